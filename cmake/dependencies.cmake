@@ -1,0 +1,25 @@
+# Every library is an installed package. CMAKE_PREFIX_PATH points at a site's own builds.
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+
+# One rank does the file work, so the serial build is the one we want.
+set(HDF5_PREFER_PARALLEL OFF)
+find_package(HDF5 REQUIRED COMPONENTS C)
+
+# oneDNN's own CMake package asks for OpenCL headers on Debian, which a CPU build does not need.
+find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp HINTS ENV DNNLROOT PATH_SUFFIXES include REQUIRED)
+find_library(ONEDNN_LIBRARY dnnl HINTS ENV DNNLROOT PATH_SUFFIXES lib REQUIRED)
+add_library(mlptrain::onednn UNKNOWN IMPORTED)
+set_target_properties(mlptrain::onednn PROPERTIES
+  IMPORTED_LOCATION ${ONEDNN_LIBRARY}
+  INTERFACE_INCLUDE_DIRECTORIES ${ONEDNN_INCLUDE_DIR})

@@ -1,0 +1,14 @@
+# From the bottom up: a module can use only those before it.
+
+mlptrain_module(base
+  SOURCES buffer.cpp checksum.cpp machine.cpp shape.cpp text.cpp threads.cpp version.cpp
+  PRIVATE ZLIB::ZLIB)
+target_include_directories(mlptrain_base PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(mlptrain_base PRIVATE MLPTRAIN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mlptrain_base PUBLIC fmt::fmt Threads::Threads)
+
+mlptrain_module(parallel
+  SOURCES agreement.cpp barrier.cpp communicator.cpp launch.cpp node_memory.cpp topology.cpp
+  USES base
+  PRIVATE MPI::MPI_C)
+target_compile_definitions(mlptrain_parallel PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -1,0 +1,107 @@
+#include "base/machine.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <limits>
+#include <set>
+
+namespace mlptrain {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+// Kernels write "max" or -1 for no limit.
+double read_limit(std::istream& file) {
+  double value = 0;
+  return file >> value && value > 0 ? value : unlimited;
+}
+
+double read_limit(const fs::path& path) {
+  std::ifstream file(path);
+  return read_limit(file);
+}
+
+double cores_from(double quota, double period) {
+  return quota == unlimited || period == unlimited ? unlimited : quota / period;
+}
+
+void tighten(GroupLimits& limits, const fs::path& group) {
+  std::ifstream cpu_max(group / "cpu.max");
+  const double quota = read_limit(cpu_max);
+  limits.cores = std::min({limits.cores, cores_from(quota, read_limit(cpu_max)),
+                           cores_from(read_limit(group / "cpu.cfs_quota_us"),
+                                      read_limit(group / "cpu.cfs_period_us"))});
+  limits.memory_bytes = std::min({limits.memory_bytes, read_limit(group / "memory.max"),
+                                  read_limit(group / "memory.limit_in_bytes")});
+}
+
+double available_memory() {
+  std::ifstream file("/proc/meminfo");
+  for (std::string word; file >> word;) {
+    if (word == "MemAvailable:") {
+      return read_limit(file) * 1024;
+    }
+  }
+  return unlimited;
+}
+
+}  // namespace
+
+GroupLimits group_limits(const fs::path& root) {
+  GroupLimits limits{unlimited, unlimited};
+  std::ifstream memberships(root / "proc/self/cgroup");
+  std::string id;
+  std::string controllers;
+  std::string path;
+  while (std::getline(memberships, id, ':') && std::getline(memberships, controllers, ':') &&
+         std::getline(memberships, path)) {
+    fs::path group = root / "sys/fs/cgroup" / controllers;
+    tighten(limits, group);
+    for (const fs::path& part : fs::path(path).relative_path()) {
+      group /= part;
+      tighten(limits, group);
+    }
+  }
+  return limits;
+}
+
+std::vector<size_t> allowed_cores() {
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof(mask), &mask) != 0) {
+    return {0};
+  }
+  std::set<size_t> cores;
+  for (size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &mask)) {
+      std::ifstream siblings(
+          fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
+      size_t first = 0;
+      cores.insert(siblings >> first ? first : cpu);
+    }
+  }
+  return {cores.begin(), cores.end()};
+}
+
+double usable_memory() {
+  double bytes = std::min(available_memory(), group_limits().memory_bytes);
+  rlimit address_space{};
+  if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
+    bytes = std::min(bytes, static_cast<double>(address_space.rlim_cur));
+  }
+  return bytes;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,32 @@
+#include "base/shape.hpp"
+
+#include <numeric>
+#include <utility>
+
+namespace mlptrain {
+
+Shape::Shape(std::vector<size_t> widths) : widths_(std::move(widths)) {
+  size_t at = 0;
+  for (size_t i = 0; i + 1 < widths_.size(); ++i) {
+    layers_.push_back({widths_[i], widths_[i + 1], at});
+    at = layers_.back().end();
+  }
+}
+
+size_t Shape::widest() const {
+  return *std::max_element(widths_.begin(), widths_.end());
+}
+
+size_t Shape::units() const {
+  return std::accumulate(widths_.begin(), widths_.end(), size_t{0});
+}
+
+double Shape::flops_per_row() const {
+  size_t weights = 0;
+  for (const Layer& layer : layers_) {
+    weights += layer.weight_count();
+  }
+  return 2 * static_cast<double>(3 * weights - layers_.front().weight_count());
+}
+
+}  // namespace mlptrain

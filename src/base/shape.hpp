@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "base/range.hpp"
+
+namespace mlptrain {
+
+/// One dense layer, and its place among the parameters in plain order: layer after layer, each as
+/// `weight[outputs][inputs]` and then `bias[outputs]`.
+struct Layer {
+  size_t inputs = 0;
+  size_t outputs = 0;
+  size_t weights_at = 0;
+
+  [[nodiscard]] size_t weight_count() const { return inputs * outputs; }
+  [[nodiscard]] size_t biases_at() const { return weights_at + weight_count(); }
+  [[nodiscard]] size_t end() const { return biases_at() + outputs; }
+};
+
+/// The layers of a network. Every layer but the last is followed by a ReLU.
+class Shape {
+ public:
+  Shape() = default;
+  /// `widths` runs from the inputs to the outputs, so it has at least two entries.
+  explicit Shape(std::vector<size_t> widths);
+
+  [[nodiscard]] const std::vector<size_t>& widths() const { return widths_; }
+  [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
+  [[nodiscard]] size_t inputs() const { return widths_.front(); }
+  [[nodiscard]] size_t outputs() const { return widths_.back(); }
+  [[nodiscard]] size_t widest() const;
+  /// The sum of all widths: how many values one row leaves on its way through the network.
+  [[nodiscard]] size_t units() const;
+  [[nodiscard]] size_t parameter_count() const { return layers_.back().end(); }
+  /// Of one row in one step: three products a layer, less the first layer's input gradient.
+  [[nodiscard]] double flops_per_row() const;
+
+ private:
+  std::vector<size_t> widths_;
+  std::vector<Layer> layers_;
+};
+
+}  // namespace mlptrain

@@ -1,0 +1,79 @@
+#include "base/threads.hpp"
+
+#include <utility>
+
+#include "base/denormals.hpp"
+
+namespace mlptrain {
+
+Threads::Threads(size_t count) {
+  try {
+    for (size_t thread = 1; thread < count; ++thread) {
+      helpers_.emplace_back([this, thread] { serve(thread); });
+    }
+  } catch (...) {
+    dismiss();
+    throw;
+  }
+}
+
+Threads::~Threads() {
+  dismiss();
+}
+
+void Threads::dismiss() {
+  {
+    const std::lock_guard lock(mutex_);
+    dismissed_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& helper : helpers_) {
+    helper.join();
+  }
+}
+
+void Threads::dispatch(Call call) {
+  {
+    const std::lock_guard lock(mutex_);
+    call_ = call;
+    busy_ = helpers_.size();
+    ++calls_made_;
+  }
+  changed_.notify_all();
+  perform(0);
+
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return busy_ == 0; });
+  if (failed_.exchange(false)) {
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+}
+
+void Threads::perform(size_t thread) {
+  try {
+    const FlushDenormals flush;
+    call_.invoke(call_.task, thread);
+  } catch (...) {
+    if (!failed_.exchange(true)) {
+      error_ = std::current_exception();
+    }
+  }
+}
+
+void Threads::serve(size_t thread) {
+  std::unique_lock lock(mutex_);
+  for (size_t served = 0;; ++served) {
+    changed_.wait(lock, [&] { return dismissed_ || calls_made_ > served; });
+    if (dismissed_) {
+      return;
+    }
+    lock.unlock();
+    perform(thread);
+    lock.lock();
+    if (--busy_ == 0) {
+      changed_.notify_all();
+    }
+  }
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "parallel/communicator.hpp"
+
+namespace mlptrain {
+
+/// The MPI lifetime of a program. MPI starts only under a launcher such as `mpirun` or `srun`,
+/// because starting it alone costs a third of a second and gains nothing.
+class Launch {
+ public:
+  Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+  ~Launch();
+
+  [[nodiscard]] const Communicator& world() const { return world_; }
+
+  /// Ends every rank, for an error that the others do not know about.
+  [[noreturn]] void abort(int exit_code) const;
+
+ private:
+  bool started_ = false;
+  Communicator world_;
+};
+
+/// Such as "Open MPI v4.1.4".
+std::string mpi_version();
+
+}  // namespace mlptrain

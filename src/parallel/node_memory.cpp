@@ -1,0 +1,62 @@
+#include "parallel/node_memory.hpp"
+
+#include <exception>
+#include <filesystem>
+#include <utility>
+
+#include "parallel/mpi_handle.hpp"
+
+namespace mlptrain {
+
+struct NodeMemory::Window {
+  MPI_Win handle = MPI_WIN_NULL;
+};
+
+NodeMemory::NodeMemory(const Communicator& node, size_t size) : NodeMemory(node, size, Buffer()) {}
+
+NodeMemory::NodeMemory(const Communicator& node, size_t size, Buffer contents) {
+  if (node.size() == 1) {
+    own_ = contents.size() == size && size > 0 ? std::move(contents) : Buffer(size);
+    floats_ = own_.span();
+    return;
+  }
+
+  // One line to align the start, and one that may be read past the end.
+  const size_t padded = size + 2 * line_floats;
+  auto bytes = static_cast<MPI_Aint>(node.is_root() ? padded * sizeof(float) : 0);
+  void* start = nullptr;
+  int unit = 1;
+  window_ = std::make_unique<Window>();
+  MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, node.handle().comm, &start, &window_->handle);
+  MPI_Win_shared_query(window_->handle, 0, &bytes, &unit, &start);
+  auto space = static_cast<size_t>(bytes);
+  std::align(line_floats * sizeof(float), size * sizeof(float), start, space);
+  floats_ = {static_cast<float*>(start), size};
+
+  if (node.is_root()) {
+    // From the back, shrinking the source, so that a large table is never held twice.
+    constexpr size_t piece = size_t{1} << 22;
+    std::fill(data() + contents.size(), data() + size + line_floats, 0.0F);
+    while (contents.size() > 0) {
+      const size_t kept = contents.size() - std::min(piece, contents.size());
+      std::copy(contents.data() + kept, contents.data() + contents.size(), data() + kept);
+      contents.resize(kept);
+    }
+  }
+  node.barrier();
+}
+
+NodeMemory::~NodeMemory() {
+  // Freeing waits for the other ranks, which may not be unwinding with this one.
+  if (window_ && std::uncaught_exceptions() == 0) {
+    MPI_Win_free(&window_->handle);
+  }
+}
+
+double shareable_bytes() {
+  std::error_code error;
+  const std::filesystem::space_info space = std::filesystem::space("/dev/shm", error);
+  return error ? 0 : static_cast<double>(space.available);
+}
+
+}  // namespace mlptrain

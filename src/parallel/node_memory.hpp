@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "base/buffer.hpp"
+#include "parallel/communicator.hpp"
+
+namespace mlptrain {
+
+/// Floats that all ranks of a node see, with the guarantees of a `Buffer`. Making and destroying
+/// it are collective over the node.
+class NodeMemory {
+ public:
+  NodeMemory(const Communicator& node, size_t size);
+  /// Shares the contents of the node root's buffer, which has `size` floats. The other ranks pass
+  /// an empty one. A rank alone keeps the buffer itself.
+  NodeMemory(const Communicator& node, size_t size, Buffer contents);
+  NodeMemory(const NodeMemory&) = delete;
+  NodeMemory& operator=(const NodeMemory&) = delete;
+  ~NodeMemory();
+
+  [[nodiscard]] float* data() const { return floats_.data(); }
+  [[nodiscard]] std::span<float> span() const { return floats_; }
+
+ private:
+  struct Window;
+
+  Buffer own_;
+  std::unique_ptr<Window> window_;
+  std::span<float> floats_;
+};
+
+/// Free bytes where MPI keeps shared windows. It grants larger ones, which crash on first touch.
+double shareable_bytes();
+
+}  // namespace mlptrain

@@ -1,0 +1,40 @@
+#include "parallel/topology.hpp"
+
+#include <vector>
+
+#include "base/machine.hpp"
+
+namespace mlptrain {
+
+Topology make_topology(const Communicator& world, const Communicator& node) {
+  Topology topology{.world = world,
+                    .node = node,
+                    .links = world.min(node.size()),
+                    .largest_node = world.max(node.size())};
+  topology.across = topology.largest_node == 1 ? world : world.split(node.rank());
+  topology.nodes = world.max(topology.across.size());
+  return topology;
+}
+
+HostShare share_host(const Communicator& world, const Communicator& host) {
+  const std::vector<size_t> mine = allowed_cores();
+  std::vector<double> users(host.max(mine.back()) + 1);
+  for (const size_t core : mine) {
+    users[core] = 1;
+  }
+  host.sum(users);
+
+  double cores = 0;
+  for (const size_t core : mine) {
+    cores += 1 / users[core];
+  }
+  const double quota = group_limits().cores;
+  cores = std::min(cores, quota / static_cast<double>(host.size()));
+  const auto in_use = std::count_if(users.begin(), users.end(), [](double n) { return n > 0; });
+  constexpr double rounding = 1e-6;  // Three thirds of a core are a whole one.
+  return {.cores = world.min(std::max<size_t>(1, static_cast<size_t>(cores + rounding))),
+          .ranks = host.size(),
+          .host_cores = std::min(quota, static_cast<double>(in_use))};
+}
+
+}  // namespace mlptrain
