@@ -12,3 +12,12 @@ mlptrain_module(parallel
   USES base
   PRIVATE MPI::MPI_C)
 target_compile_definitions(mlptrain_parallel PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+mlptrain_module(kernels
+  SOURCES backend.cpp reference.cpp
+          fused/fused.cpp fused/layout.cpp fused/pass.cpp
+          onednn/layout.cpp onednn/onednn.cpp onednn/pass.cpp onednn/primitives.cpp
+          simd/adam.cpp simd/arrays.cpp simd/loss.cpp simd/panel.cpp simd/product.cpp
+          simd/target.cpp
+  USES base
+  PRIVATE mlptrain::onednn OpenMP::OpenMP_CXX PkgConfig::Highway)

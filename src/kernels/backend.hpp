@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/batch.hpp"
+#include "base/shape.hpp"
+
+namespace mlptrain {
+
+/// What a back end plans for.
+struct Workload {
+  Shape shape;
+  Loss loss = Loss::mse;
+  size_t rows = 1;  ///< The most that one worker takes in a step.
+};
+
+/// Receives a gradient range by range, so that each can be used while it is still in cache.
+class GradientSink {
+ public:
+  virtual ~GradientSink() = default;
+  /// Where to write this range of the packed parameters' gradient.
+  virtual float* open(Range range) = 0;
+  /// The range is written, and this step will not read its parameters again.
+  virtual void close(Range range) = 0;
+};
+
+/// Workers that pool their rows. Each computes one part of the gradient from the activations of
+/// all, so there are no partial gradients to add up. The default is a worker alone.
+struct Pool {
+  Seat seat;
+  float* memory = nullptr;  ///< Zeroed, `pool_floats()` for each seat. Null for a worker alone.
+};
+
+/// One worker's way through the network, with its own scratch memory. Nothing here allocates.
+class Pass {
+ public:
+  virtual ~Pass() = default;
+
+  /// Carries the rows forward and their errors back. Returns the sum of the rows' losses.
+  virtual double propagate(const Batch& batch) = 0;
+
+  /// Hands over this seat's part of the pool's contribution to the gradient of the mean loss.
+  /// Every seat must have finished `propagate`.
+  virtual void gradient(GradientSink& sink) = 0;
+
+  /// Writes `outputs[row][output]` for any number of rows, which need no targets.
+  virtual void predict(Rows rows, float* outputs) = 0;
+};
+
+/// A plan for one workload. It keeps parameters in a packed order of its own, with zero padding.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// As the config spells it.
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// The kernels that it took on this CPU. Equal descriptions mean equal packed orders.
+  [[nodiscard]] virtual std::string kernels() const = 0;
+
+  /// Whether a library fell back on its slow reference code.
+  [[nodiscard]] virtual bool is_unoptimised() const { return false; }
+
+  /// A whole number of cache lines.
+  [[nodiscard]] virtual size_t packed_floats() const = 0;
+  /// `packed` must have zeros in its padding already.
+  virtual void pack(std::span<const float> plain, float* packed) const = 0;
+  virtual void unpack(const float* packed, std::span<float> plain) const = 0;
+
+  /// The longest range that a sink is given.
+  [[nodiscard]] virtual size_t longest_range() const = 0;
+  /// Shared memory for each seat of a pool, or 0 if this back end cannot pool.
+  [[nodiscard]] virtual size_t pool_floats() const { return 0; }
+
+  /// The pass reads the packed `parameters` where they are, and must not outlive this back end.
+  [[nodiscard]] virtual std::unique_ptr<Pass> make_pass(const float* parameters,
+                                                        Pool pool) const = 0;
+};
+
+enum class BackendKind { automatic, onednn, fused, reference };
+
+/// `kind` itself, or for `automatic` the faster back end for this workload on this CPU.
+BackendKind choose_backend(BackendKind kind, const Workload& workload);
+
+std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload);
+
+/// Such as "oneDNN 2.6.3, Highway 1.0.3 (AVX2)".
+std::string kernel_libraries();
+
+}  // namespace mlptrain

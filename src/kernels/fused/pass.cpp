@@ -1,0 +1,188 @@
+#include "kernels/fused/pass.hpp"
+
+#include "kernels/simd/loss.hpp"
+
+namespace mlptrain::fused {
+
+using simd::Finish;
+using simd::Panel;
+using simd::Product;
+using simd::Walk;
+
+FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
+    : layout_(layout),
+      parameters_(parameters),
+      pool_(pool),
+      prediction_slab_(layout.prediction.floats),
+      predicted_rows_(layout.prediction.rows * layout.work.shape.outputs()),
+      pieces_(pieces_for(layout, pool.seat)) {
+  if (pool.memory == nullptr) {
+    own_slabs_.resize(layout.slabs_per_seat * layout.training.floats);
+    pool_.memory = own_slabs_.data();
+  }
+  for (size_t index = 0; index < layout.slabs_per_seat; ++index) {
+    write_ones({layout.training, training_slab(pool.seat.index, index), 0});
+  }
+  write_ones({layout.prediction, prediction_slab_.data(), 0});
+
+  size_t most_stretches = pool.seat.count * layout.slabs_per_seat;
+  for (const Matrix& matrix : layout.matrices) {
+    most_stretches = std::max(most_stretches, matrix.blocks.size());
+  }
+  stretches_.reserve(most_stretches);
+}
+
+double FusedPass::propagate(const Batch& batch) {
+  const Workload& work = layout_.work;
+  const size_t inputs = work.shape.inputs();
+  const size_t outputs = work.shape.outputs();
+  double loss = 0;
+  Rows waiting = batch.rows;
+  for (size_t index = 0; index < layout_.slabs_per_seat; ++index) {
+    const Rows rows = waiting.first(std::min(waiting.size(), layout_.training.rows));
+    waiting = waiting.subspan(rows.size());
+    const Cargo cargo{layout_.training, training_slab(pool_.seat.index, index), rows.size()};
+    // Rewriting an equal count would take its cache line from the seats that read it.
+    if (cargo.memory[0] != static_cast<float>(rows.size())) {
+      cargo.memory[0] = static_cast<float>(rows.size());
+    }
+    if (!rows.empty()) {
+      const Panel sample = cargo.inputs(0).from(1);
+      simd::gather(rows, {0, inputs + target_count(work.loss, outputs)}, sample);
+      loss += simd::differentiate(work.loss, {forward(cargo), sample.from(inputs), outputs,
+                                              rows.size(), batch.global_rows});
+      backward(cargo);
+    }
+  }
+  return loss;
+}
+
+void FusedPass::gradient(GradientSink& sink) {
+  const Block* collected = nullptr;
+  for (const Piece& piece : pieces_) {
+    const Block& block = *piece.block;
+    if (std::exchange(collected, &block) != &block) {
+      collect_stretches(piece);
+    }
+    const Range range{block.at + piece.lines.begin * block.stride,
+                      block.at + piece.lines.end * block.stride};
+    simd::multiply(
+        {Walk::along, stretches_, piece.lines, block.stride, block.stride, sink.open(range)});
+    sink.close(range);
+  }
+}
+
+void FusedPass::predict(Rows rows, float* outputs) {
+  const Shape& shape = layout_.work.shape;
+  while (!rows.empty()) {
+    const size_t count = std::min(rows.size(), layout_.prediction.rows);
+    const Cargo cargo{layout_.prediction, prediction_slab_.data(), count};
+    simd::gather(rows.first(count), {0, shape.inputs()}, cargo.inputs(0).from(1));
+    simd::scatter(forward(cargo), shape.outputs(), count, predicted_rows_.data(), shape.outputs());
+    outputs = std::copy_n(predicted_rows_.data(), count * shape.outputs(), outputs);
+    rows = rows.subspan(count);
+  }
+}
+
+float* FusedPass::training_slab(size_t seat, size_t index) const {
+  return pool_.memory + (seat * layout_.slabs_per_seat + index) * layout_.training.floats;
+}
+
+void FusedPass::write_ones(const Cargo& cargo) const {
+  for (size_t l = 0; l < layout_.matrices.size(); ++l) {
+    std::fill_n(cargo.inputs(l).data, cargo.slab.rows, 1.0F);
+  }
+}
+
+// Returns the outputs, which lie where the loss will leave their deltas.
+Panel FusedPass::forward(const Cargo& cargo) {
+  const size_t last = layout_.matrices.size() - 1;
+  for (size_t l = 0; l <= last; ++l) {
+    const Matrix& matrix = layout_.matrices[l];
+    const Product product{.lines = {0, layout_.work.shape.layers()[l].outputs},
+                          .columns = whole_vectors(cargo.rows),
+                          .stride = cargo.slab.rows,
+                          .out = l < last ? cargo.inputs(l + 1).from(1).data : cargo.deltas(l).data,
+                          .finish = l < last ? Finish::relu : Finish::plain};
+    if (matrix.line_per_input) {
+      sum_over_lines(matrix, cargo.inputs(l).data, product);
+    } else {
+      sum_over_columns(matrix, cargo.inputs(l).data, product);
+    }
+  }
+  return cargo.deltas(last);
+}
+
+void FusedPass::backward(const Cargo& cargo) {
+  for (size_t l = layout_.matrices.size() - 1; l > 0; --l) {
+    const Matrix& matrix = layout_.matrices[l];
+    const Product product{.lines = {1, 1 + layout_.work.shape.layers()[l].inputs},
+                          .columns = whole_vectors(cargo.rows),
+                          .stride = cargo.slab.rows,
+                          .out = cargo.deltas(l - 1).data,
+                          .finish = Finish::relu_gradient,
+                          .activations = cargo.inputs(l).from(1).data};
+    flip(cargo, l);
+    if (matrix.line_per_input) {
+      sum_over_columns(matrix, cargo.deltas(l).data, product);
+    } else {
+      sum_over_lines(matrix, cargo.deltas(l).data, product);
+    }
+  }
+  flip(cargo, 0);
+}
+
+// The gradient sums over rows, so one of its operands must have its vectors along the units.
+void FusedPass::flip(const Cargo& cargo, size_t layer) const {
+  const Matrix& matrix = layout_.matrices[layer];
+  const Panel panel = matrix.line_per_input ? cargo.deltas(layer) : cargo.inputs(layer);
+  for (const Block& block : matrix.blocks) {
+    simd::scatter(panel.from(block.columns.begin), block.columns.size(), cargo.rows,
+                  cargo.flipped(layer, block), block.stride);
+  }
+}
+
+// These two multiply a matrix with the panel `from`. `product` says which results are wanted, and
+// where. Here the panel has a unit for each line, and the results are columns.
+void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product product) const {
+  const Range wanted = product.lines;
+  product.walk = Walk::across;
+  for (const Block& block : matrix.blocks) {
+    const simd::Stretch all{parameters_ + block.at, block.stride, from, matrix.lines};
+    const size_t skipped = wanted.begin - std::min(wanted.begin, block.columns.begin);
+    product.stretches = {&all, 1};
+    product.lines = {skipped, block.columns.size()};
+    simd::multiply(product);
+    product.out += product.lines.size() * product.stride;
+    if (product.activations != nullptr) {
+      product.activations += product.lines.size() * product.stride;
+    }
+  }
+}
+
+// Here the panel has a unit for each column, and the results are lines.
+void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Product product) {
+  stretches_.clear();
+  for (const Block& block : matrix.blocks) {
+    stretches_.push_back({parameters_ + block.at, block.stride,
+                          from + block.columns.begin * product.stride, block.columns.size()});
+  }
+  product.walk = Walk::along;
+  product.stretches = stretches_;
+  simd::multiply(product);
+}
+
+// One stretch for each slab of the pool, in the order of the batch.
+void FusedPass::collect_stretches(const Piece& piece) {
+  const bool line_per_input = layout_.matrices[piece.layer].line_per_input;
+  stretches_.clear();
+  for (size_t index = 0; index < pool_.seat.count * layout_.slabs_per_seat; ++index) {
+    float* slab = training_slab(0, index);
+    const Cargo cargo{layout_.training, slab, static_cast<size_t>(slab[0])};
+    const Panel lines = line_per_input ? cargo.inputs(piece.layer) : cargo.deltas(piece.layer);
+    stretches_.push_back(
+        {lines.data, lines.stride, cargo.flipped(piece.layer, *piece.block), cargo.rows});
+  }
+}
+
+}  // namespace mlptrain::fused

@@ -1,0 +1,153 @@
+#include "kernels/onednn/pass.hpp"
+
+#include "kernels/simd/arrays.hpp"
+#include "kernels/simd/loss.hpp"
+
+namespace mlptrain::onednn {
+namespace {
+
+// Enough to repay a primitive's pass over its weights, and few enough to stay in cache.
+constexpr size_t prediction_rows = 256;
+
+// Vector loops write whole vectors of rows.
+Buffer rows_of(size_t rows, size_t width) {
+  return Buffer(round_up(rows, line_floats) * width);
+}
+
+}  // namespace
+
+OneDnnPass::OneDnnPass(const Layout& layout, const float* parameters)
+    : layout_(layout),
+      parameters_(parameters),
+      stream_(layout.engine),
+      training_(make_chain(layout.work.rows)),
+      prediction_(make_chain(prediction_rows)),
+      panels_(2 * simd::panel_rows * layout.work.shape.outputs()) {
+  const OneThread one_thread;
+  for (size_t l = 0; l < layout.layers.size(); ++l) {
+    const Problem& problem = layout.layers[l].problem;
+    deltas_.push_back(rows_of(problem.rows, problem.layer.outputs));
+    backward_weights_.push_back(
+        Call(plan_backward_weights(problem), {{DNNL_ARG_SRC, training_.values[l].data()},
+                                              {DNNL_ARG_DIFF_DST, deltas_[l].data()},
+                                              {DNNL_ARG_DIFF_WEIGHTS, nullptr},
+                                              {DNNL_ARG_DIFF_BIAS, nullptr}}));
+    if (l > 0) {
+      backward_data_.push_back(Call(plan_backward_data(problem),
+                                    {{DNNL_ARG_DIFF_DST, deltas_[l].data()},
+                                     {DNNL_ARG_WEIGHTS, parameters + layout.layers[l].range.begin},
+                                     {DNNL_ARG_DIFF_SRC, deltas_[l - 1].data()}}));
+    }
+  }
+  for (size_t row = 0; row < training_.rows; ++row) {
+    output_rows_.push_back(training_.values.back().data() + row * layout.work.shape.outputs());
+  }
+  share_scratch();
+}
+
+double OneDnnPass::propagate(const Batch& batch) {
+  const OneThread one_thread;
+  forward(training_, batch.rows);
+  const double loss = differentiate(batch);
+  for (size_t l = backward_data_.size(); l > 0; --l) {
+    backward_data_[l - 1](stream_);
+    simd::relu_gradient(training_.values[l].data(), deltas_[l - 1].span());
+  }
+  return loss;
+}
+
+void OneDnnPass::gradient(GradientSink& sink) {
+  const OneThread one_thread;
+  for (size_t l = 0; l < layout_.layers.size(); ++l) {
+    const PackedLayer& packed = layout_.layers[l];
+    const Range range = packed.range;
+    float* weights = sink.open(range);
+    float* biases = weights + (packed.biases_at - range.begin);
+    // The sink's memory may hold anything, and the primitive leaves our padding alone.
+    std::fill(weights + packed.problem.weights.get_size() / sizeof(float), biases, 0.0F);
+    std::fill(biases + packed.problem.layer.outputs, weights + range.size(), 0.0F);
+    backward_weights_[l].bind(DNNL_ARG_DIFF_WEIGHTS, weights);
+    backward_weights_[l].bind(DNNL_ARG_DIFF_BIAS, biases);
+    backward_weights_[l](stream_);
+    sink.close(range);
+  }
+}
+
+void OneDnnPass::predict(Rows rows, float* outputs) {
+  const OneThread one_thread;
+  while (!rows.empty()) {
+    const size_t count = std::min(rows.size(), prediction_.rows);
+    forward(prediction_, rows.first(count));
+    outputs = std::copy_n(prediction_.values.back().data(), count * layout_.work.shape.outputs(),
+                          outputs);
+    rows = rows.subspan(count);
+  }
+}
+
+OneDnnPass::Chain OneDnnPass::make_chain(size_t rows) const {
+  const OneThread one_thread;
+  Chain chain{rows, {}, {}};
+  for (const size_t width : layout_.work.shape.widths()) {
+    chain.values.push_back(rows_of(rows, width));
+  }
+  for (size_t l = 0; l < layout_.layers.size(); ++l) {
+    const PackedLayer& packed = layout_.layers[l];
+    Problem problem = packed.problem;
+    problem.rows = rows;
+    chain.calls.push_back(
+        Call(plan_forward(problem), {{DNNL_ARG_SRC, chain.values[l].data()},
+                                     {DNNL_ARG_WEIGHTS, parameters_ + packed.range.begin},
+                                     {DNNL_ARG_BIAS, parameters_ + packed.biases_at},
+                                     {DNNL_ARG_DST, chain.values[l + 1].data()}}));
+  }
+  return chain;
+}
+
+// One primitive runs at a time, so one scratchpad serves all and stays in cache.
+void OneDnnPass::share_scratch() {
+  std::vector<Call*> all;
+  size_t floats = 0;
+  for (auto* calls : {&training_.calls, &prediction_.calls, &backward_data_, &backward_weights_}) {
+    for (Call& call : *calls) {
+      all.push_back(&call);
+      floats = std::max(floats, call.scratch_floats());
+    }
+  }
+  scratch_.resize(floats);
+  for (Call* call : all) {
+    call->bind(DNNL_ARG_SCRATCHPAD, scratch_.data());
+  }
+}
+
+void OneDnnPass::forward(const Chain& chain, Rows rows) {
+  float* inputs = chain.values.front().data();
+  for (const float* row : rows) {
+    inputs = std::copy_n(row, layout_.work.shape.inputs(), inputs);
+  }
+  for (const Call& call : chain.calls) {
+    call(stream_);
+  }
+}
+
+double OneDnnPass::differentiate(const Batch& batch) {
+  const Workload& work = layout_.work;
+  const size_t units = work.shape.outputs();
+  const Range target_columns{work.shape.inputs(),
+                             work.shape.inputs() + target_count(work.loss, units)};
+  const simd::Panel outputs{panels_.data(), simd::panel_rows};
+  const simd::Panel targets = outputs.from(units);
+  const std::span deltas = deltas_.back().span();
+  double loss = 0;
+  for (size_t first = 0; first < batch.rows.size(); first += simd::panel_rows) {
+    const size_t count = std::min(simd::panel_rows, batch.rows.size() - first);
+    simd::gather(Rows(output_rows_).subspan(first, count), {0, units}, outputs);
+    simd::gather(batch.rows.subspan(first, count), target_columns, targets);
+    loss += simd::differentiate(work.loss, {outputs, targets, units, count, batch.global_rows});
+    simd::scatter(outputs, units, count, &deltas[first * units], units);
+  }
+  const std::span unused = deltas.subspan(batch.rows.size() * units);
+  std::fill(unused.begin(), unused.end(), 0.0F);
+  return loss;
+}
+
+}  // namespace mlptrain::onednn

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "kernels/onednn/layout.hpp"
+
+namespace mlptrain::onednn {
+
+/// Primitives are planned for one row count. A shorter batch runs with stale rows whose deltas are
+/// zero, so they add nothing to the gradient.
+class OneDnnPass final : public Pass {
+ public:
+  OneDnnPass(const Layout& layout, const float* parameters);
+
+  double propagate(const Batch& batch) override;
+  void gradient(GradientSink& sink) override;
+  void predict(Rows rows, float* outputs) override;
+
+ private:
+  /// The forward primitives for one row count, and the values between them.
+  struct Chain {
+    size_t rows;
+    std::vector<Buffer> values;  // [layer boundary][row][unit]
+    std::vector<Call> calls;
+  };
+
+  [[nodiscard]] Chain make_chain(size_t rows) const;
+  void share_scratch();
+  void forward(const Chain& chain, Rows rows);
+  double differentiate(const Batch& batch);
+
+  const Layout& layout_;
+  const float* parameters_;
+  dnnl::stream stream_;
+  Chain training_;
+  Chain prediction_;
+  std::vector<Buffer> deltas_;       // [layer][row][output]
+  std::vector<Call> backward_data_;  // [layer - 1]: the first layer's inputs need no gradient
+  std::vector<Call> backward_weights_;
+  Buffer scratch_;
+  Buffer panels_;
+  std::vector<const float*> output_rows_;
+};
+
+}  // namespace mlptrain::onednn

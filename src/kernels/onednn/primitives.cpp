@@ -1,0 +1,121 @@
+#include "kernels/onednn/primitives.hpp"
+
+#include <omp.h>
+
+namespace mlptrain::onednn {
+namespace {
+
+constexpr auto float32 = dnnl::memory::data_type::f32;
+
+dnnl::memory::dim dimension(size_t size) {
+  return static_cast<dnnl::memory::dim>(size);
+}
+
+Description sources(const Problem& problem) {
+  return matrix(problem.rows, problem.layer.inputs);
+}
+
+Description results(const Problem& problem) {
+  return matrix(problem.rows, problem.layer.outputs);
+}
+
+Description biases(const Problem& problem) {
+  return {{dimension(problem.layer.outputs)}, float32, Order::a};
+}
+
+dnnl::primitive_attr attributes(bool relu) {
+  dnnl::primitive_attr result;
+  // The library's own scratchpad belongs to the thread that made the primitive.
+  result.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  if (relu) {
+    dnnl::post_ops after;
+#if DNNL_VERSION_MAJOR >= 3
+    after.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
+#else
+    after.append_eltwise(1, dnnl::algorithm::eltwise_relu, 0, 0);
+#endif
+    result.set_post_ops(after);
+  }
+  return result;
+}
+
+template <class Plan, class... Operands>
+Plan plan_backward(const Problem& problem, const Operands&... operands) {
+#if DNNL_VERSION_MAJOR >= 3
+  return {problem.engine, operands..., plan_forward(problem), attributes(false)};
+#else
+  return {{operands...}, attributes(false), problem.engine, plan_forward(problem)};
+#endif
+}
+
+}  // namespace
+
+OneThread::OneThread() : saved_(omp_get_max_threads()) {
+  omp_set_num_threads(1);
+}
+
+OneThread::~OneThread() {
+  omp_set_num_threads(saved_);
+}
+
+Description matrix(size_t rows, size_t columns, Order order) {
+  return {{dimension(rows), dimension(columns)}, float32, order};
+}
+
+Forward plan_forward(const Problem& problem) {
+  constexpr auto kind = dnnl::prop_kind::forward_training;
+#if DNNL_VERSION_MAJOR >= 3
+  return {problem.engine,          kind,
+          sources(problem),        problem.weights,
+          biases(problem),         results(problem),
+          attributes(problem.relu)};
+#else
+  return {{kind, sources(problem), problem.weights, biases(problem), results(problem)},
+          attributes(problem.relu),
+          problem.engine};
+#endif
+}
+
+BackwardData plan_backward_data(const Problem& problem) {
+  return plan_backward<BackwardData>(problem, sources(problem), problem.weights, results(problem));
+}
+
+BackwardWeights plan_backward_weights(const Problem& problem) {
+  return plan_backward<BackwardWeights>(problem, sources(problem), problem.weights, biases(problem),
+                                        results(problem));
+}
+
+Call::Call(const dnnl::primitive_desc& plan,
+           std::initializer_list<std::pair<int, const float*>> data)
+    : primitive_(plan),
+      scratch_floats_(divide_up(plan.scratchpad_desc().get_size(), sizeof(float))) {
+  const auto add = [&](int argument, const float* address) {
+    memories_.emplace_back(plan.query_md(dnnl::query::exec_arg_md, argument), plan.get_engine(),
+                           const_cast<float*>(address));
+    arguments_.push_back({argument, memories_.back().get()});
+  };
+  for (const auto& [argument, address] : data) {
+    add(argument, address);
+  }
+  if (scratch_floats_ > 0) {
+    add(DNNL_ARG_SCRATCHPAD, nullptr);
+  }
+}
+
+void Call::bind(int argument, const float* data) {
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    if (arguments_[i].arg == argument) {
+      memories_[i].set_data_handle(const_cast<float*>(data));
+    }
+  }
+}
+
+void Call::operator()(const dnnl::stream& stream) const {
+  // The C function, because the C++ one builds a vector of the arguments on every call.
+  dnnl::error::wrap_c_api(
+      dnnl_primitive_execute(primitive_.get(), stream.get(), static_cast<int>(arguments_.size()),
+                             arguments_.data()),
+      "oneDNN could not run an inner product");
+}
+
+}  // namespace mlptrain::onednn

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include "base/shape.hpp"
+
+/// The thin layer over oneDNN, and the only code that knows versions 2 and 3 apart.
+namespace mlptrain::onednn {
+
+using Description = dnnl::memory::desc;
+using Order = dnnl::memory::format_tag;
+
+/// While it lives, oneDNN plans and runs on this thread alone. Workers each take a slice of the
+/// batch, which spares every primitive a fork and a join.
+class OneThread {
+ public:
+  OneThread();
+  OneThread(const OneThread&) = delete;
+  OneThread& operator=(const OneThread&) = delete;
+  ~OneThread();
+
+ private:
+  int saved_;
+};
+
+Description matrix(size_t rows, size_t columns, Order order = Order::ab);
+
+/// One layer on a fixed number of rows, with its weights in a given layout.
+struct Problem {
+  dnnl::engine engine;
+  Layer layer;
+  size_t rows;
+  Description weights;
+  bool relu;
+};
+
+using Forward = dnnl::inner_product_forward::primitive_desc;
+using BackwardData = dnnl::inner_product_backward_data::primitive_desc;
+using BackwardWeights = dnnl::inner_product_backward_weights::primitive_desc;
+
+Forward plan_forward(const Problem& problem);
+BackwardData plan_backward_data(const Problem& problem);
+BackwardWeights plan_backward_weights(const Problem& problem);
+
+/// A primitive with its arguments bound, so that running it builds nothing.
+class Call {
+ public:
+  Call() = default;
+  /// Each argument is a `DNNL_ARG_` constant and an address.
+  Call(const dnnl::primitive_desc& plan, std::initializer_list<std::pair<int, const float*>> data);
+
+  void bind(int argument, const float* data);
+  [[nodiscard]] size_t scratch_floats() const { return scratch_floats_; }
+  void operator()(const dnnl::stream& stream) const;
+
+ private:
+  dnnl::primitive primitive_;
+  std::vector<dnnl::memory> memories_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+  size_t scratch_floats_ = 0;
+};
+
+}  // namespace mlptrain::onednn

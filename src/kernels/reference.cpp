@@ -1,0 +1,155 @@
+#include "kernels/reference.hpp"
+
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "base/buffer.hpp"
+
+namespace mlptrain {
+namespace {
+
+// Each turns a row's outputs into the derivative of its loss, and returns that loss.
+
+double squared_error(std::span<double> outputs, const float* targets) {
+  const auto count = static_cast<double>(outputs.size());
+  double loss = 0;
+  for (size_t o = 0; o < outputs.size(); ++o) {
+    const double error = outputs[o] - targets[o];
+    loss += error * error / count;
+    outputs[o] = 2 * error / count;
+  }
+  return loss;
+}
+
+double cross_entropy(std::span<double> logits, size_t label) {
+  const double largest = *std::max_element(logits.begin(), logits.end());
+  double total = 0;
+  for (const double logit : logits) {
+    total += std::exp(logit - largest);
+  }
+  const double loss = std::log(total) + largest - logits[label];
+  for (size_t o = 0; o < logits.size(); ++o) {
+    logits[o] = std::exp(logits[o] - largest) / total - (o == label ? 1 : 0);
+  }
+  return loss;
+}
+
+class ReferencePass final : public Pass {
+ public:
+  ReferencePass(const Workload& workload, const float* parameters, size_t packed_floats)
+      : workload_(workload), parameters_(parameters), gradient_(packed_floats) {
+    for (const size_t width : workload.shape.widths()) {
+      values_.emplace_back(width);
+    }
+  }
+
+  double propagate(const Batch& batch) override {
+    std::fill(gradient_.begin(), gradient_.end(), 0.0);
+    double loss = 0;
+    for (const float* row : batch.rows) {
+      forward(row);
+      const float* targets = row + workload_.shape.inputs();
+      loss += workload_.loss == Loss::mse
+                  ? squared_error(values_.back(), targets)
+                  : cross_entropy(values_.back(), static_cast<size_t>(*targets));
+      backward(1 / static_cast<double>(batch.global_rows));
+    }
+    return loss;
+  }
+
+  void gradient(GradientSink& sink) override {
+    const Range all{0, gradient_.size()};
+    round_to_float(gradient_, sink.open(all));
+    sink.close(all);
+  }
+
+  void predict(Rows rows, float* outputs) override {
+    for (const float* row : rows) {
+      forward(row);
+      outputs = round_to_float(values_.back(), outputs);
+    }
+  }
+
+ private:
+  static float* round_to_float(const std::vector<double>& from, float* to) {
+    return std::transform(from.begin(), from.end(), to,
+                          [](double value) { return static_cast<float>(value); });
+  }
+
+  void forward(const float* row) {
+    const std::vector<Layer>& layers = workload_.shape.layers();
+    std::copy_n(row, values_[0].size(), values_[0].begin());
+    for (size_t l = 0; l < layers.size(); ++l) {
+      const Layer& layer = layers[l];
+      for (size_t o = 0; o < layer.outputs; ++o) {
+        double sum = parameters_[layer.biases_at() + o];
+        for (size_t i = 0; i < layer.inputs; ++i) {
+          sum += parameters_[layer.weights_at + o * layer.inputs + i] * values_[l][i];
+        }
+        values_[l + 1][o] = l + 1 < layers.size() && sum < 0 ? 0 : sum;
+      }
+    }
+  }
+
+  // Replaces each layer's inputs by their derivatives, from the last layer to the first.
+  void backward(double row_weight) {
+    const std::vector<Layer>& layers = workload_.shape.layers();
+    for (size_t l = layers.size(); l-- > 0;) {
+      const Layer& layer = layers[l];
+      const std::vector<double>& deltas = values_[l + 1];
+      for (size_t o = 0; o < layer.outputs; ++o) {
+        gradient_[layer.biases_at() + o] += row_weight * deltas[o];
+      }
+      for (size_t i = 0; i < layer.inputs; ++i) {
+        const double input = values_[l][i];
+        double sum = 0;
+        for (size_t o = 0; o < layer.outputs; ++o) {
+          const size_t weight = layer.weights_at + o * layer.inputs + i;
+          gradient_[weight] += row_weight * deltas[o] * input;
+          sum += parameters_[weight] * deltas[o];
+        }
+        values_[l][i] = input > 0 ? sum : 0;
+      }
+    }
+  }
+
+  const Workload& workload_;
+  const float* parameters_;
+  std::vector<double> gradient_;
+  std::vector<std::vector<double>> values_;  // [layer boundary][unit], for one row
+};
+
+class ReferenceBackend final : public Backend {
+ public:
+  explicit ReferenceBackend(Workload workload) : workload_(std::move(workload)) {}
+
+  [[nodiscard]] std::string name() const override { return "reference"; }
+  [[nodiscard]] std::string kernels() const override { return "plain loops in double precision"; }
+  [[nodiscard]] size_t longest_range() const override { return packed_floats(); }
+  [[nodiscard]] size_t packed_floats() const override {
+    return round_up(workload_.shape.parameter_count(), line_floats);
+  }
+
+  void pack(std::span<const float> plain, float* packed) const override {
+    std::copy(plain.begin(), plain.end(), packed);
+  }
+  void unpack(const float* packed, std::span<float> plain) const override {
+    std::copy_n(packed, plain.size(), plain.begin());
+  }
+
+  [[nodiscard]] std::unique_ptr<Pass> make_pass(const float* parameters, Pool) const override {
+    return std::make_unique<ReferencePass>(workload_, parameters, packed_floats());
+  }
+
+ private:
+  Workload workload_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_reference_backend(const Workload& workload) {
+  return std::make_unique<ReferenceBackend>(workload);
+}
+
+}  // namespace mlptrain

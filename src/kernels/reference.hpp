@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/backend.hpp"
+
+namespace mlptrain {
+
+/// Plain loops in double precision: the answer that the fast back ends are tested against.
+std::unique_ptr<Backend> make_reference_backend(const Workload& workload);
+
+}  // namespace mlptrain

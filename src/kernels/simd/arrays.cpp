@@ -1,0 +1,69 @@
+#include "kernels/simd/arrays.hpp"
+
+#include "kernels/simd/compiled_targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/simd/arrays.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/simd/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mlptrain::simd::HWY_NAMESPACE {
+
+void relu_gradient(const float* activations, std::span<float> deltas) {
+  for (size_t i = 0; i < deltas.size(); i += width) {
+    const auto active = hn::LoadU(tag, activations + i) > hn::Zero(tag);
+    hn::StoreU(hn::IfThenElseZero(active, hn::LoadU(tag, &deltas[i])), tag, &deltas[i]);
+  }
+}
+
+void add_up(const float* first, size_t stride, size_t count, std::span<float> sums) {
+  // An array at a time: each is one stream for the prefetcher, however many there are.
+  const float* so_far = first;
+  for (size_t part = 1; part < count; ++part) {
+    const float* next = first + part * stride;
+    for (size_t i = 0; i < sums.size(); i += width) {
+      hn::StoreU(hn::LoadU(tag, so_far + i) + hn::LoadU(tag, next + i), tag, &sums[i]);
+    }
+    so_far = sums.data();
+  }
+  if (so_far != sums.data()) {
+    std::copy_n(first, sums.size(), sums.data());
+  }
+}
+
+bool all_finite(std::span<const float> values) {
+  // Zero times a finite number is zero, and times anything else NaN.
+  Vector poison = hn::Zero(tag);
+  for (size_t i = 0; i < values.size(); i += width) {
+    poison = hn::Or(poison, hn::LoadU(tag, &values[i]) * hn::Zero(tag));
+  }
+  return hn::AllTrue(tag, poison == hn::Zero(tag));
+}
+
+}  // namespace mlptrain::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mlptrain::simd {
+
+HWY_EXPORT(relu_gradient);
+HWY_EXPORT(add_up);
+HWY_EXPORT(all_finite);
+
+void relu_gradient(const float* activations, std::span<float> deltas) {
+  HWY_DYNAMIC_DISPATCH(relu_gradient)(activations, deltas);
+}
+
+void add_up(const float* first, size_t stride, size_t count, std::span<float> sums) {
+  HWY_DYNAMIC_DISPATCH(add_up)(first, stride, count, sums);
+}
+
+bool all_finite(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(all_finite)(values);
+}
+
+}  // namespace mlptrain::simd
+#endif

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "base/range.hpp"
+
+/// Loops over flat arrays, each a whole number of vectors long.
+namespace mlptrain::simd {
+
+/// Zeroes each delta whose ReLU gave zero.
+void relu_gradient(const float* activations, std::span<float> deltas);
+
+/// Adds `count` arrays that lie `stride` floats apart, in order. `sums` may be the first of them.
+void add_up(const float* first, size_t stride, size_t count, std::span<float> sums);
+
+bool all_finite(std::span<const float> values);
+
+}  // namespace mlptrain::simd

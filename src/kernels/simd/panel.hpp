@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/batch.hpp"
+
+namespace mlptrain::simd {
+
+/// Four AVX-512 vectors, the width of a register tile.
+inline constexpr size_t panel_rows = 64;
+
+/// A few rows stored unit by unit: `data[unit * stride + row]`. Vectors run along the rows, so a
+/// layer of any width fills its lanes, and a softmax needs no sum across them.
+struct Panel {
+  float* data;
+  size_t stride;  ///< A whole number of vectors.
+
+  [[nodiscard]] Panel from(size_t unit) const { return {data + unit * stride, stride}; }
+};
+
+/// Copies `columns` of the rows into a panel. Spare lanes of the last vector repeat the last row.
+void gather(Rows rows, Range columns, Panel panel);
+
+/// Copies a panel to `out[row * out_stride + unit]`. Only whole vectors are written: both counts
+/// are rounded up, and spare units are zero. Where `out_stride` leaves them no room, they fall on
+/// the next row before it is written.
+void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stride);
+
+}  // namespace mlptrain::simd

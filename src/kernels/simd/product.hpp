@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "base/range.hpp"
+
+namespace mlptrain::simd {
+
+/// How a product finds `scalar(line, k)` in a matrix whose rows are `stride` floats apart.
+enum class Walk {
+  along,   ///< `scalars[line * stride + k]`
+  across,  ///< `scalars[k * stride + line]`
+};
+
+/// What happens to a sum on its way from a register to memory.
+enum class Finish {
+  plain,
+  relu,
+  relu_gradient,  ///< Zero wherever `activations`, laid out like `out`, has a zero.
+};
+
+/// A stretch of the summed index k over which both operands are evenly spaced.
+struct Stretch {
+  const float* scalars;
+  size_t stride;
+  const float* vectors;
+  size_t length;
+};
+
+/// `out[line - lines.begin][column] = sum over k of scalar(line, k) * vectors[k][column]`.
+/// One operand is broadcast from wherever it lies, so neither is ever repacked. Each sum is taken
+/// in the order of k, so its bits do not depend on how the result is cut into tiles.
+struct Product {
+  Walk walk;
+  std::span<const Stretch> stretches;
+  Range lines;
+  size_t columns;  ///< A whole number of vectors.
+  size_t stride;   ///< Between the rows of `vectors`, `out` and `activations`.
+  float* out;
+  Finish finish = Finish::plain;
+  const float* activations = nullptr;
+};
+
+void multiply(const Product& product);
+
+}  // namespace mlptrain::simd

@@ -1,0 +1,73 @@
+#include "kernels/simd/target.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/simd/compiled_targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/simd/target.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace mlptrain::simd::HWY_NAMESPACE {
+
+size_t lanes() {
+  return hwy::HWY_NAMESPACE::Lanes(hwy::HWY_NAMESPACE::ScalableTag<float>());
+}
+
+std::int64_t target() {
+  return HWY_TARGET;
+}
+
+}  // namespace mlptrain::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mlptrain::simd {
+namespace {
+
+std::string name_of(std::int64_t target) {
+  return target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target);
+}
+
+}  // namespace
+
+HWY_EXPORT(lanes);
+HWY_EXPORT(target);
+
+size_t lanes() {
+  return HWY_DYNAMIC_DISPATCH(lanes)();
+}
+
+bool has_fused_multiply_add() {
+  return (HWY_DYNAMIC_DISPATCH(target)() & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0;
+}
+
+std::string target_name() {
+  return name_of(HWY_DYNAMIC_DISPATCH(target)());
+}
+
+std::string library_version() {
+  return fmt::format("Highway {}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH);
+}
+
+std::vector<std::string> runnable_targets() {
+  std::vector<std::string> names;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    names.push_back(name_of(target));
+  }
+  return names;
+}
+
+void force_target(const std::string& name) {
+  hwy::SetSupportedTargetsForTest(0);
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (name_of(target) == name) {
+      hwy::SetSupportedTargetsForTest(target);
+    }
+  }
+}
+
+}  // namespace mlptrain::simd
+#endif
