@@ -21,3 +21,16 @@ mlptrain_module(kernels
           simd/target.cpp
   USES base
   PRIVATE mlptrain::onednn OpenMP::OpenMP_CXX PkgConfig::Highway)
+
+mlptrain_module(data
+  SOURCES borehole.cpp classes.cpp field_index.cpp locate.cpp row_reader.cpp sampler.cpp schema.cpp
+          source.cpp survey.cpp table.cpp
+  USES base)
+
+mlptrain_module(model
+  SOURCES model.cpp predictor.cpp scaling.cpp score.cpp
+  USES data kernels)
+
+mlptrain_module(train
+  SOURCES deployment.cpp exchange.cpp loop.cpp optimizer.cpp replica.cpp trainer.cpp
+  USES model parallel)

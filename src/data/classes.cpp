@@ -1,0 +1,54 @@
+#include "data/classes.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace mlptrain {
+
+std::optional<double> label_value(const std::string& label) {
+  const char* last = label.data() + label.size();
+  double value = 0;
+  const auto [end, error] = std::from_chars(label.data() + label.starts_with('+'), last, value);
+  if (error != std::errc() || end != last || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value + 0.0;  // Minus zero is zero.
+}
+
+Classes::Classes(const std::vector<std::string>& labels) : labels_(labels), closed_(true) {
+  for (size_t i = 0; i < labels.size(); ++i) {
+    indices_.emplace(labels[i], i);
+  }
+}
+
+std::optional<size_t> Classes::index_of(const std::string& label) {
+  const std::optional<double> value = label_value(label);
+  const std::string spelling = value ? fmt::format("{}", *value) : label;
+  if (const auto known = indices_.find(spelling); known != indices_.end()) {
+    return known->second;
+  }
+  if (closed_ || labels_.size() == limit) {
+    return std::nullopt;
+  }
+  labels_.push_back(spelling);
+  return indices_[spelling] = labels_.size() - 1;
+}
+
+std::vector<size_t> Classes::close() {
+  std::vector<std::string> sorted = labels_;
+  const bool numbers = std::all_of(sorted.begin(), sorted.end(), label_value);
+  std::sort(sorted.begin(), sorted.end(), [&](const std::string& a, const std::string& b) {
+    return numbers ? label_value(a) < label_value(b) : a < b;
+  });
+  Classes result(sorted);
+  std::vector<size_t> moves;
+  for (const std::string& label : labels_) {
+    moves.push_back(result.indices_.at(label));
+  }
+  *this = std::move(result);
+  return moves;
+}
+
+}  // namespace mlptrain

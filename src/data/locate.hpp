@@ -1,0 +1,16 @@
+#pragma once
+
+#include "data/schema.hpp"
+
+namespace mlptrain {
+
+struct Picks {
+  std::vector<Pick> inputs;
+  std::vector<Pick> targets;
+  bool by_position = false;
+};
+
+/// Finds a schema's variables by name or, if the schema or the file has no header, by shape.
+Picks locate(const Schema& schema, const Sources& sources, bool with_targets);
+
+}  // namespace mlptrain

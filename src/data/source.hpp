@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/range.hpp"
+
+namespace mlptrain {
+
+/// The most columns that a file may have: a megapixel image in one row.
+inline constexpr size_t most_columns = size_t{1} << 20;
+
+/// A column of a table, or an array whose first axis runs over the rows.
+struct Field {
+  std::string name;
+  size_t width = 1;
+  std::optional<size_t> rows;  ///< If the file says so up front.
+  bool is_row_name = false;    ///< An index as pandas and R write it, which is no data.
+};
+
+/// Some columns of one field, and where they go in a row of a `Block`.
+struct Pick {
+  size_t field;
+  Range columns;
+  size_t slot;
+  bool as_word = false;  ///< A text source then gives an index into its `words()`.
+};
+
+/// Room for rows of doubles.
+struct Block {
+  double* values;
+  size_t rows;
+  size_t width;
+
+  [[nodiscard]] double* row(size_t index) const { return values + index * width; }
+};
+
+/// How many rows make a good block: half a megabyte stays in cache from the reader to its user,
+/// and a few panels of rows keep the threads of a prediction busy.
+constexpr size_t block_rows(size_t width) {
+  constexpr size_t fewest_rows = 16;
+  return std::max(
+      {fewest_rows, (size_t{1} << 16) / width, std::min<size_t>(256, most_columns / width)});
+}
+
+/// Rows read once, from front to back. Each file format implements this.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
+  [[nodiscard]] virtual std::string format() const = 0;
+  /// Whether someone gave each column a name, so that position must never stand in for one.
+  [[nodiscard]] virtual bool has_header() const { return false; }
+
+  /// Fills the block as far as rows are left, and returns their number. The picks stay the same
+  /// until it has returned 0, after which only arrays can be read again. What is not a number
+  /// becomes NaN.
+  virtual size_t read(std::span<const Pick> picks, Block block) = 0;
+
+  /// For messages: where a row of the last block is in the file.
+  [[nodiscard]] virtual std::string place(size_t row) const = 0;
+  /// For messages: the first cell of the last block that was text in place of a number.
+  [[nodiscard]] virtual std::optional<std::string> first_text() const { return std::nullopt; }
+  /// The distinct cells of the `as_word` picks so far. Null for a source that holds only numbers.
+  [[nodiscard]] virtual const std::vector<std::string>* words() const { return nullptr; }
+
+ protected:
+  explicit Source(std::string name) : name_(std::move(name)) {}
+
+  std::string name_;
+  std::vector<Field> fields_;
+};
+
+/// A source of arrays, which knows each one's length.
+class ArraySource : public Source {
+ public:
+  size_t read(std::span<const Pick> picks, Block block) final;
+  [[nodiscard]] std::string place(size_t row) const final;
+
+ protected:
+  using Source::Source;
+
+  /// Fills the block from row `first` on. Those rows exist in every picked field.
+  virtual void fill(std::span<const Pick> picks, size_t first, Block block) = 0;
+
+ private:
+  Range last_block_;
+};
+
+using OpenSource = std::function<std::unique_ptr<Source>()>;
+
+/// One file of a data set, and perhaps another that holds its targets.
+struct Part {
+  OpenSource data;
+  OpenSource targets;
+};
+
+}  // namespace mlptrain

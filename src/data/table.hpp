@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "data/row_reader.hpp"
+
+namespace mlptrain {
+
+/// Rows of inputs followed by targets, in memory that someone else owns.
+struct TableView {
+  float* values = nullptr;
+  size_t rows = 0;
+  size_t width = 0;
+
+  [[nodiscard]] float* row(size_t index) const { return values + index * width; }
+  [[nodiscard]] TableView slice(Range range) const {
+    return {row(range.begin), range.size(), width};
+  }
+};
+
+/// A data set in float32. Each column is kept as the distance from an origin of its own, taken in
+/// double, because float32 alone would round a column of timestamps to a few distinct values.
+class Table {
+ public:
+  /// The first `centred` columns get an origin near their values, and the others zero.
+  Table(size_t width, size_t centred) : width_(width), centred_(centred) {}
+
+  /// Adds all of the reader's rows. Refuses those that memory cannot hold.
+  void append(RowReader& reader);
+
+  /// Moves a seeded random choice of `count` rows to the end. Both parts keep their order.
+  void hold_out(size_t count, std::uint64_t seed);
+
+  [[nodiscard]] TableView view() const { return {values_.data(), rows_, width_}; }
+  [[nodiscard]] const std::vector<double>& origins() const { return origins_; }
+  [[nodiscard]] Buffer release() &&;
+
+ private:
+  void choose_origins(Block block);
+  void reserve(size_t rows, const std::string& file);
+
+  size_t width_;
+  size_t centred_;
+  size_t rows_ = 0;
+  Buffer values_;
+  std::vector<double> origins_;
+};
+
+}  // namespace mlptrain

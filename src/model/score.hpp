@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/batch.hpp"
+#include "base/shape.hpp"
+#include "model/scaling.hpp"
+
+namespace mlptrain {
+
+struct Metric {
+  std::string name;
+  double value;
+};
+
+/// How well a model does on some rows: `loss`, then `rmse`, `mae` and `r2`, or `accuracy`.
+struct Score {
+  size_t rows = 0;
+  std::vector<Metric> metrics;
+};
+
+/// Those of a score, in its order.
+std::vector<std::string> metric_names(Loss loss);
+
+/// Running sums for a score. Those of several workers combine by addition.
+class Tally {
+ public:
+  Tally(const Shape& shape, Loss loss);
+
+  /// `outputs[row][output]` is what the network made of these rows.
+  void add(Rows rows, const float* outputs);
+  void add(const Tally& other);
+  [[nodiscard]] std::span<double> sums() { return sums_; }
+
+  [[nodiscard]] Score score(const Scaling& targets) const;
+
+ private:
+  void add_errors(const float* outputs, const float* targets);
+  void add_choice(const float* logits, size_t label);
+
+  size_t inputs_;
+  size_t outputs_;
+  Loss loss_;
+  std::vector<double> sums_;
+};
+
+/// Turns logits into probabilities, and returns the logarithm of their normaliser.
+double softmax(std::span<const float> logits, double* probabilities);
+
+}  // namespace mlptrain

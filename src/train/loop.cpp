@@ -1,0 +1,174 @@
+#include "train/loop.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "base/stopwatch.hpp"
+#include "parallel/agreement.hpp"
+
+namespace mlptrain {
+namespace {
+
+// Steps run in stretches of about this long, with one small collective after each. Their length
+// follows the clock, and has no bearing on any number that the run computes.
+constexpr double stretch_seconds = 0.1;
+constexpr double fastest_growth = 16;
+
+// Adam's steps are bounded, so a far too high rate wrecks a network without ever reaching NaN.
+constexpr double explosion_factor = 1e4;
+
+size_t next_multiple(size_t step, size_t interval) {
+  return interval == 0 ? SIZE_MAX : (step / interval + 1) * interval;
+}
+
+class Loop {
+ public:
+  Loop(Trainer& trainer, TableView validation, const Timetable& timetable, Counters counters,
+       Supervisor& supervisor)
+      : trainer_(trainer),
+        validation_rows_(validation),
+        timetable_(timetable),
+        counters_(counters),
+        supervisor_(supervisor) {}
+
+  Outcome run() {
+    std::optional<Ending> ending;
+    while (!ending && counters_.step < timetable_.steps) {
+      const Verdict verdict = take_stretch();
+      if (const std::optional<Ending> failure = divergence(verdict)) {
+        return {*failure, counters_, progress(), std::nullopt};
+      }
+      ending = early_end(verdict);
+      const bool last = counters_.step == timetable_.steps;
+      if (last || counters_.step % timetable_.report_every == 0) {
+        report();
+      }
+      if (last || ending || checkpoint_is_due(verdict)) {
+        save();
+      }
+      if (trainer_.world().is_root()) {
+        supervisor_.show(progress());
+      }
+    }
+    return {ending.value_or(Ending::finished), counters_, progress(), validation()};
+  }
+
+ private:
+  // Summed over ranks. Only the root's clock counts, so the others give zeros for it.
+  enum Entry { loss_sum, poisoned, interrupted, out_of_time, save_by_clock, next_length, entries };
+  using Verdict = std::array<double, entries>;
+
+  Verdict take_stretch() {
+    const size_t first = counters_.step;
+    const size_t end =
+        std::min({timetable_.steps, first + stretch_, next_multiple(first, timetable_.report_every),
+                  next_multiple(first, timetable_.checkpoint_every_steps)});
+    const Stopwatch watch;
+    const Trainer::Observation seen = trainer_.advance({first, end});
+
+    Verdict verdict{seen.loss_sum, seen.finite ? 0.0 : 1.0, supervisor_.wants_stop() ? 1.0 : 0.0};
+    if (trainer_.world().is_root()) {
+      const auto has_passed = [](const Stopwatch& since, double limit) {
+        return limit > 0 && since.seconds() >= limit ? 1 : 0;
+      };
+      const double fitting = stretch_seconds * static_cast<double>(end - first) / watch.seconds();
+      verdict[out_of_time] = has_passed(since_start_, timetable_.seconds_left);
+      verdict[save_by_clock] = has_passed(since_save_, timetable_.checkpoint_every_seconds);
+      verdict[next_length] =
+          std::clamp(fitting, 1.0, fastest_growth * static_cast<double>(stretch_));
+    }
+    trainer_.world().sum(verdict);
+
+    stretch_ = static_cast<size_t>(verdict[next_length]);
+    counters_.step = end;
+    counters_.seconds += watch.seconds();
+    counters_.loss_sum += verdict[loss_sum];
+    if (first == 0) {
+      counters_.first_loss = counters_.loss_sum / rows_in({0, end});
+    }
+    validation_.reset();
+    return verdict;
+  }
+
+  [[nodiscard]] std::optional<Ending> divergence(const Verdict& verdict) const {
+    if (verdict[poisoned] > 0 || !std::isfinite(counters_.loss_sum)) {
+      return Ending::not_finite;
+    }
+    // Against the rows of the whole report, so that the answer does not depend on the stretches.
+    const size_t since = counters_.reported_step;
+    const size_t until = std::min(timetable_.steps, next_multiple(since, timetable_.report_every));
+    const double limit = explosion_factor * std::max(1.0, counters_.first_loss);
+    if (counters_.loss_sum > limit * rows_in({since, until})) {
+      return Ending::loss_exploded;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Ending> early_end(const Verdict& verdict) const {
+    if (counters_.step == timetable_.steps || verdict[interrupted] + verdict[out_of_time] == 0) {
+      return std::nullopt;
+    }
+    return verdict[interrupted] > 0 ? Ending::interrupted : Ending::out_of_time;
+  }
+
+  [[nodiscard]] bool checkpoint_is_due(const Verdict& verdict) const {
+    const size_t interval = timetable_.checkpoint_every_steps;
+    return verdict[save_by_clock] > 0 || (interval > 0 && counters_.step % interval == 0);
+  }
+
+  void report() {
+    const Progress now = progress();
+    const std::optional<Tally>& tally = validation();
+    on_root(trainer_.world(), [&] { supervisor_.report(now, tally); });
+    counters_.reported_loss = now.train_loss;
+    counters_.reported_step = counters_.step;
+    counters_.loss_sum = 0;
+  }
+
+  void save() {
+    on_root(trainer_.world(), [&] { supervisor_.save(trainer_.snapshot(counters_)); });
+    since_save_ = {};
+  }
+
+  const std::optional<Tally>& validation() {
+    if (!validation_ && validation_rows_.rows > 0) {
+      validation_ = trainer_.validate(validation_rows_);
+    }
+    return validation_;
+  }
+
+  [[nodiscard]] double rows_in(Range steps) const {
+    const Order& order = trainer_.recipe().order;
+    return static_cast<double>(order.rows_before(steps.end) - order.rows_before(steps.begin));
+  }
+
+  [[nodiscard]] Progress progress() const {
+    const size_t step = counters_.step;
+    const double rows = rows_in({counters_.reported_step, step});
+    const auto steps_per_epoch = static_cast<double>(trainer_.recipe().order.steps_per_epoch());
+    return {.step = step,
+            .epoch = static_cast<double>(step) / steps_per_epoch,
+            .seconds = counters_.seconds,
+            .learning_rate = trainer_.optimizer().rate(step - 1),
+            .train_loss = rows > 0 ? counters_.loss_sum / rows : counters_.reported_loss};
+  }
+
+  Trainer& trainer_;
+  TableView validation_rows_;
+  const Timetable& timetable_;
+  Counters counters_;
+  Supervisor& supervisor_;
+  size_t stretch_ = 1;
+  Stopwatch since_start_;
+  Stopwatch since_save_;
+  std::optional<Tally> validation_;  // of the present weights, once asked for
+};
+
+}  // namespace
+
+Outcome run_loop(Trainer& trainer, TableView validation, const Timetable& timetable,
+                 Counters counters, Supervisor& supervisor) {
+  return Loop(trainer, validation, timetable, counters, supervisor).run();
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/simd/adam.hpp"
+#include "parallel/node_memory.hpp"
+#include "train/deployment.hpp"
+#include "train/state.hpp"
+
+namespace mlptrain {
+
+/// A node's copy of the network and its moments, packed, with what its workers exchange through.
+class Replica {
+ public:
+  /// Collective.
+  explicit Replica(const Deployment& deployment);
+  static size_t floats_for(const Deployment& deployment);
+
+  /// Collective: every node takes the root's arrays.
+  void restore(const TrainingState& state);
+  /// Local, between steps: fills the state's arrays.
+  void snapshot(TrainingState& state, size_t parameter_count) const;
+
+  [[nodiscard]] simd::AdamState adam_state() const;
+  [[nodiscard]] float* barrier() const { return memory_.data() + parts_.barrier; }
+  [[nodiscard]] float* pool() const { return memory_.data() + parts_.pool; }
+
+  /// Partial gradients, one for each pool or lone worker. None where one pool is the whole run.
+  [[nodiscard]] size_t gradient_count() const { return parts_.gradient_count; }
+  [[nodiscard]] float* gradient(size_t index) const;
+  [[nodiscard]] size_t stride() const { return parts_.stride; }
+
+ private:
+  struct Parts {
+    explicit Parts(const Deployment& deployment);
+
+    size_t stride;  // between arrays that are laid out like the parameters
+    size_t gradient_count;
+    size_t barrier;
+    size_t state;
+    size_t gradients;
+    size_t pool;
+    size_t floats;
+  };
+
+  const Deployment& deployment_;
+  Parts parts_;
+  NodeMemory memory_;
+};
+
+}  // namespace mlptrain
