@@ -34,3 +34,10 @@ mlptrain_module(model
 mlptrain_module(train
   SOURCES deployment.cpp exchange.cpp loop.cpp optimizer.cpp replica.cpp trainer.cpp
   USES model parallel)
+
+mlptrain_module(formats
+  SOURCES byte_stream.cpp files.cpp idx.cpp model_file.cpp open.cpp output_file.cpp table_writer.cpp
+          hdf5/arrays.cpp hdf5/reader.cpp hdf5/writer.cpp
+          text/cells.cpp text/delimited.cpp text/dialect.cpp text/lines.cpp
+  USES train
+  PRIVATE HDF5::HDF5 ZLIB::ZLIB)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/range.hpp"
+
+struct gzFile_s;
+
+namespace mlptrain {
+
+/// A file's bytes from front to back, unpacked if it is gzipped. It never seeks, so pipes work.
+class ByteStream {
+ public:
+  explicit ByteStream(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_gzipped() const;
+  /// The first 4,096 bytes, to tell the format by. `read` still starts with them.
+  [[nodiscard]] std::string_view head() const { return head_; }
+
+  /// Fills `bytes` unless the file ends first, and returns the count.
+  size_t read(std::span<char> bytes);
+
+ private:
+  size_t read_file(std::span<char> bytes);
+
+  std::string name_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string head_;
+  size_t head_taken_ = 0;
+};
+
+}  // namespace mlptrain

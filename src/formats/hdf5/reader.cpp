@@ -1,0 +1,163 @@
+#include "formats/hdf5/reader.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "formats/files.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain::hdf5 {
+namespace {
+
+// Blocks of rows cut across a file's chunks, so the cache must hold a whole band of them.
+constexpr size_t chunk_cache_bytes = size_t{64} << 20;
+constexpr size_t chunk_cache_slots = 10007;
+
+constexpr size_t most_text_bytes = size_t{1} << 28;
+
+std::vector<hsize_t> extent(const Handle& space) {
+  std::vector<hsize_t> sizes(std::max(0, H5Sget_simple_extent_ndims(*space)));
+  H5Sget_simple_extent_dims(*space, sizes.data(), nullptr);
+  return sizes;
+}
+
+bool is_numeric_array(const Handle& object) {
+  if (H5Iget_type(*object) != H5I_DATASET) {
+    return false;
+  }
+  const H5T_class_t kind = H5Tget_class(*Handle(H5Dget_type(*object)));
+  // h5py stores booleans as an enumeration.
+  return (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) &&
+         !extent(H5Dget_space(*object)).empty();
+}
+
+// The length of each text, or 0 unless they are of one fixed length, as we write them.
+size_t text_size(const Handle& type) {
+  const bool fixed = H5Tget_class(*type) == H5T_STRING && H5Tis_variable_str(*type) == 0;
+  return fixed ? H5Tget_size(*type) : 0;
+}
+
+std::string up_to_null(std::string_view text) {
+  return std::string(text.substr(0, text.find('\0')));
+}
+
+}  // namespace
+
+Reader::Reader(const std::filesystem::path& path) : name_(shown(path)) {
+  require_file(path);
+  const Handle access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(*access, false, true);  // It fails on many cluster file systems.
+  H5Pset_cache(*access, 0, chunk_cache_slots, chunk_cache_bytes, 1);
+  file_ = H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access);
+  if (!file_) {
+    fail("it cannot be opened as HDF5");
+  }
+}
+
+void Reader::fail(const std::string& cause) const {
+  throw InputError(name_, cause,
+                   "If it is the right file, it is damaged or incomplete: copy it again.");
+}
+
+bool Reader::has(const std::string& path) const {
+  return H5Oexists_by_name(*file_, path.c_str(), H5P_DEFAULT) > 0;
+}
+
+bool Reader::has_attribute(const char* name) const {
+  return H5Aexists(*file_, name) > 0;
+}
+
+std::vector<std::string> Reader::numeric_arrays() const {
+  std::vector<std::string> paths;
+  const auto note = [](hid_t, const char* path, const H5L_info_t*, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(path);
+    return 0;
+  };
+  if (H5Lvisit(*file_, H5_INDEX_NAME, H5_ITER_INC, note, &paths) < 0) {
+    fail("its contents cannot be listed");
+  }
+  std::erase_if(paths, [&](const std::string& path) {
+    return !is_numeric_array(H5Oopen(*file_, path.c_str(), H5P_DEFAULT));
+  });
+  return paths;
+}
+
+Handle Reader::open(const std::string& path) const {
+  Handle dataset = H5Dopen2(*file_, path.c_str(), H5P_DEFAULT);
+  if (!dataset) {
+    fail(fmt::format("the dataset {} is missing", quote(path)));
+  }
+  return dataset;
+}
+
+std::vector<size_t> Reader::dimensions(const std::string& path) const {
+  const std::vector<hsize_t> sizes = extent(H5Dget_space(*open(path)));
+  return {sizes.begin(), sizes.end()};
+}
+
+void Reader::read_whole(const std::string& path, hid_t type, size_t count, void* values) const {
+  const Handle dataset = open(path);
+  const hssize_t found = H5Sget_simple_extent_npoints(*Handle(H5Dget_space(*dataset)));
+  if (found != static_cast<hssize_t>(count)) {
+    fail(fmt::format("{} has {} values in place of {}", quote(path), found, count));
+  }
+  if (H5Dread(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
+    fail(fmt::format("{} cannot be read", quote(path)));
+  }
+}
+
+std::vector<std::string> Reader::read_texts(const std::string& path) {
+  const Handle type = H5Dget_type(*open(path));
+  const std::vector<size_t> sizes = dimensions(path);
+  const size_t size = text_size(type);
+  if (sizes.size() != 1 || size == 0 || sizes.front() > most_text_bytes / size) {
+    fail(fmt::format("{} is not a list of texts", quote(path)));
+  }
+  std::string bytes(sizes.front() * size, '\0');
+  read_whole(path, *type, sizes.front(), bytes.data());
+  checksum_.add(bytes);
+  std::vector<std::string> texts;
+  for (size_t at = 0; at < bytes.size(); at += size) {
+    texts.push_back(up_to_null(std::string_view(bytes).substr(at, size)));
+  }
+  return texts;
+}
+
+void Reader::read_attribute(const char* name, hid_t type, void* value) const {
+  const Handle attribute = H5Aopen(*file_, name, H5P_DEFAULT);
+  if (!attribute || H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1 ||
+      H5Aread(*attribute, type, value) < 0) {
+    fail(fmt::format("the attribute {} cannot be read", quote(name)));
+  }
+}
+
+std::string Reader::text_attribute(const char* name) {
+  const Handle type = H5Aget_type(*Handle(H5Aopen(*file_, name, H5P_DEFAULT)));
+  const size_t size = text_size(type);
+  if (size == 0 || size > most_text_bytes) {
+    fail(fmt::format("the attribute {} is not a text", quote(name)));
+  }
+  std::string bytes(size, '\0');
+  read_attribute(name, *type, bytes.data());
+  checksum_.add(bytes);
+  return up_to_null(bytes);
+}
+
+void Reader::read_rows(const Handle& dataset, const std::string& path, Range rows,
+                       double* values) const {
+  const Handle in_file = H5Dget_space(*dataset);
+  std::vector<hsize_t> count = extent(in_file);
+  std::vector<hsize_t> start(count.size());
+  start.front() = rows.begin;
+  count.front() = rows.size();
+  H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
+  const Handle in_memory = H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr);
+  if (H5Dread(*dataset, H5T_NATIVE_DOUBLE, *in_memory, *in_file, H5P_DEFAULT, values) < 0) {
+    throw InputError(name_,
+                     fmt::format("{} cannot be read from row {} on", quote(path), rows.begin + 1),
+                     "If it is compressed with anything but gzip, save it without that. Otherwise "
+                     "it is damaged: copy it again.");
+  }
+}
+
+}  // namespace mlptrain::hdf5

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/checksum.hpp"
+#include "base/range.hpp"
+#include "formats/hdf5/handle.hpp"
+
+namespace mlptrain::hdf5 {
+
+/// An HDF5 file, open for reading. Every failure is an `InputError` that names it. All that is read
+/// whole goes into a checksum, which equals a `Writer`'s if they went in the same order.
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::uint32_t checksum() const { return checksum_.value(); }
+
+  [[nodiscard]] bool has(const std::string& path) const;
+  [[nodiscard]] bool has_attribute(const char* name) const;
+  /// The paths of all arrays of numbers, without the leading slash, in alphabetical order.
+  [[nodiscard]] std::vector<std::string> numeric_arrays() const;
+  [[nodiscard]] std::vector<size_t> dimensions(const std::string& path) const;
+  [[nodiscard]] Handle open(const std::string& path) const;
+
+  /// The dataset must have exactly as many elements.
+  template <class T>
+  void read(const std::string& path, std::span<T> values) {
+    read_whole(path, native_type<T>(), values.size(), values.data());
+    checksum_.add(values);
+  }
+  std::vector<std::string> read_texts(const std::string& path);
+
+  template <class T>
+  T attribute(const char* name) {
+    T value{};
+    read_attribute(name, native_type<T>(), &value);
+    checksum_.add(std::span(&value, 1));
+    return value;
+  }
+  std::string text_attribute(const char* name);
+
+  /// Some rows of an open array, converted to double.
+  void read_rows(const Handle& dataset, const std::string& path, Range rows, double* values) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  void read_whole(const std::string& path, hid_t type, size_t count, void* values) const;
+  void read_attribute(const char* name, hid_t type, void* value) const;
+
+  Silence silence_;
+  std::string name_;
+  Handle file_;
+  Checksum checksum_;
+};
+
+}  // namespace mlptrain::hdf5

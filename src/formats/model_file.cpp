@@ -1,0 +1,259 @@
+#include "formats/model_file.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "formats/byte_stream.hpp"
+#include "formats/files.hpp"
+#include "formats/hdf5/arrays.hpp"
+#include "formats/hdf5/reader.hpp"
+#include "formats/hdf5/writer.hpp"
+#include "mlptrain/error.hpp"
+
+// Each part is written and read by neighbouring functions, in the same order, on which the
+// content checksum depends.
+namespace mlptrain {
+namespace {
+
+using hdf5::Reader;
+using hdf5::Writer;
+
+std::string layer_path(size_t layer, const char* part) {
+  return fmt::format("/layers/{}/{}", layer, part);
+}
+
+Shape read_shape(const Reader& file) {
+  constexpr const char* remedy =
+      "Store layer i, from 0, as /layers/i/weight [outputs, inputs] and /layers/i/bias [outputs].";
+  std::vector<size_t> widths;
+  double bytes = 0;
+  for (size_t l = 0; l == 0 || file.has(fmt::format("/layers/{}", l)); ++l) {
+    for (const char* part : {"weight", "bias"}) {
+      if (!file.has(layer_path(l, part))) {
+        throw InputError(file.name(), fmt::format("it has no {}", layer_path(l, part)), remedy);
+      }
+    }
+    const std::vector<size_t> weight = file.dimensions(layer_path(l, "weight"));
+    const std::vector<size_t> bias = file.dimensions(layer_path(l, "bias"));
+    // MATLAB has no arrays of one axis, so a bias may also be a row or a column.
+    const auto is_bias = [&](size_t size) {
+      return bias == std::vector{size} || bias == std::vector<size_t>{size, 1} ||
+             bias == std::vector<size_t>{1, size};
+    };
+    if (weight.size() != 2 || weight[0] == 0 || weight[1] == 0 || !is_bias(weight[0]) ||
+        (l > 0 && weight[1] != widths.back())) {
+      throw InputError(file.name(),
+                       fmt::format("layer {} has weight {} and bias {}, which do not fit{}", l,
+                                   weight, bias, l > 0 ? " each other or the layer before" : ""),
+                       remedy);
+    }
+    bytes += static_cast<double>(weight[0]) * static_cast<double>(weight[1]) * sizeof(float);
+    if (l == 0) {
+      widths.push_back(weight[1]);
+    }
+    widths.push_back(weight[0]);
+  }
+  if (bytes > usable_memory()) {
+    throw InputError(file.name(), fmt::format("its weights need {}", format_bytes(bytes)),
+                     "Use a machine with more memory.");
+  }
+  return Shape(widths);
+}
+
+void write_layers(Writer& file, const Shape& shape, std::span<const float> parameters) {
+  for (size_t l = 0; l < shape.layers().size(); ++l) {
+    const Layer& layer = shape.layers()[l];
+    file.write(layer_path(l, "weight"), parameters.subspan(layer.weights_at, layer.weight_count()),
+               {layer.outputs, layer.inputs});
+    file.write(layer_path(l, "bias"), parameters.subspan(layer.biases_at(), layer.outputs));
+  }
+}
+
+Network read_layers(Reader& file) {
+  Network network{read_shape(file), {}};
+  network.parameters.resize(network.shape.parameter_count());
+  const std::span parameters(network.parameters);
+  for (size_t l = 0; l < network.shape.layers().size(); ++l) {
+    const Layer& layer = network.shape.layers()[l];
+    file.read(layer_path(l, "weight"), parameters.subspan(layer.weights_at, layer.weight_count()));
+    file.read(layer_path(l, "bias"), parameters.subspan(layer.biases_at(), layer.outputs));
+  }
+  return network;
+}
+
+void write_side(Writer& file, const std::string& group, const Variables& variables,
+                const Scaling& scaling) {
+  std::vector<std::int64_t> widths;
+  for (const Variable& variable : variables) {
+    widths.push_back(static_cast<std::int64_t>(variable.width));
+  }
+  file.write_texts(group + "/names", names_of(variables));
+  file.write<std::int64_t>(group + "/widths", widths);
+  file.write<double>(group + "/offset", scaling.offsets);
+  file.write<double>(group + "/scale", scaling.scales);
+}
+
+void read_side(Reader& file, const std::string& group, size_t columns, Variables& variables,
+               Scaling& scaling) {
+  const std::vector<std::string> names = file.read_texts(group + "/names");
+  std::vector<std::int64_t> widths(names.size());
+  file.read(group + "/widths", std::span(widths));
+  for (size_t i = 0; i < names.size(); ++i) {
+    variables.push_back({names[i], std::clamp<size_t>(widths[i], 1, columns + 1)});
+  }
+  if (total_width(variables) != columns) {
+    file.fail(fmt::format("{} does not fit the layers", group));
+  }
+  scaling = {std::vector<double>(columns), std::vector<double>(columns)};
+  file.read(group + "/offset", std::span(scaling.offsets));
+  file.read(group + "/scale", std::span(scaling.scales));
+}
+
+void write_model(Writer& file, const Model& model, std::span<const float> parameters) {
+  file.text_attribute("activation", "relu");
+  file.text_attribute("loss", loss_name(model.loss));
+  file.attribute<std::int64_t>("has_header", model.schema.has_header ? 1 : 0);
+  write_layers(file, model.network.shape, parameters);
+  write_side(file, "/inputs", model.schema.inputs, model.input_scaling);
+  write_side(file, "/targets", model.schema.targets, model.target_scaling);
+  if (model.is_classifier()) {
+    file.write_texts("/targets/classes", model.schema.classes);
+  }
+}
+
+Model read_model(Reader& file) {
+  Model model;
+  file.text_attribute("activation");
+  model.loss =
+      file.text_attribute("loss") == loss_name(Loss::mse) ? Loss::mse : Loss::cross_entropy;
+  model.schema.has_header = file.attribute<std::int64_t>("has_header") != 0;
+  model.network = read_layers(file);
+  const Shape& shape = model.network.shape;
+  read_side(file, "/inputs", shape.inputs(), model.schema.inputs, model.input_scaling);
+  read_side(file, "/targets", target_count(model.loss, shape.outputs()), model.schema.targets,
+            model.target_scaling);
+  if (model.is_classifier()) {
+    model.schema.classes = file.read_texts("/targets/classes");
+    if (model.schema.classes.size() != shape.outputs()) {
+      file.fail("its classes do not fit the last layer");
+    }
+  }
+  return model;
+}
+
+// Calls `visit(path, member)` for each counter.
+template <class SomeCounters, class Visit>
+void for_each_counter(SomeCounters& counters, const Visit& visit) {
+  visit("/training/step", counters.step);
+  visit("/training/seconds", counters.seconds);
+  visit("/training/first_loss", counters.first_loss);
+  visit("/training/reported_loss", counters.reported_loss);
+  visit("/training/reported_step", counters.reported_step);
+  visit("/training/loss_sum", counters.loss_sum);
+}
+
+template <class T>
+using Stored = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
+
+void write_state(Writer& file, const TrainingState& state) {
+  for_each_counter(state.counters, [&]<class T>(const char* path, T value) {
+    const auto stored = static_cast<Stored<T>>(value);
+    file.write(path, std::span(&stored, 1));
+  });
+  file.write<float>("/training/first_moments", state.first_moments);
+  file.write<float>("/training/second_moments", state.second_moments);
+}
+
+TrainingState read_state(Reader& file, const Network& network) {
+  const std::vector<float> zeros(network.parameters.size());
+  TrainingState state{{}, network.parameters, zeros, zeros};
+  for_each_counter(state.counters, [&]<class T>(const char* path, T& value) {
+    Stored<T> stored{};
+    file.read(path, std::span(&stored, 1));
+    value = static_cast<T>(stored);
+  });
+  file.read("/training/first_moments", std::span(state.first_moments));
+  file.read("/training/second_moments", std::span(state.second_moments));
+  return state;
+}
+
+std::string encode(const Model& model, const TrainingState* state) {
+  Writer file;
+  file.attribute("format_version", format_version);
+  file.text_attribute("kind", state != nullptr ? "checkpoint" : "model");
+  write_model(file, model, state != nullptr ? state->parameters : model.network.parameters);
+  if (state != nullptr) {
+    write_state(file, *state);
+  }
+  file.attribute<std::int64_t>("checksum", file.checksum());
+  return std::move(file).finish();
+}
+
+bool has_hdf5_signature(const std::filesystem::path& path) {
+  require_file(path);
+  return std::filesystem::is_regular_file(path) && is_hdf5(ByteStream(path).head());
+}
+
+}  // namespace
+
+std::string encode_model(const Model& model) {
+  return encode(model, nullptr);
+}
+
+std::string encode_checkpoint(const Model& model, const TrainingState& state) {
+  return encode(model, &state);
+}
+
+bool is_model_file(const std::filesystem::path& path) {
+  if (!has_hdf5_signature(path)) {
+    return false;
+  }
+  const Reader file(path);
+  return file.has_attribute("format_version") && file.has("/inputs/names");
+}
+
+ModelFile read_model_file(const std::filesystem::path& path) {
+  constexpr const char* remedy = "Give the model.h5 of a run, or one of its checkpoints.";
+  if (!has_hdf5_signature(path)) {
+    throw InputError(shown(path), "this is not an HDF5 file, so it is no model", remedy);
+  }
+  Reader file(path);
+  if (!file.has_attribute("format_version")) {
+    throw InputError(file.name(), "it has no format_version, so it is no model", remedy);
+  }
+  ModelFile result{.version = file.attribute<std::int64_t>("format_version")};
+  if (result.version > format_version) {
+    throw InputError(file.name(),
+                     fmt::format("it has format version {}, and this mlptrain reads up to {}",
+                                 result.version, format_version),
+                     "Use a newer mlptrain.");
+  }
+  const bool is_checkpoint = file.text_attribute("kind") == "checkpoint";
+  result.model = read_model(file);
+  if (is_checkpoint) {
+    result.state = read_state(file, result.model.network);
+  }
+  const std::int64_t found = file.checksum();
+  if (file.attribute<std::int64_t>("checksum") != found) {
+    throw InputError(file.name(), "its contents do not match its checksum",
+                     "If it is damaged, copy it again. To use weights that you edited, train from "
+                     "them with model.init_from.");
+  }
+  return result;
+}
+
+Network read_network(const std::filesystem::path& path) {
+  Reader file(path);
+  Network network = read_layers(file);
+  if (!std::all_of(network.parameters.begin(), network.parameters.end(),
+                   [](float value) { return std::isfinite(value); })) {
+    throw InputError(file.name(), "a weight or bias in /layers is NaN or infinite",
+                     "Start from a network that has not diverged.");
+  }
+  return network;
+}
+
+}  // namespace mlptrain

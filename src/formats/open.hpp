@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "data/source.hpp"
+
+namespace mlptrain {
+
+/// Opens a data file of any format that we read, which its content decides, not its name.
+std::unique_ptr<Source> open_data(const std::filesystem::path& path);
+
+/// Pairs data files with their targets files, of which there are as many, or none.
+std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
+                           const std::vector<std::filesystem::path>& targets_files);
+
+}  // namespace mlptrain

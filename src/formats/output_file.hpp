@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace mlptrain {
+
+/// An open file or folder. Every failure is a `RunError` that names it.
+class Descriptor {
+ public:
+  /// `flags` are those of open(2). Errors speak of `name`.
+  Descriptor(const std::filesystem::path& path, int flags, std::filesystem::path name = {});
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int number() const { return number_; }
+  void write(std::string_view bytes) const;
+  /// Waits until what was written is on the disk.
+  void sync() const;
+
+ private:
+  std::filesystem::path name_;
+  int number_;
+};
+
+/// A file that appears whole or not at all, even if the power fails. Until `commit`, it is written
+/// under a temporary name beside its own, and any old file stays as it is.
+class AtomicFile {
+ public:
+  static constexpr std::string_view temporary_suffix = ".mlptrain-partial";
+
+  explicit AtomicFile(const std::filesystem::path& path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::string_view bytes) const { file_.write(bytes); }
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  Descriptor file_;
+};
+
+void write_atomically(const std::filesystem::path& path, std::string_view bytes);
+
+/// Throws a `RunError` that says why `path` could not be written, and what to do, if `error` is
+/// set.
+void check_written(const std::filesystem::path& path, std::error_code error);
+
+}  // namespace mlptrain

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/source.hpp"
+
+namespace mlptrain {
+
+struct OutputColumn {
+  std::string name;
+  int digits = 9;  ///< Enough for any float32.
+};
+
+/// What a file of predictions holds.
+struct OutputTable {
+  std::vector<OutputColumn> columns;
+  /// If there are any, the first column holds indices into these.
+  std::vector<std::string> labels;
+};
+
+/// Takes blocks of rows. The file appears, whole, at `commit`.
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+  virtual void write(Block block) = 0;
+  virtual void commit() = 0;
+};
+
+/// The extension chooses the format.
+std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, OutputTable table);
+
+/// A user's text as a CSV cell that a spreadsheet will not take for a formula.
+std::string csv_cell(const std::string& text);
+
+}  // namespace mlptrain

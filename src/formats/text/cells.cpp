@@ -1,0 +1,144 @@
+#include "formats/text/cells.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "data/source.hpp"
+
+namespace mlptrain {
+namespace {
+
+constexpr auto nowhere = std::string_view::npos;
+
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (end != text.data() + text.size()) {
+    return std::nullopt;
+  }
+  if (error == std::errc::result_out_of_range && text.find("e-") != nowhere) {
+    return 0.0;
+  }
+  return error == std::errc() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+void replace_first(std::string& text, std::string_view from, std::string_view to) {
+  if (const size_t at = text.find(from); at != nowhere) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+// "12,345": twelve thousand to some, and twelve and a bit to others.
+bool could_be_thousands(std::string_view text) {
+  text.remove_prefix(text.starts_with('-') ? 1 : 0);
+  const size_t comma = text.find(',');
+  return comma >= 1 && comma <= 3 && text.size() == comma + 4 && text.front() != '0';
+}
+
+}  // namespace
+
+const std::vector<std::string_view>& Splitter::split(std::string_view record) {
+  cells_.clear();
+  unquoted_.clear();
+  unquoted_.reserve(record.size());  // Cells point into it, so it must not move.
+  const auto is_blank = [&](char letter) {
+    return letter == ' ' || (letter == '\t' && delimiter_ != '\t');
+  };
+  const auto ends_cell = [&](char letter) {
+    return letter == delimiter_ || (letter == '\t' && delimiter_ == ' ');
+  };
+
+  for (bool more = true; more && cells_.size() <= most_columns;) {
+    record.remove_prefix(std::find_if_not(record.begin(), record.end(), is_blank) - record.begin());
+    std::string_view rest = record;
+    const bool is_quoted = record.starts_with('"');
+    const std::string_view inner = is_quoted ? take_quoted(rest) : std::string_view();
+    const size_t length = std::find_if(rest.begin(), rest.end(), ends_cell) - rest.begin();
+    // Text after the closing quote makes the whole of it plain text, which no number is.
+    const bool only_quoted = is_quoted && trim(rest.substr(0, length)).empty();
+    cells_.push_back(
+        trim(only_quoted ? inner : record.substr(0, record.size() - rest.size() + length)));
+    more = length < rest.size();
+    record = rest.substr(length + (more ? 1 : 0));
+  }
+
+  full_count_ = cells_.size();
+  while (!cells_.empty() && cells_.back().empty()) {
+    cells_.pop_back();
+  }
+  return cells_;
+}
+
+std::string_view Splitter::take_quoted(std::string_view& rest) {
+  const size_t start = unquoted_.size();
+  while (rest.starts_with('"')) {
+    const size_t close = std::min(rest.find('"', 1), rest.size());
+    unquoted_ += rest.substr(1, close - 1);
+    rest.remove_prefix(std::min(close + 1, rest.size()));
+    if (rest.starts_with('"')) {
+      unquoted_ += '"';
+    }
+  }
+  return std::string_view(unquoted_).substr(start);
+}
+
+bool ends_in_quotes(std::string_view line, bool starts_in_quotes) {
+  bool inside = starts_in_quotes;
+  size_t closed_at = nowhere;
+  for (size_t at = line.find('"'); at != nowhere; at = line.find('"', at + 1)) {
+    if (inside) {
+      inside = false;
+      closed_at = at;
+    } else {  // In the middle of a cell, as in 5" pipe, a quote is only a character.
+      inside = at == 0 || at - 1 == closed_at ||
+               std::string_view(",;|\t ").find(line[at - 1]) != nowhere;
+    }
+  }
+  return inside;
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 8> words{"",    "NA",  "N/A",  "#N/A",
+                                                  "NaN", "nan", "NULL", "?"};
+  return std::find(words.begin(), words.end(), cell) != words.end();
+}
+
+std::optional<double> NumberParser::operator()(std::string_view cell) {
+  if (mark_ == '.') {
+    if (const std::optional<double> value = parse_plain(cell)) {
+      return value;
+    }
+  }
+  return parse_unusual(cell);
+}
+
+std::optional<double> NumberParser::parse_unusual(std::string_view cell) {
+  std::string text = lower_case(cell);
+  if (text == "true" || text == "false") {
+    return text == "true" ? 1 : 0;
+  }
+  replace_first(text, "\u00A0", " ");  // no-break space
+  replace_first(text, "\u2212", "-");  // minus sign
+  replace_first(text, "d", "e");       // Fortran's double precision exponent
+  text = std::string(trim(text));
+  text.erase(0, text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+
+  const size_t at = text.find_first_of(".,");
+  const char mark = at == nowhere ? mark_ : text[at];
+  if (mark_ == 0 ? mark == ',' && !comma_is_decimal_ && could_be_thousands(text) : mark != mark_) {
+    return std::nullopt;
+  }
+  replace_first(text, ",", ".");
+  const std::optional<double> value = parse_plain(text);
+  mark_ = value ? mark : mark_;
+  return value;
+}
+
+bool looks_like_number(std::string_view cell) {
+  return NumberParser(true)(cell).has_value();
+}
+
+}  // namespace mlptrain

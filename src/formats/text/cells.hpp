@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/range.hpp"
+
+namespace mlptrain {
+
+/// Cuts records into cells, without their quotes and outer spaces.
+class Splitter {
+ public:
+  /// A space stands for any run of spaces and tabs.
+  explicit Splitter(char delimiter) : delimiter_(delimiter) {}
+
+  /// Valid until the next call, and while the record is. Empty cells at the end are left out.
+  const std::vector<std::string_view>& split(std::string_view record);
+  /// How many cells the last record had, with those empty ones.
+  [[nodiscard]] size_t full_count() const { return full_count_; }
+
+ private:
+  std::string_view take_quoted(std::string_view& rest);
+
+  char delimiter_;
+  std::vector<std::string_view> cells_;
+  size_t full_count_ = 0;
+  std::string unquoted_;
+};
+
+/// Whether a quoted cell is still open at the end of this line, given whether one was at its start.
+bool ends_in_quotes(std::string_view line, bool starts_in_quotes);
+
+/// Empty, or one of the words that tools write for a missing value.
+bool is_missing(std::string_view cell);
+
+/// Reads the numbers of one file. The first decimal point or comma settles which of the two the
+/// file uses, and the other is then refused: it would be a thousands separator.
+class NumberParser {
+ public:
+  /// With `comma_is_decimal`, "1,234" is taken to be a little over one even before that is settled.
+  explicit NumberParser(bool comma_is_decimal) : comma_is_decimal_(comma_is_decimal) {}
+
+  /// A finite number, or nothing.
+  std::optional<double> operator()(std::string_view cell);
+
+ private:
+  std::optional<double> parse_unusual(std::string_view cell);
+
+  bool comma_is_decimal_;
+  char mark_ = 0;
+};
+
+/// Whether the cell would be a number in some file.
+bool looks_like_number(std::string_view cell);
+
+}  // namespace mlptrain

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "data/source.hpp"
+#include "formats/byte_stream.hpp"
+
+namespace mlptrain {
+
+/// CSV and its relatives.
+std::unique_ptr<Source> open_delimited(ByteStream stream);
+
+}  // namespace mlptrain

@@ -1,0 +1,154 @@
+#include "formats/text/dialect.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/text.hpp"
+#include "formats/text/cells.hpp"
+#include "formats/text/lines.hpp"
+
+namespace mlptrain {
+namespace {
+
+struct Row {
+  size_t record;
+  std::vector<std::string> cells;
+  size_t numbers;
+};
+
+Row split_row(std::string_view text, size_t record, char delimiter) {
+  Splitter splitter(delimiter);
+  const std::vector<std::string_view>& cells = splitter.split(text);
+  const auto numbers = std::count_if(cells.begin(), cells.end(), looks_like_number);
+  return {record, {cells.begin(), cells.end()}, static_cast<size_t>(numbers)};
+}
+
+std::vector<Row> split_rows(std::span<const Record> records, char delimiter) {
+  std::vector<Row> rows;
+  for (size_t i = 0; i < records.size(); ++i) {
+    Row row = split_row(records[i].text, i, delimiter);
+    if (!is_comment(records[i].text) && !row.cells.empty()) {
+      rows.push_back(std::move(row));
+    }
+  }
+  return rows;
+}
+
+// The first that cuts most of the later rows: the early ones may be titles. A comma comes after
+// the tab and the semicolon because, beside either, it is a decimal mark.
+char choose_delimiter(std::span<const Record> records) {
+  for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
+    const std::vector<Row> rows = split_rows(records, delimiter);
+    const std::span later = std::span(rows).subspan(rows.size() / 2);
+    const size_t cut = std::count_if(later.begin(), later.end(), [&](const Row& row) {
+      return row.cells.size() > 1 && (delimiter != ' ' || row.numbers > 0);
+    });
+    if (2 * cut >= std::max<size_t>(1, later.size())) {
+      return delimiter;
+    }
+  }
+  return ',';
+}
+
+size_t usual_width(std::span<const Row> rows) {
+  std::map<size_t, size_t> counts;
+  size_t usual = 0;
+  for (const Row& row : rows) {
+    const size_t count = ++counts[row.cells.size()];
+    usual = count >= counts[usual] ? row.cells.size() : usual;
+  }
+  return usual;
+}
+
+// What pandas writes for columns that have no names.
+bool counts_from_zero(const Row& row) {
+  const size_t first = row.cells.front().empty() ? 1 : 0;
+  for (size_t i = first; i < row.cells.size(); ++i) {
+    if (row.cells[i] != std::to_string(i - first)) {
+      return false;
+    }
+  }
+  return row.cells.size() > 3;
+}
+
+bool is_header(const Row& row, const Row* below) {
+  if (row.numbers == 0) {
+    return true;
+  }
+  if (below == nullptr) {
+    return false;
+  }
+  for (size_t i = 0; i < std::min(row.cells.size(), below->cells.size()); ++i) {
+    const std::string& cell = row.cells[i];
+    if (!is_missing(cell) && !looks_like_number(cell) && looks_like_number(below->cells[i])) {
+      return true;
+    }
+  }
+  // Unless the data is whole numbers too, and may simply start that way.
+  return counts_from_zero(row) &&
+         std::any_of(below->cells.begin(), below->cells.end(), [](const std::string& cell) {
+           return cell.find_first_of(".,") != std::string::npos;
+         });
+}
+
+// Looks above a first row that is data.
+std::optional<Row> header_above(std::span<const Record> records, std::span<const Row> rows,
+                                size_t first, char delimiter) {
+  const Row& data = rows[first];
+  if (data.record > 0 && is_comment(records[data.record - 1].text)) {  // as numpy.savetxt has it
+    const std::string_view text = trim(records[data.record - 1].text);
+    const bool percent_in_name = text.starts_with('%') && !text.starts_with("% ");
+    const Row row = split_row(text.substr(percent_in_name ? 0 : 1), data.record - 1, delimiter);
+    if (row.cells.size() == data.cells.size() && row.numbers < row.cells.size()) {
+      return row;
+    }
+  }
+  // A header of the wrong width is an error to report, not a title to pass over.
+  if (first > 0 && (rows[first - 1].cells.size() > 1 || data.cells.size() == 2)) {
+    Row row = rows[first - 1];
+    if (row.cells.size() + 1 == data.cells.size() && records[data.record].text.starts_with('"')) {
+      row.cells.insert(row.cells.begin(), "");  // R's write.table gives its row names no heading.
+    }
+    return row;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_comment(std::string_view record) {
+  record = trim(record);
+  return (record.starts_with('#') && !record.starts_with("#N/A")) || record.starts_with('%');
+}
+
+Dialect examine(std::span<const Record> records) {
+  Dialect dialect{.delimiter = choose_delimiter(records)};
+  const std::vector<Row> rows = split_rows(records, dialect.delimiter);
+  if (rows.empty()) {
+    return dialect;
+  }
+  const size_t width = usual_width(rows);
+  const auto starts_table = [&](const Row& row) {
+    return row.cells.size() == width || (row.numbers > 1 && row.numbers == row.cells.size());
+  };
+  const size_t first = std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
+
+  const std::optional<Row> header =
+      is_header(rows[first], first + 1 < rows.size() ? &rows[first + 1] : nullptr)
+          ? rows[first]
+          : header_above(records, rows, first, dialect.delimiter);
+  const Row& layout = header ? *header : rows[first];
+  dialect.has_header = header.has_value();
+  dialect.layout_line = records[layout.record].line;
+  dialect.first_row = layout.record + (header ? 1 : 0);
+  for (size_t i = 0; i < layout.cells.size(); ++i) {
+    const std::string name = header ? as_utf8(layout.cells[i]) : "";
+    dialect.fields.push_back(
+        {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
+         .is_row_name = header && i == 0 && (name.empty() || name == "Unnamed: 0")});
+  }
+  return dialect;
+}
+
+}  // namespace mlptrain

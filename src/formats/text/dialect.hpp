@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/source.hpp"
+
+namespace mlptrain {
+
+/// One row of a text table. A quoted line break can make it several lines long.
+struct Record {
+  size_t line = 0;
+  std::string text;
+};
+
+/// How a text table is laid out.
+struct Dialect {
+  char delimiter = ',';
+  bool has_header = false;
+  std::vector<Field> fields;
+  size_t layout_line = 0;  ///< The line that settled the number of columns.
+  size_t first_row = 0;    ///< Among the records that were examined.
+};
+
+/// Works it out from a file's first records, of which none is blank. Titles and comments above the
+/// table are passed over. There are no fields if there is no table.
+Dialect examine(std::span<const Record> records);
+
+bool is_comment(std::string_view record);
+
+}  // namespace mlptrain
