@@ -41,3 +41,25 @@ mlptrain_module(formats
           text/cells.cpp text/delimited.cpp text/dialect.cpp text/lines.cpp
   USES train
   PRIVATE HDF5::HDF5 ZLIB::ZLIB)
+
+mlptrain_module(config
+  SOURCES config.cpp describe.cpp keys.cpp kinds.cpp value.cpp
+  USES train
+  PRIVATE tomlplusplus::tomlplusplus)
+
+mlptrain_module(run
+  SOURCES apply.cpp checkpoints.cpp dataset.cpp destination.cpp first_model.cpp folder.cpp
+          keeper.cpp metrics_log.cpp plan.cpp record.cpp run.cpp summary.cpp
+  USES config formats
+  PRIVATE nlohmann_json::nlohmann_json)
+
+mlptrain_module(cli
+  SOURCES console.cpp dispatch.cpp evaluate.cpp inspect.cpp keys.cpp predict.cpp print.cpp
+          signals.cpp train.cpp
+  USES run
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(mlptrain cli/main.cpp)
+target_link_libraries(mlptrain PRIVATE mlptrain_cli)
+set_target_properties(mlptrain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+mlptrain_compile_options(mlptrain)

@@ -1,0 +1,177 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "cli/print.hpp"
+#include "cli/signals.hpp"
+#include "formats/files.hpp"
+
+namespace mlptrain::cli {
+namespace {
+
+constexpr double seconds_between_bars = 0.08;
+// A log gets a line at each tenth of the run, and never goes longer than this without one.
+constexpr double seconds_between_lines = 60;
+
+bool has_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+size_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string describe_training(const Opening& opening) {
+  const Recipe& recipe = opening.recipe;
+  const double epochs =
+      static_cast<double>(opening.steps.end) / static_cast<double>(recipe.order.steps_per_epoch());
+  return fmt::format("{} of {} ({:.4g} epochs), {}, Adam at {:g}{}",
+                     count_of(opening.steps.end, "step"), count_of(recipe.order.batch_size, "row"),
+                     epochs, loss_name(recipe.loss), recipe.optimizer.learning_rate,
+                     recipe.optimizer.schedule == Schedule::cosine ? " with cosine decay" : "");
+}
+
+}  // namespace
+
+Console::Console(bool quiet) : quiet_(quiet), on_terminal_(has_terminal()) {}
+
+bool Console::wants_stop() {
+  return stop_was_signalled();
+}
+
+void Console::note(const std::string& text) {
+  if (!quiet_) {
+    clear_bar();
+    print_message(text + '\n');
+  }
+}
+
+void Console::warn(const std::string& text) {
+  clear_bar();
+  print_message(fmt::format("warning: {}\n", text));
+}
+
+void Console::open(const Opening& opening) {
+  const Deployment& deployment = opening.deployment;
+  const size_t first = opening.steps.begin;
+  note(fmt::format("Data      {}: {} for training, {} for validation", opening.data_name,
+                   count_of(opening.recipe.order.rows, "row"),
+                   with_commas(opening.validation_rows)));
+  note("Columns   " + describe_schema(opening.schema));
+  note("Network   " + describe_network(opening.recipe.shape));
+  note("Training  " + describe_training(opening));
+  note(fmt::format("Engine    {} x {}, back end {} ({})",
+                   count_of(deployment.topology.world.size(), "rank"),
+                   count_of(deployment.threads, "thread"), deployment.backend->name(),
+                   deployment.backend->kernels()));
+  note(fmt::format("Run       {}{}", shown(opening.folder),
+                   first > 0 ? fmt::format(", resuming from step {}", with_commas(first)) : ""));
+  warn_of_waste(opening);
+  steps_ = opening.steps;
+  logged_step_ = first;
+  since_opening_ = since_output_ = {};
+}
+
+void Console::warn_of_waste(const Opening& opening) {
+  const Deployment& deployment = opening.deployment;
+  const OptimizerOptions& optimizer = opening.recipe.optimizer;
+  const size_t ranks = deployment.topology.world.size();
+  const size_t batch = opening.recipe.order.batch_size;
+  if (batch < ranks) {
+    warn(
+        fmt::format("a batch of {} leaves {} of {} ranks with none. Use fewer ranks, or let the "
+                    "batch grow with train.min_rows_per_rank.",
+                    count_of(batch, "row"), with_commas(ranks - batch), with_commas(ranks)));
+  }
+  if (deployment.crowded) {
+    warn(
+        "there are more threads than cores to run them, which is slow. Use fewer ranks or threads, "
+        "or let each rank have more cores.");
+  }
+  if (deployment.short_of_sharing) {
+    warn(
+        "/dev/shm is too small, so each rank keeps its own copy of the network and the data. "
+        "Enlarge it; in Docker, that is --shm-size.");
+  }
+  if (deployment.backend->is_unoptimised()) {
+    warn("oneDNN has no optimised kernel for a layer here. Try engine.backend = \"fused\".");
+  }
+  if (optimizer.schedule == Schedule::cosine && optimizer.final_learning_rate == 0 &&
+      opening.steps.end > optimizer.schedule_steps) {
+    warn(
+        fmt::format("the cosine schedule reaches a rate of 0 at step {}, so later steps change "
+                    "nothing. To train on, start a new run with model.init_from.",
+                    with_commas(optimizer.schedule_steps)));
+  }
+}
+
+std::string Console::status(const Progress& progress) const {
+  const double seconds_left = since_opening_.seconds() *
+                              static_cast<double>(steps_.end - progress.step) /
+                              static_cast<double>(progress.step - steps_.begin);
+  return fmt::format("step {}/{}  loss {:.3g}  rate {:.2g}  {} left", progress.step, steps_.end,
+                     progress.train_loss, progress.learning_rate,
+                     seconds_left < 0.1 ? "0 s" : format_seconds(seconds_left));
+}
+
+void Console::show(const Progress& progress) {
+  if (quiet_ ||
+      since_output_.seconds() < (on_terminal_ ? seconds_between_bars : seconds_between_lines)) {
+    return;
+  }
+  since_output_ = {};
+  if (!on_terminal_) {
+    note(status(progress));
+    return;
+  }
+  constexpr size_t length = 20;
+  const size_t filled = length * progress.step / steps_.end;
+  const std::string line =
+      fmt::format("[{:<{}}] {}", std::string(filled, '='), length, status(progress));
+  print_message(fmt::format("\r{}\x1B[K", line.substr(0, terminal_columns() - 1)));
+  bar_is_shown_ = true;
+}
+
+void Console::report(const Progress& progress, const std::optional<Score>& validation) {
+  if (on_terminal_ || 10 * progress.step / steps_.end == 10 * logged_step_ / steps_.end) {
+    return;
+  }
+  logged_step_ = progress.step;
+  since_output_ = {};
+  note(status(progress) +
+       (validation ? fmt::format("  validation loss {:.3g}", validation->metrics[0].value) : ""));
+}
+
+void Console::close(const Result& result) {
+  const Summary& summary = result.summary;
+  const std::string steps = count_of(summary.steps, "step");
+  if (result.was_finished) {
+    note(
+        fmt::format("This run has already finished its {}. Add --fresh to start it again.", steps));
+  } else if (summary.status == Status::stopped) {
+    note(fmt::format("Stopped after {}, because {}. The same command resumes it.", steps,
+                     summary.reason));
+  } else {
+    note(fmt::format("Finished {} in {} ({} a step).", steps,
+                     format_seconds(since_start_.seconds()),
+                     format_seconds(summary.seconds / static_cast<double>(summary.steps))));
+  }
+  note(summary.validation ? "Validation  " + describe_score(*summary.validation)
+                          : fmt::format("Training    loss {:.4g}", summary.train_loss));
+  note("Model       " + shown(result.model));
+}
+
+void Console::clear_bar() {
+  if (std::exchange(bar_is_shown_, false)) {
+    print_message("\r\x1B[K");
+  }
+}
+
+}  // namespace mlptrain::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/stopwatch.hpp"
+#include "run/observer.hpp"
+#include "run/request.hpp"
+
+namespace mlptrain::cli {
+
+/// Shows a run on standard error: with a bar on a terminal, and as plain lines in a log.
+class Console final : public Observer {
+ public:
+  /// With `quiet`, only warnings are shown.
+  explicit Console(bool quiet);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() override { clear_bar(); }
+
+  bool wants_stop() override;
+  void note(const std::string& text) override;
+  void warn(const std::string& text) override;
+  void open(const Opening& opening) override;
+  void show(const Progress& progress) override;
+  void report(const Progress& progress, const std::optional<Score>& validation) override;
+  void close(const Result& result);
+
+ private:
+  void warn_of_waste(const Opening& opening);
+  [[nodiscard]] std::string status(const Progress& progress) const;
+  void clear_bar();
+
+  bool quiet_;
+  bool on_terminal_;
+  bool bar_is_shown_ = false;
+  Range steps_;
+  size_t logged_step_ = 0;
+  Stopwatch since_start_;
+  Stopwatch since_opening_;
+  Stopwatch since_output_;
+};
+
+}  // namespace mlptrain::cli

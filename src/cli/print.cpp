@@ -1,0 +1,64 @@
+#include "cli/print.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/text.hpp"
+#include "formats/output_file.hpp"
+
+namespace mlptrain::cli {
+namespace {
+
+std::string describe_variables(const Variables& variables) {
+  const size_t width = total_width(variables);
+  const std::string list = quote_list(names_of(variables));
+  return width == variables.size() ? list : fmt::format("{} ({} values)", list, with_commas(width));
+}
+
+}  // namespace
+
+void print_message(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void print_result(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size() || std::fflush(stdout) != 0) {
+    check_written("standard output", {errno, std::generic_category()});
+  }
+}
+
+std::string describe_score(const Score& score) {
+  std::vector<std::string> parts;
+  for (const Metric& metric : score.metrics) {
+    // A good R2 is mostly nines, and its news comes after them.
+    parts.push_back(
+        fmt::format("{} {:.{}g}", metric.name, metric.value, metric.name == "r2" ? 7 : 4));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describe_network(const Shape& shape) {
+  return fmt::format("{}, {}, {}", fmt::join(shape.widths(), "-"),
+                     shape.layers().size() > 1 ? "ReLU" : "linear",
+                     count_of(shape.parameter_count(), "parameter"));
+}
+
+std::string describe_schema(const Schema& schema) {
+  const std::string classes =
+      schema.classes.empty() ? "" : fmt::format(" ({})", count_of(schema.classes.size(), "class"));
+  return fmt::format("{} -> {}{}", describe_variables(schema.inputs),
+                     describe_variables(schema.targets), classes);
+}
+
+void note_matching(const Applied& applied, const Schema& schema) {
+  if (applied.matched_by_position) {
+    print_message(
+        fmt::format("The file does not have the model's names, so its columns were taken "
+                    "by position, as {}.\n",
+                    describe_schema(schema)));
+  }
+}
+
+}  // namespace mlptrain::cli

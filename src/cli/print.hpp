@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "model/model.hpp"
+#include "model/score.hpp"
+#include "run/apply.hpp"
+
+/// The two output streams, and wording that several commands share.
+namespace mlptrain::cli {
+
+/// To standard error. A failure is ignored: a full log must not end a run.
+void print_message(const std::string& text);
+/// To standard output. A failure is a `RunError`.
+void print_result(const std::string& text);
+
+/// "loss 0.0123, rmse 4.5, mae 3.2, r2 0.98".
+std::string describe_score(const Score& score);
+/// "8-64-64-1, ReLU, 4,801 parameters".
+std::string describe_network(const Shape& shape);
+/// "'a', 'b' -> 'y'".
+std::string describe_schema(const Schema& schema);
+
+/// Tells the user if columns were matched by a guess.
+void note_matching(const Applied& applied, const Schema& schema);
+
+}  // namespace mlptrain::cli

@@ -1,0 +1,192 @@
+#include "config/config.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/text.hpp"
+#include "config/keys.hpp"
+
+namespace mlptrain {
+namespace {
+
+namespace fs = std::filesystem;
+using config::Key;
+using config::Value;
+
+// Pairs of which a config gives one. An override of either replaces the other.
+constexpr std::array<std::pair<const char*, const char*>, 5> rivals{{
+    {"train.steps", "train.epochs"},
+    {"data.file", "data.builtin"},
+    {"data.targets_file", "data.builtin"},
+    {"validation.fraction", "validation.file"},
+    {"validation.fraction", "validation.targets_file"},
+}};
+
+// Deeper than any dense network that trains, and shallow enough that no size overflows.
+constexpr size_t most_layers = 10'000;
+
+struct Given {
+  std::vector<Value> readings;  // The first that suits the key counts.
+  std::string place;
+  fs::path folder;
+  size_t order;
+};
+
+using GivenKeys = std::map<std::string, Given>;
+
+std::string last_word(const std::string& key) {
+  return key.substr(key.rfind('.') + 1);
+}
+
+std::string advice_for_unknown(const std::string& name, const std::vector<Key>& keys) {
+  std::vector<std::string> names;
+  std::vector<std::string> same_word;
+  for (const Key& key : keys) {
+    names.push_back(key.name);
+    if (last_word(key.name) == last_word(name)) {
+      same_word.push_back(key.name);
+    }
+  }
+  std::string hint = suggestion(name, same_word.empty() ? names : same_word);
+  if (hint.empty() && !same_word.empty()) {
+    hint = fmt::format("Did you mean {}? ", quote(same_word.front()));
+  }
+  return hint + "`mlptrain keys` lists them all.";
+}
+
+void require_known(const std::string& name, const std::string& place,
+                   const std::vector<Key>& keys) {
+  if (std::none_of(keys.begin(), keys.end(), [&](const Key& key) { return key.name == name; })) {
+    throw InputError(place, fmt::format("there is no key {}", quote(name)),
+                     advice_for_unknown(name, keys));
+  }
+}
+
+// A shell eats quotes, so a value may also be a bare text, or a bare list.
+std::vector<Value> readings_of(const std::string& text) {
+  std::vector<Value> readings;
+  if (const std::optional<Value> value = config::parse_value(text)) {
+    readings.push_back(*value);
+  }
+  if (text.starts_with('[') && text.ends_with(']')) {
+    Value::List words;
+    for (size_t at = 1; at < text.size();) {
+      const size_t end = std::min(text.find(',', at), text.size() - 1);
+      words.push_back({std::string(trim(std::string_view(text).substr(at, end - at)))});
+      at = end + 1;
+    }
+    readings.push_back({words});
+  } else if (readings.empty() || readings.front().as<std::string>() == nullptr) {
+    readings.push_back({text});
+    readings.push_back(config::parse_value(fmt::format("[{}]", text)).value_or(Value{}));
+  }
+  return readings;
+}
+
+void apply_override(const std::string& assignment, const std::vector<Key>& keys, GivenKeys& given) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError("--set", fmt::format("{} has no value", quote(assignment)),
+                     "Write it like --set train.steps=5000.");
+  }
+  const std::string name(trim(std::string_view(assignment).substr(0, equals)));
+  const std::string text(trim(std::string_view(assignment).substr(equals + 1)));
+  require_known(name, "--set", keys);
+  given.erase(name);
+  if (text.empty()) {
+    return;
+  }
+  for (const auto& [one, other] : rivals) {
+    if (name == one || name == other) {
+      given.erase(name == one ? other : one);
+    }
+  }
+  given[name] = {readings_of(text), "--set", fs::current_path(), SIZE_MAX};
+}
+
+void read_given(const Key& key, const Given& given) {
+  for (const Value& reading : given.readings) {
+    if (key.kind.read(reading, given.folder)) {
+      return;
+    }
+  }
+  const std::string text = config::to_toml(given.readings.front());
+  throw InputError(given.place,
+                   fmt::format("{} is {}, but it must be {}", key.name,
+                               text.size() <= 80 ? text : quote(text), key.kind.description),
+                   fmt::format("For example: {} = {}", last_word(key.name), key.sample));
+}
+
+void check_together(Config& config, const GivenKeys& given) {
+  for (const auto& [one, other] : rivals) {
+    const bool harmless =
+        one == std::string("validation.fraction") && config.validation.fraction == 0;
+    if (given.contains(one) && given.contains(other) && !harmless) {
+      throw SettingError(given.at(one).order > given.at(other).order ? one : other,
+                         fmt::format("{} and {} are both set", one, other), "Remove one of them.");
+    }
+  }
+  if (config.data.files.empty() && config.data.builtin == Builtin::none) {
+    throw SettingError("data.file", "the config names no data",
+                       R"(Under [data], add file = "data.csv" or builtin = "borehole".)");
+  }
+  if (config.validation.files.empty() && !config.validation.targets_files.empty()) {
+    throw SettingError("validation.targets_file", "there is no validation.file for these targets",
+                       "Add it, or remove this key.");
+  }
+  if (config.model.hidden.size() > most_layers) {
+    throw SettingError("model.hidden",
+                       count_of(config.model.hidden.size(), "layer") + " are too many",
+                       fmt::format("Use at most {}.", with_commas(most_layers)));
+  }
+}
+
+// A default does not apply where its rival is set.
+void clear_unused_defaults(Config& config) {
+  config.train.steps = config.train.epochs > 0 ? 0 : config.train.steps;
+  config.data.rows = config.data.builtin == Builtin::none ? 0 : config.data.rows;
+  config.validation.fraction = config.validation.files.empty() ? config.validation.fraction : 0;
+}
+
+}  // namespace
+
+std::string Config::locate(const SettingError& error) const {
+  const auto place = places.find(error.key());
+  return fmt::format("{}: {}", place == places.end() ? file : place->second, error.what());
+}
+
+Config parse_config(const std::string& text, const fs::path& file,
+                    const std::vector<std::string>& overrides) {
+  Config config{.file = file};
+  const std::vector<Key> keys = config::keys_of(config);
+  const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+
+  GivenKeys given;
+  for (const config::Entry& entry : config::parse_document(text, config.file)) {
+    const std::string place = fmt::format("{}:{}", config.file, entry.line);
+    require_known(entry.key, place, keys);
+    given[entry.key] = {{entry.value}, place, folder, entry.line};
+  }
+  for (const std::string& assignment : overrides) {
+    apply_override(assignment, keys, given);
+  }
+
+  for (const Key& key : keys) {
+    if (const auto found = given.find(key.name); found != given.end()) {
+      read_given(key, found->second);
+      config.places[key.name] = found->second.place;
+    } else if (key.has_default) {
+      read_given(key, {{config::parse_value(key.sample).value_or(Value{})}, "the default", {}, 0});
+    }
+  }
+  try {
+    check_together(config, given);
+  } catch (const SettingError& error) {
+    throw InputError(config.locate(error));
+  }
+  clear_unused_defaults(config);
+  return config;
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/setting_error.hpp"
+#include "data/sampler.hpp"
+#include "model/model.hpp"
+#include "train/deployment.hpp"
+#include "train/optimizer.hpp"
+
+namespace mlptrain {
+
+enum class Builtin { none, borehole };
+enum class Activation { relu };
+enum class OptimizerName { adam };
+
+using Paths = std::vector<std::filesystem::path>;
+
+/// The settings of a run. config/keys.cpp gives each its meaning, default and range. A key that has
+/// no default is zero or empty here while it is not set.
+struct Config {
+  size_t seed = 0;
+
+  struct DataSection {
+    Paths files;
+    Paths targets_files;
+    Builtin builtin{};
+    size_t rows = 0;
+    std::vector<std::string> inputs;
+    std::vector<std::string> targets;
+    Scale scale{};
+  } data;
+
+  struct ValidationSection {
+    double fraction = 0;
+    Paths files;
+    Paths targets_files;
+    size_t seed = 0;
+    size_t every_steps = 0;
+  } validation;
+
+  struct ModelSection {
+    std::vector<size_t> hidden;
+    Activation activation{};
+    Init init{};
+    std::filesystem::path init_from;
+  } model;
+
+  struct TrainSection {
+    Loss loss{};
+    size_t steps = 0;
+    size_t epochs = 0;
+    size_t batch_size = 0;
+    size_t min_rows_per_rank = 0;
+    Shuffle shuffle{};
+    bool drop_last = false;
+    double time_limit = 0;
+  } train;
+
+  OptimizerName optimizer_name{};
+  OptimizerOptions optimizer;
+  EngineOptions engine;
+
+  struct CheckpointSection {
+    double every_seconds = 0;
+    size_t every_steps = 0;
+    size_t keep = 0;
+  } checkpoint;
+
+  std::string file;                           ///< As the user named it.
+  std::map<std::string, std::string> places;  ///< Of the keys that were given: "net.toml:12".
+
+  /// The error's message, behind the place where its key was set.
+  [[nodiscard]] std::string locate(const SettingError& error) const;
+};
+
+/// Reads the text of `file`, then each "key=value" of `overrides`. Paths become absolute.
+Config parse_config(const std::string& text, const std::filesystem::path& file,
+                    const std::vector<std::string>& overrides);
+
+}  // namespace mlptrain

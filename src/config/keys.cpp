@@ -1,0 +1,170 @@
+#include "config/keys.hpp"
+
+#include <cfloat>
+
+namespace mlptrain::config {
+namespace {
+
+constexpr bool by_default = true;
+constexpr bool for_example = false;
+
+constexpr size_t any_seed = INT64_MAX;
+constexpr size_t any_count = 1'000'000'000'000;
+constexpr size_t widest_layer = size_t{1} << 24;
+
+constexpr double below_one = 1 - DBL_EPSILON / 2;
+constexpr Interval fraction{0, below_one, "from 0 to below 1"};
+constexpr Interval positive{DBL_MIN, DBL_MAX, "above 0"};
+constexpr Interval not_negative{0, DBL_MAX, "of at least 0"};
+
+std::vector<Key> data_keys(Config::DataSection& data) {
+  return {
+      {"data.file", paths(data.files), R"("data.csv")", for_example,
+       "The samples: CSV, HDF5 or IDX. Several files are read one after another.",
+       OnResume::by_content},
+      {"data.targets_file", paths(data.targets_files), R"("labels.csv")", for_example,
+       "Targets that are kept apart, one file for each in `file`.", OnResume::by_content},
+      {"data.builtin", choice(data.builtin, {{"borehole", Builtin::borehole}}), R"("borehole")",
+       for_example, "A built-in function, in place of `file`."},
+      {"data.rows", whole(data.rows, 1, any_count), "100000", by_default,
+       "How many samples to draw from `builtin`."},
+      {"data.inputs", names(data.inputs), R"(["cement", "age"])", for_example,
+       "Columns or arrays. `x[3]` is one column of the array `x`. Without it, all but the "
+       "targets."},
+      {"data.targets", names(data.targets), R"(["strength"])", for_example,
+       "Without it, the last column or array, or all of `targets_file`."},
+      {"data.scale",
+       choice(data.scale,
+              {{"standard", Scale::standard}, {"minmax", Scale::minmax}, {"none", Scale::none}}),
+       R"("standard")", by_default,
+       "Brings inputs and regression targets to mean 0 and deviation 1, or into 0 to 1. It is "
+       "fitted on the training rows and stored in the model."},
+  };
+}
+
+std::vector<Key> validation_keys(Config::ValidationSection& validation) {
+  return {
+      {"validation.fraction", real(validation.fraction, fraction), "0.1", by_default,
+       "The share of rows held out at random. 0 turns validation off."},
+      {"validation.file", paths(validation.files), R"("test.csv")", for_example,
+       "Validation samples, in place of `fraction`.", OnResume::by_content},
+      {"validation.targets_file", paths(validation.targets_files), R"("test-labels.csv")",
+       for_example, "Their targets, if those are kept apart.", OnResume::by_content},
+      {"validation.seed", whole(validation.seed, 0, any_seed), "0", by_default,
+       "Chooses the held-out rows, which stay put when `seed` changes."},
+      {"validation.every_steps", whole(validation.every_steps, 1, any_count), "1000", for_example,
+       "Steps between rows of `metrics.csv`. Without it, at most 100 rows: at the ends of epochs "
+       "if `epochs` is set, and else far enough apart to cost about 2% of the time."},
+  };
+}
+
+std::vector<Key> model_keys(Config::ModelSection& model) {
+  return {
+      {"model.hidden", widths(model.hidden, widest_layer), "[64, 64, 64, 64]", by_default,
+       "The hidden layers; `[]` is a linear model. The data gives the other two widths."},
+      {"model.activation", choice(model.activation, {{"relu", Activation::relu}}), R"("relu")",
+       by_default, "Follows every hidden layer."},
+      {"model.init", choice(model.init, {{"he", Init::he}, {"glorot", Init::glorot}}), R"("he")",
+       by_default,
+       "Uniform weights within sqrt(6 / inputs), or sqrt(6 / (inputs + outputs)). Biases are 0."},
+      {"model.init_from", path(model.init_from), R"("model.h5")", for_example,
+       "Starts from the `/layers` of an HDF5 file. A model of the same columns brings its "
+       "scaling."},
+  };
+}
+
+std::vector<Key> train_keys(Config::TrainSection& train) {
+  return {
+      {"train.loss",
+       choice(train.loss, {{"mse", Loss::mse}, {"cross_entropy", Loss::cross_entropy}}), R"("mse")",
+       by_default,
+       "The mean squared error over rows and outputs, or a softmax over the labels in one column."},
+      {"train.steps", whole(train.steps, 1, any_count), "10000", by_default,
+       "How many updates to make.", OnResume::may_grow},
+      {"train.epochs", whole(train.epochs, 1, 1'000'000), "10", for_example,
+       "How many passes over the training rows, in place of `steps`.", OnResume::may_grow},
+      {"train.batch_size", whole(train.batch_size, 1, 1'000'000'000), "64", by_default,
+       "Rows in a step, over all ranks. It never exceeds the training rows."},
+      {"train.min_rows_per_rank", whole(train.min_rows_per_rank, 0, 1'000'000), "0", by_default,
+       "The batch grows until every rank has this many rows. A resume keeps the first size."},
+      {"train.shuffle",
+       choice(train.shuffle,
+              {{"epoch", Shuffle::epoch}, {"once", Shuffle::once}, {"never", Shuffle::never}}),
+       R"("epoch")", by_default, "When the rows get a new order."},
+      {"train.drop_last", flag(train.drop_last), "false", by_default,
+       "Leaves out an epoch's last batch if it is short."},
+      {"train.time_limit", duration(train.time_limit), R"("2h")", for_example,
+       "Each start saves and stops after this long, with exit code 75.", OnResume::free},
+  };
+}
+
+std::vector<Key> optimizer_keys(OptimizerName& name, OptimizerOptions& optimizer) {
+  return {
+      {"optimizer.name", choice(name, {{"adam", OptimizerName::adam}}), R"("adam")", by_default,
+       "With PyTorch's formula."},
+      {"optimizer.learning_rate", real(optimizer.learning_rate, positive), "0.001", by_default,
+       "The rate after warm-up."},
+      {"optimizer.beta1", real(optimizer.beta1, fraction), "0.9", by_default,
+       "The decay of the mean gradient."},
+      {"optimizer.beta2", real(optimizer.beta2, fraction), "0.999", by_default,
+       "The decay of the mean squared gradient."},
+      {"optimizer.epsilon", real(optimizer.epsilon, {1e-25, 1e25, "from 1e-25 to 1e25"}), "1e-8",
+       by_default, "Added to the root of the mean squared gradient."},
+      {"optimizer.schedule",
+       choice(optimizer.schedule, {{"constant", Schedule::constant}, {"cosine", Schedule::cosine}}),
+       R"("constant")", by_default, "Cosine falls from the end of warm-up to `schedule_steps`."},
+      {"optimizer.warmup_steps", whole(optimizer.warmup_steps, 0, any_count), "0", by_default,
+       "The rate rises in a straight line over this many steps."},
+      {"optimizer.schedule_steps", whole(optimizer.schedule_steps, 1, any_count), "50000",
+       for_example, "Where the schedule ends. Without it, the run's length at its first start."},
+      {"optimizer.final_learning_rate", real(optimizer.final_learning_rate, not_negative), "0",
+       by_default, "The rate at the end of a cosine schedule, and after it."},
+  };
+}
+
+std::vector<Key> engine_keys(EngineOptions& engine) {
+  return {
+      {"engine.backend",
+       choice(engine.backend, {{"auto", BackendKind::automatic},
+                               {"onednn", BackendKind::onednn},
+                               {"fused", BackendKind::fused},
+                               {"reference", BackendKind::reference}}),
+       R"("auto")", by_default,
+       "The kernels. `reference` is slow double precision, for checking the others.",
+       OnResume::free},
+      {"engine.threads", whole_or_auto(engine.threads, 1024), R"("auto")", by_default,
+       "For each rank. `auto` takes as many of the rank's cores as the work can use.",
+       OnResume::free},
+      {"engine.shared_memory", flag(engine.shared_memory), "true", by_default,
+       "Ranks on a node share one copy of the network and the data. `false` gives each its own, "
+       "and sums by `MPI_Allreduce` alone.",
+       OnResume::free},
+  };
+}
+
+std::vector<Key> checkpoint_keys(Config::CheckpointSection& checkpoint) {
+  return {
+      {"checkpoint.every_seconds", real(checkpoint.every_seconds, not_negative), "300", by_default,
+       "0 turns this off. A run also saves when it stops or finishes.", OnResume::free},
+      {"checkpoint.every_steps", whole(checkpoint.every_steps, 1, any_count), "10000", for_example,
+       "Saves at the multiples of this step count as well.", OnResume::free},
+      {"checkpoint.keep", whole(checkpoint.keep, 1, 1'000'000), "2", by_default,
+       "How many of the newest checkpoints stay.", OnResume::free},
+  };
+}
+
+}  // namespace
+
+std::vector<Key> keys_of(Config& config) {
+  std::vector<Key> keys{{"seed", whole(config.seed, 0, any_seed), "1", by_default,
+                         "Decides the first weights and the order of the rows."}};
+  for (const std::vector<Key>& section :
+       {data_keys(config.data), validation_keys(config.validation), model_keys(config.model),
+        train_keys(config.train), optimizer_keys(config.optimizer_name, config.optimizer),
+        engine_keys(config.engine), checkpoint_keys(config.checkpoint)}) {
+    keys.insert(keys.end(), section.begin(), section.end());
+  }
+  return keys;
+}
+
+}  // namespace mlptrain::config

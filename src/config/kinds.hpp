@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/range.hpp"
+#include "config/value.hpp"
+
+/// The types that a key can have. Each function ties one to a field, which must outlive the tie.
+namespace mlptrain::config {
+
+struct Kind {
+  std::string description;  ///< Completes "it must be".
+  /// Stores the value, or returns false. Relative paths start from `folder`.
+  std::function<bool(const Value& value, const std::filesystem::path& folder)> read;
+  /// Nothing while the field is not set.
+  std::function<std::optional<Value>()> write;
+};
+
+struct Interval {
+  double low;
+  double high;
+  const char* words;
+};
+
+Kind whole(size_t& field, size_t least, size_t most);
+Kind whole_or_auto(size_t& field, size_t most);
+Kind widths(std::vector<size_t>& field, size_t most);
+Kind real(double& field, Interval interval);
+Kind duration(double& seconds);
+Kind flag(bool& field);
+Kind names(std::vector<std::string>& field);
+Kind path(std::filesystem::path& field);
+Kind paths(std::vector<std::filesystem::path>& field);
+
+std::string describe_choices(const std::vector<std::string>& words);
+
+template <class Enum>
+Kind choice(Enum& field, const std::vector<std::pair<std::string, Enum>>& options) {
+  std::vector<std::string> words;
+  words.reserve(options.size());
+  for (const auto& option : options) {
+    words.push_back(option.first);
+  }
+  const auto read = [&field, options](const Value& value, const std::filesystem::path&) {
+    for (const auto& [word, meaning] : options) {
+      if (value.as<std::string>() != nullptr && *value.as<std::string>() == word) {
+        field = meaning;
+        return true;
+      }
+    }
+    return false;
+  };
+  const auto write = [&field, options]() -> std::optional<Value> {
+    for (const auto& [word, meaning] : options) {
+      if (meaning == field) {
+        return Value{word};
+      }
+    }
+    return std::nullopt;
+  };
+  return {describe_choices(words), read, write};
+}
+
+}  // namespace mlptrain::config

@@ -1,0 +1,111 @@
+#include "config/value.hpp"
+
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "mlptrain/error.hpp"
+
+namespace mlptrain::config {
+namespace {
+
+Value convert(const toml::node& node) {
+  if (const toml::array* array = node.as_array()) {
+    Value::List list;
+    std::transform(array->begin(), array->end(), std::back_inserter(list), convert);
+    return {list};
+  }
+  Value value;
+  node.visit([&]<class Node>(const Node& typed) {
+    if constexpr (toml::is_number<Node> || toml::is_boolean<Node> || toml::is_string<Node>) {
+      value.content = typed.get();
+    }
+  });
+  return value;
+}
+
+void flatten(const toml::table& table, const std::string& prefix, std::vector<Entry>& entries) {
+  for (const auto& [key, node] : table) {
+    const std::string name = prefix + std::string(key.str());
+    if (const toml::table* section = node.as_table()) {
+      flatten(*section, name + ".", entries);
+    } else {
+      entries.push_back({name, convert(node), key.source().begin.line});
+    }
+  }
+}
+
+const char* remedy_for(std::string_view description) {
+  const auto mentions = [&](const char* word) {
+    return description.find(word) != std::string::npos;
+  };
+  if (mentions("escape") || mentions("hex")) {
+    return "Write a path with forward slashes, or in single quotes.";
+  }
+  if (mentions("redefine")) {
+    return "Keep only one of the two.";
+  }
+  return "Write each setting as key = value, with text in straight \"quotes\", a decimal point in "
+         "numbers, and lists in [brackets].";
+}
+
+std::string quoted_string(const std::string& text) {
+  std::string result = "\"";
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7F) {
+      result += fmt::format("\\u{:04x}", code);
+    } else {
+      result += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+    }
+  }
+  return result + '"';
+}
+
+}  // namespace
+
+std::vector<Entry> parse_document(const std::string& text, const std::string& file) {
+  std::vector<Entry> entries;
+  try {
+    flatten(toml::parse(text), "", entries);
+  } catch (const toml::parse_error& error) {
+    const toml::source_position at = error.source().begin;
+    std::string_view description = error.description();
+    description.remove_suffix(description.ends_with('.') ? 1 : 0);
+    throw InputError(fmt::format("{}:{}:{}", file, at.line, at.column),
+                     fmt::format("this is not valid TOML ({})", description),
+                     remedy_for(description));
+  }
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Entry& a, const Entry& b) { return a.line < b.line; });
+  return entries;
+}
+
+std::optional<Value> parse_value(const std::string& text) {
+  try {
+    const toml::table table = toml::parse("value = " + text);
+    return table.size() == 1 ? std::optional(convert(*table.get("value"))) : std::nullopt;
+  } catch (const toml::parse_error&) {
+    return std::nullopt;
+  }
+}
+
+std::string to_toml(const Value& value) {
+  const auto write = []<class T>(const T& content) -> std::string {
+    if constexpr (std::is_same_v<T, std::monostate>) {
+      return "a date or a table";
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return quoted_string(content);
+    } else if constexpr (std::is_same_v<T, Value::List>) {
+      std::vector<std::string> items;
+      std::transform(content.begin(), content.end(), std::back_inserter(items), to_toml);
+      return fmt::format("[{}]", fmt::join(items, ", "));
+    } else {
+      return fmt::format("{}", content);
+    }
+  };
+  return std::visit(write, value.content);
+}
+
+}  // namespace mlptrain::config

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+/// TOML as plain values. No other file sees the parser.
+namespace mlptrain::config {
+
+struct Value {
+  using List = std::vector<Value>;
+  /// The empty alternative stands for what no key takes: a date, or a table in a list.
+  std::variant<std::monostate, bool, std::int64_t, double, std::string, List> content;
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&content);
+  }
+};
+
+struct Entry {
+  std::string key;  ///< With its section, as in "train.steps".
+  Value value;
+  std::size_t line;
+};
+
+/// In the order of the text. Throws an `InputError` with the place of a syntax error.
+std::vector<Entry> parse_document(const std::string& text, const std::string& file);
+/// What may stand to the right of an equals sign.
+std::optional<Value> parse_value(const std::string& text);
+std::string to_toml(const Value& value);
+
+}  // namespace mlptrain::config

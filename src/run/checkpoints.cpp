@@ -1,0 +1,89 @@
+#include "run/checkpoints.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "formats/files.hpp"
+#include "formats/output_file.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view prefix = "step-";
+
+std::string name_for(size_t step) {
+  return fmt::format("{}{}.h5", prefix, step);
+}
+
+}  // namespace
+
+Checkpoints::ByStep Checkpoints::list() const {
+  ByStep found;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, error)) {
+    const std::string name = entry.path().filename();
+    size_t step = 0;
+    std::from_chars(name.data() + std::min(name.size(), prefix.size()), name.data() + name.size(),
+                    step);
+    if (name == name_for(step)) {
+      found[step] = entry.path();
+    }
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw RunError(shown(folder_), fmt::format("it cannot be read ({})", error.message()),
+                   "Check its permissions.");
+  }
+  return found;
+}
+
+std::optional<ModelFile> Checkpoints::load_newest(Observer& observer) {
+  std::vector<fs::path> damaged;
+  std::vector<std::string> complaints;
+  for (const auto& [step, path] : list()) {
+    try {
+      ModelFile file = read_model_file(path);
+      if (!file.state || file.state->counters.step != step) {
+        throw InputError(shown(path) + ": it does not hold the training state of that step.");
+      }
+      // Out of the way, so that they neither count as a generation nor are ever deleted.
+      for (size_t i = 0; i < damaged.size(); ++i) {
+        std::error_code error;
+        fs::rename(damaged[i], damaged[i].string() + ".damaged", error);
+        check_written(damaged[i], error);
+        observer.warn(fmt::format("{} It is set aside as .damaged, and {} is used.", complaints[i],
+                                  path.filename().string()));
+      }
+      newest_ = path;
+      return file;
+    } catch (const InputError& error) {
+      const std::string_view message = error.what();
+      damaged.push_back(path);
+      complaints.emplace_back(message.substr(0, message.find(". ", shown(path).size())));
+      complaints.back() += complaints.back().ends_with('.') ? "" : ".";
+    }
+  }
+  if (!damaged.empty()) {
+    throw InputError(shown(folder_), "no checkpoint here can be used",
+                     complaints.front() + " Restore one from a copy, or start again with --fresh.");
+  }
+  return std::nullopt;
+}
+
+void Checkpoints::save(const Model& model, const TrainingState& state, size_t keep) {
+  const fs::path path = folder_ / name_for(state.counters.step);
+  write_atomically(path, encode_checkpoint(model, state));
+  newest_ = path;
+  size_t count = 0;
+  for (const auto& [step, old] : list()) {
+    if (++count > keep) {
+      std::error_code ignored;  // One file too many does no harm.
+      fs::remove(old, ignored);
+    }
+  }
+}
+
+}  // namespace mlptrain

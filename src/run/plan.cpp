@@ -1,0 +1,84 @@
+#include "run/plan.hpp"
+
+namespace mlptrain {
+namespace {
+
+constexpr size_t most_reports = 100;
+
+// A validation row costs a third of a training row, so this keeps validation to about 2%.
+constexpr size_t training_rows_per_validation_row = 16;
+
+// Up to two significant digits.
+size_t round_number(size_t value) {
+  size_t unit = 1;
+  while (value > 100 * unit) {
+    unit *= 10;
+  }
+  return round_up(value, unit);
+}
+
+size_t default_report_interval(const Config& config, const Plan& plan) {
+  if (config.train.epochs > 0) {
+    return divide_up(config.train.epochs, most_reports) * plan.order(config).steps_per_epoch();
+  }
+  const size_t affordable =
+      training_rows_per_validation_row * plan.validation_rows / plan.pins.batch_size;
+  return round_number(std::max(affordable, divide_up(config.train.steps, most_reports)));
+}
+
+}  // namespace
+
+Order Plan::order(const Config& config) const {
+  return {training_rows, pins.batch_size, config.train.shuffle, config.train.drop_last,
+          config.seed};
+}
+
+size_t Plan::steps(const Config& config) const {
+  return config.train.epochs > 0 ? config.train.epochs * order(config).steps_per_epoch()
+                                 : config.train.steps;
+}
+
+Recipe Plan::recipe(const Config& config, const Shape& shape) const {
+  Recipe recipe{shape, config.train.loss, order(config), config.optimizer};
+  recipe.optimizer.schedule_steps = pins.schedule_steps;
+  return recipe;
+}
+
+Timetable Plan::timetable(const Config& config, double seconds_used) const {
+  const double limit = config.train.time_limit;
+  constexpr double a_moment = 1e-9;  // Zero would mean no limit.
+  return {.steps = steps(config),
+          .report_every = pins.report_every,
+          .checkpoint_every_steps = config.checkpoint.every_steps,
+          .checkpoint_every_seconds = config.checkpoint.every_seconds,
+          .seconds_left = limit > 0 ? std::max(a_moment, limit - seconds_used) : 0};
+}
+
+Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks) {
+  Plan plan{dataset.training_rows, dataset.validation_rows(), dataset.table.view().width, {}};
+  const size_t wanted = std::max(config.train.batch_size, config.train.min_rows_per_rank * ranks);
+  plan.pins.batch_size = std::min(wanted, plan.training_rows);
+  plan.pins.schedule_steps =
+      config.optimizer.schedule_steps > 0 ? config.optimizer.schedule_steps : plan.steps(config);
+  plan.pins.report_every = config.validation.every_steps > 0
+                               ? config.validation.every_steps
+                               : default_report_interval(config, plan);
+  return plan;
+}
+
+Config resolve(Config config, const Plan& plan, const Schema& schema,
+               const Deployment& deployment) {
+  config.data.inputs = names_of(schema.inputs);
+  config.data.targets = names_of(schema.targets);
+  config.validation.every_steps = plan.pins.report_every;
+  config.train.batch_size = plan.pins.batch_size;
+  config.train.min_rows_per_rank = 0;
+  if (plan.pins.schedule_steps != plan.steps(config)) {
+    config.optimizer.schedule_steps = plan.pins.schedule_steps;
+  }
+  config.engine.backend = deployment.backend_kind;
+  config.engine.threads = deployment.threads;
+  return config;
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "run/dataset.hpp"
+#include "train/loop.hpp"
+
+namespace mlptrain {
+
+/// What a run's first start derives from its config, data and rank count. A resume keeps it.
+struct Pins {
+  size_t batch_size = 0;
+  size_t schedule_steps = 0;
+  size_t report_every = 0;
+};
+
+/// The sizes of a run: what the root must tell the other ranks, which see no data file.
+struct Plan {
+  size_t training_rows = 0;
+  size_t validation_rows = 0;
+  size_t table_width = 0;
+  Pins pins;
+
+  [[nodiscard]] Order order(const Config& config) const;
+  [[nodiscard]] size_t steps(const Config& config) const;
+  [[nodiscard]] size_t table_floats() const {
+    return (training_rows + validation_rows) * table_width;
+  }
+  [[nodiscard]] Recipe recipe(const Config& config, const Shape& shape) const;
+  [[nodiscard]] Timetable timetable(const Config& config, double seconds_used) const;
+};
+
+Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks);
+
+/// The config with nothing left to a rule, so that running it repeats the run.
+Config resolve(Config config, const Plan& plan, const Schema& schema, const Deployment& deployment);
+
+}  // namespace mlptrain

@@ -1,0 +1,96 @@
+#include "run/record.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "formats/files.hpp"
+#include "formats/model_file.hpp"
+#include "formats/text/lines.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+using config::OnResume;
+using Json = nlohmann::ordered_json;
+
+// JSON holds only UTF-8, and a path may be any bytes.
+Settings in_utf8(Settings settings) {
+  for (auto& [key, value] : settings) {
+    value = as_utf8(value);
+  }
+  return settings;
+}
+
+std::string value_in(const Settings& settings, const config::Key& key) {
+  const auto found = settings.find(key.name);
+  return found == settings.end() ? "not set" : found->second;
+}
+
+std::string shortened(const std::string& value) {
+  constexpr size_t longest = 100;
+  return value.size() <= longest ? value : value.substr(0, value.rfind(',', longest)) + ", ...]";
+}
+
+}  // namespace
+
+std::string encode_record(const Record& record) {
+  const Json json{
+      {"format_version", format_version},         {"steps", record.steps},
+      {"batch_size", record.pins.batch_size},     {"schedule_steps", record.pins.schedule_steps},
+      {"report_every", record.pins.report_every}, {"data", record.fingerprint},
+      {"requested", in_utf8(record.requested)},   {"resolved", in_utf8(record.resolved)}};
+  return json.dump(2) + '\n';
+}
+
+std::optional<Record> read_record(const std::filesystem::path& path) {
+  if (std::error_code error; !std::filesystem::exists(path, error)) {
+    return std::nullopt;
+  }
+  constexpr const char* remedy = "Restore it from a copy, or start again with --fresh.";
+  try {
+    const Json json = Json::parse(std::ifstream(path));
+    if (json.at("format_version") > format_version) {
+      throw InputError(shown(path), "a newer mlptrain wrote it", "Resume the run with that one.");
+    }
+    Record record{json.at("requested"),
+                  json.at("resolved"),
+                  json.at("data"),
+                  {json.at("batch_size"), json.at("schedule_steps"), json.at("report_every")},
+                  json.at("steps")};
+    if (record.pins.batch_size == 0 || record.pins.report_every == 0) {
+      throw InputError(shown(path), "it is damaged", remedy);
+    }
+    return record;
+  } catch (const Json::exception&) {
+    throw InputError(shown(path), "it is damaged, or mlptrain did not write it", remedy);
+  }
+}
+
+std::vector<std::string> differences(const Record& record, Config config,
+                                     const std::string& fingerprint, size_t steps) {
+  const Settings settings = in_utf8(settings_of(config));
+  const bool same_data = fingerprint == record.fingerprint;
+  std::vector<std::string> reasons;
+  for (const config::Key& key : config::keys_of(config)) {
+    const std::string before = value_in(record.requested, key);
+    const std::string now = value_in(settings, key);
+    // A run's own config.toml is that run too.
+    const bool changed = now != before && now != value_in(record.resolved, key);
+    const bool allowed = key.on_resume == OnResume::free ||
+                         (key.on_resume == OnResume::may_grow && steps >= record.steps) ||
+                         (key.on_resume == OnResume::by_content && same_data);
+    if (changed && !allowed) {
+      reasons.push_back(
+          fmt::format("{} was {} and is {}", key.name, shortened(before), shortened(now)));
+    }
+  }
+  if (!same_data && !fingerprint.empty() && !record.fingerprint.empty()) {
+    reasons.push_back(fmt::format("the data was {} and is {}", record.fingerprint, fingerprint));
+  }
+  return reasons;
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "model/score.hpp"
+
+namespace mlptrain {
+
+enum class Status { finished, stopped, failed };
+
+/// How a run's last start ended. It is kept as `summary.json`.
+struct Summary {
+  Status status = Status::finished;
+  std::string reason;  ///< Why it stopped or failed.
+  size_t steps = 0;
+  double epochs = 0;
+  size_t batch_size = 0;
+  size_t ranks = 0;
+  size_t threads = 0;
+  std::string backend;
+  std::string kernels;
+  double seconds = 0;  ///< Spent on steps, over all starts.
+  double train_loss = 0;
+  std::optional<Score> validation;
+};
+
+std::string encode_summary(const Summary& summary);
+/// Nothing if the file is missing or unreadable: the checkpoints decide then.
+std::optional<Summary> read_summary(const std::filesystem::path& path);
+
+/// A JSON object of `rows` and each metric.
+std::string encode_score(const Score& score);
+
+}  // namespace mlptrain
