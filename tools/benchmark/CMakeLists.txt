@@ -1,0 +1,12 @@
+set(BLA_VENDOR OpenBLAS)
+find_package(BLAS)
+if(NOT BLAS_FOUND)
+  message(STATUS "OpenBLAS was not found, so the benchmark's yardstick is not built")
+  return()
+endif()
+
+add_executable(mlptrain_yardstick yardstick.cpp)
+target_include_directories(mlptrain_yardstick PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mlptrain_yardstick PRIVATE mlptrain_kernels PkgConfig::Highway BLAS::BLAS)
+set_target_properties(mlptrain_yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+mlptrain_compile_options(mlptrain_yardstick)

@@ -1,0 +1,1 @@
+"""Benchmarks of mlptrain against its peers and against the hardware. Run tools/bench."""

@@ -1,0 +1,59 @@
+"""The command line of tools/bench."""
+
+import argparse
+import importlib.metadata
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import chart, compare, studies
+from .engine import BUILD, yardstick
+from .workloads import WORKLOADS
+
+STUDIES = {
+    study.__name__: study
+    for study in (studies.cores, studies.steady, studies.whole, studies.backends, studies.threads)
+}
+
+
+def describe_setting() -> None:
+    print(subprocess.check_output([BUILD / "mlptrain", "--version"], text=True), end="")
+    packages = ("jax", "torch", "tensorflow", "keras", "scikit-learn")
+    print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
+    peak, sgemm = yardstick("peak"), yardstick("sgemm")
+    print(f"One core: FMA peak {peak:.0f} GFLOP/s, OpenBLAS sgemm {sgemm:.0f} GFLOP/s\n", flush=True)
+
+
+def main() -> None:
+    lines = [f"  {name:<9} {study.__doc__}" for name, study in STUDIES.items()]
+    parser = argparse.ArgumentParser(
+        prog="tools/bench",
+        description="Times mlptrain. Leave the machine otherwise idle.",
+        epilog="\n".join(["studies:", f"  {'peers':<9} {compare.__doc__}", *lines]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("study", nargs="?", default="peers", choices=["peers", *STUDIES])
+    parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
+    parser.add_argument("--rounds", type=int, default=5, help="at least 2; default 5")
+    parser.add_argument("--cores", type=int, default=1, help="for peers; default 1")
+    parser.add_argument("--chart", type=Path, help="for peers: draw the result to this .svg or .png")
+    arguments = parser.parse_args()
+    if arguments.rounds < 2:
+        parser.error("a spread needs at least 2 rounds")
+    workloads = [WORKLOADS[name] for name in arguments.workloads]
+
+    describe_setting()
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.study in STUDIES:
+            STUDIES[arguments.study](workloads, arguments.rounds, Path(folder))
+            return
+        results = {
+            workload.name: compare.measure(workload, arguments.cores, arguments.rounds, Path(folder))
+            for workload in workloads
+        }
+    compare.report(results, arguments.cores)
+    if arguments.chart:
+        chart.draw(results, arguments.chart)
+
+
+main()

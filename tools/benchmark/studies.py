@@ -1,0 +1,142 @@
+"""mlptrain against itself: more cores, long runs, more rows, and the rules behind "auto"."""
+
+import csv
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from .engine import BUILD, ROOT, Engine, Layout, pinned, yardstick
+from .peer_process import PEERS, PeerProcess
+from .timing import Samples, calibrated, interleave, print_table, ratio, with_spread
+from .workloads import WORKLOADS, Workload
+
+GRID_WIDTHS = (8, 16, 32, 64, 100, 128, 257, 512, 1024, 2048)
+GRID_BATCHES = (1, 2, 4, 8, 16, 32, 100, 256, 1024, 4096)
+
+
+def race(
+    workload: Workload, layouts: dict[str, Layout], scratch: Path, seconds: float
+) -> dict[str, Callable[[], float]]:
+    return {
+        name: calibrated(Engine(workload, layout, scratch), seconds)
+        for name, layout in layouts.items()
+    }
+
+
+def cores(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """Two cores over one, as threads and as ranks."""
+    layouts = {
+        "one core": Layout(),
+        'threads = "auto"': Layout(cores=2),
+        "two threads": Layout(cores=2, threads="2"),
+        "two ranks": Layout(cores=2, ranks=2),
+    }
+    results: list[Samples] = []
+    for workload in workloads:
+        measures = race(workload, layouts, scratch, 0.5)
+        results.append(interleave(measures | {"latency": partial(yardstick, "latency")}, rounds))
+
+    def speed_up(samples: Samples, name: str) -> str:
+        each = [one / two for one, two in zip(samples["one core"], samples[name], strict=True)]
+        return f"{ratio(samples['one core'], samples[name]):.2f}× ({min(each):.2f} to {max(each):.2f})"
+
+    rows = [[name, *(speed_up(samples, name) for samples in results)] for name in list(layouts)[1:]]
+    latencies = [f"{min(s['latency']):.0f} to {max(s['latency']):.0f}" for s in results]
+    header = ["Over one core: median (range)", *(workload.name for workload in workloads)]
+    print_table(header, [*rows, ["core to core, ns", *latencies]])
+
+
+def late_over_early(engine: Engine) -> float:
+    engine.seconds_per_step(50_000, "validation.every_steps=1000")
+    with (engine.output / "metrics.csv").open() as file:
+        at = {int(row["step"]): float(row["seconds"]) for row in csv.DictReader(file)}
+    return (at[50_000] - at[45_000]) / (at[6_000] - at[1_000])
+
+
+def steady(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """Whether a step gets slower late in a run, or on ten times the rows."""
+    rows = []
+    for workload in workloads:
+        for backend in ("auto", "onednn"):
+            small = Engine(workload, Layout(backend), scratch)
+            large = Engine(replace(workload, rows=10 * workload.rows), Layout(backend), scratch)
+            measures = {"small": calibrated(small, 0.5), "large": calibrated(large, 0.5)}
+            if workload.flops < 1e7:  # The others take minutes for 50,000 steps.
+                measures["late"] = partial(late_over_early, small)
+            samples = interleave(measures, rounds)
+            late = with_spread(samples["late"]) if "late" in samples else "not run"
+            more_rows = f"{ratio(samples['large'], samples['small']):.2f}"
+            rows.append([f"{workload.name}, `{backend}`", late, more_rows])
+    print_table(["Time a step", "steps 45,000-50,000 over 1,000-6,000", "10× the rows over 1×"], rows)
+
+
+def whole(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """The whole net5 command, against only the 50,000 steps of Keras's `fit`, on one core."""
+
+    def command(backend: str) -> float:
+        shutil.rmtree(scratch / "run", ignore_errors=True)
+        words = [*pinned(1), str(BUILD / "mlptrain"), str(ROOT / "configs" / "net5.toml"), "--quiet"]
+        words += ["--output", str(scratch / "run"), "--set", f"engine.backend={backend}"]
+        start = time.perf_counter()
+        subprocess.run(words, check=True)
+        return time.perf_counter() - start
+
+    fit = next(peer for peer in PEERS if peer.variant == "fit")
+    with closing(PeerProcess(fit, WORKLOADS["net5"], 1, openblas=False)) as keras:
+        keras.seconds_per_step(10)
+        measures: dict[str, Callable[[], float]] = {
+            fit.name: lambda: 50_000 * keras.seconds_per_step(50_000),
+            "mlptrain, as shipped (`onednn`)": partial(command, "onednn"),
+            "mlptrain, `auto`": partial(command, "auto"),
+        }
+        samples = interleave(measures, rounds)
+    print_table(
+        ["net5, 50,000 steps", "seconds", "over Keras"],
+        [[name, with_spread(s), f"{ratio(samples[fit.name], s):.1f}×"] for name, s in samples.items()],
+    )
+
+
+def print_grid(title: str, cell: Callable[[Workload], str]) -> None:
+    def workload(width: int, batch: int) -> Workload:
+        return Workload("grid", (width, width, width, width), batch, max(1024, batch))
+
+    print_table(
+        [title, *map(str, GRID_BATCHES)],
+        (
+            [str(width), *[cell(workload(width, batch)) for batch in GRID_BATCHES]]
+            for width in GRID_WIDTHS
+        ),
+    )
+
+
+def backends(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """The other back end's time over that of the one which "auto" takes."""
+
+    def cell(workload: Workload) -> str:
+        auto = Engine(workload, Layout(), scratch)
+        measures = {"auto": calibrated(auto, 0.05)}
+        other = "onednn" if auto.summary["backend"] == "fused" else "fused"
+        samples = interleave(measures | race(workload, {other: Layout(other)}, scratch, 0.05), rounds)
+        return f"{ratio(samples[other], samples['auto']):.2f}{'*' * (other == 'fused')}"
+
+    print_grid("width \\ batch", cell)
+    print('* marks where "auto" takes oneDNN.')
+
+
+def threads(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """One thread's time over that of two."""
+
+    def cell(workload: Workload) -> str:
+        auto = Engine(workload, Layout(cores=2), scratch)
+        auto.seconds_per_step(1)
+        layouts = {"one": Layout(), "two": Layout(cores=2, threads="2")}
+        samples = interleave(race(workload, layouts, scratch, 0.1), rounds)
+        return f"{ratio(samples['one'], samples['two']):.2f}{'*' * (auto.summary['threads'] > 1)}"
+
+    print_grid("width \\ batch", cell)
+    print('* marks where "auto" takes two threads.')

@@ -1,0 +1,122 @@
+# shellcheck shell=bash
+# Installs what is missing and builds. The scripts in tools/ source this.
+#
+#   MLPTRAIN_SETUP   apt, conda or none; by default the first of these that is possible
+#   MLPTRAIN_BUILD   the build folder; by default build/
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export MLPTRAIN_BUILD=${MLPTRAIN_BUILD:-$ROOT/build}
+# shellcheck source=tools/lib/conda.sh
+source "$ROOT/tools/lib/conda.sh"
+
+APT_PACKAGES=(g++ cmake ninja-build pkg-config libdnnl-dev libhwy-dev libopenblas-openmp-dev
+  libhdf5-dev libcli11-dev libgtest-dev libgmock-dev libtomlplusplus-dev libfmt-dev
+  nlohmann-json3-dev zlib1g-dev)
+CONDA_PACKAGES=(c-compiler cxx-compiler cmake ninja pkg-config 'onednn=*=*omp*' libhwy
+  'openblas=*=*openmp*' 'hdf5=*=nompi*' cli11 gtest gmock tomlplusplus fmt nlohmann_json zlib)
+
+# Prints those of the packages that are not installed.
+apt_missing() {
+  local package
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      echo "$package"
+  done
+}
+
+# Fails, having changed nothing, without apt, root or a release that is new enough.
+apt_install() {
+  have apt-get || return
+  local missing as_root=()
+  mapfile -t missing < <(apt_missing "$@")
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    have sudo || return
+    # Only someone in a group that may use sudo is asked for a password.
+    sudo -n true 2>/dev/null || [[ -t 0 && " $(id -nG) " =~ \ (sudo|admin|wheel)\  ]] || return
+    as_root=(sudo)
+  fi
+  say "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "Going on with the package lists as they are."
+  local highway
+  highway=$(apt-cache policy libhwy-dev | awk '$1 == "Candidate:" { print $2 }')
+  [[ $highway == [0-9]* ]] && dpkg --compare-versions "$highway" ge 1.0.3 || return
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+set_up_with_apt() {
+  # An MPI that is already there is the one that knows the site's network.
+  have mpicc || APT_PACKAGES+=(libopenmpi-dev openmpi-bin)
+  apt_install "${APT_PACKAGES[@]}"
+}
+
+# Whether conda-forge's compiler can build against the MPI that is on PATH. One that is installed
+# under /usr brings the system's C headers along, which do not go with conda-forge's.
+have_usable_mpi() {
+  have mpicc && [[ $(realpath "$(command -v mpicc)") != /usr/bin/* ]] &&
+    [[ $(command -v mpicc) != "$MLPTRAIN_CACHE"/* ]]
+}
+
+set_up_with_conda() {
+  local name=build
+  if have_usable_mpi; then
+    name=build-with-site-mpi
+  else
+    CONDA_PACKAGES+=(openmpi)
+  fi
+  conda_environment "$name" "${CONDA_PACKAGES[@]}" || return
+  CONDA_TOOLS=$MLPTRAIN_CACHE/$name
+  export PATH=$CONDA_TOOLS/bin:$PATH
+  CMAKE_OPTIONS+=("-DCMAKE_PREFIX_PATH=$CONDA_TOOLS" "-DCMAKE_BUILD_RPATH=$CONDA_TOOLS/lib"
+    "-DCMAKE_C_COMPILER=$CONDA_TOOLS/bin/cc" "-DCMAKE_CXX_COMPILER=$CONDA_TOOLS/bin/c++")
+}
+
+set_up() {
+  CMAKE_OPTIONS=()
+  CONDA_TOOLS=
+  local way=${MLPTRAIN_SETUP:-} marker=$MLPTRAIN_BUILD/setup.txt
+  # A build folder stays with the libraries that it was configured for, by us or by hand.
+  if [[ -z $way && -f $marker ]]; then
+    way=$(<"$marker")
+  elif [[ -z $way && -x $MLPTRAIN_BUILD/mlptrain ]]; then
+    way=none
+  fi
+  case $way in
+    none) ;;
+    apt) set_up_with_apt ;;
+    conda) set_up_with_conda ;;
+    "") way=apt && set_up_with_apt || { way=conda && set_up_with_conda; } ;;
+    *) say "MLPTRAIN_SETUP is '$way', but it must be apt, conda or none." && false ;;
+  esac || {
+    say "The libraries could not be installed. docs/install.md shows how to build with your own."
+    return 1
+  }
+  mkdir -p "$MLPTRAIN_BUILD"
+  echo "$way" >"$marker"
+}
+
+# A compiler can take a gigabyte, and a login node has many cores for its memory.
+build_jobs() {
+  local cores
+  cores=$(env -u OMP_NUM_THREADS nproc)
+  awk -v most="$((cores < 16 ? cores : 16))" '$1 == "MemAvailable:" {
+    jobs = int($2 / 1e6); print (jobs < 1 ? 1 : jobs < most ? jobs : most) }' /proc/meminfo
+}
+
+# build [TARGET...]: everything, if no target is named. All output goes to standard error.
+build() {
+  set_up || return
+  if [[ ! -f $MLPTRAIN_BUILD/build.ninja && ! -f $MLPTRAIN_BUILD/Makefile ]]; then
+    have ninja && CMAKE_OPTIONS+=(-G Ninja)
+    cmake -S "$ROOT" -B "$MLPTRAIN_BUILD" --preset "${MLPTRAIN_PRESET:-release}" \
+      --log-level=WARNING "-DMLPTRAIN_WERROR=${MLPTRAIN_WERROR:-OFF}" "${CMAKE_OPTIONS[@]}" >&2 ||
+      return
+  fi
+  cmake --build "$MLPTRAIN_BUILD" --parallel "$(build_jobs)" ${1:+--target "$@"} >&2
+}
+
+show_path() {
+  [[ $(command -v mlptrain) == "$MLPTRAIN_BUILD/mlptrain" ]] && return
+  say "To run mlptrain from anywhere:  export PATH=\"$MLPTRAIN_BUILD:${CONDA_TOOLS:+$CONDA_TOOLS/bin:}\$PATH\""
+}
