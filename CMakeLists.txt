@@ -13,3 +13,8 @@ include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 add_subdirectory(src)
 
+if(MLPTRAIN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(tools/benchmark)
+endif()

@@ -44,6 +44,10 @@ std::optional<size_t> FieldIndex::find_field(const std::string& name) const {
   return best.empty() ? std::nullopt : std::optional(best.front());
 }
 
+void FieldIndex::require_unique(const std::string& name) const {
+  static_cast<void>(find_field(name));
+}
+
 std::optional<Pick> FieldIndex::find(const std::string& name) const {
   if (const std::optional<size_t> field = find_field(name)) {
     return Pick{*field, {0, source_.fields()[*field].width}, 0};

@@ -17,6 +17,8 @@ class FieldIndex {
 
   /// A whole field, or one element of it. Throws if the name fits several.
   [[nodiscard]] std::optional<Pick> find(const std::string& name) const;
+  /// Throws if two fields have this name.
+  void require_unique(const std::string& name) const;
   /// The pick as the file spells it.
   [[nodiscard]] Variable variable(const Pick& pick) const;
   /// What to tell a user who asked for a name that is not there.

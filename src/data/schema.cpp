@@ -36,8 +36,10 @@ Variables last_of(const Source& source) {
 Variables all_but(const Source& source, const Variables& taken) {
   const std::vector<std::string> taken_columns = column_names(taken);
   const std::set<std::string> is_taken(taken_columns.begin(), taken_columns.end());
+  const FieldIndex index(source);
   Variables rest;
   for (const Field& field : source.fields()) {
+    index.require_unique(field.name);
     const Variable whole{field.name, field.width};
     std::vector<std::string> columns = column_names({whole});
     std::erase_if(columns, [&](const std::string& name) { return is_taken.contains(name); });

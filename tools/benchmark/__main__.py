@@ -21,7 +21,9 @@ def describe_setting() -> None:
     packages = ("jax", "torch", "tensorflow", "keras", "scikit-learn")
     print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
     peak, sgemm = yardstick("peak"), yardstick("sgemm")
-    print(f"One core: FMA peak {peak:.0f} GFLOP/s, OpenBLAS sgemm {sgemm:.0f} GFLOP/s\n", flush=True)
+    print(
+        f"One core: FMA peak {peak:.0f} GFLOP/s, OpenBLAS sgemm {sgemm:.0f} GFLOP/s\n", flush=True
+    )
 
 
 def main() -> None:
@@ -36,7 +38,9 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
     parser.add_argument("--rounds", type=int, default=5, help="at least 2; default 5")
     parser.add_argument("--cores", type=int, default=1, help="for peers; default 1")
-    parser.add_argument("--chart", type=Path, help="for peers: draw the result to this .svg or .png")
+    parser.add_argument(
+        "--chart", type=Path, help="for peers: draw the result to this .svg or .png"
+    )
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("a spread needs at least 2 rounds")
@@ -48,7 +52,9 @@ def main() -> None:
             STUDIES[arguments.study](workloads, arguments.rounds, Path(folder))
             return
         results = {
-            workload.name: compare.measure(workload, arguments.cores, arguments.rounds, Path(folder))
+            workload.name: compare.measure(
+                workload, arguments.cores, arguments.rounds, Path(folder)
+            )
             for workload in workloads
         }
     compare.report(results, arguments.cores)

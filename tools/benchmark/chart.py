@@ -26,4 +26,6 @@ def draw(results: dict[str, Samples], path: Path) -> None:
     panels[0].invert_yaxis()
     figure.supxlabel("Training speed, as a share of the FMA peak", fontsize="medium")
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "mlptrain"}):
-        figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None)
+        figure.savefig(
+            path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None
+        )

@@ -20,11 +20,15 @@ PEAK = "Limit: FMA peak"
 SECONDS_A_TURN = 0.6
 
 
-def at_its_best(peer: Peer, workload: Workload, cores: int, stack: ExitStack) -> Callable[[], float]:
+def at_its_best(
+    peer: Peer, workload: Workload, cores: int, stack: ExitStack
+) -> Callable[[], float]:
     """Where a peer calls a BLAS, it gets whichever of MKL and OpenBLAS is faster."""
     candidates = {}
     for openblas in (False, True) if peer.uses_blas else (False,):
-        process = stack.enter_context(closing(PeerProcess(peer, workload, cores, openblas=openblas)))
+        process = stack.enter_context(
+            closing(PeerProcess(peer, workload, cores, openblas=openblas))
+        )
         candidates["OpenBLAS" if openblas else "as shipped"] = calibrated(process, SECONDS_A_TURN)
     trials = interleave(candidates, 2 if peer.uses_blas else 0)
     best = min(trials, key=lambda name: sum(trials[name]))
@@ -51,7 +55,9 @@ def measure(workload: Workload, cores: int, rounds: int, scratch: Path) -> Sampl
 
 
 def fastest_peer(samples: Samples) -> list[float]:
-    return min((samples[peer.name] for peer in PEERS if peer.name in samples), key=statistics.median)
+    return min(
+        (samples[peer.name] for peer in PEERS if peer.name in samples), key=statistics.median
+    )
 
 
 def report(results: dict[str, Samples], cores: int) -> None:
@@ -67,8 +73,13 @@ def report(results: dict[str, Samples], cores: int) -> None:
     print_table(
         ["Ratio", *results],
         [
-            row("`auto` over the fastest peer", lambda s: f"{ratio(fastest_peer(s), s[AUTO]):.2f}×"),
-            row("`onednn` over the fastest peer", lambda s: f"{ratio(fastest_peer(s), s[ONEDNN]):.2f}×"),
+            row(
+                "`auto` over the fastest peer", lambda s: f"{ratio(fastest_peer(s), s[AUTO]):.2f}×"
+            ),
+            row(
+                "`onednn` over the fastest peer",
+                lambda s: f"{ratio(fastest_peer(s), s[ONEDNN]):.2f}×",
+            ),
             row("`onednn` over eager PyTorch", lambda s: f"{ratio(s[eager], s[ONEDNN]):.2f}×"),
             row("`auto`, share of FMA peak", lambda s: f"{ratio(s[PEAK], s[AUTO]):.0%}"),
         ],

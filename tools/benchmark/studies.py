@@ -43,7 +43,9 @@ def cores(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
 
     def speed_up(samples: Samples, name: str) -> str:
         each = [one / two for one, two in zip(samples["one core"], samples[name], strict=True)]
-        return f"{ratio(samples['one core'], samples[name]):.2f}× ({min(each):.2f} to {max(each):.2f})"
+        return (
+            f"{ratio(samples['one core'], samples[name]):.2f}× ({min(each):.2f} to {max(each):.2f})"
+        )
 
     rows = [[name, *(speed_up(samples, name) for samples in results)] for name in list(layouts)[1:]]
     latencies = [f"{min(s['latency']):.0f} to {max(s['latency']):.0f}" for s in results]
@@ -72,7 +74,9 @@ def steady(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
             late = with_spread(samples["late"]) if "late" in samples else "not run"
             more_rows = f"{ratio(samples['large'], samples['small']):.2f}"
             rows.append([f"{workload.name}, `{backend}`", late, more_rows])
-    print_table(["Time a step", "steps 45,000-50,000 over 1,000-6,000", "10× the rows over 1×"], rows)
+    print_table(
+        ["Time a step", "steps 45,000-50,000 over 1,000-6,000", "10× the rows over 1×"], rows
+    )
 
 
 def whole(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
@@ -80,7 +84,12 @@ def whole(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
 
     def command(backend: str) -> float:
         shutil.rmtree(scratch / "run", ignore_errors=True)
-        words = [*pinned(1), str(BUILD / "mlptrain"), str(ROOT / "configs" / "net5.toml"), "--quiet"]
+        words = [
+            *pinned(1),
+            str(BUILD / "mlptrain"),
+            str(ROOT / "configs" / "net5.toml"),
+            "--quiet",
+        ]
         words += ["--output", str(scratch / "run"), "--set", f"engine.backend={backend}"]
         start = time.perf_counter()
         subprocess.run(words, check=True)
@@ -97,7 +106,10 @@ def whole(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
         samples = interleave(measures, rounds)
     print_table(
         ["net5, 50,000 steps", "seconds", "over Keras"],
-        [[name, with_spread(s), f"{ratio(samples[fit.name], s):.1f}×"] for name, s in samples.items()],
+        [
+            [name, with_spread(s), f"{ratio(samples[fit.name], s):.1f}×"]
+            for name, s in samples.items()
+        ],
     )
 
 
@@ -121,7 +133,9 @@ def backends(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None
         auto = Engine(workload, Layout(), scratch)
         measures = {"auto": calibrated(auto, 0.05)}
         other = "onednn" if auto.summary["backend"] == "fused" else "fused"
-        samples = interleave(measures | race(workload, {other: Layout(other)}, scratch, 0.05), rounds)
+        samples = interleave(
+            measures | race(workload, {other: Layout(other)}, scratch, 0.05), rounds
+        )
         return f"{ratio(samples[other], samples['auto']):.2f}{'*' * (other == 'fused')}"
 
     print_grid("width \\ batch", cell)

@@ -11,7 +11,9 @@ def prepare(workload: Workload, _variant: str, _cores: int) -> Train:
     sklearn.set_config(assume_finite=True, skip_parameter_validation=True)
     inputs, targets = workload.data()
     targets = targets.ravel() if targets.shape[1] == 1 else targets
-    model = MLPRegressor(hidden_layer_sizes=workload.widths[1:-1], alpha=0, batch_size=workload.batch, shuffle=False)
+    model = MLPRegressor(
+        hidden_layer_sizes=workload.widths[1:-1], alpha=0, batch_size=workload.batch, shuffle=False
+    )
 
     def train(steps: int) -> int:
         for done in range(0, steps * workload.batch, workload.rows):

@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/files.cpp support/networks.cpp support/process.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC mlptrain_run GTest::gtest GTest::gmock HDF5::HDF5 ZLIB::ZLIB
+                      nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PRIVATE
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:mlptrain>" MPIEXEC="${MPIEXEC_EXECUTABLE}")
+mlptrain_compile_options(test_support)
+
+function(mlptrain_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  mlptrain_compile_options(${name})
+  target_compile_options(${name} PRIVATE -O1)  # They compile in half the time, and run no slower.
+endfunction()
+
+function(mlptrain_test_suite name)
+  mlptrain_test_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 900)
+endfunction()
+
+mlptrain_test_suite(unit_tests
+  base/base_test.cpp
+  config/config_test.cpp
+  data/order_test.cpp
+  formats/arrays_test.cpp formats/delimited_test.cpp formats/model_file_test.cpp
+  kernels/backend_test.cpp
+  model/model_test.cpp
+  train/trainer_test.cpp)
+
+mlptrain_test_program(rank_tests parallel/ranks_test.cpp)
+
+mlptrain_test_suite(end_to_end_tests
+  end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp end_to_end/examples_test.cpp
+  end_to_end/numbers_test.cpp end_to_end/runs_test.cpp)
+target_compile_definitions(end_to_end_tests PRIVATE RANK_TESTS="$<TARGET_FILE:rank_tests>")
+add_dependencies(end_to_end_tests mlptrain rank_tests)
+
+# It replaces malloc, as a sanitizer also does.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  mlptrain_test_suite(allocation_tests train/allocation_test.cpp)
+  target_link_options(allocation_tests PRIVATE LINKER:--wrap=dnnl_primitive_execute)
+endif()

@@ -1,0 +1,106 @@
+#include <cmath>
+#include <numeric>
+
+#include "data/borehole.hpp"
+#include "data/sampler.hpp"
+#include "support/files.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+std::vector<size_t> in_order(size_t count) {
+  std::vector<size_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+std::vector<size_t> shuffled(size_t count, std::uint64_t seed) {
+  std::vector<size_t> indices = in_order(count);
+  std::transform(indices.begin(), indices.end(), indices.begin(),
+                 Permutation(count, Random(seed, Stream::order)));
+  return indices;
+}
+
+std::vector<size_t> sorted(std::vector<size_t> indices) {
+  std::sort(indices.begin(), indices.end());
+  return indices;
+}
+
+// The rows of some steps, with the shares of all workers put back together.
+std::vector<size_t> rows_of(const Order& order, Range steps, size_t workers = 1) {
+  const Buffer values(order.rows);
+  std::vector<Sampler> samplers;
+  for (size_t worker = 0; worker < workers; ++worker) {
+    samplers.emplace_back(TableView{values.data(), order.rows, 1}, order, Seat{worker, workers});
+  }
+  std::vector<size_t> rows;
+  for (size_t step = steps.begin; step < steps.end; ++step) {
+    for (Sampler& sampler : samplers) {
+      const Batch batch = sampler.batch(step);
+      EXPECT_EQ(batch.global_rows, order.rows_before(step + 1) - order.rows_before(step));
+      for (const float* row : batch.rows) {
+        rows.push_back(row - values.data());
+      }
+    }
+  }
+  return rows;
+}
+
+TEST(Permutation, IsOneToOneAtEverySize) {
+  for (size_t count = 1; count < 70'000; count += count < 300 ? 1 : count / 3) {
+    ASSERT_EQ(sorted(shuffled(count, count)), in_order(count));
+  }
+}
+
+TEST(Permutation, MixesNeighboursApart) {
+  // A chi-squared test of where consecutive positions land, on a 16 x 16 grid.
+  for (const size_t count : {5'000, 90'000}) {
+    const std::vector<size_t> indices = shuffled(count, 3);
+    std::array<double, 256> cells{};
+    for (size_t i = 1; i < count; ++i) {
+      ++cells[indices[i - 1] * 16 / count * 16 + indices[i] * 16 / count];
+    }
+    const double expected = static_cast<double>(count) / 256;
+    double statistic = 0;
+    for (const double cell : cells) {
+      statistic += std::pow(cell - expected, 2) / expected;
+    }
+    EXPECT_NEAR(statistic, 225, 5 * std::sqrt(2 * 225));
+  }
+}
+
+TEST(Permutation, NeverChanges) {
+  // A checkpoint holds no random state, so a resume after an upgrade depends on this order.
+  EXPECT_THAT(shuffled(10, 1), ElementsAre(3, 8, 5, 7, 4, 9, 2, 1, 6, 0));
+  EXPECT_EQ(Permutation(1'000'000'000'000, Random(1, Stream::order))(5), 887187082540);
+}
+
+TEST(Sampler, TakesEveryRowOnceAnEpochInANewOrder) {
+  const Order order{103, 10, Shuffle::epoch, false, 5};
+  EXPECT_EQ(sorted(rows_of(order, {0, 11})), in_order(103));
+  EXPECT_EQ(sorted(rows_of(order, {11, 22})), in_order(103));
+  EXPECT_NE(rows_of(order, {0, 11}), rows_of(order, {11, 22}));
+}
+
+TEST(Sampler, CanShuffleOnceOrNeverAndDropTheShortBatch) {
+  const Order once{103, 10, Shuffle::once, true, 5};
+  EXPECT_EQ(rows_of(once, {0, 10}), rows_of(once, {10, 20}));
+  EXPECT_NE(rows_of(once, {0, 10}), in_order(100));
+  EXPECT_EQ(rows_of({103, 10, Shuffle::never, true, 5}, {10, 20}), in_order(100));
+}
+
+TEST(Sampler, GivesTheSameBatchesOnAnyWorkersFromAnyStep) {
+  const Order order{53, 5, Shuffle::epoch, false, 9};
+  const std::vector<size_t> all = rows_of(order, {0, 40});
+  const auto skipped = static_cast<std::ptrdiff_t>(order.rows_before(17));
+  for (const size_t workers : {1, 2, 3, 7}) {
+    EXPECT_EQ(rows_of(order, {17, 40}, workers), std::vector(all.begin() + skipped, all.end()));
+  }
+}
+
+TEST(Borehole, GivesTheKnownFlowAtTheCentreOfItsRanges) {
+  EXPECT_NEAR(borehole_flow({0.1, 25050, 89335, 1050, 89.55, 760, 1400, 10950}), 70.8729, 1e-4);
+}
+
+}  // namespace
+}  // namespace mlptrain::test

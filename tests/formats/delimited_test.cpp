@@ -1,0 +1,161 @@
+#include <fmt/format.h>
+
+#include <random>
+
+#include "formats/table_writer.hpp"
+#include "support/files.hpp"
+#include "support/networks.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+using Csv = InScratchFolder;
+
+const std::vector<double> numbers{1.5, -2, 300, 0.25, 5, -6.125, 7, 1e-3, 9};
+
+Loaded load_text(const std::string& text, const std::vector<std::string>& inputs = {}) {
+  write_file("t.csv", text);
+  return load("t.csv", inputs);
+}
+
+std::string error_in(const std::string& text) {
+  return input_error([&] { load_text(text); });
+}
+
+std::string utf16(const std::string& ascii, bool big_endian) {
+  std::string bytes = big_endian ? "\xFE\xFF" : "\xFF\xFE";
+  for (const char letter : ascii) {
+    bytes += big_endian ? std::string{'\0', letter} : std::string{letter, '\0'};
+  }
+  return bytes;
+}
+
+TEST_F(Csv, EveryUsualFormGivesTheSameTable) {
+  const std::string body = "1.5,-2,300\n0.25,5,-6.125\n7,0.001,9\n";
+  const std::string clean = "a,b,y\n" + body;
+  const std::vector<std::string> forms{
+      clean,
+      clean.substr(0, clean.size() - 1),
+      "\xEF\xBB\xBF" + clean,
+      utf16(clean, false),
+      utf16(clean, true),
+      "a,b,y\r\n1.5,-2,300\r\n0.25,5,-6.125\r\n7,0.001,9\r\n\x1A",
+      "a,b,y\r1.5,-2,300\r0.25,5,-6.125\r7,0.001,9\r",
+      "a;b;y\n1,5;-2;300\n0,25;5;-6,125\n7;0,001;9\n",
+      "sep=;\na;b;y\n1.5;-2;300\n0.25;5;-6.125\n7;1e-3;9\n",
+      "a\tb\ty\n1,5\t-2\t300\n0,25\t5\t-6,125\n7\t0,001\t9\n",
+      "  a     b    y\n  1.5  -2    3.0D+02\n  .25  +5   -6.125\n  7.    1.0d-3 9  \n",
+      "a | b | y\n1.5 | -2 | 300\n0.25 | 5 | -6.125\n7 | 0.001 | 9\n",
+      "\"a\", \"b\", \"y\"\n\"1,5\", \"\u22122\", "
+      "\"300\"\n\"0,25\",\"5\",\"-6,125\"\n7,\"0,001\",9\n",
+      "Test rig 4, second day\nMeasured data\n\n" + clean,
+      "Results,,\n,,\n" + clean + ",,\n,,\n",
+      "# made by a solver\n% and a script\na,b,y\n1.5,-2,300\n\n# a, b, "
+      "c\n0.25,5,-6.125\n7,0.001,9\n",
+      "# a,b,y\n" + body,
+      "a,b,y,\n1.5,-2,300,\n0.25,5,-6.125,\n7,0.001,9,\n",
+      ",a,b,y\n0,1.5,-2,300\n1,0.25,5,-6.125\n2,7,0.001,9\n",
+      "\"a\" \"b\" \"y\"\n\"1\" 1.5 -2 300\n\"2\" 0.25 5 -6.125\n\"3\" 7 0.001 9\n",
+  };
+  for (const std::string& form : forms) {
+    SCOPED_TRACE(form);
+    const Loaded loaded = load_text(form);
+    EXPECT_EQ(loaded.values, numbers);
+    EXPECT_THAT(names_of(loaded.schema.inputs), ElementsAre("a", "b"));
+    EXPECT_THAT(names_of(loaded.schema.targets), ElementsAre("y"));
+  }
+  write_gzip("packed", clean);
+  EXPECT_EQ(load("packed").values, numbers);
+  EXPECT_EQ(load_text(body).values, numbers);
+  EXPECT_FALSE(load_text(body).schema.has_header);
+}
+
+TEST_F(Csv, KeepsOddNamesAndIgnoresColumnsThatAreNotUsed) {
+  const Loaded loaded = load_text(
+      "note,\"T \"\"in\"\",\n\xB0"
+      "C\",\x80,y\n\"a, b\",1,2,3\n5\" pipe,4,5,6\n#7,7,8,9\n",
+      {" t \"IN\", °c", "€"});
+  EXPECT_THAT(names_of(loaded.schema.inputs), ElementsAre("T \"in\", °C", "€"));
+  EXPECT_THAT(loaded.values, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9));
+}
+
+TEST_F(Csv, RandomNumbersComeBackExactlyAcrossManyBlocks) {
+  std::mt19937_64 random(1);
+  std::vector<double> expected;
+  std::string text = "a,b,c,d,y\r\n";
+  for (size_t i = 1; i <= 200'000; ++i) {
+    expected.push_back(std::ldexp(static_cast<double>(static_cast<std::int64_t>(random())),
+                                  -static_cast<int>(random() % 120)));
+    text += fmt::format("{}{}", expected.back(), i % 5 == 0 ? "\r\n" : ",");
+  }
+  EXPECT_EQ(load_text(text).values, expected);
+  EXPECT_THAT(error_in(text + "1,2\r\n"), HasSubstr("t.csv:40002:"));
+}
+
+TEST_F(Csv, NamesTheLineAndCauseOfEveryFault) {
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"a,b,y\n1,2,3\n4,5\n7,8,9\n",
+       "t.csv:3: this row has 2 columns, but the header on line 1 has 3"},
+      {"a,b,y\n1,2,3,4\n4,5,6\n7,8,9\n", "t.csv:2: this row has 4 columns"},
+      {"a,y\n1,2,3\n4,5,6\n", "t.csv:2: this row has 3 columns"},
+      {"1,2\n4,5,6\n7,8,9\n", "t.csv:2: this row has 3 columns, but line 1 has 2"},
+      {"a,b,y\n1,2,3\n\n4,five,6\n", "t.csv:4: column 'b' holds 'five', which is not a number"},
+      {"a,b,y\n1,2,3\n4,NaN,6\n", "t.csv:3: column 'b' holds 'NaN'"},
+      {"a,b,y\n1,2,3\n4,5,-inf\n", "t.csv:3: column 'y' holds '-inf'"},
+      {"a,b,y\n1,2,3\n4,5,\n", "t.csv:3: column 'y' is empty"},
+      {"a,b,y\n1,2,3\n#N/A,5,6\n", "t.csv:3: column 'a' holds '#N/A'"},
+      {"a,b,y\n1,2,3\n4,5e300,6\n", "t.csv:3: column 'b' is 5e+300, which is too large"},
+      {"a,b,y\n1,2,3\n4,\"1,234\",6\n", "t.csv:3: column 'b' holds '1,234'"},
+      {"a;b;y\n1,5;2;3\n4;1.234;6\n", "t.csv:3: column 'b' holds '1.234'"},
+      {"a,b,y\n1,2,cat\n", "cross_entropy"},
+      {"a,b,y\n1,\"2,3\n4,5,6\n", "t.csv:2: a quote opens here"},
+      {"a,a,y\n1,2,3\n", "columns 1 and 2 are both named 'a'"},
+      {"a,b,y\n", "t.csv: it has no rows"},
+      {"", "t.csv: it holds no table"},
+      {"y\n1\n2\n", "no column is left as an input"},
+      {std::string("\x7F"
+                   "ELF\2\1\1\0\0\0",
+                   10),
+       "t.csv: this is not a text file"},
+      {std::string("PK\3\4\x14\0", 6), "Save the table in it as CSV"},
+  };
+  for (const auto& [text, message] : faults) {
+    EXPECT_THAT(error_in(text), HasSubstr(message)) << text;
+  }
+}
+
+TEST_F(Csv, RefusesWhatIsPastItsLimits) {
+  std::string wide;
+  for (size_t column = 0; column <= most_columns; ++column) {
+    wide += "1,";
+  }
+  EXPECT_THAT(error_in(wide + "\n"), HasSubstr("over 1,048,576 columns"));
+  wide.resize(65'000'000, '1');
+  EXPECT_THAT(error_in(wide), HasSubstr("t.csv:1: the line is longer than 64 MB"));
+}
+
+TEST_F(Csv, RandomDamageIsReadOrRefusedButNeverWorse) {
+  std::mt19937_64 random(2);
+  const std::string alphabet = ",;\t \"\r\n#%.-eD01a\xFF";
+  size_t refused = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string text = "a,b,y\n1.5,-2,300\n0.25,5,-6.125\n";
+    for (size_t edits = 1 + random() % 8; edits > 0 && !text.empty(); --edits) {
+      text.replace(random() % text.size(), random() % 4, random() % 3,
+                   alphabet[random() % alphabet.size()]);
+    }
+    refused += error_in(text) == "no error" ? 0 : 1;
+  }
+  EXPECT_GT(refused, 100);
+  EXPECT_LT(refused, 1950);
+}
+
+TEST(CsvCell, StaysText) {
+  EXPECT_EQ(csv_cell("plain"), "plain");
+  EXPECT_EQ(csv_cell("-1"), "-1");
+  EXPECT_EQ(csv_cell("a,\"b\""), R"("a,""b""")");
+  EXPECT_EQ(csv_cell("=SUM(A1)"), R"x("'=SUM(A1)")x");
+}
+
+}  // namespace
+}  // namespace mlptrain::test

@@ -1,0 +1,91 @@
+#include "formats/model_file.hpp"
+
+#include <random>
+
+#include "formats/hdf5/handle.hpp"
+#include "formats/output_file.hpp"
+#include "mlptrain/error.hpp"
+#include "support/files.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+class ModelFiles : public InScratchFolder {
+ protected:
+  const Shape shape{{3, 5, 2}};
+  const Model model{initialise(shape, Init::he, 1),
+                    Loss::cross_entropy,
+                    {{{"größe", 1}, {"x", 2}}, {{"kind", 1}}, true, {"cat", "dog, large"}},
+                    {{1e9, 2, 3}, {0.1, 5, 6}},
+                    {{0}, {1}}};
+  const TrainingState state{{123, 4.5, 6.5, 7.5, 100, 8.5},
+                            initialise(shape, Init::he, 2).parameters,
+                            initialise(shape, Init::he, 3).parameters,
+                            initialise(shape, Init::he, 4).parameters};
+};
+
+TEST_F(ModelFiles, ComeBackWhole) {
+  write_atomically("m.h5", encode_model(model));
+  const ModelFile file = read_model_file("m.h5");
+  EXPECT_FALSE(file.state);
+  EXPECT_EQ(file.model.network.parameters, model.network.parameters);
+  EXPECT_EQ(file.model.schema, model.schema);
+  EXPECT_EQ(file.model.input_scaling, model.input_scaling);
+  EXPECT_EQ(file.model.loss, model.loss);
+  EXPECT_EQ(read_array("m.h5", "/layers/1/weight")[7], model.network.parameters[20 + 7]);
+
+  write_atomically("c.h5", encode_checkpoint(model, state));
+  const TrainingState found = read_model_file("c.h5").state.value_or(TrainingState{});
+  EXPECT_EQ(found.parameters, state.parameters);
+  EXPECT_EQ(found.first_moments, state.first_moments);
+  EXPECT_EQ(found.second_moments, state.second_moments);
+  EXPECT_EQ(found.counters.step, 123);
+  EXPECT_EQ(found.counters.loss_sum, 8.5);
+}
+
+TEST_F(ModelFiles, NeverLoadWrongValuesAfterDamage) {
+  const std::string intact = encode_checkpoint(model, state);
+  std::mt19937_64 random(1);
+  size_t refused = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    std::string bytes = intact;
+    const size_t at = random() % bytes.size();
+    bytes[at] = static_cast<char>(bytes[at] ^ 1 << random() % 8);
+    write_file("c.h5", trial % 5 == 0 ? intact.substr(0, at) : bytes);
+    try {
+      const ModelFile file = read_model_file("c.h5");
+      EXPECT_TRUE(encode_checkpoint(file.model, file.state.value_or(TrainingState{})) == intact);
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+TEST_F(ModelFiles, OfANewerVersionAreRefused) {
+  write_atomically("m.h5", encode_model(model));
+  {
+    const hdf5::Handle file = H5Fopen("m.h5", H5F_ACC_RDWR, H5P_DEFAULT);
+    const std::int64_t newer = format_version + 1;
+    H5Awrite(*hdf5::Handle(H5Aopen(*file, "format_version", H5P_DEFAULT)), H5T_NATIVE_INT64,
+             &newer);
+  }
+  EXPECT_THAT(input_error([] { read_model_file("m.h5"); }), HasSubstr("Use a newer mlptrain"));
+}
+
+TEST_F(ModelFiles, FromOtherToolsGiveTheirLayers) {
+  write_arrays("n.h5", {{"layers/0/weight", {2, 1}, {1, 2}}, {"layers/0/bias", {1, 2}, {3, 4}}});
+  EXPECT_THAT(read_network("n.h5").parameters, ElementsAre(1, 2, 3, 4));
+  write_arrays("n.h5", {{"layers/0/weight", {1, 2}, {1, 2}}, {"layers/0/bias", {2}, {3, 4}}});
+  EXPECT_THAT(input_error([] { read_network("n.h5"); }), HasSubstr("weight [1, 2] and bias [2]"));
+}
+
+TEST_F(ModelFiles, AnUnfinishedWriteLeavesTheOldFile) {
+  write_atomically("f", "old");
+  AtomicFile("f").write("new");
+  EXPECT_EQ(read_file("f"), "old");
+  EXPECT_THAT(names_in("."), ElementsAre("f"));
+}
+
+}  // namespace
+}  // namespace mlptrain::test

@@ -1,0 +1,194 @@
+#include "kernels/backend.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <random>
+
+#include "kernels/simd/arrays.hpp"
+#include "kernels/simd/target.hpp"
+#include "support/files.hpp"
+#include "support/networks.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+// Collects a whole gradient. What no range covers stays zero, and the rest starts as NaN.
+struct Collector final : GradientSink {
+  explicit Collector(const Backend& backend)
+      : longest_range(backend.longest_range()), packed(backend.packed_floats()) {}
+
+  float* open(Range range) override {
+    EXPECT_LE(range.size(), longest_range);
+    std::fill_n(packed.data() + range.begin, range.size(), NAN);
+    return packed.data() + range.begin;
+  }
+  void close(Range) override {}
+
+  size_t longest_range;
+  Buffer packed;
+};
+
+struct Answer {
+  double loss = 0;
+  std::vector<float> gradient;
+  std::vector<float> outputs;
+};
+
+// One step on all of a problem's rows, shared by the seats of a pool that is planned for more.
+Answer answer(BackendKind kind, const Problem& problem, size_t seats = 1, size_t spare_rows = 0) {
+  const Shape& shape = problem.network.shape;
+  const size_t rows = problem.rows.size();
+  const auto backend =
+      make_backend(kind, {shape, problem.loss, divide_up(rows, seats) + spare_rows});
+  const Buffer parameters(backend->packed_floats());
+  backend->pack(problem.network.parameters, parameters.data());
+  const Buffer pool(seats * backend->pool_floats());
+
+  Answer result{0, std::vector<float>(shape.parameter_count()),
+                std::vector<float>(rows * shape.outputs())};
+  std::vector<std::unique_ptr<Pass>> passes;
+  for (size_t seat = 0; seat < seats; ++seat) {
+    passes.push_back(backend->make_pass(parameters.data(),
+                                        seats > 1 ? Pool{{seat, seats}, pool.data()} : Pool{}));
+    // First a full batch, which must leave no trace in the shorter one.
+    passes[seat]->propagate({std::vector(divide_up(rows, seats) + spare_rows, problem.rows[0]), 1});
+    const Range mine = share(rows, {seat, seats});
+    result.loss +=
+        passes[seat]->propagate({Rows(problem.rows).subspan(mine.begin, mine.size()), rows});
+  }
+  Collector collector(*backend);
+  for (const std::unique_ptr<Pass>& pass : passes) {
+    pass->gradient(collector);
+  }
+  EXPECT_TRUE(simd::all_finite(collector.packed.span())) << "some padding was not written";
+  backend->unpack(collector.packed.data(), result.gradient);
+  passes[0]->predict(problem.rows, result.outputs.data());
+  result.loss /= static_cast<double>(rows);
+  return result;
+}
+
+// Sizes gather at the edges of vectors, tiles and panels.
+Problem random_problem(std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const auto size = [&](size_t most) -> size_t {
+    const size_t edge = std::array<size_t, 6>{1, 8, 16, 32, 64, 128}[random() % 6];
+    return random() % 2 == 0 ? 1 + random() % most : std::max<size_t>(1, edge + random() % 3 - 1);
+  };
+  std::vector<size_t> widths(2 + random() % 4);
+  std::generate(widths.begin(), widths.end(), [&] { return size(150); });
+  const Loss loss = widths.back() > 1 && random() % 2 == 0 ? Loss::cross_entropy : Loss::mse;
+  return {Shape(widths), loss, size(300), seed};
+}
+
+std::string describe(const Problem& problem) {
+  return fmt::format("widths {}, {} rows, {}", problem.network.shape.widths(), problem.rows.size(),
+                     loss_name(problem.loss));
+}
+
+void expect_close(const Answer& found, const Answer& expected) {
+  EXPECT_NEAR(found.loss, expected.loss, 1e-5 * expected.loss);
+  EXPECT_LT(relative_error(found.gradient, expected.gradient), 1e-5);
+  EXPECT_LT(relative_error(found.outputs, expected.outputs), 1e-5);
+}
+
+TEST(Reference, GradientMatchesFiniteDifferences) {
+  for (const Loss loss : {Loss::mse, Loss::cross_entropy}) {
+    Problem problem(Shape({5, 9, 7, 3}), loss, 6, 11);
+    std::vector<float> differences;
+    for (float& parameter : problem.network.parameters) {
+      const float centre = parameter;
+      const float above = parameter = centre + 1e-5F;
+      const double loss_above = answer(BackendKind::reference, problem).loss;
+      const float below = parameter = centre - 1e-5F;
+      const double loss_below = answer(BackendKind::reference, problem).loss;
+      parameter = centre;
+      differences.push_back(static_cast<float>((loss_above - loss_below) / (above - below)));
+    }
+    EXPECT_LT(relative_error(answer(BackendKind::reference, problem).gradient, differences), 1e-6);
+  }
+}
+
+class OnEveryTarget : public testing::TestWithParam<std::string> {
+ protected:
+  OnEveryTarget() { simd::force_target(GetParam()); }
+  ~OnEveryTarget() override { simd::force_target(""); }
+};
+
+TEST_P(OnEveryTarget, FastBackEndsMatchTheReference) {
+  ASSERT_EQ(simd::target_name(), GetParam());
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    const Problem problem = random_problem(seed);
+    const Answer expected = answer(BackendKind::reference, problem);
+    for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused}) {
+      SCOPED_TRACE(fmt::format("{}, {}", kind == BackendKind::fused ? "fused" : "onednn",
+                               describe(problem)));
+      expect_close(answer(kind, problem, 1, seed % 3 == 0 ? seed : 0), expected);
+    }
+  }
+}
+
+TEST_P(OnEveryTarget, APoolOfAnySizeGivesTheSameBits) {
+  for (std::uint64_t seed = 200; seed < 240; ++seed) {
+    const Problem problem = random_problem(seed);
+    SCOPED_TRACE(describe(problem));
+    EXPECT_EQ(answer(BackendKind::fused, problem, 2 + seed % 6, seed % 5).gradient,
+              answer(BackendKind::fused, problem).gradient);
+  }
+}
+
+TEST_P(OnEveryTarget, SoftmaxSurvivesHugeLogits) {
+  Problem problem(Shape({3, 4}), Loss::cross_entropy, 20, 1);
+  for (float& parameter : problem.network.parameters) {
+    parameter *= 3000;
+  }
+  for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused}) {
+    expect_close(answer(kind, problem), answer(BackendKind::reference, problem));
+  }
+}
+
+TEST_P(OnEveryTarget, AdamFollowsPyTorchsFormula) {
+  const Optimizer optimizer({.learning_rate = 0.01, .beta1 = 0.8, .beta2 = 0.99, .epsilon = 1e-3});
+  constexpr size_t count = 11 * line_floats;
+  std::vector<float> state(3 * count);
+  std::vector<std::array<double, 3>> expected(count);
+  for (size_t step = 0; step < 20; ++step) {
+    std::vector<float> gradient(count);
+    const auto t = static_cast<double>(step + 1);
+    for (size_t i = 1; i < count; ++i) {
+      gradient[i] = static_cast<float>(std::sin(t * static_cast<double>(i)) *
+                                       std::pow(10, 3.0 - static_cast<double>(i % 12)));
+      auto& [parameter, first, second] = expected[i];
+      first = 0.8 * first + 0.2 * gradient[i];
+      second = 0.99 * second + 0.01 * gradient[i] * gradient[i];
+      parameter -= 0.01 / (1 - std::pow(0.8, t)) * first /
+                   (std::sqrt(second) / std::sqrt(1 - std::pow(0.99, t)) + 1e-3);
+    }
+    simd::adam(optimizer.at(step), gradient, {state.data(), &state[count], &state[2 * count]});
+  }
+  for (size_t i = 0; i < count; ++i) {
+    EXPECT_NEAR(state[i], expected[i][0], 1e-7) << i;
+  }
+}
+
+TEST_P(OnEveryTarget, FindsAValueThatIsNotFiniteAnywhere) {
+  std::vector<float> values(3 * line_floats, -3e38F);
+  EXPECT_TRUE(simd::all_finite(values));
+  for (float& value : values) {
+    for (const float poison : {NAN, INFINITY, -INFINITY}) {
+      value = poison;
+      EXPECT_FALSE(simd::all_finite(values));
+    }
+    value = 1;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, OnEveryTarget, testing::ValuesIn(simd::runnable_targets()),
+                         [](const testing::TestParamInfo<std::string>& target) {
+                           std::string name = target.param;
+                           std::erase(name, '-');
+                           return name;
+                         });
+
+}  // namespace
+}  // namespace mlptrain::test

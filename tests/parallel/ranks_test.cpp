@@ -1,0 +1,104 @@
+// Every test here runs on all ranks at once. An end-to-end test launches this program.
+
+#include <numeric>
+
+#include "parallel/agreement.hpp"
+#include "parallel/barrier.hpp"
+#include "parallel/launch.hpp"
+#include "parallel/node_memory.hpp"
+#include "support/files.hpp"
+#include "support/networks.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+Communicator world;
+
+TEST(Agreement, ThrowsTheLowestRanksErrorEverywhere) {
+  const std::string message = input_error([] {
+    together(world, [] {
+      if (world.rank() >= 2) {
+        throw InputError("trouble " + std::to_string(world.rank()));
+      }
+    });
+  });
+  EXPECT_THAT(message, AllOf(HasSubstr("trouble 2"), HasSubstr("rank 2")));
+  EXPECT_THROW(on_root(world, [] { throw std::bad_alloc(); }), AgreedError<RunError>);
+}
+
+TEST(NodeMemory, ShowsTheRootsValuesToAll) {
+  constexpr size_t size = 5'000'000;
+  Buffer contents(world.is_root() ? size : 0);
+  std::iota(contents.data(), contents.data() + contents.size(), 0.0F);
+  const NodeMemory memory(world, size, std::move(contents));
+  EXPECT_EQ(std::accumulate(memory.data(), memory.data() + size, 0.0), size * (size - 1) / 2);
+}
+
+TEST(Barrier, LetsNoRankRunAhead) {
+  const NodeMemory signals(world, Barrier::floats_for(world.size()));
+  const NodeMemory rounds(world, world.size());
+  const std::atomic<bool> never = false;
+  Barrier barrier(signals.data(), {world.rank(), world.size()}, true, never);
+  for (int round = 1; round <= 200; ++round) {
+    rounds.data()[world.rank()] = static_cast<float>(round);
+    barrier.wait();
+    EXPECT_THAT(std::vector(rounds.span().begin(), rounds.span().end()), testing::Each(round));
+    barrier.wait();
+  }
+}
+
+// Groups of ranks stand in for hosts: all alone, in pairs and threes with some left over, and all
+// together. Between groups, sums go through MPI as they would between real nodes.
+TEST(Training, GivesOneRanksResultOnAnyGroupingIntoNodes) {
+  const Problem problem(Shape({6, 40, 21, 2}), Loss::mse, 75, 5);
+  for (const size_t batch : {3, 32}) {
+    const auto expected =
+        problem.trained(problem.deployed({BackendKind::reference, 1}, batch), batch);
+    for (const size_t per_node : {size_t{1}, size_t{2}, size_t{3}, world.size()}) {
+      const Communicator host = world.split(world.rank() / per_node);
+      for (const EngineOptions& engine : {EngineOptions{BackendKind::onednn, 1},
+                                          {BackendKind::fused, 1},
+                                          {BackendKind::fused, 2},
+                                          {BackendKind::onednn, 2}}) {
+        Deployment deployment = problem.deployed(engine, batch, world, host);
+        deployment.crowded = true;
+        EXPECT_EQ(deployment.topology.nodes, divide_up(world.size(), per_node));
+        EXPECT_LT(largest_difference(problem.trained(deployment, batch), expected), 1e-5)
+            << batch << " rows, " << per_node << " ranks a node, " << deployment.backend->name();
+      }
+    }
+  }
+}
+
+TEST(Validation, CountsEachRowOnce) {
+  const Problem problem(Shape({4, 10, 3}), Loss::cross_entropy, 601, 6);
+  const auto score = [&](const Communicator& ranks, size_t threads, size_t rows) {
+    const Deployment deployment = problem.deployed({BackendKind::onednn, threads}, 8, ranks, ranks);
+    Trainer trainer(deployment, problem.recipe(8), problem.table);
+    trainer.restore({.parameters = problem.network.parameters});
+    return trainer.validate(problem.table.slice({0, rows})).score({});
+  };
+  for (const size_t rows : {2, 601}) {
+    const Score shared = score(world, 2, rows);
+    EXPECT_EQ(shared.rows, rows);
+    EXPECT_NEAR(shared.metrics[0].value, score({}, 1, rows).metrics[0].value, 1e-6);
+  }
+}
+
+TEST(Topology, RanksNeverClaimMoreCoresThanTheHostHas) {
+  const HostShare share = share_host(world, world.split_by_node());
+  EXPECT_EQ(share.ranks, world.size());
+  EXPECT_LE(share.cores * share.ranks,
+            std::max<double>(share.host_cores, static_cast<double>(share.ranks)));
+}
+
+}  // namespace
+}  // namespace mlptrain::test
+
+int main(int argc, char** argv) {
+  using mlptrain::test::world;
+  const mlptrain::Launch launch;
+  world = launch.world();
+  testing::InitGoogleTest(&argc, argv);
+  return static_cast<int>(world.max(RUN_ALL_TESTS() == 0 ? 0 : 1));
+}

@@ -1,0 +1,81 @@
+#include "support/networks.hpp"
+
+#include <cmath>
+#include <random>
+
+#include "formats/open.hpp"
+
+namespace mlptrain::test {
+
+Problem::Problem(const Shape& shape, Loss kind, size_t count, std::uint64_t seed)
+    : network(initialise(shape, Init::he, seed)), loss(kind) {
+  std::mt19937_64 random(seed);
+  const auto draw = [&] { return static_cast<float>(random() % 20001) / 10000 - 1; };
+  for (const Layer& layer : shape.layers()) {
+    std::generate_n(&network.parameters[layer.biases_at()], layer.outputs,
+                    [&] { return draw() / 4; });
+  }
+  const size_t width = shape.inputs() + target_count(loss, shape.outputs());
+  values.resize(count * width);
+  table = {values.data(), count, width};
+  std::generate_n(values.data(), values.size(), draw);
+  for (size_t row = 0; row < count; ++row) {
+    if (loss == Loss::cross_entropy) {
+      table.row(row)[width - 1] = static_cast<float>(random() % shape.outputs());
+    }
+    rows.push_back(table.row(row));
+  }
+}
+
+Recipe Problem::recipe(size_t batch_size) const {
+  return {network.shape,
+          loss,
+          {table.rows, batch_size, Shuffle::epoch, false, 7},
+          {.learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8}};
+}
+
+Deployment Problem::deployed(const EngineOptions& engine, size_t batch_size,
+                             const Communicator& world, const Communicator& host) const {
+  return deploy(world, host, engine, {network.shape, loss, batch_size, values.size()});
+}
+
+std::vector<float> Problem::trained(const Deployment& deployment, size_t batch_size) const {
+  Trainer trainer(deployment, recipe(batch_size), table);
+  trainer.restore({.parameters = network.parameters});
+  trainer.advance({0, 50});
+  return trainer.snapshot({}).parameters;
+}
+
+Loaded load(const std::string& file, const std::vector<std::string>& inputs,
+            const std::vector<std::string>& targets, const std::string& targets_file) {
+  const std::vector<Part> parts =
+      targets_file.empty() ? parts_of({file}, {}) : parts_of({file}, {targets_file});
+  Sources sources(parts.front());
+  Loaded loaded{choose_schema(sources, inputs, targets), {}};
+  RowReader reader(parts, std::move(sources), loaded.schema, true, nullptr);
+  for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
+    loaded.values.insert(loaded.values.end(), block.values, block.row(block.rows));
+  }
+  return loaded;
+}
+
+double largest_difference(std::span<const float> a, std::span<const float> b) {
+  double largest = a.size() == b.size() ? 0 : INFINITY;
+  for (size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    const double difference = std::abs(a[i] - b[i]);
+    largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
+  }
+  return largest;
+}
+
+double relative_error(std::span<const float> found, std::span<const float> expected) {
+  double error = found.size() == expected.size() ? 0 : INFINITY;
+  double norm = 0;
+  for (size_t i = 0; i < std::min(found.size(), expected.size()); ++i) {
+    error += std::pow(found[i] - expected[i], 2);
+    norm += std::pow(expected[i], 2);
+  }
+  return error == 0 ? 0 : std::sqrt(error / norm);
+}
+
+}  // namespace mlptrain::test

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/model.hpp"
+#include "train/trainer.hpp"
+
+namespace mlptrain::test {
+
+/// A network with non-zero biases, and rows for it, all drawn from one seed.
+struct Problem {
+  Problem(const Shape& shape, Loss kind, size_t count, std::uint64_t seed);
+
+  Network network;
+  Loss loss;
+  Buffer values;
+  TableView table;
+  std::vector<const float*> rows;
+
+  /// PyTorch's Adam, on shuffled batches.
+  [[nodiscard]] Recipe recipe(size_t batch_size) const;
+  [[nodiscard]] Deployment deployed(const EngineOptions& engine, size_t batch_size,
+                                    const Communicator& world = {},
+                                    const Communicator& host = {}) const;
+  /// The parameters after 50 steps.
+  [[nodiscard]] std::vector<float> trained(const Deployment& deployment, size_t batch_size) const;
+};
+
+/// The values of all rows of a file, with its columns chosen by default or by name.
+struct Loaded {
+  Schema schema;
+  std::vector<double> values;
+};
+Loaded load(const std::string& file, const std::vector<std::string>& inputs = {},
+            const std::vector<std::string>& targets = {}, const std::string& targets_file = "");
+
+/// Infinite if the sizes differ or a value is NaN.
+double largest_difference(std::span<const float> a, std::span<const float> b);
+/// The norm of the difference over the norm of `expected`.
+double relative_error(std::span<const float> found, std::span<const float> expected);
+
+}  // namespace mlptrain::test

@@ -1,0 +1,124 @@
+#include "support/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "base/stopwatch.hpp"
+#include "formats/model_file.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+// Lets Open MPI 4 and 5 run as root and on too few cores, and keeps them on this machine.
+const Words launcher_settings{"OMPI_ALLOW_RUN_AS_ROOT=1",
+                              "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                              "OMPI_MCA_rmaps_base_oversubscribe=1",
+                              "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+                              "OMPI_MCA_pml=ob1",
+                              "OMPI_MCA_btl=self,vader",
+                              "OMPI_MCA_oob_tcp_if_include=lo",
+                              "OMPI_MCA_odls_base_sigkill_timeout=0",
+                              "ASAN_OPTIONS=detect_leaks=0"};  // MPI libraries keep what they take.
+
+}  // namespace
+
+Process::Process(const Words& arguments, std::size_t ranks, const std::string& program) {
+  static int started = 0;
+  const fs::path stem =
+      fs::temp_directory_path() / fmt::format("mlptrain-{}-{}", getpid(), ++started);
+  out_ = stem.string() + ".out";
+  err_ = stem.string() + ".err";
+
+  Words words{"env"};
+  if (ranks > 1) {
+    words.insert(words.end(), launcher_settings.begin(), launcher_settings.end());
+    words.insert(words.end(), {MPIEXEC, "-n", std::to_string(ranks)});
+  }
+  words.emplace_back(program.empty() ? PROGRAM : program);
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<char*> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(),
+                 [](std::string& word) { return word.data(); });
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, 1, out_.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_addopen(&files, 2, err_.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  const int error = posix_spawnp(&id_, "env", &files, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) {
+    throw std::runtime_error("cannot start " + words.back());
+  }
+}
+
+Process::~Process() {
+  if (id_ != 0) {
+    signal(SIGKILL);
+    waitpid(id_, nullptr, 0);
+  }
+  fs::remove(out_);
+  fs::remove(err_);
+}
+
+void Process::signal(int number) const {
+  kill(id_, number);
+}
+
+Exit Process::wait() {
+  int status = 0;
+  rusage usage{};
+  wait4(std::exchange(id_, 0), &status, 0, &usage);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out_),
+          read_file(err_), static_cast<double>(usage.ru_maxrss) * 1024};
+}
+
+fs::path program_path() {
+  return PROGRAM;
+}
+
+Exit mlptrain(const Words& arguments, std::size_t ranks) {
+  return Process(arguments, ranks).wait();
+}
+
+Exit succeed(const Words& arguments, std::size_t ranks) {
+  Exit exit = mlptrain(arguments, ranks);
+  if (exit.code != 0) {
+    throw std::runtime_error(fmt::format("mlptrain exited with {}:\n{}", exit.code, exit.err));
+  }
+  return exit;
+}
+
+Words training(const std::string& config, const std::string& folder, const Words& settings) {
+  Words words{config, "--output", folder};
+  for (const std::string& setting : settings) {
+    words.insert(words.end(), {"--set", setting});
+  }
+  return words;
+}
+
+void wait_until(const std::function<bool()>& condition) {
+  const Stopwatch watch;
+  while (!condition()) {
+    if (watch.seconds() > 300) {
+      throw std::runtime_error("what the test waited for never happened");
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+nlohmann::json summary_of(const fs::path& folder) {
+  return nlohmann::json::parse(read_file(folder / "summary.json"));
+}
+
+std::vector<float> weights_of(const fs::path& folder) {
+  return read_model_file(folder / "model.h5").model.network.parameters;
+}
+
+}  // namespace mlptrain::test

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace mlptrain::test {
+
+using Words = std::vector<std::string>;
+
+struct Exit {
+  int code;  ///< 128 and the signal's number, if one ended it.
+  std::string out;
+  std::string err;
+  double peak_bytes;
+};
+
+/// A child process. It is killed if the test ends first.
+class Process {
+ public:
+  /// With more than one rank it runs under the MPI launcher. An empty `program` is mlptrain.
+  explicit Process(const Words& arguments, std::size_t ranks = 1, const std::string& program = "");
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  void signal(int number) const;
+  Exit wait();
+
+ private:
+  pid_t id_ = 0;
+  std::string out_;
+  std::string err_;
+};
+
+fs::path program_path();
+Exit mlptrain(const Words& arguments, std::size_t ranks = 1);
+/// Throws with the program's messages unless it exits with 0.
+Exit succeed(const Words& arguments, std::size_t ranks = 1);
+
+/// The arguments that train `config` in `folder`, with a `--set` for each of `settings`.
+Words training(const std::string& config, const std::string& folder, const Words& settings = {});
+
+void wait_until(const std::function<bool()>& condition);
+nlohmann::json summary_of(const fs::path& folder);
+std::vector<float> weights_of(const fs::path& folder);
+
+}  // namespace mlptrain::test

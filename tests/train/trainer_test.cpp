@@ -1,0 +1,81 @@
+#include "train/trainer.hpp"
+
+#include <cmath>
+
+#include "support/files.hpp"
+#include "support/networks.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+TEST(Schedule, WarmsUpThenFallsAlongACosine) {
+  const Optimizer optimizer({.learning_rate = 1,
+                             .schedule = Schedule::cosine,
+                             .warmup_steps = 4,
+                             .schedule_steps = 104,
+                             .final_learning_rate = 0.2});
+  EXPECT_DOUBLE_EQ(optimizer.rate(0), 0.25);
+  EXPECT_DOUBLE_EQ(optimizer.rate(3), 1);
+  EXPECT_DOUBLE_EQ(optimizer.rate(4), 1);
+  EXPECT_DOUBLE_EQ(optimizer.rate(54), 0.6);
+  EXPECT_DOUBLE_EQ(optimizer.rate(104), 0.2);
+  EXPECT_DOUBLE_EQ(optimizer.rate(1000), 0.2);
+  EXPECT_DOUBLE_EQ(Optimizer({.learning_rate = 1, .schedule_steps = 10}).rate(1000), 1);
+}
+
+TEST(Trainer, AgreesWithTheReferenceOnAnyThreads) {
+  const Problem problem(Shape({7, 33, 20, 3}), Loss::mse, 101, 2);
+  for (const size_t batch : {2, 37}) {
+    const auto expected =
+        problem.trained(problem.deployed({BackendKind::reference, 1}, batch), batch);
+    EXPECT_GT(largest_difference(expected, problem.network.parameters), 0.01);
+    for (const BackendKind kind :
+         {BackendKind::onednn, BackendKind::fused, BackendKind::reference}) {
+      for (const size_t threads : {1, 2, 3}) {
+        const auto found = problem.trained(problem.deployed({kind, threads}, batch), batch);
+        EXPECT_LT(largest_difference(found, expected), 1e-5)
+            << batch << " rows, " << threads << " threads";
+      }
+    }
+  }
+}
+
+TEST(Trainer, SnapshotsCarryOnInAnotherBackEnd) {
+  const Problem problem(Shape({5, 70, 9, 4}), Loss::cross_entropy, 90, 3);
+  TrainingState state{.parameters = problem.network.parameters};
+  size_t step = 0;
+  for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn, BackendKind::reference,
+                                 BackendKind::onednn, BackendKind::fused}) {
+    const Deployment deployment = problem.deployed({kind, 1 + step % 20 / 10}, 16);
+    Trainer trainer(deployment, problem.recipe(16), problem.table);
+    trainer.restore(state);
+    trainer.advance({step, step + 10});
+    step += 10;
+    state = trainer.snapshot({});
+  }
+  const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 16), 16);
+  EXPECT_LT(largest_difference(state.parameters, expected), 1e-5);
+}
+
+TEST(Trainer, NoticesANaNThatAReluHides) {
+  Problem problem(Shape({3, 8, 1}), Loss::mse, 16, 4);
+  problem.table.row(5)[1] = NAN;
+  for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused}) {
+    const Deployment deployment = problem.deployed({kind, 2}, 16);
+    Trainer trainer(deployment, problem.recipe(16), problem.table);
+    trainer.restore({.parameters = problem.network.parameters});
+    EXPECT_FALSE(trainer.advance({0, 3}).finite);
+  }
+}
+
+TEST(Threads, AutoTakesOnlyCoresThatTheWorkCanUse) {
+  const Demand tiny{Shape({4, 16, 16, 16, 16, 1}), Loss::mse, 32};
+  const Demand wide{Shape({124, 768, 640, 512, 640, 640, 128}), Loss::mse, 1024};
+  EXPECT_EQ(useful_threads(tiny, 1, 64), 1);
+  EXPECT_EQ(useful_threads(wide, 1, 1), 1);
+  EXPECT_EQ(useful_threads(wide, 1, 8), 8);
+  EXPECT_LT(useful_threads(wide, 1024, 64), 64);
+}
+
+}  // namespace
+}  // namespace mlptrain::test
