@@ -23,8 +23,8 @@ mlptrain_module(kernels
   PRIVATE mlptrain::onednn OpenMP::OpenMP_CXX PkgConfig::Highway)
 
 mlptrain_module(data
-  SOURCES borehole.cpp classes.cpp field_index.cpp locate.cpp row_reader.cpp sampler.cpp schema.cpp
-          source.cpp survey.cpp table.cpp
+  SOURCES borehole.cpp classes.cpp field_index.cpp locate.cpp permutation.cpp row_reader.cpp
+          sampler.cpp schema.cpp source.cpp survey.cpp table.cpp
   USES base)
 
 mlptrain_module(model

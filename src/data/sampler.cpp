@@ -19,6 +19,8 @@ Sampler::Sampler(TableView table, const Order& order, Seat seat)
       order_(order),
       seat_(seat),
       full_share_(share(order.batch_size, seat)),
+      prefetched_floats_(
+          std::min(table.width, 1 + prefetch_lines / (full_share_.size() + 1) * line_floats)),
       permutation_(order.rows, Random(order.seed, Stream::order)) {
   current_.reserve(full_share_.size());
   next_.reserve(full_share_.size());
@@ -40,7 +42,7 @@ void Sampler::prepare(size_t step) {
     const size_t epoch = step / steps;
     const Random random(order_.seed, Stream::order);
     epoch_steps_ = {epoch * steps, (epoch + 1) * steps};
-    permutation_ = {order_.rows, random.fork(order_.shuffle == Shuffle::epoch ? epoch : 0)};
+    permutation_.rekey(random.fork(order_.shuffle == Shuffle::epoch ? epoch : 0));
   }
   const size_t first = (step - epoch_steps_.begin) * order_.batch_size;
   next_step_ = step;
@@ -49,14 +51,16 @@ void Sampler::prepare(size_t step) {
       next_global_rows_ == order_.batch_size ? full_share_ : share(next_global_rows_, seat_);
 
   next_.resize(mine.size());
-  const size_t ahead = std::min(table_.width, prefetch_lines / (mine.size() + 1) * line_floats);
-  const Permutation permutation = permutation_;  // A copy can stay in registers.
-  for (size_t i = 0; i < mine.size(); ++i) {
-    const size_t position = first + mine.begin + i;
-    const float* row =
-        table_.row(order_.shuffle == Shuffle::never ? position : permutation(position));
-    next_[i] = row;
-    for (size_t at = 0; at < ahead + line_floats; at += line_floats) {
+  const TableView table = table_;  // Copies can stay in registers.
+  const bool shuffles = order_.shuffle != Shuffle::never;
+  const size_t ahead = prefetched_floats_;
+  size_t position = first + mine.begin;
+  for (const float*& row : next_) {
+    row = table.row(shuffles ? permutation_(position) : position);
+    ++position;
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + ahead - 1);
+    for (size_t at = line_floats; at < ahead - 1; at += line_floats) {
       __builtin_prefetch(row + at);
     }
   }

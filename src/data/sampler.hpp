@@ -41,7 +41,8 @@ class Sampler {
   Order order_;
   Seat seat_;
   Range full_share_;
-  Range epoch_steps_;  // The steps that `permutation_` serves.
+  size_t prefetched_floats_;  // of each row
+  Range epoch_steps_;         // The steps that `permutation_` serves.
   Permutation permutation_;
   std::vector<const float*> current_;
   std::vector<const float*> next_;

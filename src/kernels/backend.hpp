@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/batch.hpp"
+#include "base/prefetch.hpp"
 #include "base/shape.hpp"
 
 namespace mlptrain {
@@ -22,6 +23,8 @@ class GradientSink {
   virtual ~GradientSink() = default;
   /// Where to write this range of the packed parameters' gradient.
   virtual float* open(Range range) = 0;
+  /// Adds the memory that writing and closing this range will touch.
+  virtual void expect(Range, PrefetchQueue&) const {}
   /// The range is written, and this step will not read its parameters again.
   virtual void close(Range range) = 0;
 };

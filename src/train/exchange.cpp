@@ -24,6 +24,11 @@ class DirectExchange final : public Exchange, GradientSink {
 
  private:
   float* open(Range) override { return range_.data(); }
+  void expect(Range range, PrefetchQueue& queue) const override {
+    for (const float* array : {state_.first_moments, state_.second_moments, state_.parameters}) {
+      queue.add({array + range.begin, range.size()});
+    }
+  }
   void close(Range range) override {
     simd::adam(step_, {range_.data(), range.size()}, state_.from(range.begin));
   }
@@ -71,6 +76,9 @@ class SummingExchange final : public Exchange, GradientSink {
   static constexpr size_t chunk_floats = 1024;
 
   float* open(Range range) override { return partial_ + range.begin; }
+  void expect(Range range, PrefetchQueue& queue) const override {
+    queue.add({partial_ + range.begin, range.size()});
+  }
   void close(Range) override {}
 
   [[nodiscard]] std::span<float> total(Range range) const {

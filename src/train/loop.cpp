@@ -14,6 +14,9 @@ namespace {
 constexpr double stretch_seconds = 0.1;
 constexpr double fastest_growth = 16;
 
+// Looking for NaN reads the whole network. It happens this often, and before every checkpoint.
+constexpr double check_seconds = 0.5;
+
 // Adam's steps are bounded, so a far too high rate wrecks a network without ever reaching NaN.
 constexpr double explosion_factor = 1e4;
 
@@ -40,10 +43,14 @@ class Loop {
       }
       ending = early_end(verdict);
       const bool last = counters_.step == timetable_.steps;
+      const bool saves = last || ending || checkpoint_is_due(verdict);
+      if (saves && trainer_.world().min(trainer_.is_finite() ? 1 : 0) == 0) {
+        return {Ending::not_finite, counters_, progress(), std::nullopt};
+      }
       if (last || counters_.step % timetable_.report_every == 0) {
         report();
       }
-      if (last || ending || checkpoint_is_due(verdict)) {
+      if (saves) {
         save();
       }
       if (trainer_.world().is_root()) {
@@ -64,9 +71,12 @@ class Loop {
         std::min({timetable_.steps, first + stretch_, next_multiple(first, timetable_.report_every),
                   next_multiple(first, timetable_.checkpoint_every_steps)});
     const Stopwatch watch;
-    const Trainer::Observation seen = trainer_.advance({first, end});
-
-    Verdict verdict{seen.loss_sum, seen.finite ? 0.0 : 1.0, supervisor_.wants_stop() ? 1.0 : 0.0};
+    Verdict verdict{trainer_.advance({first, end})};
+    verdict[interrupted] = supervisor_.wants_stop() ? 1 : 0;
+    if (since_check_.seconds() >= check_seconds) {
+      verdict[poisoned] = trainer_.is_finite() ? 0 : 1;
+      since_check_ = {};
+    }
     if (trainer_.world().is_root()) {
       const auto has_passed = [](const Stopwatch& since, double limit) {
         return limit > 0 && since.seconds() >= limit ? 1 : 0;
@@ -161,6 +171,7 @@ class Loop {
   size_t stretch_ = 1;
   Stopwatch since_start_;
   Stopwatch since_save_;
+  Stopwatch since_check_;
   std::optional<Tally> validation_;  // of the present weights, once asked for
 };
 

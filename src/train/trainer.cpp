@@ -12,7 +12,8 @@ struct alignas(128) Trainer::Worker {
   Sampler sampler;
   std::unique_ptr<Pass> pass;
   std::unique_ptr<Exchange> exchange;
-  Observation observation;
+  double loss_sum = 0;
+  bool finite = true;
 };
 
 double Trainer::step(Worker& worker, size_t step) const {
@@ -52,32 +53,33 @@ TrainingState Trainer::snapshot(const Counters& counters) const {
   return state;
 }
 
-Trainer::Observation Trainer::advance(Range steps) {
+double Trainer::advance(Range steps) {
   threads_.run([&](size_t thread) {
     Worker& worker = *workers_[thread];
-    double loss_sum = 0;
+    worker.loss_sum = 0;
     for (size_t number = steps.begin; number < steps.end; ++number) {
-      loss_sum += step(worker, number);
+      worker.loss_sum += step(worker, number);
     }
-    worker.observation = {loss_sum, is_finite(thread)};
   });
-
-  Observation all;
+  double loss_sum = 0;
   for (const std::unique_ptr<Worker>& worker : workers_) {
-    all.loss_sum += worker->observation.loss_sum;
-    all.finite = all.finite && worker->observation.finite;
+    loss_sum += worker->loss_sum;
   }
-  return all;
+  return loss_sum;
 }
 
 // A gradient that was ever infinite or NaN stays in the second moments, so checking those and the
-// parameters after a stretch of steps misses nothing.
-bool Trainer::is_finite(size_t thread) const {
-  const Range mine =
-      share(deployment_.backend->packed_floats(), deployment_.seat_in_node(thread), line_floats);
-  const simd::AdamState state = replica_.adam_state().from(mine.begin);
-  return simd::all_finite({state.parameters, mine.size()}) &&
-         simd::all_finite({state.second_moments, mine.size()});
+// parameters now and then misses nothing.
+bool Trainer::is_finite() {
+  threads_.run([&](size_t thread) {
+    const Range mine =
+        share(deployment_.backend->packed_floats(), deployment_.seat_in_node(thread), line_floats);
+    const simd::AdamState state = replica_.adam_state().from(mine.begin);
+    workers_[thread]->finite = simd::all_finite({state.parameters, mine.size()}) &&
+                               simd::all_finite({state.second_moments, mine.size()});
+  });
+  return std::all_of(workers_.begin(), workers_.end(),
+                     [](const auto& worker) { return worker->finite; });
 }
 
 Tally Trainer::validate(TableView rows) {

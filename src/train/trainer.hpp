@@ -30,14 +30,11 @@ class Trainer {
   void restore(const TrainingState& state) { replica_.restore(state); }
   [[nodiscard]] TrainingState snapshot(const Counters& counters) const;
 
-  /// What this rank alone saw of some steps.
-  struct Observation {
-    double loss_sum = 0;
-    bool finite = true;  ///< Of its part of the parameters and moments: a ReLU hides NaN.
-  };
+  /// Takes these steps, and allocates nothing. Returns the sum of the losses of this rank's rows.
+  double advance(Range steps);
 
-  /// Takes these steps, and allocates nothing.
-  Observation advance(Range steps);
+  /// Local: checks this rank's part of the parameters and moments, because a ReLU hides NaN.
+  bool is_finite();
 
   /// The sums over all ranks, with each row counted once.
   Tally validate(TableView rows);
@@ -51,7 +48,6 @@ class Trainer {
 
   [[nodiscard]] std::unique_ptr<Worker> make_worker(size_t thread) const;
   double step(Worker& worker, size_t step) const;
-  [[nodiscard]] bool is_finite(size_t thread) const;
 
   const Deployment& deployment_;
   Recipe recipe_;

@@ -64,7 +64,8 @@ TEST(Trainer, NoticesANaNThatAReluHides) {
     const Deployment deployment = problem.deployed({kind, 2}, 16);
     Trainer trainer(deployment, problem.recipe(16), problem.table);
     trainer.restore({.parameters = problem.network.parameters});
-    EXPECT_FALSE(trainer.advance({0, 3}).finite);
+    trainer.advance({0, 3});
+    EXPECT_FALSE(trainer.is_finite());
   }
 }
 

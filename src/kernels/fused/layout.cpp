@@ -12,6 +12,9 @@ namespace {
 
 constexpr size_t block_columns = 64;
 
+// The smallest second-level cache among recent server CPUs is 512 kB.
+constexpr size_t cache_floats = 512 * 1024 / sizeof(float);
+
 Matrix plan_matrix(const Layer& layer, size_t lanes, Carver& packed) {
   const size_t inputs = layer.inputs + 1;
   const size_t outputs = layer.outputs;
@@ -73,6 +76,7 @@ Layout::Layout(Workload workload) : work(std::move(workload)), lanes(simd::lanes
   training = plan_slab(*this, std::min(simd::panel_rows, round_up(work.rows, lanes)), true);
   slabs_per_seat = divide_up(work.rows, training.rows);
   prediction = plan_slab(*this, simd::panel_rows, false);
+  outgrows_cache = 3 * packed_floats + slabs_per_seat * training.floats > cache_floats;
 }
 
 std::vector<Piece> pieces_for(const Layout& layout, Seat seat) {

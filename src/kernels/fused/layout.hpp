@@ -51,6 +51,7 @@ struct Layout {
   Slab training;
   size_t slabs_per_seat;
   Slab prediction;
+  bool outgrows_cache;  ///< Then it pays to prefetch.
 };
 
 /// A few lines of one block, whose gradient is handed over as one range.
@@ -60,8 +61,9 @@ struct Piece {
   Range lines;
 };
 
-/// The most floats in a piece. With its parameters and moments it takes half of a 32 kB cache.
-inline constexpr size_t piece_floats = 18 * 64;
+/// The most floats in a piece. With its parameters and moments it takes 12 kB of the first-level
+/// cache, beside 16 kB of operand.
+inline constexpr size_t piece_floats = 12 * 64;
 
 /// A seat's part of the gradient: consecutive parameters, and an equal share of them.
 std::vector<Piece> pieces_for(const Layout& layout, Seat seat);

@@ -21,7 +21,10 @@ FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
     pool_.memory = own_slabs_.data();
   }
   for (size_t index = 0; index < layout.slabs_per_seat; ++index) {
-    write_ones({layout.training, training_slab(pool.seat.index, index), 0});
+    // Touching it now puts the memory near this core, and keeps page faults out of the first step.
+    float* slab = training_slab(pool.seat.index, index);
+    std::fill_n(slab, layout.training.floats, 0.0F);
+    write_ones({layout.training, slab, 0});
   }
   write_ones({layout.prediction, prediction_slab_.data(), 0});
 
@@ -66,8 +69,17 @@ void FusedPass::gradient(GradientSink& sink) {
     }
     const Range range{block.at + piece.lines.begin * block.stride,
                       block.at + piece.lines.end * block.stride};
-    simd::multiply(
-        {Walk::along, stretches_, piece.lines, block.stride, block.stride, sink.open(range)});
+    if (layout_.outgrows_cache) {
+      queue_.clear();
+      sink.expect(range, queue_);
+    }
+    simd::multiply({.walk = Walk::along,
+                    .stretches = stretches_,
+                    .lines = piece.lines,
+                    .columns = block.stride,
+                    .stride = block.stride,
+                    .out = sink.open(range),
+                    .ahead = ahead()});
     sink.close(range);
   }
 }
@@ -103,7 +115,8 @@ Panel FusedPass::forward(const Cargo& cargo) {
                           .columns = whole_vectors(cargo.rows),
                           .stride = cargo.slab.rows,
                           .out = l < last ? cargo.inputs(l + 1).from(1).data : cargo.deltas(l).data,
-                          .finish = l < last ? Finish::relu : Finish::plain};
+                          .finish = l < last ? Finish::relu : Finish::plain,
+                          .ahead = ahead()};
     if (matrix.line_per_input) {
       sum_over_lines(matrix, cargo.inputs(l).data, product);
     } else {
@@ -121,7 +134,8 @@ void FusedPass::backward(const Cargo& cargo) {
                           .stride = cargo.slab.rows,
                           .out = cargo.deltas(l - 1).data,
                           .finish = Finish::relu_gradient,
-                          .activations = cargo.inputs(l).from(1).data};
+                          .activations = cargo.inputs(l).from(1).data,
+                          .ahead = ahead()};
     flip(cargo, l);
     if (matrix.line_per_input) {
       sum_over_columns(matrix, cargo.deltas(l).data, product);
@@ -144,7 +158,7 @@ void FusedPass::flip(const Cargo& cargo, size_t layer) const {
 
 // These two multiply a matrix with the panel `from`. `product` says which results are wanted, and
 // where. Here the panel has a unit for each line, and the results are columns.
-void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product product) const {
+void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product product) {
   const Range wanted = product.lines;
   product.walk = Walk::across;
   for (const Block& block : matrix.blocks) {
@@ -152,6 +166,10 @@ void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product 
     const size_t skipped = wanted.begin - std::min(wanted.begin, block.columns.begin);
     product.stretches = {&all, 1};
     product.lines = {skipped, block.columns.size()};
+    // The block that follows in memory is the next one that a forward pass needs.
+    const size_t next = block.at + matrix.lines * block.stride;
+    queue_.clear();
+    queue_.add({parameters_ + next, std::min(next - block.at, layout_.packed_floats - next)});
     simd::multiply(product);
     product.out += product.lines.size() * product.stride;
     if (product.activations != nullptr) {
@@ -166,6 +184,10 @@ void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Produc
   for (const Block& block : matrix.blocks) {
     stretches_.push_back({parameters_ + block.at, block.stride,
                           from + block.columns.begin * product.stride, block.columns.size()});
+  }
+  queue_.clear();
+  if (product.activations != nullptr) {
+    queue_.add({product.activations, product.lines.size() * product.stride});
   }
   product.walk = Walk::along;
   product.stretches = stretches_;

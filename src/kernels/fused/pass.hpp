@@ -39,11 +39,12 @@ class FusedPass final : public Pass {
   [[nodiscard]] size_t whole_vectors(size_t rows) const {
     return (rows + layout_.lanes - 1) & ~(layout_.lanes - 1);
   }
+  [[nodiscard]] PrefetchQueue* ahead() { return layout_.outgrows_cache ? &queue_ : nullptr; }
   void write_ones(const Cargo& cargo) const;
   simd::Panel forward(const Cargo& cargo);
   void backward(const Cargo& cargo);
   void flip(const Cargo& cargo, size_t layer) const;
-  void sum_over_lines(const Matrix& matrix, const float* from, simd::Product product) const;
+  void sum_over_lines(const Matrix& matrix, const float* from, simd::Product product);
   void sum_over_columns(const Matrix& matrix, const float* from, simd::Product product);
   void collect_stretches(const Piece& piece);
 
@@ -55,6 +56,7 @@ class FusedPass final : public Pass {
   Buffer predicted_rows_;
   std::vector<Piece> pieces_;
   std::vector<simd::Stretch> stretches_;
+  PrefetchQueue queue_;
 };
 
 }  // namespace mlptrain::fused

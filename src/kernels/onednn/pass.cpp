@@ -43,6 +43,19 @@ OneDnnPass::OneDnnPass(const Layout& layout, const float* parameters)
     output_rows_.push_back(training_.values.back().data() + row * layout.work.shape.outputs());
   }
   share_scratch();
+  rehearse();
+}
+
+// Some primitives generate their code only when they first run, which takes a tenth of a second.
+void OneDnnPass::rehearse() {
+  forward(training_, {});
+  for (const Call& call : backward_data_) {
+    call(stream_);
+  }
+  for (size_t l = 0; l < layout_.layers.size(); ++l) {
+    const Buffer gradient(layout_.layers[l].range.size());
+    write_gradient(l, gradient.data());
+  }
 }
 
 double OneDnnPass::propagate(const Batch& batch) {
@@ -59,18 +72,21 @@ double OneDnnPass::propagate(const Batch& batch) {
 void OneDnnPass::gradient(GradientSink& sink) {
   const OneThread one_thread;
   for (size_t l = 0; l < layout_.layers.size(); ++l) {
-    const PackedLayer& packed = layout_.layers[l];
-    const Range range = packed.range;
-    float* weights = sink.open(range);
-    float* biases = weights + (packed.biases_at - range.begin);
-    // The sink's memory may hold anything, and the primitive leaves our padding alone.
-    std::fill(weights + packed.problem.weights.get_size() / sizeof(float), biases, 0.0F);
-    std::fill(biases + packed.problem.layer.outputs, weights + range.size(), 0.0F);
-    backward_weights_[l].bind(DNNL_ARG_DIFF_WEIGHTS, weights);
-    backward_weights_[l].bind(DNNL_ARG_DIFF_BIAS, biases);
-    backward_weights_[l](stream_);
+    const Range range = layout_.layers[l].range;
+    write_gradient(l, sink.open(range));
     sink.close(range);
   }
+}
+
+void OneDnnPass::write_gradient(size_t layer, float* weights) {
+  const PackedLayer& packed = layout_.layers[layer];
+  float* biases = weights + (packed.biases_at - packed.range.begin);
+  // The memory may hold anything, and the primitive leaves our padding alone.
+  std::fill(weights + packed.problem.weights.get_size() / sizeof(float), biases, 0.0F);
+  std::fill(biases + packed.problem.layer.outputs, weights + packed.range.size(), 0.0F);
+  backward_weights_[layer].bind(DNNL_ARG_DIFF_WEIGHTS, weights);
+  backward_weights_[layer].bind(DNNL_ARG_DIFF_BIAS, biases);
+  backward_weights_[layer](stream_);
 }
 
 void OneDnnPass::predict(Rows rows, float* outputs) {

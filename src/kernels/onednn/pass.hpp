@@ -27,6 +27,8 @@ class OneDnnPass final : public Pass {
 
   [[nodiscard]] Chain make_chain(size_t rows) const;
   void share_scratch();
+  void rehearse();
+  void write_gradient(size_t layer, float* weights);
   void forward(const Chain& chain, Rows rows);
   double differentiate(const Batch& batch);
 

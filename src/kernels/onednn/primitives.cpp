@@ -104,7 +104,7 @@ Call::Call(const dnnl::primitive_desc& plan,
 
 void Call::bind(int argument, const float* data) {
   for (size_t i = 0; i < arguments_.size(); ++i) {
-    if (arguments_[i].arg == argument) {
+    if (arguments_[i].arg == argument && memories_[i].get_data_handle() != data) {
       memories_[i].set_data_handle(const_cast<float*>(data));
     }
   }

@@ -1,5 +1,7 @@
 #include "kernels/simd/adam.hpp"
 
+#include <cfloat>
+
 #include "kernels/simd/compiled_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,6 +13,18 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
+
+// A root and a quotient both wait for the divider, which on AVX-512 takes 30 cycles for the two.
+// There an estimate has 14 bits, and one step of Newton's method makes it exact to rounding.
+HWY_INLINE Vector root(Vector value) {
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    const Vector inverse = hn::ApproximateReciprocalSqrt(hn::Max(value, hn::Set(tag, FLT_MIN)));
+    const Vector estimate = value * inverse;
+    return hn::MulAdd(hn::NegMulAdd(estimate, estimate, value), inverse * hn::Set(tag, 0.5F),
+                      estimate);
+  }
+  return hn::Sqrt(value);
+}
 
 void adam(const AdamStep& step, std::span<const float> gradient, const AdamState& state) {
   const Vector first_gain = hn::Set(tag, step.first_gain);
@@ -24,7 +38,7 @@ void adam(const AdamStep& step, std::span<const float> gradient, const AdamState
     Vector second = hn::LoadU(tag, second_moments + i);
     first = hn::MulAdd(first_gain, slope - first, first);
     second = hn::MulAdd(second_gain, hn::MulSub(slope, slope, second), second);
-    const Vector direction = first / (hn::Sqrt(second) + epsilon);
+    const Vector direction = first / (root(second) + epsilon);
     const Vector parameter = hn::NegMulAdd(step_size, direction, hn::LoadU(tag, parameters + i));
     hn::StoreU(first, tag, first_moments + i);
     hn::StoreU(second, tag, second_moments + i);

@@ -12,66 +12,94 @@
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
 
-using Square = Vector[width];
+// Shuffles are cheapest within blocks of four lanes, and loads can do the rest of a transposition.
+inline constexpr size_t quad = std::min<size_t>(4, width);
+using Strip = Vector[quad];
 
-// Dealing the lanes out into even and odd ones log2(width) times transposes a square.
-HWY_INLINE void transpose([[maybe_unused]] Square& square) {
+// Block b of the result holds the four floats at `source(first + 4 * b)`.
+template <class SomeTag, class Source>
+HWY_INLINE hn::Vec<SomeTag> load_blocks(SomeTag some, const Source& source, size_t first) {
+  constexpr size_t lanes = hn::MaxLanes(SomeTag());
+  if constexpr (lanes <= quad) {
+    return hn::LoadU(some, source(first));
+  } else {
+    const hn::Half<SomeTag> half;
+    return Combine(some, load_blocks(half, source, first + lanes / 2),
+                   load_blocks(half, source, first));
+  }
+}
+
+// Lane i of `strip[j]` becomes `source(i)[j]`.
+template <class Source>
+HWY_INLINE void load_transposed(const Source& source, Strip& strip) {
+  MLPTRAIN_UNROLL
+  for (size_t j = 0; j < quad; ++j) {
+    strip[j] = load_blocks(tag, source, j);
+  }
 #if HWY_TARGET != HWY_SCALAR
   MLPTRAIN_UNROLL
-  for (size_t stage = 0; stage < hwy::CeilLog2(width); ++stage) {
-    Square dealt;
-    MLPTRAIN_UNROLL
-    for (size_t i = 0; i < width / 2; ++i) {
-      dealt[i] = hn::ConcatEven(tag, square[2 * i + 1], square[2 * i]);
-      dealt[i + width / 2] = hn::ConcatOdd(tag, square[2 * i + 1], square[2 * i]);
-    }
-    MLPTRAIN_UNROLL
-    for (size_t i = 0; i < width; ++i) {
-      square[i] = dealt[i];
-    }
+  for (size_t stage = 0; stage < 2; ++stage) {
+    const Strip before{strip[0], strip[1], strip[2], strip[3]};
+    strip[0] = hn::InterleaveLower(tag, before[0], before[2]);
+    strip[1] = hn::InterleaveUpper(tag, before[0], before[2]);
+    strip[2] = hn::InterleaveLower(tag, before[1], before[3]);
+    strip[3] = hn::InterleaveUpper(tag, before[1], before[3]);
   }
 #endif
 }
 
 void gather(Rows rows, Range columns, Panel panel) {
   for (size_t row = 0; row < rows.size(); row += width) {
-    const float* sources[width];
-    for (size_t i = 0; i < width; ++i) {
-      sources[i] = rows[std::min(row + i, rows.size() - 1)] + columns.begin;
+    const float* spare[width];
+    const float* const* sources = &rows[row];
+    if (row + width > rows.size()) {
+      std::fill(std::copy(sources, rows.data() + rows.size(), spare), spare + width, rows.back());
+      sources = spare;
     }
-    for (size_t unit = 0; unit < columns.size(); unit += width) {
-      Square square;
+    for (size_t unit = 0; unit < columns.size(); unit += quad) {
+      Strip strip;
+      load_transposed([&](size_t i) { return sources[i] + columns.begin + unit; }, strip);
       MLPTRAIN_UNROLL
-      for (size_t i = 0; i < width; ++i) {
-        square[i] = hn::LoadU(tag, sources[i] + unit);
-      }
-      transpose(square);
-      MLPTRAIN_UNROLL
-      for (size_t i = 0; i < width; ++i) {
-        if (unit + i < columns.size()) {
-          hn::Store(square[i], tag, panel.from(unit + i).data + row);
+      for (size_t j = 0; j < quad; ++j) {
+        if (unit + j < columns.size()) {
+          hn::Store(strip[j], tag, panel.from(unit + j).data + row);
         }
       }
     }
   }
 }
 
+// `unit(i)` is the address of the rows of the unit for lane i.
+template <class Unit>
+HWY_INLINE void scatter_vector(const Unit& unit, size_t rows, float* out, size_t out_stride) {
+  for (size_t row = 0; row < rows; row += quad) {
+    Strip strip;
+    load_transposed([&](size_t i) { return unit(i) + row; }, strip);
+    MLPTRAIN_UNROLL
+    for (size_t j = 0; j < quad; ++j, out += out_stride) {
+      hn::StoreU(strip[j], tag, out);
+    }
+  }
+}
+
 void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stride) {
-  for (size_t row = 0; row < rows; row += width) {
-    // From the last units to the first, so that what spills into the next row is overwritten.
-    for (size_t end = round_up(units, width); end > 0; end -= width) {
-      const size_t unit = end - width;
-      Square square;
-      MLPTRAIN_UNROLL
-      for (size_t i = 0; i < width; ++i) {
-        square[i] =
-            unit + i < units ? hn::Load(tag, panel.from(unit + i).data + row) : hn::Zero(tag);
-      }
-      transpose(square);
-      MLPTRAIN_UNROLL
-      for (size_t i = 0; i < width; ++i) {
-        hn::StoreU(square[i], tag, out + (row + i) * out_stride + unit);
-      }
+  // The ragged end comes first, so that what it spills into the next row is overwritten.
+  const size_t whole = units - units % width;
+  if (whole < units) {
+    static constexpr float zeros[panel_rows]{};
+    const float* sources[width];
+    for (size_t i = 0; i < width; ++i) {
+      sources[i] = whole + i < units ? panel.from(whole + i).data : zeros;
+    }
+    scatter_vector([&](size_t i) { return sources[i]; }, rows, out + whole, out_stride);
+  }
+  for (size_t first = 0; first < whole; first += width) {
+    const Panel some = panel.from(first);
+    if (panel.stride == panel_rows) {  // With a constant stride, one register addresses all units.
+      scatter_vector([&](size_t i) { return some.data + i * panel_rows; }, rows, out + first,
+                     out_stride);
+    } else {
+      scatter_vector([&](size_t i) { return some.from(i).data; }, rows, out + first, out_stride);
     }
   }
 }

@@ -19,9 +19,9 @@ struct Panel {
 /// Copies `columns` of the rows into a panel. Spare lanes of the last vector repeat the last row.
 void gather(Rows rows, Range columns, Panel panel);
 
-/// Copies a panel to `out[row * out_stride + unit]`. Only whole vectors are written: both counts
-/// are rounded up, and spare units are zero. Where `out_stride` leaves them no room, they fall on
-/// the next row before it is written.
+/// Copies a panel to `out[row * out_stride + unit]`. The units are rounded up to whole vectors
+/// with zeros, and the rows to a multiple of four. Where `out_stride` leaves them no room, they
+/// fall on the next row before it is written.
 void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stride);
 
 }  // namespace mlptrain::simd

@@ -19,34 +19,68 @@ namespace mlptrain::simd::HWY_NAMESPACE {
 // eight sums to keep two multipliers with four cycles of latency busy, and more to hide its loads.
 // The limit for narrow tiles is the general registers, one for each line.
 inline constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+// The targets without FMA serve old CPUs, and are not worth a second set of tiles.
+inline constexpr bool can_fetch = has_32_registers || HWY_TARGET == HWY_AVX2;
 inline constexpr size_t most_vectors = has_32_registers ? 4 : 2;
 
 constexpr size_t most_lines(size_t vectors) {
   return vectors == most_vectors ? 6 : vectors == 1 ? 9 : 8;
 }
 
+// Hides a pointer's value. GCC would otherwise work out every address of a tile up front, and keep
+// them on the stack.
+template <class Float>
+HWY_INLINE void conceal(Float*& pointer) {
+  asm volatile("" : "+r"(pointer));
+}
+
 template <size_t Lines, size_t Vectors, Finish How>
 HWY_INLINE void store(const Vector (&sums)[Lines][Vectors], const Product& product, size_t at) {
   const size_t stride = product.stride;
-  float* const out = product.out;
-  const float* const activations = product.activations;
+  float* out = product.out + at;
+  const float* activations = How == Finish::relu_gradient ? product.activations + at : out;
   MLPTRAIN_UNROLL
-  for (size_t i = 0; i < Lines; ++i, at += stride) {
+  for (size_t i = 0; i < Lines; ++i, out += stride, activations += stride) {
+    conceal(out);
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
       Vector sum = sums[i][j];
       if constexpr (How == Finish::relu) {
         sum = hn::Max(hn::Zero(tag), sum);
       } else if constexpr (How == Finish::relu_gradient) {
-        sum = hn::IfThenElseZero(hn::Load(tag, activations + at + j * width) > hn::Zero(tag), sum);
+        sum = hn::IfThenElseZero(hn::Zero(tag) < hn::Load(tag, activations + j * width), sum);
       }
-      hn::Store(sum, tag, out + at + j * width);
+      hn::Store(sum, tag, out + j * width);
     }
   }
 }
 
-template <Walk Way, size_t Lines, size_t Vectors>
-HWY_NOINLINE void tile(const Product& product, size_t line, size_t column) {
+template <size_t Lines, size_t Vectors>
+HWY_INLINE void add_outer_product(Vector (&sums)[Lines][Vectors], const float* scalars,
+                                  size_t line_step, const float* vectors) {
+  Vector row[Vectors];
+  MLPTRAIN_UNROLL
+  for (size_t j = 0; j < Vectors; ++j) {
+    row[j] = hn::Load(tag, vectors + j * width);
+  }
+  MLPTRAIN_UNROLL
+  for (size_t i = 0; i < Lines; ++i) {
+    const Vector scalar = hn::Set(tag, scalars[i * line_step]);
+    MLPTRAIN_UNROLL
+    for (size_t j = 0; j < Vectors; ++j) {
+      sums[i][j] = hn::MulAdd(scalar, row[j], sums[i][j]);
+    }
+  }
+}
+
+// Into the second-level cache, because the first is full of the present operands.
+HWY_INLINE void fetch(PrefetchQueue::Portion& portion) {
+  __builtin_prefetch(portion.next, 0, 2);
+  portion.next += portion.step;
+}
+
+template <Walk Way, bool Fetches, size_t Lines, size_t Vectors>
+HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
   Vector sums[Lines][Vectors];
   MLPTRAIN_UNROLL
   for (size_t i = 0; i < Lines; ++i) {
@@ -56,29 +90,26 @@ HWY_NOINLINE void tile(const Product& product, size_t line, size_t column) {
     }
   }
 
+  const size_t stride = product.stride;
   for (const Stretch& stretch : product.stretches) {
     const size_t line_step = Way == Walk::along ? stretch.stride : 1;
     const size_t k_step = Way == Walk::along ? 1 : stretch.stride;
     const float* scalars = stretch.scalars + line * line_step;
     const float* vectors = stretch.vectors + column;
-    for (size_t k = stretch.length; k > 0; --k, scalars += k_step, vectors += product.stride) {
-      Vector row[Vectors];
-      MLPTRAIN_UNROLL
-      for (size_t j = 0; j < Vectors; ++j) {
-        row[j] = hn::Load(tag, vectors + j * width);
+    PrefetchQueue::Portion next_tile{scalars + Lines * line_step, Lines};
+    auto wanted = Fetches ? product.ahead->take(stretch.length, scalars) : next_tile;
+    for (size_t k = stretch.length; k > 0; --k, scalars += k_step, vectors += stride) {
+      if constexpr (Fetches) {
+        fetch(wanted);
       }
-      MLPTRAIN_UNROLL
-      for (size_t i = 0; i < Lines; ++i) {
-        const Vector scalar = hn::Set(tag, scalars[i * line_step]);
-        MLPTRAIN_UNROLL
-        for (size_t j = 0; j < Vectors; ++j) {
-          sums[i][j] = hn::MulAdd(scalar, row[j], sums[i][j]);
-        }
+      if constexpr (Fetches && Way == Walk::along) {
+        fetch(next_tile);
       }
+      add_outer_product(sums, scalars, line_step, vectors);
     }
   }
 
-  const size_t at = (line - product.lines.begin) * product.stride + column;
+  const size_t at = (line - product.lines.begin) * stride + column;
   if (product.finish == Finish::plain) {
     store<Lines, Vectors, Finish::plain>(sums, product, at);
   } else if (product.finish == Finish::relu) {
@@ -88,36 +119,58 @@ HWY_NOINLINE void tile(const Product& product, size_t line, size_t column) {
   }
 }
 
-using Tile = void (*)(const Product&, size_t, size_t);
-using TilesByLines = std::array<Tile, most_lines(1)>;
+// Covers these lines and columns with tiles of one shape.
+template <Walk Way, bool Fetches, size_t Lines, size_t Vectors>
+HWY_NOINLINE void cover(const Product& product, Range lines, Range columns) {
+  for (size_t line = lines.begin; line < lines.end; line += Lines) {
+    for (size_t column = columns.begin; column < columns.end; column += Vectors * width) {
+      tile<Way, Fetches, Lines, Vectors>(product, line, column);
+    }
+  }
+}
 
-template <Walk Way, size_t Vectors, size_t... Line>
+using Cover = void (*)(const Product&, Range, Range);
+using TilesByLines = std::array<Cover, most_lines(1)>;
+using Tiles = std::array<TilesByLines, most_vectors>;  // [vectors - 1][lines - 1]
+
+template <Walk Way, bool Fetches, size_t Vectors, size_t... Line>
 constexpr TilesByLines tiles_by_lines(std::index_sequence<Line...>) {
-  return {tile<Way, Line + 1, Vectors>...};
+  return {cover<Way, Fetches, Line + 1, Vectors>...};
 }
 
-template <Walk Way, size_t... Index>
-constexpr std::array<TilesByLines, most_vectors> tiles_by_vectors(std::index_sequence<Index...>) {
-  return {tiles_by_lines<Way, Index + 1>(std::make_index_sequence<most_lines(Index + 1)>())...};
+template <Walk Way, bool Fetches, size_t... Index>
+constexpr Tiles tiles_by_vectors(std::index_sequence<Index...>) {
+  return {tiles_by_lines<Way, Fetches, Index + 1>(
+      std::make_index_sequence<most_lines(Index + 1)>())...};
 }
 
-// [walk][vectors - 1][lines - 1]
+template <Walk Way>
 inline constexpr std::array tiles{
-    tiles_by_vectors<Walk::along>(std::make_index_sequence<most_vectors>()),
-    tiles_by_vectors<Walk::across>(std::make_index_sequence<most_vectors>())};
+    tiles_by_vectors<Way, false>(std::make_index_sequence<most_vectors>()),
+    tiles_by_vectors<Way, can_fetch>(std::make_index_sequence<most_vectors>())};
 
 void multiply(const Product& product) {
-  const auto& choices = tiles[static_cast<size_t>(product.walk)];
+  const auto& by_fetching = product.walk == Walk::along ? tiles<Walk::along> : tiles<Walk::across>;
+  const Tiles& choices = by_fetching[product.ahead != nullptr ? 1 : 0];
   const size_t vectors = product.columns / width;
   const size_t most = most_lines(std::min(vectors, most_vectors));
+  const size_t wide = vectors - vectors % most_vectors;
   for (size_t line = product.lines.begin; line < product.lines.end;) {
     // The last two tiles share what is left, so that neither is too thin to run at full speed.
     const size_t left = product.lines.end - line;
-    const size_t lines = left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
-    for (size_t first = 0; first < vectors; first += most_vectors) {
-      choices[std::min(vectors - first, most_vectors) - 1][lines - 1](product, line, first * width);
+    const size_t height = left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
+    size_t end = line + height;
+    while (product.lines.end - end >= 2 * most || product.lines.end - end == height) {
+      end += height;
     }
-    line += lines;
+    if (wide > 0) {
+      choices[most_vectors - 1][height - 1](product, {line, end}, {0, wide * width});
+    }
+    if (wide < vectors) {
+      choices[vectors - wide - 1][height - 1](product, {line, end},
+                                              {wide * width, product.columns});
+    }
+    line = end;
   }
 }
 

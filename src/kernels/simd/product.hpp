@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/prefetch.hpp"
 #include "base/range.hpp"
 
 namespace mlptrain::simd {
@@ -39,6 +40,9 @@ struct Product {
   float* out;
   Finish finish = Finish::plain;
   const float* activations = nullptr;
+  /// For operands that outgrow the cache. The product then fetches its own scalars a tile early,
+  /// where it can, and works through this queue between its multiplications.
+  PrefetchQueue* ahead = nullptr;
 };
 
 void multiply(const Product& product);
