@@ -38,8 +38,8 @@ class PrefetchQueue {
   }
 
  private:
-  // A turn takes about a dozen cycles, and a shared cache delivers about a float in each.
-  static constexpr size_t step = 12;
+  // One cache line.
+  static constexpr size_t step = 16;
 
   std::array<std::span<const float>, 4> wishes_;
   size_t first_ = 0;

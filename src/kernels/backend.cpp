@@ -6,23 +6,17 @@
 #include "kernels/simd/target.hpp"
 
 namespace mlptrain {
-namespace {
 
-BackendKind faster_backend(const Workload& workload) {
-  const bool fills_lanes = 2 * workload.rows >= simd::lanes();
-  return simd::has_fused_multiply_add() && (fills_lanes || workload.shape.widest() <= 128)
-             ? BackendKind::fused
-             : BackendKind::onednn;
-}
-
-}  // namespace
-
-BackendKind choose_backend(BackendKind kind, const Workload& workload) {
-  return kind == BackendKind::automatic ? faster_backend(workload) : kind;
+BackendKind choose_backend(BackendKind kind) {
+  if (kind != BackendKind::automatic) {
+    return kind;
+  }
+  // Without FMA, Highway has only 128-bit vectors, and oneDNN still has kernels for 256 bits.
+  return simd::has_fused_multiply_add() ? BackendKind::fused : BackendKind::onednn;
 }
 
 std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload) {
-  switch (choose_backend(kind, workload)) {
+  switch (choose_backend(kind)) {
     case BackendKind::fused:
       return make_fused_backend(workload);
     case BackendKind::reference:

@@ -12,10 +12,14 @@
 namespace mlptrain {
 namespace {
 
-// A thread must have a full vector of rows, and enough work to repay two barriers and the trip of
-// the weights from core to core.
+// What a thread must have to repay two barriers and the trip of the weights from core to core: a
+// vector of rows and some work. Partial gradients must make that trip too, unless threads pool.
 constexpr size_t least_rows_per_thread = 16;
-constexpr double least_flops_per_thread = 1.5e6;
+constexpr double least_flops_when_pooled = 1.5e6;
+constexpr double least_flops_when_summed = 6e6;
+// With fewer rows, a second thread of a pool still shares the gradient and the update of a large
+// network.
+constexpr size_t least_parameters_per_thread = 100'000;
 
 // Above this, the activations that a pool reads outweigh the gradients that it saves.
 constexpr size_t most_pooled_rows = 2048;
@@ -89,19 +93,27 @@ bool fits_shared_memory(const Deployment& plan, const Demand& demand) {
 
 }  // namespace
 
-size_t useful_threads(const Demand& demand, size_t ranks, size_t cores) {
+size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores) {
+  const bool pools = backend == BackendKind::fused;
   const size_t rows = rows_per_worker(demand, ranks);
   const double flops = static_cast<double>(rows) * demand.shape.flops_per_row();
-  const auto by_work = static_cast<size_t>(std::min(flops / least_flops_per_thread, 1e6));
-  return std::clamp<size_t>(std::min(rows / least_rows_per_thread, by_work), 1, cores);
+  const double by_work = flops / (pools ? least_flops_when_pooled : least_flops_when_summed);
+  size_t threads =
+      std::min(rows / least_rows_per_thread, static_cast<size_t>(std::min(by_work, 1e6)));
+  if (pools && ranks == 1 && threads < 2) {
+    threads = demand.shape.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
+  }
+  return std::clamp<size_t>(threads, 1, cores);
 }
 
 Deployment deploy(const Communicator& world, const Communicator& host, const EngineOptions& options,
                   const Demand& demand) {
   const HostShare share = share_host(world, host);
   Deployment plan;
-  plan.threads =
-      options.threads > 0 ? options.threads : useful_threads(demand, world.size(), share.cores);
+  plan.backend_kind = choose_backend(options.backend);
+  plan.threads = options.threads > 0
+                     ? options.threads
+                     : useful_threads(demand, plan.backend_kind, world.size(), share.cores);
   plan.crowded = static_cast<double>(share.ranks * plan.threads) > share.host_cores;
 
   const auto arrange = [&](const Communicator& node) {
@@ -115,9 +127,7 @@ Deployment deploy(const Communicator& world, const Communicator& host, const Eng
   arrange(options.shared_memory ? host : Communicator());
   together(world, [&] {
     const size_t rows = rows_per_worker(demand, world.size() * plan.threads);
-    const Workload workload{demand.shape, demand.loss, rows};
-    plan.backend_kind = choose_backend(options.backend, workload);
-    plan.backend = make_backend(plan.backend_kind, workload);
+    plan.backend = make_backend(plan.backend_kind, {demand.shape, demand.loss, rows});
   });
   check_same_kernels(world, *plan.backend);
 

@@ -47,6 +47,6 @@ Deployment deploy(const Communicator& world, const Communicator& host, const Eng
                   const Demand& demand);
 
 /// The rule behind `threads = "auto"`, for a rank that has `cores` to itself.
-size_t useful_threads(const Demand& demand, size_t ranks, size_t cores);
+size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores);
 
 }  // namespace mlptrain

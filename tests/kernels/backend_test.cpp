@@ -128,6 +128,17 @@ TEST_P(OnEveryTarget, FastBackEndsMatchTheReference) {
   }
 }
 
+// These outgrow the cache, so their sums are cut into stretches and their operands prefetched.
+TEST_P(OnEveryTarget, LargeShapesMatchTheReference) {
+  for (const Problem& problem : {Problem(Shape({515, 130, 3}), Loss::mse, 70, 1),
+                                 Problem(Shape({20, 257, 33}), Loss::cross_entropy, 1100, 2)}) {
+    SCOPED_TRACE(describe(problem));
+    const Answer fused = answer(BackendKind::fused, problem);
+    expect_close(fused, answer(BackendKind::reference, problem));
+    EXPECT_EQ(answer(BackendKind::fused, problem, 3).gradient, fused.gradient);
+  }
+}
+
 TEST_P(OnEveryTarget, APoolOfAnySizeGivesTheSameBits) {
   for (std::uint64_t seed = 200; seed < 240; ++seed) {
     const Problem problem = random_problem(seed);

@@ -72,10 +72,12 @@ TEST(Trainer, NoticesANaNThatAReluHides) {
 TEST(Threads, AutoTakesOnlyCoresThatTheWorkCanUse) {
   const Demand tiny{Shape({4, 16, 16, 16, 16, 1}), Loss::mse, 32};
   const Demand wide{Shape({124, 768, 640, 512, 640, 640, 128}), Loss::mse, 1024};
-  EXPECT_EQ(useful_threads(tiny, 1, 64), 1);
-  EXPECT_EQ(useful_threads(wide, 1, 1), 1);
-  EXPECT_EQ(useful_threads(wide, 1, 8), 8);
-  EXPECT_LT(useful_threads(wide, 1024, 64), 64);
+  for (const BackendKind backend : {BackendKind::fused, BackendKind::onednn}) {
+    EXPECT_EQ(useful_threads(tiny, backend, 1, 64), 1);
+    EXPECT_EQ(useful_threads(wide, backend, 1, 1), 1);
+    EXPECT_EQ(useful_threads(wide, backend, 1, 8), 8);
+    EXPECT_EQ(useful_threads(wide, backend, 1024, 64), 1);
+  }
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ class FusedBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return "fused"; }
   [[nodiscard]] std::string kernels() const override { return simd::target_name(); }
   [[nodiscard]] size_t packed_floats() const override { return layout_.packed_floats; }
-  [[nodiscard]] size_t longest_range() const override { return fused::piece_floats; }
+  [[nodiscard]] size_t longest_range() const override { return layout_.piece_floats; }
   [[nodiscard]] size_t pool_floats() const override {
     return layout_.slabs_per_seat * layout_.training.floats;
   }

@@ -12,6 +12,11 @@ namespace {
 
 constexpr size_t block_columns = 64;
 
+// With its parameters and moments, a piece takes 12 kB of the first-level cache, beside 16 kB of
+// operand. Where the rows outgrow the second-level cache, a taller one gets more use out of each.
+constexpr size_t piece_lines = 12;
+constexpr size_t tall_piece_lines = 192;
+
 // The smallest second-level cache among recent server CPUs is 512 kB.
 constexpr size_t cache_floats = 512 * 1024 / sizeof(float);
 
@@ -76,6 +81,7 @@ Layout::Layout(Workload workload) : work(std::move(workload)), lanes(simd::lanes
   training = plan_slab(*this, std::min(simd::panel_rows, round_up(work.rows, lanes)), true);
   slabs_per_seat = divide_up(work.rows, training.rows);
   prediction = plan_slab(*this, simd::panel_rows, false);
+  piece_floats = (work.rows > most_rows_at_once ? tall_piece_lines : piece_lines) * block_columns;
   outgrows_cache = 3 * packed_floats + slabs_per_seat * training.floats > cache_floats;
 }
 
@@ -91,7 +97,8 @@ std::vector<Piece> pieces_for(const Layout& layout, Seat seat) {
       };
       const size_t end = lines_before(mine.end);
       for (size_t line = lines_before(mine.begin); line < end; line = pieces.back().lines.end) {
-        pieces.push_back({l, &block, {line, std::min(end, line + piece_floats / block.stride)}});
+        pieces.push_back(
+            {l, &block, {line, std::min(end, line + layout.piece_floats / block.stride)}});
       }
     }
   }

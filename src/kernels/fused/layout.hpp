@@ -51,8 +51,12 @@ struct Layout {
   Slab training;
   size_t slabs_per_seat;
   Slab prediction;
+  size_t piece_floats;  ///< The most in a `Piece`.
   bool outgrows_cache;  ///< Then it pays to prefetch.
 };
+
+/// With more rows than this in a step, the gradient takes them one panel at a time.
+inline constexpr size_t most_rows_at_once = 512;
 
 /// A few lines of one block, whose gradient is handed over as one range.
 struct Piece {
@@ -60,10 +64,6 @@ struct Piece {
   const Block* block;
   Range lines;
 };
-
-/// The most floats in a piece. With its parameters and moments it takes 12 kB of the first-level
-/// cache, beside 16 kB of operand.
-inline constexpr size_t piece_floats = 12 * 64;
 
 /// A seat's part of the gradient: consecutive parameters, and an equal share of them.
 std::vector<Piece> pieces_for(const Layout& layout, Seat seat);

@@ -9,6 +9,9 @@ using simd::Panel;
 using simd::Product;
 using simd::Walk;
 
+// Of a block of weights. Its part of a panel then stays in the first-level cache for all the tiles.
+constexpr size_t stretch_lines = 64;
+
 FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
     : layout_(layout),
       parameters_(parameters),
@@ -30,7 +33,7 @@ FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
 
   size_t most_stretches = pool.seat.count * layout.slabs_per_seat;
   for (const Matrix& matrix : layout.matrices) {
-    most_stretches = std::max(most_stretches, matrix.blocks.size());
+    most_stretches = std::max({most_stretches, matrix.blocks.size(), matrix.lines / stretch_lines});
   }
   stretches_.reserve(most_stretches);
 }
@@ -69,17 +72,22 @@ void FusedPass::gradient(GradientSink& sink) {
     }
     const Range range{block.at + piece.lines.begin * block.stride,
                       block.at + piece.lines.end * block.stride};
-    if (layout_.outgrows_cache) {
-      queue_.clear();
-      sink.expect(range, queue_);
+    const Product product{.walk = Walk::along,
+                          .stretches = stretches_,
+                          .lines = piece.lines,
+                          .columns = block.stride,
+                          .stride = block.stride,
+                          .out = sink.open(range),
+                          .ahead = ahead()};
+    if (layout_.work.rows > most_rows_at_once) {
+      multiply_by_stretches(product);
+    } else {
+      if (layout_.outgrows_cache) {
+        queue_.clear();
+        sink.expect(range, queue_);
+      }
+      simd::multiply(product);
     }
-    simd::multiply({.walk = Walk::along,
-                    .stretches = stretches_,
-                    .lines = piece.lines,
-                    .columns = block.stride,
-                    .stride = block.stride,
-                    .out = sink.open(range),
-                    .ahead = ahead()});
     sink.close(range);
   }
 }
@@ -162,19 +170,47 @@ void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product 
   const Range wanted = product.lines;
   product.walk = Walk::across;
   for (const Block& block : matrix.blocks) {
-    const simd::Stretch all{parameters_ + block.at, block.stride, from, matrix.lines};
+    stretches_.clear();
+    for (size_t line = 0; line < matrix.lines; line += stretches_.back().length) {
+      // The constant input makes a matrix one line longer than a round number.
+      const size_t left = matrix.lines - line;
+      stretches_.push_back({parameters_ + block.at + line * block.stride, block.stride,
+                            from + line * product.stride,
+                            left < 2 * stretch_lines ? left : stretch_lines});
+    }
     const size_t skipped = wanted.begin - std::min(wanted.begin, block.columns.begin);
-    product.stretches = {&all, 1};
+    product.stretches = stretches_;
     product.lines = {skipped, block.columns.size()};
-    // The block that follows in memory is the next one that a forward pass needs.
-    const size_t next = block.at + matrix.lines * block.stride;
-    queue_.clear();
-    queue_.add({parameters_ + next, std::min(next - block.at, layout_.packed_floats - next)});
-    simd::multiply(product);
+    multiply_by_stretches(product);
     product.out += product.lines.size() * product.stride;
     if (product.activations != nullptr) {
       product.activations += product.lines.size() * product.stride;
     }
+  }
+}
+
+// Where the cache is too small, takes every tile through one stretch before the next, which it
+// fetches meanwhile.
+void FusedPass::multiply_by_stretches(const Product& whole) {
+  if (whole.ahead == nullptr) {
+    simd::multiply(whole);
+    return;
+  }
+  Product part = whole;
+  for (const simd::Stretch& stretch : whole.stretches) {
+    const bool last = &stretch == &whole.stretches.back();
+    queue_.clear();
+    if (whole.walk == Walk::across) {
+      // The weights that follow in memory are the next ones that a forward pass needs.
+      const size_t floats = stretch.length * stretch.stride;
+      queue_.add({stretch.scalars + floats, floats});
+    } else if (!last) {
+      queue_.add({(&stretch + 1)->vectors, (&stretch + 1)->length * whole.stride});
+    }
+    part.stretches = {&stretch, 1};
+    part.finish = last ? whole.finish : Finish::plain;
+    simd::multiply(part);
+    part.continues = true;
   }
 }
 

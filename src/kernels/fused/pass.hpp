@@ -46,6 +46,7 @@ class FusedPass final : public Pass {
   void flip(const Cargo& cargo, size_t layer) const;
   void sum_over_lines(const Matrix& matrix, const float* from, simd::Product product);
   void sum_over_columns(const Matrix& matrix, const float* from, simd::Product product);
+  void multiply_by_stretches(const simd::Product& whole);
   void collect_stretches(const Piece& piece);
 
   const Layout& layout_;

@@ -19,8 +19,8 @@ namespace mlptrain::simd::HWY_NAMESPACE {
 // eight sums to keep two multipliers with four cycles of latency busy, and more to hide its loads.
 // The limit for narrow tiles is the general registers, one for each line.
 inline constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
-// The targets without FMA serve old CPUs, and are not worth a second set of tiles.
-inline constexpr bool can_fetch = has_32_registers || HWY_TARGET == HWY_AVX2;
+// Small networks get a second set of tiles that never fetch, unless the CPU is too old to matter.
+inline constexpr bool has_lean_tiles = has_32_registers || HWY_TARGET == HWY_AVX2;
 inline constexpr size_t most_vectors = has_32_registers ? 4 : 2;
 
 constexpr size_t most_lines(size_t vectors) {
@@ -32,6 +32,20 @@ constexpr size_t most_lines(size_t vectors) {
 template <class Float>
 HWY_INLINE void conceal(Float*& pointer) {
   asm volatile("" : "+r"(pointer));
+}
+
+template <bool Continues, size_t Lines, size_t Vectors>
+HWY_INLINE void start(Vector (&sums)[Lines][Vectors], const float* out, size_t stride) {
+  MLPTRAIN_UNROLL
+  for (size_t i = 0; i < Lines; ++i) {
+    MLPTRAIN_UNROLL
+    for (size_t j = 0; j < Vectors; ++j) {
+      sums[i][j] = Continues ? hn::Load(tag, out + j * width) : hn::Zero(tag);
+    }
+    if constexpr (Continues) {
+      conceal(out += stride);
+    }
+  }
 }
 
 template <size_t Lines, size_t Vectors, Finish How>
@@ -81,23 +95,23 @@ HWY_INLINE void fetch(PrefetchQueue::Portion& portion) {
 
 template <Walk Way, bool Fetches, size_t Lines, size_t Vectors>
 HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
+  const size_t stride = product.stride;
+  const size_t at = (line - product.lines.begin) * stride + column;
   Vector sums[Lines][Vectors];
-  MLPTRAIN_UNROLL
-  for (size_t i = 0; i < Lines; ++i) {
-    MLPTRAIN_UNROLL
-    for (size_t j = 0; j < Vectors; ++j) {
-      sums[i][j] = hn::Zero(tag);
-    }
+  if (Fetches && product.continues) {
+    start<true>(sums, product.out + at, stride);
+  } else {
+    start<false>(sums, nullptr, 0);
   }
 
-  const size_t stride = product.stride;
   for (const Stretch& stretch : product.stretches) {
     const size_t line_step = Way == Walk::along ? stretch.stride : 1;
     const size_t k_step = Way == Walk::along ? 1 : stretch.stride;
     const float* scalars = stretch.scalars + line * line_step;
     const float* vectors = stretch.vectors + column;
     PrefetchQueue::Portion next_tile{scalars + Lines * line_step, Lines};
-    auto wanted = Fetches ? product.ahead->take(stretch.length, scalars) : next_tile;
+    auto wanted = Fetches && product.ahead != nullptr ? product.ahead->take(stretch.length, scalars)
+                                                      : next_tile;
     for (size_t k = stretch.length; k > 0; --k, scalars += k_step, vectors += stride) {
       if constexpr (Fetches) {
         fetch(wanted);
@@ -109,7 +123,6 @@ HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
     }
   }
 
-  const size_t at = (line - product.lines.begin) * stride + column;
   if (product.finish == Finish::plain) {
     store<Lines, Vectors, Finish::plain>(sums, product, at);
   } else if (product.finish == Finish::relu) {
@@ -146,12 +159,12 @@ constexpr Tiles tiles_by_vectors(std::index_sequence<Index...>) {
 
 template <Walk Way>
 inline constexpr std::array tiles{
-    tiles_by_vectors<Way, false>(std::make_index_sequence<most_vectors>()),
-    tiles_by_vectors<Way, can_fetch>(std::make_index_sequence<most_vectors>())};
+    tiles_by_vectors<Way, !has_lean_tiles>(std::make_index_sequence<most_vectors>()),
+    tiles_by_vectors<Way, true>(std::make_index_sequence<most_vectors>())};
 
 void multiply(const Product& product) {
   const auto& by_fetching = product.walk == Walk::along ? tiles<Walk::along> : tiles<Walk::across>;
-  const Tiles& choices = by_fetching[product.ahead != nullptr ? 1 : 0];
+  const Tiles& choices = by_fetching[product.ahead != nullptr || product.continues ? 1 : 0];
   const size_t vectors = product.columns / width;
   const size_t most = most_lines(std::min(vectors, most_vectors));
   const size_t wide = vectors - vectors % most_vectors;

@@ -40,6 +40,7 @@ struct Product {
   float* out;
   Finish finish = Finish::plain;
   const float* activations = nullptr;
+  bool continues = false;  ///< The sums start from `out`, where earlier stretches left them.
   /// For operands that outgrow the cache. The product then fetches its own scalars a tile early,
   /// where it can, and works through this queue between its multiplications.
   PrefetchQueue* ahead = nullptr;
