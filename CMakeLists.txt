@@ -9,6 +9,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+# Headers take most of the compiler's time, so each target's sources are compiled as one. Names that
+# are private to a file must therefore be unique within its module.
+option(MLPTRAIN_UNITY "Compile each module as one unit" ON)
+set(CMAKE_UNITY_BUILD ${MLPTRAIN_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 add_subdirectory(src)

@@ -21,6 +21,9 @@ mlptrain_module(kernels
           simd/target.cpp
   USES base
   PRIVATE mlptrain::onednn OpenMP::OpenMP_CXX PkgConfig::Highway)
+# Each of these includes itself once for every vector target.
+file(GLOB simd_sources kernels/simd/*.cpp)
+set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 mlptrain_module(data
   SOURCES borehole.cpp classes.cpp field_index.cpp locate.cpp permutation.cpp row_reader.cpp

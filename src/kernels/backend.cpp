@@ -7,16 +7,33 @@
 
 namespace mlptrain {
 
-BackendKind choose_backend(BackendKind kind) {
+namespace {
+
+// docs/performance.md has the grid that this rule was tuned on.
+bool onednn_is_faster(const Workload& workload) {
+  size_t weights = 0;
+  for (const Layer& layer : workload.shape.layers()) {
+    weights = std::max(weights, layer.weight_count());
+  }
+  // A handful of rows leaves most of the fused kernels' lanes empty. That shows only where a layer
+  // is large enough to hide a library call, and small enough for its gradient to stay in cache.
+  const bool wastes_lanes =
+      2 * workload.rows <= simd::lanes() && weights > 100'000 && weights < 600'000;
+  // Without FMA, Highway has only 128-bit vectors, and oneDNN still has kernels for 256 bits.
+  return wastes_lanes || !simd::has_fused_multiply_add();
+}
+
+}  // namespace
+
+BackendKind choose_backend(BackendKind kind, const Workload& workload) {
   if (kind != BackendKind::automatic) {
     return kind;
   }
-  // Without FMA, Highway has only 128-bit vectors, and oneDNN still has kernels for 256 bits.
-  return simd::has_fused_multiply_add() ? BackendKind::fused : BackendKind::onednn;
+  return onednn_is_faster(workload) ? BackendKind::onednn : BackendKind::fused;
 }
 
 std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload) {
-  switch (choose_backend(kind)) {
+  switch (choose_backend(kind, workload)) {
     case BackendKind::fused:
       return make_fused_backend(workload);
     case BackendKind::reference:

@@ -83,8 +83,8 @@ class Backend {
 
 enum class BackendKind { automatic, onednn, fused, reference };
 
-/// `kind` itself, or for `automatic` the faster back end on this CPU.
-BackendKind choose_backend(BackendKind kind);
+/// `kind` itself, or for `automatic` the faster back end for this workload on this CPU.
+BackendKind choose_backend(BackendKind kind, const Workload& workload);
 
 std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload);
 

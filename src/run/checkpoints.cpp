@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view prefix = "step-";
 
-std::string name_for(size_t step) {
+std::string checkpoint_name(size_t step) {
   return fmt::format("{}{}.h5", prefix, step);
 }
 
@@ -29,7 +29,7 @@ Checkpoints::ByStep Checkpoints::list() const {
     size_t step = 0;
     std::from_chars(name.data() + std::min(name.size(), prefix.size()), name.data() + name.size(),
                     step);
-    if (name == name_for(step)) {
+    if (name == checkpoint_name(step)) {
       found[step] = entry.path();
     }
   }
@@ -74,7 +74,7 @@ std::optional<ModelFile> Checkpoints::load_newest(Observer& observer) {
 }
 
 void Checkpoints::save(const Model& model, const TrainingState& state, size_t keep) {
-  const fs::path path = folder_ / name_for(state.counters.step);
+  const fs::path path = folder_ / checkpoint_name(state.counters.step);
   write_atomically(path, encode_checkpoint(model, state));
   newest_ = path;
   size_t count = 0;

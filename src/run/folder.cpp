@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string name_for(size_t number) {
+std::string run_name(size_t number) {
   return fmt::format("{:03}", number);
 }
 
@@ -26,7 +26,7 @@ size_t highest_number(const fs::path& series) {
     const std::string name = entry.path().filename();
     size_t number = 0;
     std::from_chars(name.data(), name.data() + name.size(), number);
-    highest = name == name_for(number) ? std::max(highest, number) : highest;
+    highest = name == run_name(number) ? std::max(highest, number) : highest;
   }
   return highest;
 }
@@ -61,14 +61,14 @@ void remove_partial_files(const fs::path& folder) {
 
 std::optional<RunFolder> RunFolder::latest_in(const fs::path& series) {
   const size_t number = highest_number(series);
-  return number == 0 ? std::nullopt : std::optional(RunFolder(series / name_for(number)));
+  return number == 0 ? std::nullopt : std::optional(RunFolder(series / run_name(number)));
 }
 
 RunFolder RunFolder::next_in(const fs::path& series) {
   make_folders(series);
   // Making a folder is atomic, so two jobs that start together get different numbers.
   for (size_t number = highest_number(series) + 1;; ++number) {
-    const fs::path path = series / name_for(number);
+    const fs::path path = series / run_name(number);
     std::error_code error;
     if (fs::create_directory(path, error)) {
       link_latest(path);

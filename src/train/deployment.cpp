@@ -37,7 +37,7 @@ size_t rows_per_worker(const Demand& demand, size_t workers) {
 void check_memory(const Demand& demand, const Deployment& plan, const HostShare& host) {
   const Topology& topology = plan.topology;
   const auto workers = static_cast<double>(host.ranks * plan.threads);
-  const auto replicas = static_cast<double>(host.ranks / topology.node.size());
+  const auto replicas = static_cast<double>(divide_up(host.ranks, topology.node.size()));
   const auto rows = static_cast<double>(rows_per_worker(demand, plan.seat_in_world(0).count));
   const double copies =
       replicas * replica_copies + workers + (topology.world.is_root() ? root_copies : 0);
@@ -110,7 +110,8 @@ Deployment deploy(const Communicator& world, const Communicator& host, const Eng
                   const Demand& demand) {
   const HostShare share = share_host(world, host);
   Deployment plan;
-  plan.backend_kind = choose_backend(options.backend);
+  plan.backend_kind = choose_backend(
+      options.backend, {demand.shape, demand.loss, rows_per_worker(demand, world.size())});
   plan.threads = options.threads > 0
                      ? options.threads
                      : useful_threads(demand, plan.backend_kind, world.size(), share.cores);

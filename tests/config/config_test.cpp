@@ -6,14 +6,14 @@
 namespace mlptrain::test {
 namespace {
 
-const std::string data = "[data]\nbuiltin = 'borehole'\n";
+const std::string minimal = "[data]\nbuiltin = 'borehole'\n";
 
 Config parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
   return parse_config(text, "/project/configs/c.toml", overrides);
 }
 
 TEST(Config, HasPyTorchsDefaults) {
-  const Config config = parse(data);
+  const Config config = parse(minimal);
   EXPECT_EQ(config.optimizer.learning_rate, 1e-3);
   EXPECT_EQ(config.optimizer.beta2, 0.999);
   EXPECT_EQ(config.optimizer.epsilon, 1e-8);
@@ -28,7 +28,7 @@ TEST(Config, PathsStartFromTheFileOrForOverridesTheWorkingFolder) {
 
 TEST(Config, OverridesNeedNoQuotesAndReplaceTheirRivals) {
   const Config config = parse(
-      data + "[train]\nepochs = 3\ntime_limit = 5",
+      minimal + "[train]\nepochs = 3\ntime_limit = 5",
       {"train.steps=5e4", "model.hidden=3,4", "data.file=7",
        "train.time_limit=", "data.inputs=[a, b c]", "data.targets=x[0]", "engine.backend=fused"});
   EXPECT_EQ(config.train.steps, 50'000);
@@ -44,10 +44,10 @@ TEST(Config, OverridesNeedNoQuotesAndReplaceTheirRivals) {
 TEST(Config, ReadsTimesAsPeopleAndSlurmWriteThem) {
   for (const auto& [text, seconds] : std::map<std::string, double>{
            {"90", 90}, {"0.5s", 0.5}, {"1h30m", 5400}, {"2 days", 172800}, {"1-02:03:04", 93784}}) {
-    EXPECT_EQ(parse(data, {"train.time_limit=" + text}).train.time_limit, seconds) << text;
+    EXPECT_EQ(parse(minimal, {"train.time_limit=" + text}).train.time_limit, seconds) << text;
   }
   for (const std::string text : {"soon", "-5s", "1:30", "3 weeks", "0s", "1h30", "nan"}) {
-    EXPECT_THAT(input_error([&] { parse(data, {"train.time_limit=" + text}); }),
+    EXPECT_THAT(input_error([&] { parse(minimal, {"train.time_limit=" + text}); }),
                 HasSubstr("must be a time"));
   }
 }
@@ -93,10 +93,11 @@ TEST(Config, NamesTheLineCauseAndRemedyOfEveryFault) {
        "c.toml:5: train.epochs: train.steps and train.epochs are both"},
   };
   for (const auto& fault : faults) {
-    EXPECT_THAT(input_error([&] { parse(data + fault.first); }), HasSubstr(fault.second));
+    EXPECT_THAT(input_error([&] { parse(minimal + fault.first); }), HasSubstr(fault.second));
   }
   EXPECT_THAT(input_error([] { parse(""); }), HasSubstr("names no data"));
-  EXPECT_THAT(input_error([] { parse(data, {"seed"}); }), HasSubstr("--set: 'seed' has no value"));
+  EXPECT_THAT(input_error([] { parse(minimal, {"seed"}); }),
+              HasSubstr("--set: 'seed' has no value"));
 }
 
 }  // namespace

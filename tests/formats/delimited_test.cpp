@@ -11,7 +11,7 @@ namespace {
 
 using Csv = InScratchFolder;
 
-const std::vector<double> numbers{1.5, -2, 300, 0.25, 5, -6.125, 7, 1e-3, 9};
+const std::vector<double> clean_values{1.5, -2, 300, 0.25, 5, -6.125, 7, 1e-3, 9};
 
 Loaded load_text(const std::string& text, const std::vector<std::string>& inputs = {}) {
   write_file("t.csv", text);
@@ -60,13 +60,13 @@ TEST_F(Csv, EveryUsualFormGivesTheSameTable) {
   for (const std::string& form : forms) {
     SCOPED_TRACE(form);
     const Loaded loaded = load_text(form);
-    EXPECT_EQ(loaded.values, numbers);
+    EXPECT_EQ(loaded.values, clean_values);
     EXPECT_THAT(names_of(loaded.schema.inputs), ElementsAre("a", "b"));
     EXPECT_THAT(names_of(loaded.schema.targets), ElementsAre("y"));
   }
   write_gzip("packed", clean);
-  EXPECT_EQ(load("packed").values, numbers);
-  EXPECT_EQ(load_text(body).values, numbers);
+  EXPECT_EQ(load("packed").values, clean_values);
+  EXPECT_EQ(load_text(body).values, clean_values);
   EXPECT_FALSE(load_text(body).schema.has_header);
 }
 

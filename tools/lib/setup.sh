@@ -104,7 +104,7 @@ build_jobs() {
     jobs = int($2 / 1e6); print (jobs < 1 ? 1 : jobs < most ? jobs : most) }' /proc/meminfo
 }
 
-# build [TARGET...]: everything, if no target is named. All output goes to standard error.
+# build TARGET...: all output goes to standard error.
 build() {
   set_up || return
   if [[ ! -f $MLPTRAIN_BUILD/build.ninja && ! -f $MLPTRAIN_BUILD/Makefile ]]; then
@@ -113,7 +113,7 @@ build() {
       --log-level=WARNING "-DMLPTRAIN_WERROR=${MLPTRAIN_WERROR:-OFF}" "${CMAKE_OPTIONS[@]}" >&2 ||
       return
   fi
-  cmake --build "$MLPTRAIN_BUILD" --parallel "$(build_jobs)" ${1:+--target "$@"} >&2
+  cmake --build "$MLPTRAIN_BUILD" --parallel "$(build_jobs)" --target "$@" >&2
 }
 
 show_path() {

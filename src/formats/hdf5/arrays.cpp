@@ -11,7 +11,7 @@ namespace {
 
 class Hdf5Arrays final : public ArraySource {
  public:
-  explicit Hdf5Arrays(const std::filesystem::path& path) : ArraySource({}), file_(path) {
+  explicit Hdf5Arrays(const std::filesystem::path& path) : ArraySource(path.string()), file_(path) {
     name_ = file_.name();
     double columns = 0;
     for (const std::string& array : file_.numeric_arrays()) {
