@@ -120,7 +120,7 @@ TEST_F(Commands, HelpHasExamplesAndTheVersionNamesTheLibraries) {
   EXPECT_THAT(succeed({"--help"}).out, HasSubstr("mpirun -n"));
   for (const std::string command : {"train", "predict", "evaluate", "inspect", "keys"}) {
     EXPECT_THAT(succeed({command, "--help"}).out,
-                AllOf(HasSubstr("Examples:"), HasSubstr("  mlptrain ")));
+                AllOf(HasSubstr("Examples:"), HasSubstr("mlptrain " + std::string(command))));
   }
   EXPECT_THAT(lines_of(succeed({"--version"}, 2).out),
               ElementsAre(HasSubstr("mlptrain 0."), HasSubstr("oneDNN")));

@@ -53,7 +53,9 @@ void gather(Rows rows, Range columns, Panel panel) {
     const float* spare[width];
     const float* const* sources = &rows[row];
     if (row + width > rows.size()) {
-      std::fill(std::copy(sources, rows.data() + rows.size(), spare), spare + width, rows.back());
+      for (size_t i = 0; i < width; ++i) {
+        spare[i] = rows[std::min(row + i, rows.size() - 1)];
+      }
       sources = spare;
     }
     for (size_t unit = 0; unit < columns.size(); unit += quad) {
