@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/files.cpp support/networks.cpp support/process.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC mlptrain_run GTest::gtest GTest::gmock HDF5::HDF5 ZLIB::ZLIB
+target_link_libraries(test_support PUBLIC mlptrain_job GTest::gtest GTest::gmock HDF5::HDF5 ZLIB::ZLIB
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:mlptrain>" MPIEXEC="${MPIEXEC_EXECUTABLE}")
@@ -25,18 +25,19 @@ endfunction()
 
 mlptrain_test_suite(unit_tests
   base/base_test.cpp
-  config/config_test.cpp
+  config/config_test.cpp config/members_test.cpp
   data/order_test.cpp
   formats/arrays_test.cpp formats/delimited_test.cpp formats/model_file_test.cpp
   kernels/backend_test.cpp
   model/model_test.cpp
-  train/trainer_test.cpp)
+  train/sum_tree_test.cpp train/trainer_test.cpp)
 
 mlptrain_test_program(rank_tests parallel/ranks_test.cpp)
 
 mlptrain_test_suite(end_to_end_tests
   end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp end_to_end/examples_test.cpp
-  end_to_end/numbers_test.cpp end_to_end/runs_test.cpp)
+  end_to_end/jobs_test.cpp end_to_end/many_ranks_test.cpp end_to_end/numbers_test.cpp
+  end_to_end/runs_test.cpp end_to_end/shards_test.cpp)
 target_compile_definitions(end_to_end_tests PRIVATE RANK_TESTS="$<TARGET_FILE:rank_tests>")
 add_dependencies(end_to_end_tests mlptrain rank_tests)
 

@@ -5,7 +5,13 @@
 namespace mlptrain {
 
 /// What a stream of random numbers is for. The values are part of what a seed means.
-enum class Stream : std::uint64_t { weights = 1, order = 2, split = 3, builtin_data = 4 };
+enum class Stream : std::uint64_t {
+  weights = 1,
+  order = 2,
+  split = 3,
+  builtin_data = 4,
+  search = 5
+};
 
 /// Counter-based random numbers (SplitMix64): value `i` is a pure function of the key and `i`, so
 /// there is no state to save, and any rank can draw any part.

@@ -44,4 +44,18 @@ constexpr Range share(size_t total, Seat seat, size_t grain) {
   return {std::min(total, grains.begin * grain), std::min(total, grains.end * grain)};
 }
 
+/// A seat's part of a range.
+constexpr Range share(Range range, Seat seat, size_t grain = 1) {
+  const Range part = share(range.size(), seat, grain);
+  return {range.begin + part.begin, range.begin + part.end};
+}
+
+/// The index of the seat whose `share(total, seat)` holds `item`.
+constexpr size_t sharer_of(size_t item, size_t total, size_t seats) {
+  const size_t each = total / seats;
+  const size_t in_larger_parts = total % seats * (each + 1);
+  return item < in_larger_parts ? item / (each + 1)
+                                : total % seats + (item - in_larger_parts) / each;
+}
+
 }  // namespace mlptrain

@@ -53,6 +53,8 @@ std::unique_ptr<Command> make_train_command();
 std::unique_ptr<Command> make_predict_command();
 std::unique_ptr<Command> make_evaluate_command();
 std::unique_ptr<Command> make_inspect_command();
+std::unique_ptr<Command> make_convert_command();
+std::unique_ptr<Command> make_plan_command();
 std::unique_ptr<Command> make_keys_command();
 
 }  // namespace mlptrain::cli

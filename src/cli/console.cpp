@@ -4,12 +4,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "base/text.hpp"
 #include "cli/print.hpp"
 #include "cli/signals.hpp"
 #include "formats/files.hpp"
+#include "job/ranking.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -17,6 +19,9 @@ namespace {
 constexpr double seconds_between_bars = 0.08;
 // A log gets a line at each tenth of the run, and never goes longer than this without one.
 constexpr double seconds_between_lines = 60;
+
+constexpr double seconds_to_judge = 5;
+constexpr size_t shown_members = 10;
 
 bool has_terminal() {
   const char* kind = std::getenv("TERM");
@@ -32,9 +37,11 @@ std::string describe_training(const Opening& opening) {
   const Recipe& recipe = opening.recipe;
   const double epochs =
       static_cast<double>(opening.steps.end) / static_cast<double>(recipe.order.steps_per_epoch());
-  return fmt::format("{} of {} ({:.4g} epochs), {}, Adam at {:g}{}",
+  return fmt::format("{} of {} ({:.4g} epochs), {}, {} at {:g}{}",
                      count_of(opening.steps.end, "step"), count_of(recipe.order.batch_size, "row"),
-                     epochs, loss_name(recipe.loss), recipe.optimizer.learning_rate,
+                     epochs, loss_name(recipe.loss),
+                     recipe.optimizer.name == OptimizerName::lamb ? "LAMB" : "Adam",
+                     recipe.optimizer.learning_rate,
                      recipe.optimizer.schedule == Schedule::cosine ? " with cosine decay" : "");
 }
 
@@ -64,18 +71,34 @@ void Console::open(const Opening& opening) {
   note(fmt::format("Data      {}: {} for training, {} for validation", opening.data_name,
                    count_of(opening.recipe.order.rows, "row"),
                    with_commas(opening.validation_rows)));
+  if (const Order& order = opening.recipe.order; order.shards > 1 || order.window > 0) {
+    note(fmt::format("Order     {}{}", count_of(order.shards, "shard"),
+                     order.window > 0
+                         ? ", shuffled in windows of " + count_of(order.window_rows(), "row")
+                         : ""));
+  }
   note("Columns   " + describe_schema(opening.schema));
   note("Network   " + describe_network(opening.recipe.shape));
   note("Training  " + describe_training(opening));
-  note(fmt::format("Engine    {} x {}, back end {} ({})",
-                   count_of(deployment.topology.world.size(), "rank"),
-                   count_of(deployment.threads, "thread"), deployment.backend->name(),
-                   deployment.backend->kernels()));
+  note(fmt::format(
+      "Engine    {} x {}{}, back end {} ({}){}", count_of(deployment.topology.world.size(), "rank"),
+      count_of(deployment.threads, "thread"),
+      deployment.topology.nodes > 1 ? " on " + count_of(deployment.topology.nodes, "node") : "",
+      deployment.backend->name(), deployment.backend->kernels(),
+      opening.recipe.tile_rows > 0
+          ? ", reproducible in tiles of " + count_of(opening.recipe.tile_rows, "row")
+          : ""));
   note(fmt::format("Run       {}{}", shown(opening.folder),
                    first > 0 ? fmt::format(", resuming from step {}", with_commas(first)) : ""));
   warn_of_waste(opening);
-  steps_ = opening.steps;
-  logged_step_ = first;
+  ranks_ = deployment.topology.world.size();
+  batch_size_ = opening.recipe.order.batch_size;
+  track(opening.steps);
+}
+
+void Console::track(Range steps) {
+  steps_ = steps;
+  logged_step_ = steps.begin;
   since_opening_ = since_output_ = {};
 }
 
@@ -84,11 +107,13 @@ void Console::warn_of_waste(const Opening& opening) {
   const OptimizerOptions& optimizer = opening.recipe.optimizer;
   const size_t ranks = deployment.topology.world.size();
   const size_t batch = opening.recipe.order.batch_size;
-  if (batch < ranks) {
-    warn(
-        fmt::format("a batch of {} leaves {} of {} ranks with none. Use fewer ranks, or let the "
-                    "batch grow with train.min_rows_per_rank.",
-                    count_of(batch, "row"), with_commas(ranks - batch), with_commas(ranks)));
+  if (const size_t busy = deployment.busy_ranks(); busy < ranks) {
+    const size_t tile = opening.recipe.tile_rows;
+    warn(fmt::format(
+        "a batch of {} leaves {} of {} ranks with none. {} would serve. To use the rest, {}let the "
+        "batch grow with train.min_rows_per_rank, or train an ensemble or a sweep.",
+        tile > 0 ? count_of(busy, "tile") : count_of(batch, "row"), with_commas(ranks - busy),
+        with_commas(ranks), count_of(busy, "rank"), tile > 1 ? "lower train.tile_rows, " : ""));
   }
   if (deployment.crowded) {
     warn(
@@ -112,6 +137,23 @@ void Console::warn_of_waste(const Opening& opening) {
   }
 }
 
+void Console::warn_of_waiting(double waiting) {
+  if (ranks_ == 1 || waiting <= 0.5) {
+    return;
+  }
+  // With this many times the rows on each rank, computing would take four times as long as waiting.
+  const double factor = 4 * waiting / std::max(1e-3, 1 - waiting);
+  const auto ranks = static_cast<double>(std::exchange(ranks_, 1));
+  const double rows = std::max(1.0, static_cast<double>(batch_size_) / ranks);
+  warn(fmt::format(
+      "communication takes {:.0f}% of a step. About {} would serve this batch. To use all {}, set "
+      "train.min_rows_per_rank = {:.0f}, or train an ensemble or a sweep.",
+      100 * waiting,
+      count_of(static_cast<size_t>(std::ceil(static_cast<double>(batch_size_) / rows / factor)),
+               "rank"),
+      with_commas(static_cast<size_t>(ranks)), std::ceil(rows * factor)));
+}
+
 std::string Console::status(const Progress& progress) const {
   const double seconds_left = since_opening_.seconds() *
                               static_cast<double>(steps_.end - progress.step) /
@@ -122,6 +164,9 @@ std::string Console::status(const Progress& progress) const {
 }
 
 void Console::show(const Progress& progress) {
+  if (since_opening_.seconds() > seconds_to_judge) {
+    warn_of_waiting(progress.waiting);
+  }
   if (quiet_ ||
       since_output_.seconds() < (on_terminal_ ? seconds_between_bars : seconds_between_lines)) {
     return;
@@ -152,9 +197,14 @@ void Console::report(const Progress& progress, const std::optional<Score>& valid
 void Console::close(const Result& result) {
   const Summary& summary = result.summary;
   const std::string steps = count_of(summary.steps, "step");
+  if (!result.was_finished && summary.steps >= steps_.begin + 100) {
+    warn_of_waiting(summary.waiting);
+  }
   if (result.was_finished) {
     note(
         fmt::format("This run has already finished its {}. Add --fresh to start it again.", steps));
+  } else if (!summary.members.empty()) {
+    close_job(summary);
   } else if (summary.status == Status::stopped) {
     note(fmt::format("Stopped after {}, because {}. The same command resumes it.", steps,
                      summary.reason));
@@ -166,6 +216,24 @@ void Console::close(const Result& result) {
   note(summary.validation ? "Validation  " + describe_score(*summary.validation)
                           : fmt::format("Training    loss {:.4g}", summary.train_loss));
   note("Model       " + shown(result.model));
+}
+
+void Console::close_job(const Summary& summary) {
+  const auto has_finished = [](const Summary& member) { return member.status == Status::finished; };
+  const std::string count = fmt::format(
+      "{} of {}",
+      with_commas(std::count_if(summary.members.begin(), summary.members.end(), has_finished)),
+      count_of(summary.members.size(), "member"));
+  note(summary.status == Status::stopped
+           ? fmt::format("Stopped with {} finished, because {}. The same command resumes it.",
+                         count, summary.reason)
+           : fmt::format("Finished {} in {}.", count, format_seconds(since_start_.seconds())));
+  if (!summary.ranking.empty()) {
+    std::vector<std::vector<std::string>> rows = ranking_table(summary);
+    rows.resize(std::min(rows.size(), 1 + shown_members));
+    note("\n" + as_columns(rows) +
+         "The whole ranking is in ranking.csv, and the best settings in best.toml.\n");
+  }
 }
 
 void Console::clear_bar() {

@@ -19,18 +19,23 @@ class Console final : public Observer {
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
   void open(const Opening& opening) override;
+  void track(Range steps) override;
   void show(const Progress& progress) override;
   void report(const Progress& progress, const std::optional<Score>& validation) override;
   void close(const Result& result);
 
  private:
   void warn_of_waste(const Opening& opening);
+  void warn_of_waiting(double waiting);
+  void close_job(const Summary& summary);
   [[nodiscard]] std::string status(const Progress& progress) const;
   void clear_bar();
 
   bool quiet_;
   bool on_terminal_;
   bool bar_is_shown_ = false;
+  size_t ranks_ = 1;  // that train one model, until they have been warned of waiting
+  size_t batch_size_ = 0;
   Range steps_;
   size_t logged_step_ = 0;
   Stopwatch since_start_;

@@ -40,6 +40,10 @@ Findings inspect_model(const ModelFile& file) {
     findings.text += fmt::format("Classes  {}\n", quote_list(model.schema.classes));
     findings.json["classes"] = model.schema.classes;
   }
+  if (!model.other_members.empty()) {
+    findings.text += fmt::format("Members  {}\n", with_commas(1 + model.other_members.size()));
+    findings.json["members"] = 1 + model.other_members.size();
+  }
   if (file.state) {
     findings.text += fmt::format("Step     {}\n", with_commas(file.state->counters.step));
     findings.json["step"] = file.state->counters.step;

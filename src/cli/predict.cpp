@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/print.hpp"
+#include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "mlptrain/error.hpp"
 
@@ -27,12 +28,8 @@ class Predict final : public LocalCommand {
 
  private:
   void run_here() override {
-    for (const std::string& input : {model_, data_}) {
-      if (std::error_code error; std::filesystem::equivalent(input, output_, error)) {
-        throw InputError(output_, "the predictions would replace this input",
-                         "Choose another name.");
-      }
-    }
+    require_different(output_, model_);
+    require_different(output_, data_);
     const Model model = read_model_file(model_).model;
     if (probabilities_ && !model.is_classifier()) {
       throw InputError(model_, "this model is no classifier", "Leave out --probabilities.");

@@ -29,6 +29,24 @@ void print_result(const std::string& text) {
   }
 }
 
+std::string as_columns(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const std::vector<std::string>& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  std::string text;
+  for (const std::vector<std::string>& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += fmt::format("{}{:>{}}", i > 0 ? "  " : "", row[i], widths[i]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
 std::string describe_score(const Score& score) {
   std::vector<std::string> parts;
   for (const Metric& metric : score.metrics) {

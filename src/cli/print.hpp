@@ -14,6 +14,9 @@ void print_message(const std::string& text);
 /// To standard output. A failure is a `RunError`.
 void print_result(const std::string& text);
 
+/// Lines of aligned cells.
+std::string as_columns(const std::vector<std::vector<std::string>>& rows);
+
 /// "loss 0.0123, rmse 4.5, mae 3.2, r2 0.98".
 std::string describe_score(const Score& score);
 /// "8-64-64-1, ReLU, 4,801 parameters".

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <set>
 
 #include "base/text.hpp"
 #include "config/keys.hpp"
+#include "config/members.hpp"
 
 namespace mlptrain {
 namespace {
@@ -55,11 +57,30 @@ std::string advice_for_unknown(const std::string& name, const std::vector<Key>& 
   return hint + "`mlptrain keys` lists them all.";
 }
 
+const Key* find_key(const std::string& name, const std::vector<Key>& keys) {
+  const auto found =
+      std::find_if(keys.begin(), keys.end(), [&](const Key& key) { return key.name == name; });
+  return found == keys.end() ? nullptr : &*found;
+}
+
+bool names_axis(const std::string& name, const std::vector<Key>& keys) {
+  return name.starts_with("sweep.") && find_key(name, keys) == nullptr;
+}
+
 void require_known(const std::string& name, const std::string& place,
                    const std::vector<Key>& keys) {
-  if (std::none_of(keys.begin(), keys.end(), [&](const Key& key) { return key.name == name; })) {
-    throw InputError(place, fmt::format("there is no key {}", quote(name)),
-                     advice_for_unknown(name, keys));
+  const std::string key = names_axis(name, keys) ? axis_named(name).key : name;
+  if (find_key(key, keys) == nullptr) {
+    throw InputError(place, fmt::format("there is no key {}", quote(key)),
+                     advice_for_unknown(key, keys));
+  }
+}
+
+void erase_rivals(const std::string& name, GivenKeys& given) {
+  for (const auto& [one, other] : rivals) {
+    if (name == one || name == other) {
+      given.erase(name == one ? other : one);
+    }
   }
 }
 
@@ -94,14 +115,15 @@ void apply_override(const std::string& assignment, const std::vector<Key>& keys,
   const std::string text(trim(std::string_view(assignment).substr(equals + 1)));
   require_known(name, "--set", keys);
   given.erase(name);
+  // An override of a key, or of its sweep, replaces any sweep of it.
+  const std::string key = names_axis(name, keys) ? axis_named(name).key : name;
+  std::erase_if(given, [&](const auto& entry) {
+    return names_axis(entry.first, keys) && axis_named(entry.first).key == key;
+  });
   if (text.empty()) {
     return;
   }
-  for (const auto& [one, other] : rivals) {
-    if (name == one || name == other) {
-      given.erase(name == one ? other : one);
-    }
-  }
+  erase_rivals(name, given);
   given[name] = {readings_of(text), "--set", fs::current_path(), SIZE_MAX};
 }
 
@@ -116,6 +138,44 @@ void read_given(const Key& key, const Given& given) {
                    fmt::format("{} is {}, but it must be {}", key.name,
                                text.size() <= 80 ? text : quote(text), key.kind.description),
                    fmt::format("For example: {} = {}", last_word(key.name), key.sample));
+}
+
+// Checks each value, and keeps it as its key would write it, so that a path becomes absolute.
+Axis read_axis(const std::string& name, const Given& given) {
+  Axis axis = axis_named(name);
+  const auto is_list = [](const Value& reading) { return reading.as<Value::List>() != nullptr; };
+  const auto list = std::find_if(given.readings.begin(), given.readings.end(), is_list);
+  if (list == given.readings.end() || list->as<Value::List>()->empty()) {
+    throw InputError(given.place, fmt::format("{} must be a list of one or more values", name),
+                     R"(For example: "optimizer.learning_rate" = [1e-3, 3e-3])");
+  }
+  Config scratch;
+  const std::vector<Key> keys = config::keys_of(scratch);
+  const Key& key = *find_key(axis.key, keys);
+  for (const Value& value : *list->as<Value::List>()) {
+    read_given(key, {{value}, given.place, given.folder, given.order});
+    axis.values.push_back(key.kind.write().value_or(value));
+  }
+  return axis;
+}
+
+// A swept key then counts as given, with its first value.
+std::vector<Axis> take_axes(GivenKeys& given, const std::vector<Key>& keys, Config& config) {
+  std::vector<Axis> axes;
+  std::set<std::string> swept;
+  for (const auto& [name, entry] : GivenKeys(given)) {
+    if (names_axis(name, keys)) {
+      const Axis& axis = axes.emplace_back(read_axis(name, entry));
+      if (!swept.insert(axis.key).second) {
+        throw InputError(entry.place, fmt::format("{} is swept twice", axis.key),
+                         "Keep only one of the two.");
+      }
+      erase_rivals(axis.key, given);
+      given[axis.key] = {{axis.values.front()}, entry.place, entry.folder, entry.order};
+      config.places[name] = entry.place;
+    }
+  }
+  return axes;
 }
 
 void check_together(Config& config, const GivenKeys& given) {
@@ -156,11 +216,15 @@ std::string Config::locate(const SettingError& error) const {
   return fmt::format("{}: {}", place == places.end() ? file : place->second, error.what());
 }
 
+fs::path folder_of(const fs::path& file) {
+  return fs::weakly_canonical(fs::absolute(file).parent_path());
+}
+
 Config parse_config(const std::string& text, const fs::path& file,
-                    const std::vector<std::string>& overrides) {
+                    const std::vector<std::string>& overrides, fs::path folder) {
   Config config{.file = file};
   const std::vector<Key> keys = config::keys_of(config);
-  const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+  folder = folder.empty() ? folder_of(file) : folder;
 
   GivenKeys given;
   for (const config::Entry& entry : config::parse_document(text, config.file)) {
@@ -172,6 +236,7 @@ Config parse_config(const std::string& text, const fs::path& file,
     apply_override(assignment, keys, given);
   }
 
+  config.sweep.axes = take_axes(given, keys, config);
   for (const Key& key : keys) {
     if (const auto found = given.find(key.name); found != given.end()) {
       read_given(key, found->second);
@@ -182,6 +247,7 @@ Config parse_config(const std::string& text, const fs::path& file,
   }
   try {
     check_together(config, given);
+    check_job(config);
   } catch (const SettingError& error) {
     throw InputError(config.locate(error));
   }

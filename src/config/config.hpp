@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "base/setting_error.hpp"
-#include "data/sampler.hpp"
+#include "config/value.hpp"
+#include "data/order.hpp"
 #include "model/model.hpp"
 #include "train/deployment.hpp"
 #include "train/optimizer.hpp"
@@ -15,9 +16,18 @@ namespace mlptrain {
 
 enum class Builtin { none, borehole };
 enum class Activation { relu };
-enum class OptimizerName { adam };
+enum class BatchScaling { none, sqrt, linear };
 
 using Paths = std::vector<std::filesystem::path>;
+
+/// The values that a sweep gives one key.
+struct Axis {
+  enum class Kind { list, uniform, log_uniform };
+
+  std::string key;
+  Kind kind = Kind::list;
+  config::Value::List values;  ///< For a range, its two ends.
+};
 
 /// The settings of a run. config/keys.cpp gives each its meaning, default and range. A key that has
 /// no default is zero or empty here while it is not set.
@@ -32,6 +42,9 @@ struct Config {
     std::vector<std::string> inputs;
     std::vector<std::string> targets;
     Scale scale{};
+    size_t shards = 0;
+    size_t shuffle_window = 0;
+    double memory_budget = 0;
   } data;
 
   struct ValidationSection {
@@ -39,6 +52,7 @@ struct Config {
     Paths files;
     Paths targets_files;
     size_t seed = 0;
+    size_t max_rows = 0;
     size_t every_steps = 0;
   } validation;
 
@@ -55,13 +69,15 @@ struct Config {
     size_t epochs = 0;
     size_t batch_size = 0;
     size_t min_rows_per_rank = 0;
+    size_t tile_rows = 0;
     Shuffle shuffle{};
     bool drop_last = false;
     double time_limit = 0;
   } train;
 
-  OptimizerName optimizer_name{};
   OptimizerOptions optimizer;
+  BatchScaling batch_scaling{};
+  size_t base_batch_size = 0;
   EngineOptions engine;
 
   struct CheckpointSection {
@@ -70,15 +86,29 @@ struct Config {
     size_t keep = 0;
   } checkpoint;
 
+  size_t ensemble_members = 0;
+
+  struct SweepSection {
+    size_t samples = 0;
+    size_t sample_seed = 0;
+    std::vector<Axis> axes;
+  } sweep;
+
   std::string file;                           ///< As the user named it.
   std::map<std::string, std::string> places;  ///< Of the keys that were given: "net.toml:12".
+
+  /// Whether it trains several models. config/members.hpp says which.
+  [[nodiscard]] bool is_job() const { return ensemble_members > 1 || !sweep.axes.empty(); }
 
   /// The error's message, behind the place where its key was set.
   [[nodiscard]] std::string locate(const SettingError& error) const;
 };
 
 /// Reads the text of `file`, then each "key=value" of `overrides`. Paths become absolute.
+/// Passing `folder_of(file)` spares the file system that question.
 Config parse_config(const std::string& text, const std::filesystem::path& file,
-                    const std::vector<std::string>& overrides);
+                    const std::vector<std::string>& overrides, std::filesystem::path folder = {});
+
+std::filesystem::path folder_of(const std::filesystem::path& file);
 
 }  // namespace mlptrain

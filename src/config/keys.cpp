@@ -2,6 +2,8 @@
 
 #include <cfloat>
 
+#include "config/members.hpp"
+
 namespace mlptrain::config {
 namespace {
 
@@ -39,6 +41,15 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        R"("standard")", by_default,
        "Brings inputs and regression targets to mean 0 and deviation 1, or into 0 to 1. It is "
        "fitted on the training rows and stored in the model."},
+      {"data.shards", whole(data.shards, 1, 100'000), "1", by_default,
+       "Cuts the rows into parts that each supply an equal share of every batch. A node reads and "
+       "holds only its own."},
+      {"data.shuffle_window", whole(data.shuffle_window, 1, any_count), "100000", for_example,
+       "Shuffles each shard as blocks, and its rows only within windows of about this many. "
+       "Without "
+       "it, data that outgrows `memory_budget` gets a window that fits."},
+      {"data.memory_budget", byte_count(data.memory_budget), R"("8GB")", for_example,
+       "The memory for data on each node. HDF5 files that need more are streamed.", OnResume::free},
   };
 }
 
@@ -52,6 +63,10 @@ std::vector<Key> validation_keys(Config::ValidationSection& validation) {
        for_example, "Their targets, if those are kept apart.", OnResume::by_content},
       {"validation.seed", whole(validation.seed, 0, any_seed), "0", by_default,
        "Chooses the held-out rows, which stay put when `seed` changes."},
+      {"validation.max_rows", whole(validation.max_rows, 1, any_count), "100000", for_example,
+       "Caps the validation rows. Without it, those of data that outgrows `data.memory_budget` "
+       "take "
+       "an eighth of that at most."},
       {"validation.every_steps", whole(validation.every_steps, 1, any_count), "1000", for_example,
        "Steps between rows of `metrics.csv`. Without it, at most 100 rows: at the ends of epochs "
        "if `epochs` is set, and else far enough apart to cost about 2% of the time."},
@@ -87,6 +102,10 @@ std::vector<Key> train_keys(Config::TrainSection& train) {
        "Rows in a step, over all ranks. It never exceeds the training rows."},
       {"train.min_rows_per_rank", whole(train.min_rows_per_rank, 0, 1'000'000), "0", by_default,
        "The batch grows until every rank has this many rows. A resume keeps the first size."},
+      {"train.tile_rows", whole(train.tile_rows, 1, 1'000'000'000), "32", for_example,
+       "With `engine.reproducible`, the rows that are always computed together. Without it, an "
+       "eighth "
+       "of the batch and at least 32, or `min_rows_per_rank` if that has made the batch grow."},
       {"train.shuffle",
        choice(train.shuffle,
               {{"epoch", Shuffle::epoch}, {"once", Shuffle::once}, {"never", Shuffle::never}}),
@@ -98,12 +117,25 @@ std::vector<Key> train_keys(Config::TrainSection& train) {
   };
 }
 
-std::vector<Key> optimizer_keys(OptimizerName& name, OptimizerOptions& optimizer) {
+std::vector<Key> optimizer_keys(Config& config) {
+  OptimizerOptions& optimizer = config.optimizer;
   return {
-      {"optimizer.name", choice(name, {{"adam", OptimizerName::adam}}), R"("adam")", by_default,
-       "With PyTorch's formula."},
+      {"optimizer.name",
+       choice(optimizer.name, {{"adam", OptimizerName::adam}, {"lamb", OptimizerName::lamb}}),
+       R"("adam")", by_default,
+       "Adam has PyTorch's formula. LAMB, for large batches, moves each layer in Adam's direction "
+       "by "
+       "the rate times the norm of its weights and biases."},
       {"optimizer.learning_rate", real(optimizer.learning_rate, positive), "0.001", by_default,
        "The rate after warm-up."},
+      {"optimizer.batch_scaling",
+       choice(config.batch_scaling, {{"none", BatchScaling::none},
+                                     {"sqrt", BatchScaling::sqrt},
+                                     {"linear", BatchScaling::linear}}),
+       R"("none")", by_default,
+       "How the rates grow with the ratio of the batch to `base_batch_size`."},
+      {"optimizer.base_batch_size", whole(config.base_batch_size, 1, any_count), "64", for_example,
+       "The batch that the rates were chosen for. Without it, `train.batch_size`."},
       {"optimizer.beta1", real(optimizer.beta1, fraction), "0.9", by_default,
        "The decay of the mean gradient."},
       {"optimizer.beta2", real(optimizer.beta2, fraction), "0.999", by_default,
@@ -139,6 +171,12 @@ std::vector<Key> engine_keys(EngineOptions& engine) {
        "Ranks on a node share one copy of the network and the data. `false` gives each its own, "
        "and sums by `MPI_Allreduce` alone.",
        OnResume::free},
+      {"engine.overlap", flag(engine.overlap), "true", by_default,
+       "Sums a large gradient between nodes in parts, while the rest is still being computed.",
+       OnResume::free},
+      {"engine.reproducible", flag(engine.reproducible), "false", by_default,
+       "The same bits on any number of ranks and threads, for one build, back end and CPU family.",
+       OnResume::free},
   };
 }
 
@@ -153,6 +191,23 @@ std::vector<Key> checkpoint_keys(Config::CheckpointSection& checkpoint) {
   };
 }
 
+std::vector<Key> job_keys(Config& config) {
+  std::vector<Key> keys{
+      {"ensemble.members", whole(config.ensemble_members, 1, most_members), "1", by_default,
+       "Trains this many networks, from `seed`, `seed` + 1 and so on, into one model."},
+      {"sweep.samples", whole(config.sweep.samples, 1, most_members), "20", for_example,
+       "Draws this many combinations at random, in place of the whole grid. Any other key under "
+       "`[sweep]` names a setting, with a list of values, `{uniform = [a, b]}` or `{log_uniform = "
+       "[a, b]}`."},
+      {"sweep.sample_seed", whole(config.sweep.sample_seed, 0, any_seed), "0", by_default,
+       "Decides that draw."},
+  };
+  for (const Axis& axis : config.sweep.axes) {
+    keys.push_back({axis_name(axis), {.write = [&axis] { return Value{axis.values}; }}});
+  }
+  return keys;
+}
+
 }  // namespace
 
 std::vector<Key> keys_of(Config& config) {
@@ -160,8 +215,8 @@ std::vector<Key> keys_of(Config& config) {
                          "Decides the first weights and the order of the rows."}};
   for (const std::vector<Key>& section :
        {data_keys(config.data), validation_keys(config.validation), model_keys(config.model),
-        train_keys(config.train), optimizer_keys(config.optimizer_name, config.optimizer),
-        engine_keys(config.engine), checkpoint_keys(config.checkpoint)}) {
+        train_keys(config.train), optimizer_keys(config), engine_keys(config.engine),
+        checkpoint_keys(config.checkpoint), job_keys(config)}) {
     keys.insert(keys.end(), section.begin(), section.end());
   }
   return keys;

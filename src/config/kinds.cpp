@@ -86,6 +86,20 @@ std::optional<double> parse_duration(std::string_view text) {
   return seconds;
 }
 
+// "512MB", "1.5 GiB", or as SLURM writes it: "8G".
+std::optional<double> parse_bytes(std::string_view text) {
+  static const std::map<std::string, double> units{
+      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},     {"tb", 1e12},
+      {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}, {"k", 0x1p10},
+      {"m", 0x1p20},   {"g", 0x1p30},   {"t", 0x1p40}};
+  text = trim(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto unit = units.find(lower_case(trim(text.substr(end - text.data()))));
+  return error == std::errc() && unit != units.end() ? std::optional(number * unit->second)
+                                                     : std::nullopt;
+}
+
 template <class Field, class Result>
 bool store(Field& field, const std::optional<Result>& result) {
   if (result) {
@@ -180,6 +194,16 @@ Kind duration(double& seconds) {
             return time > 0.0 && time < 1e15 && store(seconds, time);
           },
           [&seconds] { return only_if(seconds > 0, {seconds}); }};
+}
+
+Kind byte_count(double& bytes) {
+  return {R"(a size of at least 10 kB, such as "512MB" or "8GiB", or a number of bytes)",
+          [&bytes](const Value& value, const fs::path&) {
+            const std::optional<std::string> text = as_text(value);
+            const std::optional<double> size = text ? parse_bytes(*text) : as_real(value);
+            return size >= 1e4 && size < 1e18 && store(bytes, size);
+          },
+          [&bytes] { return only_if(bytes > 0, {bytes}); }};
 }
 
 Kind flag(bool& field) {

@@ -32,6 +32,7 @@ Kind whole_or_auto(size_t& field, size_t most);
 Kind widths(std::vector<size_t>& field, size_t most);
 Kind real(double& field, Interval interval);
 Kind duration(double& seconds);
+Kind byte_count(double& bytes);
 Kind flag(bool& field);
 Kind names(std::vector<std::string>& field);
 Kind path(std::filesystem::path& field);

@@ -35,6 +35,7 @@ class Borehole final : public ArraySource {
   }
 
   [[nodiscard]] std::string format() const override { return "built in"; }
+  [[nodiscard]] bool can_seek() const override { return true; }
   [[nodiscard]] bool has_header() const override { return true; }
 
  private:

@@ -41,8 +41,8 @@ std::optional<size_t> RowReader::announced_rows() const {
   return sources_.data->fields()[picks_.inputs.front().field].rows;
 }
 
-Block RowReader::next() {
-  Block block{values_.data(), values_.size() / width_, width_};
+Block RowReader::next(size_t most_rows) {
+  Block block{values_.data(), std::min(most_rows, values_.size() / width_), width_};
   size_t rows = read_part(block);
   while (rows == 0 && part_ + 1 < parts_.size()) {
     sources_ = Sources(parts_[++part_]);
@@ -51,6 +51,64 @@ Block RowReader::next() {
   }
   block.rows = rows;
   return block;
+}
+
+void RowReader::read_centred(Range rows, std::span<const double> origins, float* out) {
+  const size_t most = values_.size() / width_;
+  for (size_t first = rows.begin; first < rows.end; first += most, out += most * width_) {
+    const Range some{first, std::min(rows.end, first + most)};
+    if (read_centred_directly(some, origins, out)) {
+      continue;
+    }
+    sources_.data->seek(first);
+    sources_.of_targets().seek(first);
+    read_part({values_.data(), some.size(), width_});
+    for (size_t at = 0; at < some.size() * width_; at += width_) {
+      for (size_t column = 0; column < width_; ++column) {
+        out[at + column] = static_cast<float>(values_[at + column] - origins[column]);
+      }
+    }
+  }
+}
+
+// The same values without the detour through double, which is most of the cost. It gives up on
+// anything unusual, and the slow way then finds the words for it.
+bool RowReader::read_centred_directly(Range rows, std::span<const double> origins, float* out) {
+  const std::vector<float> narrow(origins.begin(), origins.end());
+  const auto copy = [&](Source& source, const std::vector<Pick>& picks) {
+    int faults = 0;
+    for (const Pick& pick : picks) {
+      const size_t width = source.fields()[pick.field].width;
+      floats_.resize(std::max(floats_.size(), rows.size() * width));
+      const bool is_loaded = &pick != picks.data() && (&pick - 1)->field == pick.field;
+      if (!is_loaded && !source.read_float32(pick.field, rows, floats_.data())) {
+        return false;
+      }
+      for (size_t row = 0; row < rows.size(); ++row) {
+        const float* from = &floats_[row * width + pick.columns.begin];
+        float* to = out + row * width_ + pick.slot;
+        for (size_t i = 0; i < pick.columns.size(); ++i) {
+          faults |= std::abs(from[i]) < static_cast<float>(largest_value) ? 0 : 1;
+          to[i] = from[i] - narrow[pick.slot + i];
+        }
+      }
+    }
+    return faults == 0;
+  };
+  if (!std::equal(origins.begin(), origins.end(), narrow.begin()) ||
+      !copy(*sources_.data, data_picks_) ||
+      (sources_.targets && !copy(*sources_.targets, picks_.targets))) {
+    return false;
+  }
+  for (size_t row = 0; classes_ != nullptr && row < rows.size(); ++row) {
+    float& label = out[row * width_ + inputs_];
+    const auto known = index_of_cell_.find(label);
+    if (known == index_of_cell_.end()) {
+      return false;
+    }
+    label = static_cast<float>(known->second);
+  }
+  return true;
 }
 
 void RowReader::begin_part() {
@@ -64,21 +122,32 @@ void RowReader::begin_part() {
   }
   index_of_cell_.clear();
   rows_of_part_ = 0;
+  if (sources_.targets && with_targets_) {
+    const std::optional<size_t> rows = announced_rows();
+    const std::optional<size_t> target_rows =
+        sources_.targets->fields()[picks_.targets.front().field].rows;
+    if (rows && target_rows) {
+      require_same_length(*rows, *target_rows);
+    }
+  }
+}
+
+void RowReader::require_same_length(size_t rows, size_t target_rows) const {
+  if (target_rows != rows) {
+    const Source& shorter = target_rows < rows ? *sources_.targets : *sources_.data;
+    const Source& longer = target_rows < rows ? *sources_.data : *sources_.targets;
+    throw InputError(shorter.name(),
+                     fmt::format("it has {}, but {} has more",
+                                 count_of(std::min(rows, target_rows), "row"), longer.name()),
+                     "Give one row of targets for each row of inputs.");
+  }
 }
 
 size_t RowReader::read_part(Block block) {
   const size_t rows = sources_.data->read(data_picks_, block);
   if (sources_.targets) {
-    const size_t target_rows = sources_.targets->read(picks_.targets, block);
-    if (target_rows != rows) {
-      const Source& shorter = target_rows < rows ? *sources_.targets : *sources_.data;
-      const Source& longer = target_rows < rows ? *sources_.data : *sources_.targets;
-      throw InputError(
-          shorter.name(),
-          fmt::format("it has {}, but {} has more",
-                      count_of(rows_of_part_ + std::min(rows, target_rows), "row"), longer.name()),
-          "Give one row of targets for each row of inputs.");
-    }
+    require_same_length(rows_of_part_ + rows,
+                        rows_of_part_ + sources_.targets->read(picks_.targets, block));
   }
   rows_of_part_ += rows;
   if (rows_of_part_ == 0) {

@@ -22,11 +22,20 @@ class RowReader {
   [[nodiscard]] bool matched_by_position() const { return picks_.by_position; }
 
   /// The next rows, valid until the next call. None at the end.
-  Block next();
+  Block next(size_t most_rows = SIZE_MAX);
+
+  /// Whether the file being read allows `read_centred`.
+  [[nodiscard]] bool can_seek() const {
+    return sources_.data->can_seek() && sources_.of_targets().can_seek();
+  }
+  /// Any of that file's rows, each value less its column's origin.
+  void read_centred(Range rows, std::span<const double> origins, float* out);
 
  private:
   void begin_part();
+  void require_same_length(size_t rows, size_t target_rows) const;
   size_t read_part(Block block);
+  bool read_centred_directly(Range rows, std::span<const double> origins, float* out);
   void check(const Source& source, Block block, Range slots) const;
   void index_labels(const Source& source, Block block);
 
@@ -43,6 +52,7 @@ class RowReader {
   std::vector<Pick> data_picks_;
   std::unordered_map<double, double> index_of_cell_;
   std::vector<double> values_;
+  std::vector<float> floats_;
 };
 
 }  // namespace mlptrain

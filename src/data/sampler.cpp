@@ -9,61 +9,96 @@ constexpr size_t prefetch_lines = 256;
 
 }  // namespace
 
-size_t Order::rows_before(size_t step) const {
-  const size_t per_epoch = drop_last ? rows - rows % batch_size : rows;
-  return step / steps_per_epoch() * per_epoch + step % steps_per_epoch() * batch_size;
+float* Holding::start(const Order& order, size_t shard, const Order::Window& window) const {
+  if (streamed) {
+    return table.row((window.serial % 2 * shards.size() + shard - shards.begin) *
+                     order.window_rows());
+  }
+  return table.row(order.rows_of(shard).begin - order.rows_of(shards.begin).begin);
 }
 
-Sampler::Sampler(TableView table, const Order& order, Seat seat)
-    : table_(table),
+Sampler::Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows)
+    : holding_(holding),
       order_(order),
-      seat_(seat),
-      full_share_(share(order.batch_size, seat)),
+      slots_per_shard_(order.slots_per_shard()),
+      first_shard_(order.shards_of(slots).begin),
       prefetched_floats_(
-          std::min(table.width, 1 + prefetch_lines / (full_share_.size() + 1) * line_floats)),
-      permutation_(order.rows, Random(order.seed, Stream::order)) {
-  current_.reserve(full_share_.size());
-  next_.reserve(full_share_.size());
+          std::min(holding.table.width, 1 + prefetch_lines / (slots.size() + 1) * line_floats)) {
+  for (size_t shard = first_shard_; shard < order.shards_of(slots).end; ++shard) {
+    shards_.push_back({{order, shard}, nullptr});
+  }
+  const size_t tile_length = tile_rows > 0 ? tile_rows : slots.size();
+  for (size_t slot = slots.begin; slot < slots.end; slot += runs_.back().slots.size()) {
+    const size_t tile = (slot - slots.begin) / tile_length;
+    const size_t shard = slot / slots_per_shard_;
+    const size_t origin = shard * slots_per_shard_;
+    const size_t end =
+        std::min({slots.end, slots.begin + (tile + 1) * tile_length, origin + slots_per_shard_});
+    runs_.push_back({tile, shard - first_shard_, {slot - origin, end - origin}});
+  }
+  for (Draw* draw : {&current_, &next_}) {
+    draw->rows.resize(slots.size());
+    draw->tiles.resize(tile_rows > 0 ? divide_up(slots.size(), tile_rows) : 1);
+  }
 }
 
-Batch Sampler::batch(size_t step) {
+std::span<const Batch> Sampler::tiles(size_t step) {
   if (step != next_step_) {
     prepare(step);
   }
-  current_.swap(next_);
-  const Batch batch{current_, next_global_rows_};
+  current_.rows.swap(next_.rows);
+  current_.tiles.swap(next_.tiles);
   prepare(step + 1);
-  return batch;
+  return current_.tiles;
+}
+
+void Sampler::enter(size_t step) {
+  const Order::Window window = order_.window_at(step);
+  window_steps_ = window.steps;
+  last_rows_ = order_.rows_before(window.steps.end) - order_.rows_before(window.steps.end - 1);
+  for (size_t i = 0; i < shards_.size(); ++i) {
+    shards_[i].order.enter(window);
+    shards_[i].start = holding_.start(order_, first_shard_ + i, window);
+  }
 }
 
 void Sampler::prepare(size_t step) {
-  if (step < epoch_steps_.begin || step >= epoch_steps_.end) {
-    const size_t steps = order_.steps_per_epoch();
-    const size_t epoch = step / steps;
-    const Random random(order_.seed, Stream::order);
-    epoch_steps_ = {epoch * steps, (epoch + 1) * steps};
-    permutation_.rekey(random.fork(order_.shuffle == Shuffle::epoch ? epoch : 0));
+  if (step < window_steps_.begin || step >= window_steps_.end) {
+    enter(step);
   }
-  const size_t first = (step - epoch_steps_.begin) * order_.batch_size;
   next_step_ = step;
-  next_global_rows_ = std::min(order_.batch_size, order_.rows - first);
-  const Range mine =
-      next_global_rows_ == order_.batch_size ? full_share_ : share(next_global_rows_, seat_);
+  for (Batch& tile : next_.tiles) {
+    tile = {{}, step + 1 == window_steps_.end ? last_rows_ : order_.batch_size};
+  }
+  const size_t drawn = (step - window_steps_.begin) * slots_per_shard_;
+  const float** end = next_.rows.data();
+  for (const Run& run : runs_) {
+    const Shard& shard = shards_[run.shard];
+    Rows& rows = next_.tiles[run.tile].rows;
+    const float** const start = end - rows.size();
+    end = fill(
+        shard,
+        {drawn + run.slots.begin, std::min(drawn + run.slots.end, shard.order.rows_in_window())},
+        end);
+    rows = {start, end};
+  }
+}
 
-  next_.resize(mine.size());
-  const TableView table = table_;  // Copies can stay in registers.
-  const bool shuffles = order_.shuffle != Shuffle::never;
+const float** Sampler::fill(const Shard& shard, Range turns, const float** rows) const {
+  const size_t width = holding_.table.width;
   const size_t ahead = prefetched_floats_;
-  size_t position = first + mine.begin;
-  for (const float*& row : next_) {
-    row = table.row(shuffles ? permutation_(position) : position);
-    ++position;
+  const float* const start = shard.start;
+  for (size_t turn = turns.begin; turn < turns.end; ++turn) {
+    const size_t index = shard.order.draw(turn);
+    const float* row = start + width * (holding_.streamed ? index : shard.order.row(index));
+    *rows++ = row;
     __builtin_prefetch(row);
     __builtin_prefetch(row + ahead - 1);
     for (size_t at = line_floats; at < ahead - 1; at += line_floats) {
       __builtin_prefetch(row + at);
     }
   }
+  return rows;
 }
 
 }  // namespace mlptrain

@@ -1,53 +1,65 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "base/batch.hpp"
-#include "data/permutation.hpp"
+#include "data/order.hpp"
 #include "data/table.hpp"
 
 namespace mlptrain {
 
-enum class Shuffle { epoch, once, never };
+/// The training rows that a node has in memory: some consecutive shards.
+struct Holding {
+  TableView table;
+  Range shards{0, 1};
+  /// The table then holds two windows of each shard, `[serial % 2][shard][index]`.
+  bool streamed = false;
 
-/// Which rows make up each step. It knows nothing of ranks and threads, and holds no state.
-struct Order {
-  size_t rows = 1;
-  size_t batch_size = 1;  ///< At most `rows`.
-  Shuffle shuffle = Shuffle::epoch;
-  bool drop_last = false;
-  std::uint64_t seed = 0;
-
-  [[nodiscard]] size_t steps_per_epoch() const {
-    return drop_last ? rows / batch_size : divide_up(rows, batch_size);
-  }
-  /// How many rows the steps before this one have taken.
-  [[nodiscard]] size_t rows_before(size_t step) const;
+  /// Where a shard's rows start, or those of one of its windows.
+  [[nodiscard]] float* start(const Order& order, size_t shard, const Order::Window& window) const;
 };
 
-/// Gives one worker its rows of each global batch.
+/// Gives one worker the rows for its slots of each global batch.
 class Sampler {
  public:
-  Sampler(TableView table, const Order& order, Seat seat);
+  /// The slots are cut into tiles of `tile_rows`. With 0, they are one tile, even an empty one.
+  Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows);
 
   /// Valid until the next call. It also starts to fetch the rows of the step after.
-  Batch batch(size_t step);
+  std::span<const Batch> tiles(size_t step);
 
  private:
-  void prepare(size_t step);
+  /// Slots that belong to one tile and one shard.
+  struct Run {
+    size_t tile;
+    size_t shard;
+    Range slots;  ///< Among those of the shard.
+  };
+  struct Shard {
+    ShardOrder order;
+    const float* start;
+  };
+  struct Draw {
+    std::vector<const float*> rows;
+    std::vector<Batch> tiles;
+  };
 
-  TableView table_;
+  void enter(size_t step);
+  void prepare(size_t step);
+  const float** fill(const Shard& shard, Range turns, const float** rows) const;
+
+  Holding holding_;
   Order order_;
-  Seat seat_;
-  Range full_share_;
+  size_t slots_per_shard_;
+  size_t first_shard_;
   size_t prefetched_floats_;  // of each row
-  Range epoch_steps_;         // The steps that `permutation_` serves.
-  Permutation permutation_;
-  std::vector<const float*> current_;
-  std::vector<const float*> next_;
+  std::vector<Shard> shards_;
+  std::vector<Run> runs_;
+  Range window_steps_;
+  size_t last_rows_ = 0;  // of the window's last step
+  Draw current_;
+  Draw next_;
   size_t next_step_ = SIZE_MAX;
-  size_t next_global_rows_ = 0;
 };
 
 }  // namespace mlptrain

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "data/source.hpp"
@@ -13,6 +14,7 @@ struct Variable {
   size_t width = 1;
 
   bool operator==(const Variable&) const = default;
+  auto members() { return std::tie(name, width); }
 };
 
 using Variables = std::vector<Variable>;
@@ -25,6 +27,7 @@ struct Schema {
   std::vector<std::string> classes;  ///< A classifier's labels, one for each output.
 
   bool operator==(const Schema&) const = default;
+  auto members() { return std::tie(inputs, targets, has_header, classes); }
 };
 
 size_t total_width(const Variables& variables);

@@ -63,6 +63,12 @@ class Source {
   /// becomes NaN.
   virtual size_t read(std::span<const Pick> picks, Block block) = 0;
 
+  /// Whether reading can start at any row. Only then may the next two be called.
+  [[nodiscard]] virtual bool can_seek() const { return false; }
+  virtual void seek(size_t) {}
+  /// A short cut for some rows of a whole field. It fails unless float32 holds the values exactly.
+  virtual bool read_float32(size_t, Range, float*) { return false; }
+
   /// For messages: where a row of the last block is in the file.
   [[nodiscard]] virtual std::string place(size_t row) const = 0;
   /// For messages: the first cell of the last block that was text in place of a number.
@@ -81,6 +87,7 @@ class Source {
 class ArraySource : public Source {
  public:
   size_t read(std::span<const Pick> picks, Block block) final;
+  void seek(size_t row) final { last_block_ = {row, row}; }
   [[nodiscard]] std::string place(size_t row) const final;
 
  protected:

@@ -12,11 +12,18 @@
 
 namespace mlptrain {
 
-void Table::append(RowReader& reader) {
+void Table::append(RowReader& reader, double budget) {
   reserve(rows_ + reader.announced_rows().value_or(0), reader.file());
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
     if (origins_.empty()) {
-      choose_origins(block);
+      origins_ = choose_origins(block, centred_);
+    }
+    if (budget > 0 && static_cast<double>((rows_ + block.rows) * width_ * sizeof(float)) > budget) {
+      throw InputError(
+          reader.file(),
+          fmt::format("the rows outgrow data.memory_budget, {}, and only HDF5 can be streamed",
+                      format_bytes(budget)),
+          "Turn each file into HDF5 with mlptrain convert, or raise the budget.");
     }
     if ((rows_ + block.rows) * width_ > values_.size()) {
       reserve(rows_ + block.rows + rows_ / 8, reader.file());
@@ -32,16 +39,26 @@ void Table::append(RowReader& reader) {
 }
 
 // The median of the first rows, so that one wild value cannot cost a column its precision.
-void Table::choose_origins(Block block) {
-  origins_.assign(width_, 0);
+std::vector<double> choose_origins(Block block, size_t centred) {
+  std::vector<double> origins(block.width);
   std::vector<double> sample(std::min<size_t>(block.rows, 15));
-  for (size_t column = 0; column < centred_; ++column) {
+  for (size_t column = 0; column < centred; ++column) {
     for (size_t row = 0; row < sample.size(); ++row) {
       sample[row] = block.row(row)[column];
     }
     std::sort(sample.begin(), sample.end());
-    origins_[column] = sample[sample.size() / 2];
+    origins[column] = sample[sample.size() / 2];
   }
+  return origins;
+}
+
+void Table::thin_out(size_t first, size_t count) {
+  const Range all{first, rows_};
+  for (size_t kept = 0; kept < count; ++kept) {
+    std::memmove(view().row(first + kept), view().row(share(all, {kept, count}).begin),
+                 width_ * sizeof(float));
+  }
+  rows_ = first + count;
 }
 
 void Table::reserve(size_t rows, const std::string& file) {
@@ -52,7 +69,7 @@ void Table::reserve(size_t rows, const std::string& file) {
         file,
         fmt::format("{} of {} need {}, and {} of memory is free", count_of(rows, "row"),
                     count_of(width_, "column"), format_bytes(bytes), format_bytes(room)),
-        "Use fewer rows or columns, or a machine with more memory.");
+        "Stream HDF5 files under data.memory_budget, or spread them over nodes with data.shards.");
   }
   values_.resize(std::max(values_.size(), rows * width_));
 }

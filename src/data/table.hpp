@@ -20,6 +20,9 @@ struct TableView {
   }
 };
 
+/// Origins for rows like these: values near theirs in the first `centred` columns, and else zero.
+std::vector<double> choose_origins(Block block, size_t centred);
+
 /// A data set in float32. Each column is kept as the distance from an origin of its own, taken in
 /// double, because float32 alone would round a column of timestamps to a few distinct values.
 class Table {
@@ -27,8 +30,11 @@ class Table {
   /// The first `centred` columns get an origin near their values, and the others zero.
   Table(size_t width, size_t centred) : width_(width), centred_(centred) {}
 
-  /// Adds all of the reader's rows. Refuses those that memory cannot hold.
-  void append(RowReader& reader);
+  /// Adds all of the reader's rows. Refuses those that memory, or a `budget` above 0, cannot hold.
+  void append(RowReader& reader, double budget = 0);
+
+  /// Of the rows from `first` on, keeps only `count`, evenly spaced.
+  void thin_out(size_t first, size_t count);
 
   /// Moves a seeded random choice of `count` rows to the end. Both parts keep their order.
   void hold_out(size_t count, std::uint64_t seed);
@@ -38,7 +44,6 @@ class Table {
   [[nodiscard]] Buffer release() &&;
 
  private:
-  void choose_origins(Block block);
   void reserve(size_t rows, const std::string& file);
 
   size_t width_;

@@ -39,6 +39,12 @@ void require_file(const fs::path& path) {
   }
 }
 
+void require_different(const fs::path& output, const fs::path& input) {
+  if (std::error_code error; fs::equivalent(input, output, error)) {
+    throw InputError(shown(output), "the result would replace this input", "Choose another name.");
+  }
+}
+
 std::vector<fs::path> expand_pattern(const fs::path& pattern) {
   std::error_code error;
   if (fs::exists(pattern, error) || pattern.string().find_first_of("*?[") == std::string::npos) {

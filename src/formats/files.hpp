@@ -13,6 +13,9 @@ std::string shown(const std::filesystem::path& path);
 /// Throws an `InputError` unless there is something other than a folder at `path`.
 void require_file(const std::filesystem::path& path);
 
+/// Throws an `InputError` if writing `output` would replace `input`.
+void require_different(const std::filesystem::path& output, const std::filesystem::path& input);
+
 /// The file itself if it exists, else those that the pattern matches, sorted. Never none.
 std::vector<std::filesystem::path> expand_pattern(const std::filesystem::path& pattern);
 

@@ -7,6 +7,7 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "formats/byte_stream.hpp"
+#include "formats/envelope.hpp"
 #include "formats/files.hpp"
 #include "formats/hdf5/arrays.hpp"
 #include "formats/hdf5/reader.hpp"
@@ -21,8 +22,9 @@ namespace {
 using hdf5::Reader;
 using hdf5::Writer;
 
-std::string layer_path(size_t layer, const char* part) {
-  return fmt::format("/layers/{}/{}", layer, part);
+std::string layer_path(size_t layer, const char* part, size_t member = 0) {
+  return fmt::format("{}/layers/{}/{}", member > 0 ? fmt::format("/members/{}", member) : "", layer,
+                     part);
 }
 
 Shape read_shape(const Reader& file) {
@@ -63,25 +65,32 @@ Shape read_shape(const Reader& file) {
   return Shape(widths);
 }
 
-void write_layers(Writer& file, const Shape& shape, std::span<const float> parameters) {
+void write_layers(Writer& file, const Shape& shape, std::span<const float> parameters,
+                  size_t member) {
   for (size_t l = 0; l < shape.layers().size(); ++l) {
     const Layer& layer = shape.layers()[l];
-    file.write(layer_path(l, "weight"), parameters.subspan(layer.weights_at, layer.weight_count()),
+    file.write(layer_path(l, "weight", member),
+               parameters.subspan(layer.weights_at, layer.weight_count()),
                {layer.outputs, layer.inputs});
-    file.write(layer_path(l, "bias"), parameters.subspan(layer.biases_at(), layer.outputs));
+    file.write(layer_path(l, "bias", member), parameters.subspan(layer.biases_at(), layer.outputs));
   }
 }
 
-Network read_layers(Reader& file) {
-  Network network{read_shape(file), {}};
-  network.parameters.resize(network.shape.parameter_count());
-  const std::span parameters(network.parameters);
-  for (size_t l = 0; l < network.shape.layers().size(); ++l) {
-    const Layer& layer = network.shape.layers()[l];
-    file.read(layer_path(l, "weight"), parameters.subspan(layer.weights_at, layer.weight_count()));
-    file.read(layer_path(l, "bias"), parameters.subspan(layer.biases_at(), layer.outputs));
+std::vector<float> read_parameters(Reader& file, const Shape& shape, size_t member) {
+  std::vector<float> values(shape.parameter_count());
+  const std::span parameters(values);
+  for (size_t l = 0; l < shape.layers().size(); ++l) {
+    const Layer& layer = shape.layers()[l];
+    file.read(layer_path(l, "weight", member),
+              parameters.subspan(layer.weights_at, layer.weight_count()));
+    file.read(layer_path(l, "bias", member), parameters.subspan(layer.biases_at(), layer.outputs));
   }
-  return network;
+  return values;
+}
+
+Network read_layers(Reader& file) {
+  const Shape shape = read_shape(file);
+  return {shape, read_parameters(file, shape, 0)};
 }
 
 void write_side(Writer& file, const std::string& group, const Variables& variables,
@@ -116,7 +125,10 @@ void write_model(Writer& file, const Model& model, std::span<const float> parame
   file.text_attribute("activation", "relu");
   file.text_attribute("loss", loss_name(model.loss));
   file.attribute<std::int64_t>("has_header", model.schema.has_header ? 1 : 0);
-  write_layers(file, model.network.shape, parameters);
+  write_layers(file, model.network.shape, parameters, 0);
+  for (size_t i = 0; i < model.other_members.size(); ++i) {
+    write_layers(file, model.network.shape, model.other_members[i], i + 1);
+  }
   write_side(file, "/inputs", model.schema.inputs, model.input_scaling);
   write_side(file, "/targets", model.schema.targets, model.target_scaling);
   if (model.is_classifier()) {
@@ -132,6 +144,9 @@ Model read_model(Reader& file) {
   model.schema.has_header = file.attribute<std::int64_t>("has_header") != 0;
   model.network = read_layers(file);
   const Shape& shape = model.network.shape;
+  for (size_t member = 1; file.has(fmt::format("/members/{}", member)); ++member) {
+    model.other_members.push_back(read_parameters(file, shape, member));
+  }
   read_side(file, "/inputs", shape.inputs(), model.schema.inputs, model.input_scaling);
   read_side(file, "/targets", target_count(model.loss, shape.outputs()), model.schema.targets,
             model.target_scaling);
@@ -144,24 +159,21 @@ Model read_model(Reader& file) {
   return model;
 }
 
-// Calls `visit(path, member)` for each counter.
+// Calls `visit(name, member)` for each counter.
 template <class SomeCounters, class Visit>
 void for_each_counter(SomeCounters& counters, const Visit& visit) {
-  visit("/training/step", counters.step);
-  visit("/training/seconds", counters.seconds);
-  visit("/training/first_loss", counters.first_loss);
-  visit("/training/reported_loss", counters.reported_loss);
-  visit("/training/reported_step", counters.reported_step);
-  visit("/training/loss_sum", counters.loss_sum);
+  visit("step", counters.step);
+  visit("seconds", counters.seconds);
+  visit("first_loss", counters.first_loss);
+  visit("reported_loss", counters.reported_loss);
+  visit("reported_step", counters.reported_step);
+  visit("loss_sum", counters.loss_sum);
 }
 
-template <class T>
-using Stored = std::conditional_t<std::is_integral_v<T>, std::int64_t, double>;
-
 void write_state(Writer& file, const TrainingState& state) {
-  for_each_counter(state.counters, [&]<class T>(const char* path, T value) {
+  for_each_counter(state.counters, [&]<class T>(const std::string& name, T value) {
     const auto stored = static_cast<Stored<T>>(value);
-    file.write(path, std::span(&stored, 1));
+    file.write("/training/" + name, std::span(&stored, 1));
   });
   file.write<float>("/training/first_moments", state.first_moments);
   file.write<float>("/training/second_moments", state.second_moments);
@@ -170,9 +182,9 @@ void write_state(Writer& file, const TrainingState& state) {
 TrainingState read_state(Reader& file, const Network& network) {
   const std::vector<float> zeros(network.parameters.size());
   TrainingState state{{}, network.parameters, zeros, zeros};
-  for_each_counter(state.counters, [&]<class T>(const char* path, T& value) {
+  for_each_counter(state.counters, [&]<class T>(const std::string& name, T& value) {
     Stored<T> stored{};
-    file.read(path, std::span(&stored, 1));
+    file.read("/training/" + name, std::span(&stored, 1));
     value = static_cast<T>(stored);
   });
   file.read("/training/first_moments", std::span(state.first_moments));
@@ -182,14 +194,12 @@ TrainingState read_state(Reader& file, const Network& network) {
 
 std::string encode(const Model& model, const TrainingState* state) {
   Writer file;
-  file.attribute("format_version", format_version);
-  file.text_attribute("kind", state != nullptr ? "checkpoint" : "model");
+  write_heading(file, state != nullptr ? "checkpoint" : "model");
   write_model(file, model, state != nullptr ? state->parameters : model.network.parameters);
   if (state != nullptr) {
     write_state(file, *state);
   }
-  file.attribute<std::int64_t>("checksum", file.checksum());
-  return std::move(file).finish();
+  return seal(file);
 }
 
 bool has_hdf5_signature(const std::filesystem::path& path) {
@@ -224,24 +234,17 @@ ModelFile read_model_file(const std::filesystem::path& path) {
   if (!file.has_attribute("format_version")) {
     throw InputError(file.name(), "it has no format_version, so it is no model", remedy);
   }
-  ModelFile result{.version = file.attribute<std::int64_t>("format_version")};
-  if (result.version > format_version) {
-    throw InputError(file.name(),
-                     fmt::format("it has format version {}, and this mlptrain reads up to {}",
-                                 result.version, format_version),
-                     "Use a newer mlptrain.");
+  const Heading heading = read_heading(file);
+  if (heading.kind == "job") {
+    throw InputError(file.name(), "it holds the state of a sweep or ensemble, not a model",
+                     "Give the model.h5 of that run.");
   }
-  const bool is_checkpoint = file.text_attribute("kind") == "checkpoint";
+  ModelFile result{.version = heading.version};
   result.model = read_model(file);
-  if (is_checkpoint) {
+  if (heading.kind == "checkpoint") {
     result.state = read_state(file, result.model.network);
   }
-  const std::int64_t found = file.checksum();
-  if (file.attribute<std::int64_t>("checksum") != found) {
-    throw InputError(file.name(), "its contents do not match its checksum",
-                     "If it is damaged, copy it again. To use weights that you edited, train from "
-                     "them with model.init_from.");
-  }
+  check_seal(file);
   return result;
 }
 

@@ -67,6 +67,23 @@ void Descriptor::write(std::string_view bytes) const {
   }
 }
 
+void Descriptor::read(std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::read(number_, bytes.data(), bytes.size());
+    if (count > 0) {
+      bytes = bytes.subspan(static_cast<size_t>(count));
+    } else if (count == 0 || errno != EINTR) {
+      check_written(name_, count == 0 ? std::make_error_code(std::errc::io_error) : last_error());
+    }
+  }
+}
+
+void Descriptor::seek(size_t offset) const {
+  if (lseek(number_, static_cast<off_t>(offset), SEEK_SET) < 0) {
+    check_written(name_, last_error());
+  }
+}
+
 void Descriptor::sync() const {
   // EINVAL: some file systems cannot sync a folder, and there is nothing else to try.
   if (fsync(number_) != 0 && errno != EINVAL) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 namespace mlptrain {
@@ -16,6 +17,9 @@ class Descriptor {
 
   [[nodiscard]] int number() const { return number_; }
   void write(std::string_view bytes) const;
+  /// Reads back exactly this much of what was written.
+  void read(std::span<std::byte> bytes) const;
+  void seek(std::size_t offset) const;
   /// Waits until what was written is on the disk.
   void sync() const;
 
@@ -36,6 +40,8 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::string_view bytes) const { file_.write(bytes); }
+  void seek(std::size_t offset) const { file_.seek(offset); }
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
   void commit();
 
  private:

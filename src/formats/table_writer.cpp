@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "data/classes.hpp"
 #include "formats/files.hpp"
-#include "formats/hdf5/writer.hpp"
+#include "formats/hdf5/array_file.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
 
@@ -56,41 +56,36 @@ class CsvWriter final : public TableWriter {
 
 class Hdf5TableWriter final : public TableWriter {
  public:
-  Hdf5TableWriter(const std::filesystem::path& path, OutputTable table)
-      : file_(path), table_(std::move(table)) {}
-
-  void write(Block block) override {
-    values_.insert(values_.end(), block.values, block.row(block.rows));
-  }
-
-  void commit() override {
-    hdf5::Writer image;
-    const size_t width = table_.columns.size();
-    const size_t rows = values_.size() / width;
-    const std::vector<std::string>& labels = table_.labels;
-    if (!labels.empty()) {
-      image.write_texts("/classes", labels);
-    }
-    // Labels that are numbers stand for themselves. Words stay indices into /classes.
-    if (!labels.empty() && std::all_of(labels.begin(), labels.end(), label_value)) {
-      for (size_t at = 0; at < values_.size(); at += width) {
-        values_[at] = label_value(labels[static_cast<size_t>(values_[at])]).value_or(0);
-      }
-    }
+  Hdf5TableWriter(const std::filesystem::path& path, const OutputTable& table) : file_(path) {
     std::vector<std::string> names;
-    for (const OutputColumn& column : table_.columns) {
+    for (const OutputColumn& column : table.columns) {
       names.push_back(column.name);
     }
-    image.write<double>("/predictions", values_, {rows, width});
-    image.write_texts("/names", names);
-    file_.write(std::move(image).finish());
-    file_.commit();
+    file_.add_array("/predictions", names.size());
+    file_.add_texts("/names", names);
+    if (!table.labels.empty()) {
+      file_.add_texts("/classes", table.labels);
+    }
+    // Labels that are numbers stand for themselves. Words stay indices into /classes.
+    if (std::all_of(table.labels.begin(), table.labels.end(), label_value)) {
+      for (const std::string& label : table.labels) {
+        label_values_.push_back(label_value(label).value_or(0));
+      }
+    }
   }
 
+  void write(Block block) override {
+    for (size_t row = 0; row < block.rows && !label_values_.empty(); ++row) {
+      *block.row(row) = label_values_[static_cast<size_t>(*block.row(row))];
+    }
+    file_.append(0, block);
+  }
+
+  void commit() override { file_.commit(); }
+
  private:
-  AtomicFile file_;
-  OutputTable table_;
-  std::vector<double> values_;
+  hdf5::ArrayFile file_;
+  std::vector<double> label_values_;
 };
 
 }  // namespace
@@ -113,7 +108,7 @@ std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, Out
     return std::make_unique<CsvWriter>(path, std::move(table));
   }
   if (extension == ".h5" || extension == ".hdf5") {
-    return std::make_unique<Hdf5TableWriter>(path, std::move(table));
+    return std::make_unique<Hdf5TableWriter>(path, table);
   }
   throw InputError(shown(path), "its extension names no format that can be written",
                    "End the name with .csv or .h5.");

@@ -22,7 +22,7 @@ struct OutputTable {
   std::vector<std::string> labels;
 };
 
-/// Takes blocks of rows. The file appears, whole, at `commit`.
+/// Takes blocks of rows, which it may change. The file appears, whole, at `commit`.
 class TableWriter {
  public:
   virtual ~TableWriter() = default;

@@ -17,7 +17,8 @@ struct Workload {
   size_t rows = 1;  ///< The most that one worker takes in a step.
 };
 
-/// Receives a gradient range by range, so that each can be used while it is still in cache.
+/// Receives a gradient range by range, in ascending order, so that each can be used while it is
+/// still in cache.
 class GradientSink {
  public:
   virtual ~GradientSink() = default;
@@ -70,6 +71,9 @@ class Backend {
   /// `packed` must have zeros in its padding already.
   virtual void pack(std::span<const float> plain, float* packed) const = 0;
   virtual void unpack(const float* packed, std::span<float> plain) const = 0;
+
+  /// Where a layer's weights and biases lie, in whole cache lines.
+  [[nodiscard]] virtual Range layer_range(size_t layer) const = 0;
 
   /// The longest range that a sink is given.
   [[nodiscard]] virtual size_t longest_range() const = 0;

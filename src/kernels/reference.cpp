@@ -37,8 +37,11 @@ double cross_entropy(std::span<double> logits, size_t label) {
 
 class ReferencePass final : public Pass {
  public:
-  ReferencePass(const Workload& workload, const float* parameters, size_t packed_floats)
-      : workload_(workload), parameters_(parameters), gradient_(packed_floats) {
+  ReferencePass(const Workload& workload, const std::vector<Layer>& layers, const float* parameters)
+      : workload_(workload),
+        layers_(layers),
+        parameters_(parameters),
+        gradient_(round_up(layers.back().end(), line_floats)) {
     for (const size_t width : workload.shape.widths()) {
       values_.emplace_back(width);
     }
@@ -78,25 +81,23 @@ class ReferencePass final : public Pass {
   }
 
   void forward(const float* row) {
-    const std::vector<Layer>& layers = workload_.shape.layers();
     std::copy_n(row, values_[0].size(), values_[0].begin());
-    for (size_t l = 0; l < layers.size(); ++l) {
-      const Layer& layer = layers[l];
+    for (size_t l = 0; l < layers_.size(); ++l) {
+      const Layer& layer = layers_[l];
       for (size_t o = 0; o < layer.outputs; ++o) {
         double sum = parameters_[layer.biases_at() + o];
         for (size_t i = 0; i < layer.inputs; ++i) {
           sum += parameters_[layer.weights_at + o * layer.inputs + i] * values_[l][i];
         }
-        values_[l + 1][o] = l + 1 < layers.size() && sum < 0 ? 0 : sum;
+        values_[l + 1][o] = l + 1 < layers_.size() && sum < 0 ? 0 : sum;
       }
     }
   }
 
   // Replaces each layer's inputs by their derivatives, from the last layer to the first.
   void backward(double row_weight) {
-    const std::vector<Layer>& layers = workload_.shape.layers();
-    for (size_t l = layers.size(); l-- > 0;) {
-      const Layer& layer = layers[l];
+    for (size_t l = layers_.size(); l-- > 0;) {
+      const Layer& layer = layers_[l];
       const std::vector<double>& deltas = values_[l + 1];
       for (size_t o = 0; o < layer.outputs; ++o) {
         gradient_[layer.biases_at() + o] += row_weight * deltas[o];
@@ -115,6 +116,7 @@ class ReferencePass final : public Pass {
   }
 
   const Workload& workload_;
+  const std::vector<Layer>& layers_;
   const float* parameters_;
   std::vector<double> gradient_;
   std::vector<std::vector<double>> values_;  // [layer boundary][unit], for one row
@@ -122,28 +124,45 @@ class ReferencePass final : public Pass {
 
 class ReferenceBackend final : public Backend {
  public:
-  explicit ReferenceBackend(Workload workload) : workload_(std::move(workload)) {}
+  explicit ReferenceBackend(Workload workload) : workload_(std::move(workload)) {
+    Carver packed;
+    for (const Layer& layer : workload_.shape.layers()) {
+      const size_t at = packed.take(layer.end() - layer.weights_at);
+      layers_.push_back({layer.inputs, layer.outputs, at});
+    }
+  }
 
   [[nodiscard]] std::string name() const override { return "reference"; }
   [[nodiscard]] std::string kernels() const override { return "plain loops in double precision"; }
   [[nodiscard]] size_t longest_range() const override { return packed_floats(); }
   [[nodiscard]] size_t packed_floats() const override {
-    return round_up(workload_.shape.parameter_count(), line_floats);
+    return layer_range(layers_.size() - 1).end;
+  }
+  [[nodiscard]] Range layer_range(size_t layer) const override {
+    return {layers_[layer].weights_at, round_up(layers_[layer].end(), line_floats)};
   }
 
   void pack(std::span<const float> plain, float* packed) const override {
-    std::copy(plain.begin(), plain.end(), packed);
+    for (size_t l = 0; l < layers_.size(); ++l) {
+      const Layer& layer = workload_.shape.layers()[l];
+      std::copy(plain.data() + layer.weights_at, plain.data() + layer.end(),
+                packed + layers_[l].weights_at);
+    }
   }
   void unpack(const float* packed, std::span<float> plain) const override {
-    std::copy_n(packed, plain.size(), plain.begin());
+    for (size_t l = 0; l < layers_.size(); ++l) {
+      std::copy(packed + layers_[l].weights_at, packed + layers_[l].end(),
+                &plain[workload_.shape.layers()[l].weights_at]);
+    }
   }
 
   [[nodiscard]] std::unique_ptr<Pass> make_pass(const float* parameters, Pool) const override {
-    return std::make_unique<ReferencePass>(workload_, parameters, packed_floats());
+    return std::make_unique<ReferencePass>(workload_, layers_, parameters);
   }
 
  private:
   Workload workload_;
+  std::vector<Layer> layers_;  // as in the shape, but each starts on a cache line
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ struct Model {
   Schema schema;
   Scaling input_scaling;
   Scaling target_scaling;  ///< For a classifier, of one column, and it changes nothing.
+  /// An ensemble's members from 1 on, each with the parameters of another such network.
+  std::vector<std::vector<float>> other_members;
 
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }
 };

@@ -1,6 +1,10 @@
 #include "model/predictor.hpp"
 
+#include <cfloat>
+#include <cmath>
+
 #include "kernels/simd/panel.hpp"
+#include "model/score.hpp"
 
 namespace mlptrain {
 
@@ -11,6 +15,14 @@ Predictor::Predictor(const Model& model, size_t threads)
       parameters_(backend_->packed_floats()),
       threads_(threads) {
   backend_->pack(model.network.parameters, parameters_.data());
+  if (!model.other_members.empty()) {
+    members_.resize((1 + model.other_members.size()) * parameters_.size());
+    float* packed = members_.data();
+    backend_->pack(model.network.parameters, packed);
+    for (const std::vector<float>& member : model.other_members) {
+      backend_->pack(member, packed += parameters_.size());
+    }
+  }
   for (size_t thread = 0; thread < threads; ++thread) {
     passes_.push_back(backend_->make_pass(parameters_.data(), {}));
   }
@@ -18,12 +30,10 @@ Predictor::Predictor(const Model& model, size_t threads)
 
 Predictor::Result Predictor::operator()(Block block) {
   const size_t inputs = model_.network.shape.inputs();
-  const size_t outputs = model_.network.shape.outputs();
   if (scaled_.size() < block.rows * block.width) {
     scaled_.resize(block.rows * block.width);
   }
   rows_.resize(block.rows);
-  outputs_.resize(block.rows * outputs);
 
   for (size_t row = 0; row < block.rows; ++row) {
     float* scaled = scaled_.data() + row * block.width;
@@ -35,12 +45,54 @@ Predictor::Result Predictor::operator()(Block block) {
     }
     rows_[row] = scaled;
   }
+  return (*this)(Rows(rows_));
+}
+
+Predictor::Result Predictor::operator()(Rows rows) {
+  outputs_.resize(rows.size() * model_.network.shape.outputs());
+  if (model_.other_members.empty()) {
+    run_networks(rows);
+    return {rows, outputs_.data(), nullptr};
+  }
+  combine_members(rows);
+  return {rows, outputs_.data(), spreads_.data()};
+}
+
+void Predictor::run_networks(Rows rows) {
   threads_.run([&](size_t thread) {
-    const Range mine = share(block.rows, {thread, threads_.count()}, line_floats);
-    passes_[thread]->predict(Rows(rows_).subspan(mine.begin, mine.size()),
-                             outputs_.data() + mine.begin * outputs);
+    const Range mine = share(rows.size(), {thread, threads_.count()}, line_floats);
+    passes_[thread]->predict(rows.subspan(mine.begin, mine.size()),
+                             outputs_.data() + mine.begin * model_.network.shape.outputs());
   });
-  return {rows_, outputs_.data()};
+}
+
+// Classifiers are averaged as probabilities, whose logarithms then serve as the logits.
+void Predictor::combine_members(Rows rows) {
+  const size_t outputs = model_.network.shape.outputs();
+  std::vector<double> values(outputs_.size());
+  std::vector<double> means(outputs_.size());
+  std::vector<double> variations(outputs_.size());
+  const size_t members = 1 + model_.other_members.size();
+  for (size_t member = 0; member < members; ++member) {
+    std::copy_n(members_.data() + member * parameters_.size(), parameters_.size(),
+                parameters_.data());
+    run_networks(rows);
+    std::copy(outputs_.begin(), outputs_.end(), values.begin());
+    for (size_t at = 0; model_.is_classifier() && at < values.size(); at += outputs) {
+      softmax({&outputs_[at], outputs}, &values[at]);
+    }
+    for (size_t i = 0; i < values.size(); ++i) {  // Welford's method
+      const double distance = values[i] - means[i];
+      means[i] += distance / static_cast<double>(member + 1);
+      variations[i] += distance * (values[i] - means[i]);
+    }
+  }
+  spreads_.resize(outputs_.size());
+  for (size_t i = 0; i < means.size(); ++i) {
+    outputs_[i] = static_cast<float>(model_.is_classifier() ? std::log(std::max(means[i], DBL_MIN))
+                                                            : means[i]);
+    spreads_[i] = static_cast<float>(std::sqrt(variations[i] / static_cast<double>(members - 1)));
+  }
 }
 
 }  // namespace mlptrain

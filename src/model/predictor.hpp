@@ -19,21 +19,30 @@ class Predictor {
   /// Both are valid until the next call.
   struct Result {
     Rows scaled_rows;
-    const float* outputs;  ///< `[row][output]`, still scaled, or logits.
+    const float* outputs;  ///< `[row][output]`, still scaled, or logits. An ensemble's mean.
+    /// For an ensemble, the members' standard deviation: of each output, or of each probability.
+    const float* spreads;
   };
 
   /// A row is the model's inputs, perhaps followed by its targets.
   Result operator()(Block block);
+  /// The same, for rows that are already scaled.
+  Result operator()(Rows rows);
 
  private:
+  void run_networks(Rows rows);
+  void combine_members(Rows rows);
+
   const Model& model_;
   std::unique_ptr<Backend> backend_;
   Buffer parameters_;
+  Buffer members_;  // An ensemble's take turns in `parameters_`.
   Threads threads_;
   std::vector<std::unique_ptr<Pass>> passes_;
   Buffer scaled_;
   std::vector<const float*> rows_;
   std::vector<float> outputs_;
+  std::vector<float> spreads_;
 };
 
 }  // namespace mlptrain

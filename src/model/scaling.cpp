@@ -51,19 +51,88 @@ Scaling fit_moments(TableView table, Range columns) {
   return {means, spreads};
 }
 
-}  // namespace
+Scaling unchanged(Range columns) {
+  return {std::vector(columns.size(), 0.0), std::vector(columns.size(), 1.0)};
+}
 
-Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns) {
-  if (method == Scale::none) {
-    return {std::vector(columns.size(), 0.0), std::vector(columns.size(), 1.0)};
-  }
-  const TableView view = table.view().slice({0, rows});
-  Scaling scaling = method == Scale::minmax ? fit_range(view, columns) : fit_moments(view, columns);
+Scaling in_users_units(Scaling scaling, std::span<const double> origins, Range columns) {
   for (size_t column = 0; column < columns.size(); ++column) {
-    scaling.offsets[column] += table.origins()[columns.begin + column];
+    scaling.offsets[column] += origins[columns.begin + column];
     scaling.scales[column] = scaling.scales[column] > 0 ? scaling.scales[column] : 1;
   }
   return scaling;
+}
+
+}  // namespace
+
+void ColumnSums::add(size_t part, TableView rows, bool first) {
+  double* const sum = &sums_[part * 4 * width_];
+  double* const squares = sum + width_;
+  double* const least = squares + width_;
+  double* const most = least + width_;
+  if (first) {
+    std::copy_n(rows.values, width_, least);
+    std::copy_n(rows.values, width_, most);
+  }
+  for_each_value(rows, {0, width_}, [&](size_t column, double value) {
+    sum[column] += value;
+    squares[column] += value * value;
+  });
+  for_each_value(rows, {0, width_}, [&](size_t column, double value) {
+    least[column] = std::min(least[column], value);
+    most[column] = std::max(most[column], value);
+  });
+}
+
+Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origins,
+                        Range columns) const {
+  if (method == Scale::none) {
+    return unchanged(columns);
+  }
+  Scaling scaling;
+  for (size_t column = columns.begin; column < columns.end; ++column) {
+    double mean = 0;
+    double mean_square = 0;
+    double least = INFINITY;
+    double most = -INFINITY;
+    for (size_t at = column; at < sums_.size(); at += 4 * width_) {
+      mean += sums_[at] / static_cast<double>(rows);
+      mean_square += sums_[at + width_] / static_cast<double>(rows);
+      least = std::min(least, sums_[at + 2 * width_]);
+      most = std::max(most, sums_[at + 3 * width_]);
+    }
+    const bool by_range = method == Scale::minmax || least == most;
+    scaling.offsets.push_back(by_range ? least : mean);
+    scaling.scales.push_back(by_range ? most - least
+                                      : std::sqrt(std::max(0.0, mean_square - mean * mean)));
+  }
+  return in_users_units(scaling, origins, columns);
+}
+
+RowScaler::RowScaler(const Scaling& inputs, const Scaling& targets,
+                     std::span<const double> origins) {
+  for (const Scaling* scaling : {&inputs, &targets}) {
+    for (size_t column = 0; column < scaling->size(); ++column) {
+      shifts_.push_back(static_cast<float>(scaling->offsets[column] - origins[shifts_.size()]));
+      factors_.push_back(static_cast<float>(1 / scaling->scales[column]));
+    }
+  }
+}
+
+void RowScaler::operator()(TableView rows) const {
+  for_each_value(rows, {0, rows.width}, [&](size_t column, float& value) {
+    value = (value - shifts_[column]) * factors_[column];
+  });
+}
+
+Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns) {
+  if (method == Scale::none) {
+    return unchanged(columns);
+  }
+  const TableView view = table.view().slice({0, rows});
+  return in_users_units(
+      method == Scale::minmax ? fit_range(view, columns) : fit_moments(view, columns),
+      table.origins(), columns);
 }
 
 void apply_scaling(const Scaling& scaling, const Table& table, size_t first_column) {

@@ -22,6 +22,37 @@ struct Scaling {
     return value * scales[column] + offsets[column];
   }
   bool operator==(const Scaling&) const = default;
+  auto members() { return std::tie(offsets, scales); }
+};
+
+/// What `fit_scaling` needs to know of rows that are never all in one place.
+class ColumnSums {
+ public:
+  /// Parts are kept apart until the end, so the result does not depend on who adds which.
+  ColumnSums(size_t parts, size_t width) : width_(width), sums_(parts * 4 * width) {}
+
+  /// The rows are centred on their origins. `first` says that they start the part.
+  void add(size_t part, TableView rows, bool first);
+  /// Zero for the parts that were not added, so those of several ranks combine by addition.
+  [[nodiscard]] std::span<double> sums() { return sums_; }
+
+  [[nodiscard]] Scaling fit(Scale method, size_t rows, std::span<const double> origins,
+                            Range columns) const;
+
+ private:
+  size_t width_;
+  std::vector<double> sums_;  // [part][sum, sum of squares, least, most][column]
+};
+
+/// Scales rows that are centred on their origins, in float32 and so as fast as they can be read.
+class RowScaler {
+ public:
+  RowScaler(const Scaling& inputs, const Scaling& targets, std::span<const double> origins);
+  void operator()(TableView rows) const;
+
+ private:
+  std::vector<float> shifts_;
+  std::vector<float> factors_;
 };
 
 /// Fits some columns of the table's first `rows`. A constant column gets a scale of 1.

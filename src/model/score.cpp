@@ -19,15 +19,24 @@ double r_squared(const double* sums, double rows) {
   return 1 - sums[squared_error] / variation;
 }
 
-Score named(Loss loss, double rows, const std::vector<double>& values) {
-  Score score{static_cast<size_t>(rows), {}};
+}  // namespace
+
+Score make_score(Loss loss, size_t rows, const std::vector<double>& values) {
+  Score score{rows, {}};
   for (const std::string& name : metric_names(loss)) {
     score.metrics.push_back({name, values[score.metrics.size()]});
   }
   return score;
 }
 
-}  // namespace
+std::optional<double> Score::find(const std::string& name) const {
+  for (const Metric& metric : metrics) {
+    if (metric.name == name) {
+      return metric.value;
+    }
+  }
+  return std::nullopt;
+}
 
 std::vector<std::string> metric_names(Loss loss) {
   if (loss == Loss::cross_entropy) {
@@ -93,7 +102,8 @@ void Tally::add_choice(const float* logits, size_t label) {
 Score Tally::score(const Scaling& targets) const {
   const double rows = sums_[row_count];
   if (loss_ == Loss::cross_entropy) {
-    return named(loss_, rows, {sums_[cross_entropy] / rows, sums_[correct] / rows});
+    return make_score(loss_, static_cast<size_t>(rows),
+                      {sums_[cross_entropy] / rows, sums_[correct] / rows});
   }
   double loss = 0;
   double squared = 0;
@@ -107,9 +117,9 @@ Score Tally::score(const Scaling& targets) const {
     r2 += r_squared(sums, rows);
   }
   const double values = rows * static_cast<double>(outputs_);
-  return named(loss_, rows,
-               {loss / values, std::sqrt(squared / values), absolute / values,
-                r2 / static_cast<double>(outputs_)});
+  return make_score(loss_, static_cast<size_t>(rows),
+                    {loss / values, std::sqrt(squared / values), absolute / values,
+                     r2 / static_cast<double>(outputs_)});
 }
 
 }  // namespace mlptrain

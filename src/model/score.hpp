@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,16 +14,24 @@ namespace mlptrain {
 struct Metric {
   std::string name;
   double value;
+
+  auto members() { return std::tie(name, value); }
 };
 
 /// How well a model does on some rows: `loss`, then `rmse`, `mae` and `r2`, or `accuracy`.
 struct Score {
   size_t rows = 0;
   std::vector<Metric> metrics;
+
+  [[nodiscard]] std::optional<double> find(const std::string& name) const;
+  auto members() { return std::tie(rows, metrics); }
 };
 
 /// Those of a score, in its order.
 std::vector<std::string> metric_names(Loss loss);
+
+/// `values` are in that order.
+Score make_score(Loss loss, size_t rows, const std::vector<double>& values);
 
 /// Running sums for a score. Those of several workers combine by addition.
 class Tally {

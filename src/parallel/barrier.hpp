@@ -19,6 +19,8 @@ class Barrier {
   /// Waiting ends in an exception when `abandoned` is set.
   Barrier(float* memory, Seat seat, bool crowded, const std::atomic<bool>& abandoned);
 
+  [[nodiscard]] bool has_partners() const { return seat_.count > 1; }
+
   /// Returns when all have called it. What each wrote before is then visible to all.
   void wait() {
     if (seat_.count > 1) {

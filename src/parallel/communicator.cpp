@@ -55,12 +55,12 @@ Communicator::Communicator(std::shared_ptr<const Handle> handle) : handle_(std::
   seat_ = {static_cast<size_t>(index), static_cast<size_t>(count)};
 }
 
-Communicator Communicator::split(size_t colour) const {
+Communicator Communicator::split(size_t colour, size_t key) const {
   if (size() == 1) {
     return {};
   }
   MPI_Comm part = MPI_COMM_NULL;
-  MPI_Comm_split(handle_->comm, static_cast<int>(colour), 0, &part);
+  MPI_Comm_split(handle_->comm, static_cast<int>(colour), static_cast<int>(key), &part);
   return adopt(part);
 }
 
@@ -93,6 +93,57 @@ size_t Communicator::min(size_t value) const {
 
 size_t Communicator::max(size_t value) const {
   return reduce(*this, value, MPI_MAX);
+}
+
+size_t Communicator::sum_below(size_t value) const {
+  const auto mine = static_cast<std::int64_t>(value);
+  std::int64_t through_mine = mine;
+  if (size() > 1) {
+    MPI_Scan(&mine, &through_mine, 1, MPI_INT64_T, MPI_SUM, handle_->comm);
+  }
+  return static_cast<size_t>(through_mine - mine);
+}
+
+std::vector<std::string> Communicator::gather_all(const std::string& bytes) const {
+  if (size() == 1) {
+    return {bytes};
+  }
+  std::string mine = to_packet(bytes);
+  mine.resize(max(mine.size()));
+  std::string all(size() * mine.size(), '\0');
+  const auto count = static_cast<int>(mine.size());
+  MPI_Allgather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, handle_->comm);
+  std::vector<std::string> parts;
+  for (size_t at = 0; at < all.size(); at += mine.size()) {
+    parts.push_back(from_packet<std::string>(std::string_view(all).substr(at)));
+  }
+  return parts;
+}
+
+void Communicator::send_bytes(std::span<const std::byte> bytes, size_t to) const {
+  in_pieces(bytes, [&](const std::byte* piece, int count) {
+    MPI_Send(piece, count, MPI_BYTE, static_cast<int>(to), 0, handle_->comm);
+  });
+}
+
+void Communicator::receive_bytes(std::span<std::byte> bytes, size_t from) const {
+  in_pieces(bytes, [&](std::byte* piece, int count) {
+    MPI_Recv(piece, count, MPI_BYTE, static_cast<int>(from), 0, handle_->comm, MPI_STATUS_IGNORE);
+  });
+}
+
+void Communicator::send(const std::string& packet, size_t to) const {
+  const size_t length = packet.size();
+  send_bytes(std::as_bytes(std::span(&length, 1)), to);
+  send_bytes(std::as_bytes(std::span(packet)), to);
+}
+
+std::string Communicator::receive(size_t from) const {
+  size_t length = 0;
+  receive_bytes(std::as_writable_bytes(std::span(&length, 1)), from);
+  std::string packet(length, '\0');
+  receive_bytes(std::as_writable_bytes(std::span(packet)), from);
+  return packet;
 }
 
 void Communicator::broadcast_bytes(std::span<std::byte> bytes, size_t root) const {

@@ -53,10 +53,15 @@ NodeMemory::~NodeMemory() {
   }
 }
 
-double shareable_bytes() {
-  std::error_code error;
-  const std::filesystem::space_info space = std::filesystem::space("/dev/shm", error);
-  return error ? 0 : static_cast<double>(space.available);
+bool fits_in_shared_memory(const Communicator& world, const Communicator& node, double bytes) {
+  bool fits = true;
+  if (node.size() > 1 && node.is_root()) {
+    constexpr double room_for_mpi = 0.8;  // Its own messages pass through the same file system.
+    std::error_code error;
+    const std::filesystem::space_info space = std::filesystem::space("/dev/shm", error);
+    fits = !error && bytes < room_for_mpi * static_cast<double>(space.available);
+  }
+  return world.min(fits ? 1 : 0) == 1;
 }
 
 }  // namespace mlptrain

@@ -31,7 +31,8 @@ class NodeMemory {
   std::span<float> floats_;
 };
 
-/// Free bytes where MPI keeps shared windows. It grants larger ones, which crash on first touch.
-double shareable_bytes();
+/// Collective: whether every node has room for its `bytes` where MPI keeps shared windows. It
+/// grants larger ones, which crash on first touch.
+bool fits_in_shared_memory(const Communicator& world, const Communicator& node, double bytes);
 
 }  // namespace mlptrain

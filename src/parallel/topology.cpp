@@ -11,9 +11,38 @@ Topology make_topology(const Communicator& world, const Communicator& node) {
                     .node = node,
                     .links = world.min(node.size()),
                     .largest_node = world.max(node.size())};
-  topology.across = topology.largest_node == 1 ? world : world.split(node.rank());
-  topology.nodes = world.max(topology.across.size());
+  if (topology.largest_node == 1) {
+    topology.across = world;
+    topology.nodes = world.size();
+    topology.node_ranks = {world.rank(), world.rank() + 1};
+    return topology;
+  }
+  size_t leader = world.rank();
+  node.broadcast(leader);
+  topology.across = world.split(node.rank(), leader);
+  topology.nodes = topology.across.size();
+  size_t first = node.is_root() ? topology.across.sum_below(node.size()) : 0;
+  node.broadcast(topology.nodes);
+  node.broadcast(first);
+  topology.node_ranks = {first, first + node.size()};
   return topology;
+}
+
+std::vector<size_t> node_ends(const Topology& topology) {
+  std::vector<size_t> ends;
+  if (topology.node.is_root()) {
+    for (const std::string& packet :
+         topology.across.gather_all(to_packet(topology.node_ranks.end))) {
+      ends.push_back(from_packet<size_t>(packet));
+    }
+  }
+  topology.node.broadcast(ends);
+  return ends;
+}
+
+Site survey_site(const Communicator& world) {
+  const Communicator host = world.split_by_node();
+  return {world, host, share_host(world, host)};
 }
 
 HostShare share_host(const Communicator& world, const Communicator& host) {

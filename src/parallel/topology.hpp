@@ -15,11 +15,19 @@ struct Topology {
   size_t links = 1;
   size_t nodes = 1;
   size_t largest_node = 1;
+  /// This node's ranks, counted node by node. Work is shared out in that order, so a node's part is
+  /// all in one piece however the launcher numbered the ranks.
+  Range node_ranks{0, 1};
+
+  [[nodiscard]] Seat seat() const { return {node_ranks.begin + node.rank(), world.size()}; }
 };
 
 /// Collective. `node` is this rank's part of `world`, in the same order; the default makes each
 /// rank a node of its own.
 Topology make_topology(const Communicator& world, const Communicator& node = {});
+
+/// Collective: where each node's ranks end, as `node_ranks` counts them.
+std::vector<size_t> node_ends(const Topology& topology);
 
 /// What one rank may use of its host.
 struct HostShare {
@@ -31,5 +39,15 @@ struct HostShare {
 /// Collective. Divides each core between the ranks whose affinity masks hold it, within the
 /// control group's quota. `host` is `world.split_by_node()`.
 HostShare share_host(const Communicator& world, const Communicator& host);
+
+/// Where some ranks run.
+struct Site {
+  Communicator world;
+  Communicator host;  ///< Those of them that can share memory with this one.
+  HostShare share;    ///< It also counts any other ranks of the job that are on this host.
+};
+
+/// Collective.
+Site survey_site(const Communicator& world);
 
 }  // namespace mlptrain

@@ -46,22 +46,34 @@ OutputTable table_for(const Model& model, bool with_probabilities) {
     table.columns.push_back(
         {names[i], std::abs(scaling.offsets[i]) > 10 * scaling.scales[i] ? 17 : 9});
   }
+  for (size_t i = 0; !model.other_members.empty() && i < names.size(); ++i) {
+    table.columns.push_back({names[i] + "_std"});
+  }
   for (size_t i = 0; with_probabilities && i < table.labels.size(); ++i) {
     table.columns.push_back({"probability_" + table.labels[i]});
   }
   return table;
 }
 
-void to_user(const Model& model, std::span<const float> outputs, std::span<double> row) {
+// `spreads` is null unless the model is an ensemble.
+void to_user(const Model& model, std::span<const float> outputs, const float* spreads,
+             std::span<double> row) {
   if (!model.is_classifier()) {
     for (size_t i = 0; i < outputs.size(); ++i) {
       row[i] = model.target_scaling.to_user(i, outputs[i]);
+      if (spreads != nullptr) {
+        row[outputs.size() + i] = spreads[i] * model.target_scaling.scales[i];
+      }
     }
     return;
   }
-  row[0] = static_cast<double>(std::max_element(outputs.begin(), outputs.end()) - outputs.begin());
-  if (row.size() > 1) {
-    softmax(outputs, &row[1]);
+  const size_t choice = std::max_element(outputs.begin(), outputs.end()) - outputs.begin();
+  row[0] = static_cast<double>(choice);
+  if (spreads != nullptr) {
+    row[1] = spreads[choice];
+  }
+  if (row.size() > outputs.size()) {
+    softmax(outputs, &row[row.size() - outputs.size()]);
   }
 }
 
@@ -88,7 +100,9 @@ Applied predict(const Model& model, const fs::path& file, const fs::path& output
     values.resize(result.scaled_rows.size() * width);
     const Block block{values.data(), result.scaled_rows.size(), width};
     for (size_t row = 0; row < block.rows; ++row) {
-      to_user(model, {result.outputs + row * outputs, outputs}, {block.row(row), width});
+      to_user(model, {result.outputs + row * outputs, outputs},
+              result.spreads != nullptr ? result.spreads + row * outputs : nullptr,
+              {block.row(row), width});
     }
     writer->write(block);
   });

@@ -19,7 +19,7 @@ Applied evaluate(const Model& model, const std::filesystem::path& file,
                  const std::filesystem::path& targets_file);
 
 /// Writes one row for each of the file's. A classifier gives its label, and on request then the
-/// probability of each class.
+/// probability of each class. An ensemble gives its spread after its mean or label.
 Applied predict(const Model& model, const std::filesystem::path& file,
                 const std::filesystem::path& output, bool with_probabilities);
 

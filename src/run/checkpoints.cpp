@@ -40,13 +40,12 @@ Checkpoints::ByStep Checkpoints::list() const {
   return found;
 }
 
-std::optional<ModelFile> Checkpoints::load_newest(Observer& observer) {
+bool Checkpoints::load_newest(const Load& load, Observer& observer) {
   std::vector<fs::path> damaged;
   std::vector<std::string> complaints;
   for (const auto& [step, path] : list()) {
     try {
-      ModelFile file = read_model_file(path);
-      if (!file.state || file.state->counters.step != step) {
+      if (load(path) != step) {
         throw InputError(shown(path) + ": it does not hold the training state of that step.");
       }
       // Out of the way, so that they neither count as a generation nor are ever deleted.
@@ -58,7 +57,7 @@ std::optional<ModelFile> Checkpoints::load_newest(Observer& observer) {
                                   path.filename().string()));
       }
       newest_ = path;
-      return file;
+      return true;
     } catch (const InputError& error) {
       const std::string_view message = error.what();
       damaged.push_back(path);
@@ -70,15 +69,20 @@ std::optional<ModelFile> Checkpoints::load_newest(Observer& observer) {
     throw InputError(shown(folder_), "no checkpoint here can be used",
                      complaints.front() + " Restore one from a copy, or start again with --fresh.");
   }
-  return std::nullopt;
+  if (std::error_code error; fs::exists(folder_.parent_path() / "model.h5", error)) {
+    throw InputError(shown(folder_), "the checkpoints to go on from are gone",
+                     "Start a new run from its model.h5 with model.init_from, or add --fresh.");
+  }
+  observer.note("The last start left no checkpoint, so this one begins at step 0.");
+  return false;
 }
 
-void Checkpoints::save(const Model& model, const TrainingState& state, size_t keep) {
-  const fs::path path = folder_ / checkpoint_name(state.counters.step);
-  write_atomically(path, encode_checkpoint(model, state));
+void Checkpoints::save(size_t step, std::string_view bytes, size_t keep) {
+  const fs::path path = folder_ / checkpoint_name(step);
+  write_atomically(path, bytes);
   newest_ = path;
   size_t count = 0;
-  for (const auto& [step, old] : list()) {
+  for (const auto& [old_step, old] : list()) {
     if (++count > keep) {
       std::error_code ignored;  // One file too many does no harm.
       fs::remove(old, ignored);

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
-#include <optional>
 
-#include "formats/model_file.hpp"
 #include "run/observer.hpp"
 
 namespace mlptrain {
@@ -14,12 +13,15 @@ class Checkpoints {
  public:
   explicit Checkpoints(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// The newest that is intact, with a warning for each that is not. Nothing if there is none at
-  /// all, and an `InputError` if there are only damaged ones: a run never starts over unasked.
-  std::optional<ModelFile> load_newest(Observer& observer);
+  /// Reads a file and returns its step, or throws an `InputError`.
+  using Load = std::function<size_t(const std::filesystem::path&)>;
+
+  /// Loads the newest that is intact, with a warning for each that is not. Returns false if there
+  /// is none at all, and throws if there are only damaged ones: a run never starts over unasked.
+  bool load_newest(const Load& load, Observer& observer);
 
   /// Then removes all but the newest `keep` good ones.
-  void save(const Model& model, const TrainingState& state, size_t keep);
+  void save(size_t step, std::string_view bytes, size_t keep);
 
   /// The last one loaded or saved, or an empty path.
   [[nodiscard]] const std::filesystem::path& newest() const { return newest_; }

@@ -10,6 +10,7 @@
 #include "data/borehole.hpp"
 #include "formats/files.hpp"
 #include "formats/open.hpp"
+#include "run/cataloguing.hpp"
 
 namespace mlptrain {
 namespace {
@@ -48,19 +49,13 @@ std::vector<Part> training_parts(const Config::DataSection& data) {
 // Labels got their indices in order of appearance. Sorted ones do not depend on the rows' order.
 void sort_classes(Dataset& dataset, Classes& classes) {
   const std::vector<size_t> moves = classes.close();
-  if (moves.size() < 2) {
-    throw SettingError(
-        "train.loss",
-        fmt::format("the target {} has only the class {}", quote(dataset.schema.targets[0].name),
-                    quote(classes.labels()[0])),
-        "Name the column of labels in data.targets.");
-  }
+  dataset.schema.classes = classes.labels();
+  require_classes(dataset.schema);
   const TableView view = dataset.table.view();
   for (size_t row = 0; row < view.rows; ++row) {
     float& label = view.row(row)[view.width - 1];
     label = static_cast<float>(moves[static_cast<size_t>(label)]);
   }
-  dataset.schema.classes = classes.labels();
 }
 
 std::string fingerprint(const Dataset& dataset) {
@@ -75,21 +70,70 @@ std::string fingerprint(const Dataset& dataset) {
                      count_of(view.width, "column"), checksum.value());
 }
 
-void hold_out(Dataset& dataset, const Config::ValidationSection& validation) {
-  const size_t rows = dataset.table.view().rows;
+void load_rows(Dataset& dataset, const Config& config, Sources first) {
+  const bool classifies = config.train.loss == Loss::cross_entropy;
+  Classes classes;
+  const auto append = [&](const std::vector<Part>& some, Sources opened) {
+    RowReader reader(some, std::move(opened), dataset.schema, true,
+                     classifies ? &classes : nullptr);
+    dataset.table.append(reader, config.data.memory_budget);
+  };
+
+  append(training_parts(config.data), std::move(first));
+  dataset.training_rows = dataset.table.view().rows;
+  if (classifies) {
+    sort_classes(dataset, classes);
+  }
+  const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
+  if (!config.validation.files.empty()) {
+    const std::vector<Part> held =
+        parts_of(config.validation.files, config.validation.targets_files);
+    append(held, Sources(held.front()));
+    dataset.validation_rows =
+        std::min(most_held, dataset.table.view().rows - dataset.training_rows);
+    dataset.table.thin_out(dataset.training_rows, dataset.validation_rows);
+  }
+  // Built-in data is settled by the config, but its last bits by the machine's maths library.
+  if (!config.data.files.empty() || !config.validation.files.empty()) {
+    dataset.fingerprint = fingerprint(dataset);
+  }
+  if (config.validation.fraction > 0) {
+    dataset.validation_rows = rows_to_hold_out(config.validation, dataset.training_rows, most_held);
+    dataset.table.hold_out(dataset.validation_rows, config.validation.seed);
+    dataset.training_rows -= dataset.validation_rows;
+  }
+}
+
+}  // namespace
+
+void require_classes(const Schema& schema) {
+  if (schema.classes.size() < 2) {
+    throw SettingError("train.loss",
+                       fmt::format("the target {} has only the class {}",
+                                   quote(schema.targets[0].name), quote_list(schema.classes)),
+                       "Name the column of labels in data.targets.");
+  }
+}
+
+size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows, size_t most) {
   const size_t held =
-      std::max<size_t>(1, std::llround(validation.fraction * static_cast<double>(rows)));
+      std::clamp<size_t>(std::llround(validation.fraction * static_cast<double>(rows)), 1, most);
   if (held >= rows) {
     throw SettingError("validation.fraction",
                        fmt::format("holding out {} of {} leaves none to train on",
                                    with_commas(held), count_of(rows, "row")),
                        "Lower it, or set it to 0.");
   }
-  dataset.table.hold_out(held, validation.seed);
-  dataset.training_rows = rows - held;
+  return held;
 }
 
-}  // namespace
+std::vector<Part> all_parts(const Config& config) {
+  std::vector<Part> parts = training_parts(config.data);
+  for (Part& part : parts_of(config.validation.files, config.validation.targets_files)) {
+    parts.push_back(std::move(part));
+  }
+  return parts;
+}
 
 Shape Dataset::shape(const std::vector<size_t>& hidden) const {
   std::vector<size_t> widths{total_width(schema.inputs)};
@@ -103,7 +147,7 @@ void expand_files(Config& config) {
   expand_pair(config.validation.files, config.validation.targets_files, "validation");
 }
 
-Dataset load_dataset(const Config& config) {
+Dataset load_dataset(const Config& config, bool without_rows) {
   const std::vector<Part> parts = training_parts(config.data);
   Sources first(parts.front());
   const Schema schema = choose_schema(first, config.data.inputs, config.data.targets);
@@ -120,28 +164,15 @@ Dataset load_dataset(const Config& config) {
   const size_t centred = config.data.scale == Scale::none ? 0 : width - (classifies ? 1 : 0);
   const std::string others = parts.size() > 1 ? fmt::format(" and {} more", parts.size() - 1) : "";
   Dataset dataset{first.data->name() + others, schema, Table(width, centred)};
-  Classes classes;
-  const auto append = [&](const std::vector<Part>& some, Sources opened) {
-    RowReader reader(some, std::move(opened), schema, true, classifies ? &classes : nullptr);
-    dataset.table.append(reader);
-  };
-
-  append(parts, std::move(first));
-  dataset.training_rows = dataset.table.view().rows;
-  if (classifies) {
-    sort_classes(dataset, classes);
+  dataset.window = config.data.shuffle_window;
+  if (!first.data->can_seek() || !catalog_files(dataset, config, centred, without_rows)) {
+    load_rows(dataset, config, std::move(first));
   }
-  if (!config.validation.files.empty()) {
-    const std::vector<Part> held =
-        parts_of(config.validation.files, config.validation.targets_files);
-    append(held, Sources(held.front()));
-  }
-  // Built-in data is settled by the config, but its last bits by the machine's maths library.
-  if (!config.data.files.empty() || !config.validation.files.empty()) {
-    dataset.fingerprint = fingerprint(dataset);
-  }
-  if (config.validation.fraction > 0) {
-    hold_out(dataset, config.validation);
+  if (dataset.training_rows < config.data.shards) {
+    throw SettingError(
+        "data.shards",
+        fmt::format("there are only {} to train on", count_of(dataset.training_rows, "row")),
+        "Use fewer shards.");
   }
   return dataset;
 }

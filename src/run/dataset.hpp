@@ -1,28 +1,41 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 
 #include "config/config.hpp"
+#include "data/row_files.hpp"
 #include "data/table.hpp"
 
 namespace mlptrain {
 
-/// A run's data, not yet scaled: the training rows, and then the validation rows.
+/// A run's data as the root has it: the rows themselves, or a catalog for the nodes to read by.
 struct Dataset {
   std::string name;
   Schema schema;
-  Table table;
+  Table table;  ///< Not yet scaled: the training rows, and then the validation rows.
   size_t training_rows = 0;
-  /// Of the values, to tell whether a run's data has changed.
+  size_t validation_rows = 0;
+  size_t window = 0;
+  /// To tell whether a run's data has changed.
   std::string fingerprint;
+  /// With it, the table is empty. A classifier's labels are still to be found.
+  std::optional<Catalog> catalog;
 
-  [[nodiscard]] size_t validation_rows() const { return table.view().rows - training_rows; }
   [[nodiscard]] Shape shape(const std::vector<size_t>& hidden) const;
 };
 
 /// Replaces each pattern by the files that it matches. Throws if one is missing.
 void expand_files(Config& config);
 
-Dataset load_dataset(const Config& config);
+/// The training files, and then those for validation.
+std::vector<Part> all_parts(const Config& config);
+
+/// `without_rows` asks for a catalog wherever the files allow one.
+Dataset load_dataset(const Config& config, bool without_rows = false);
+
+/// Throws unless there are two or more. They are sorted.
+void require_classes(const Schema& schema);
+/// How many of the rows `validation.fraction` holds out, if `most` may be.
+size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows, size_t most);
 
 }  // namespace mlptrain

@@ -9,7 +9,7 @@ namespace mlptrain {
 
 namespace fs = std::filesystem;
 
-Destination::Destination(const Request& request, const Dataset& dataset, Plan& plan)
+Destination::Destination(const Request& request, const std::string& fingerprint, Plan& plan)
     : request_(request), folder_(request.output) {
   if (std::error_code error;
       fs::exists(request.output, error) && !fs::is_directory(request.output, error)) {
@@ -19,13 +19,13 @@ Destination::Destination(const Request& request, const Dataset& dataset, Plan& p
     return;
   }
   if (request.output.empty()) {
-    choose_numbered_run(dataset, plan);
+    choose_numbered_run(fingerprint, plan);
   } else {
-    choose_given_folder(dataset, plan);
+    choose_given_folder(fingerprint, plan);
   }
 }
 
-void Destination::choose_given_folder(const Dataset& dataset, Plan& plan) {
+void Destination::choose_given_folder(const std::string& fingerprint, Plan& plan) {
   const std::optional<Record> record = read_record(folder_.record());
   if (!record) {
     if (const fs::path file = folder_.any_run_file(); !file.empty()) {
@@ -37,7 +37,8 @@ void Destination::choose_given_folder(const Dataset& dataset, Plan& plan) {
     }
     return;
   }
-  if (const std::vector<std::string> reasons = compare(*record, dataset, plan); !reasons.empty()) {
+  if (const std::vector<std::string> reasons = compare(*record, fingerprint, plan);
+      !reasons.empty()) {
     throw InputError(
         shown(folder_.path()),
         fmt::format("it holds a different run: {}", fmt::join(reasons, "; ")),
@@ -46,7 +47,7 @@ void Destination::choose_given_folder(const Dataset& dataset, Plan& plan) {
   action_ = has_finished(plan.steps(request_.config)) ? Action::nothing_to_do : Action::resume;
 }
 
-void Destination::choose_numbered_run(const Dataset& dataset, Plan& plan) {
+void Destination::choose_numbered_run(const std::string& fingerprint, Plan& plan) {
   std::optional<RunFolder> latest = RunFolder::latest_in(series());
   const std::optional<Record> record = latest ? read_record(latest->record()) : std::nullopt;
   if (!latest || !record) {
@@ -54,7 +55,7 @@ void Destination::choose_numbered_run(const Dataset& dataset, Plan& plan) {
   }
   folder_ = std::move(*latest);
   Plan resumed = plan;
-  const std::vector<std::string> reasons = compare(*record, dataset, resumed);
+  const std::vector<std::string> reasons = compare(*record, fingerprint, resumed);
   const std::string name = shown(folder_.path());
   if (!reasons.empty()) {
     why_new_ =
@@ -72,21 +73,45 @@ void Destination::choose_numbered_run(const Dataset& dataset, Plan& plan) {
   }
 }
 
-std::vector<std::string> Destination::compare(const Record& record, const Dataset& dataset,
+std::vector<std::string> Destination::compare(const Record& record, const std::string& fingerprint,
                                               Plan& plan) const {
   plan.pins = record.pins;
   plan.pins.batch_size = std::min(plan.pins.batch_size, plan.training_rows);
-  return differences(record, request_.config, dataset.fingerprint, plan.steps(request_.config));
+  return differences(record, request_.config, fingerprint, plan.steps(request_.config));
 }
 
 bool Destination::has_finished(size_t steps) const {
   const std::optional<Summary> summary = read_summary(folder_.summary());
-  return summary && summary->status == Status::finished && summary->steps >= steps &&
-         fs::exists(folder_.model());
+  return summary && summary->status == Status::finished &&
+         (summary->steps >= steps || request_.config.is_job()) && fs::exists(folder_.model());
 }
 
 fs::path Destination::series() const {
   return "runs" / fs::path(request_.config.file).stem();
+}
+
+std::optional<Result> Destination::earlier_result() const {
+  if (action_ != Action::nothing_to_do) {
+    return std::nullopt;
+  }
+  return Result{read_summary(folder_.summary()).value_or(Summary{}), folder_.model(), true};
+}
+
+// The record comes first: with it, whatever else a crash leaves is a run that can be resumed.
+void Destination::write_settings(const Config& resolved, const std::string& fingerprint,
+                                 const Plan& plan) const {
+  const Config& config = request_.config;
+  Record record{settings_of(config), settings_of(resolved), fingerprint, plan.pins,
+                plan.steps(config)};
+  if (const std::optional<Record> first = read_record(folder_.record())) {
+    record.requested = first->requested;
+  }
+  write_atomically(folder_.record(), encode_record(record));
+  write_atomically(folder_.config(), "# Every setting of this run. Training it repeats the run.\n" +
+                                         write_config(resolved));
+  std::error_code error;
+  fs::create_directory(folder_.checkpoints(), error);
+  check_written(folder_.checkpoints(), error);
 }
 
 void Destination::claim(Observer& observer) {

@@ -60,12 +60,21 @@ Model first_model(const Config& config, const Dataset& dataset, Observer& observ
                               shown(origin), parent ? "has other columns" : "has been edited"));
   }
 
+  if (dataset.catalog) {
+    return model;
+  }
   const Table& table = dataset.table;
   const Scale method = config.data.scale;
   model.input_scaling = fit_scaling(method, table, dataset.training_rows, {0, shape.inputs()});
   model.target_scaling = fit_scaling(model.is_classifier() ? Scale::none : method, table,
                                      dataset.training_rows, {shape.inputs(), table.view().width});
   return model;
+}
+
+Buffer scaled_rows(const Model& model, Table table) {
+  apply_scaling(model.input_scaling, table, 0);
+  apply_scaling(model.target_scaling, table, model.input_scaling.size());
+  return std::move(table).release();
 }
 
 }  // namespace mlptrain

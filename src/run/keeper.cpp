@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "formats/files.hpp"
+#include "formats/model_file.hpp"
 #include "mlptrain/error.hpp"
 #include "run/first_model.hpp"
 
@@ -15,34 +16,19 @@ Request with_files_expanded(Request request) {
   return request;
 }
 
-Status status_of(const Outcome& outcome) {
-  if (outcome.diverged()) {
-    return Status::failed;
-  }
-  return outcome.ending == Ending::finished ? Status::finished : Status::stopped;
-}
-
-std::string reason_for(Ending ending) {
-  switch (ending) {
-    case Ending::out_of_time:
-      return "the time limit was reached";
-    case Ending::interrupted:
-      return "a signal asked for it";
-    case Ending::not_finite:
-      return "the loss or a weight became infinite or NaN";
-    case Ending::loss_exploded:
-      return "the loss grew to over 10,000 times its first value";
-    default:
-      return "";
-  }
-}
-
-std::string advice_on_divergence(const Config& config, const std::filesystem::path& checkpoint) {
-  return fmt::format(
-      "Lower optimizer.learning_rate (now {:g}), or {}. {}", config.optimizer.learning_rate,
-      config.data.scale == Scale::none ? "set data.scale = \"standard\""
-                                       : "set optimizer.warmup_steps",
-      checkpoint.empty() ? "No checkpoint had been written yet."
+std::string advice_on(Ending failure, const Config& config,
+                      const std::filesystem::path& checkpoint) {
+  const std::string remedy =
+      failure == Ending::replicas_differ
+          ? "A node may be faulty, or this MPI's allreduce gives ranks different bits. Run it "
+            "again with engine.reproducible = true, which needs no allreduce."
+          : fmt::format("Lower optimizer.learning_rate (now {:g}), or set {}.",
+                        config.optimizer.learning_rate,
+                        config.data.scale == Scale::none ? "data.scale = \"standard\""
+                                                         : "optimizer.warmup_steps");
+  return fmt::format("{} {}", remedy,
+                     checkpoint.empty()
+                         ? "No checkpoint had been written yet."
                          : fmt::format("The last good checkpoint is {}.", shown(checkpoint)));
 }
 
@@ -53,25 +39,57 @@ Keeper::Keeper(Request request, size_t ranks, Observer& observer)
       observer_(observer),
       dataset_(load_dataset(request_.config)),
       plan_(first_plan(request_.config, dataset_, ranks)),
-      destination_(request_, dataset_, plan_) {}
+      destination_(request_, dataset_.fingerprint, plan_) {}
 
-std::optional<Result> Keeper::earlier_result() const {
-  if (destination_.action() != Destination::Action::nothing_to_do) {
-    return std::nullopt;
+TrainingState Keeper::recover() {
+  if (destination_.action() == Destination::Action::resume) {
+    destination_.claim(observer_);
+    checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
+    if (std::optional<TrainingState> state = load_checkpoint()) {
+      return std::move(*state);
+    }
   }
-  return Result{read_summary(folder().summary()).value_or(Summary{}), folder().model(), true};
+  model_ = first_model(request_.config, dataset_, observer_);
+  return {.parameters = model_.network.parameters};
 }
 
-TrainingState Keeper::begin(const Deployment& deployment) {
+std::optional<TrainingState> Keeper::load_checkpoint() {
+  ModelFile file;
+  const auto load = [&](const std::filesystem::path& path) {
+    file = read_model_file(path);
+    return file.state ? file.state->counters.step : SIZE_MAX;
+  };
+  if (!checkpoints_->load_newest(load, observer_)) {
+    return std::nullopt;
+  }
+  if (file.model.network.shape.widths() != shape().widths() ||
+      file.model.loss != request_.config.train.loss) {
+    throw InputError(shown(checkpoints_->newest()), "it holds the network of another run",
+                     "Move it away, or start again with --fresh.");
+  }
+  model_ = std::move(file.model);
+  return std::move(file.state);
+}
+
+void Keeper::adopt(Scalings scalings) {
+  model_.input_scaling = std::move(scalings.inputs);
+  model_.target_scaling = std::move(scalings.targets);
+}
+
+Buffer Keeper::release_table() {
+  return scaled_rows(model_, std::move(dataset_.table));
+}
+
+void Keeper::begin(const Deployment& deployment, size_t step) {
   const Config& config = request_.config;
-  TrainingState state = load_or_start();
-  write_settings(deployment);
-  metrics_ =
-      std::make_unique<MetricsLog>(folder().metrics(), config.train.loss, state.counters.step);
-
-  apply_scaling(model_.input_scaling, dataset_.table, 0);
-  apply_scaling(model_.target_scaling, dataset_.table, model_.input_scaling.size());
-
+  if (!checkpoints_) {
+    destination_.claim(observer_);
+    checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
+  }
+  destination_.write_settings(resolve(config, plan_, dataset_.schema, deployment),
+                              dataset_.fingerprint, plan_);
+  metrics_ = std::make_unique<MetricsLog>(folder().metrics(), config.train.loss,
+                                          std::span(&step, 1), false);
   const Recipe recipe = plan_.recipe(config, model_.network.shape);
   observer_.open({folder().path(),
                   dataset_.name,
@@ -79,53 +97,7 @@ TrainingState Keeper::begin(const Deployment& deployment) {
                   recipe,
                   deployment,
                   plan_.validation_rows,
-                  {state.counters.step, plan_.steps(config)}});
-  return state;
-}
-
-TrainingState Keeper::load_or_start() {
-  const bool resumes = destination_.action() == Destination::Action::resume;
-  if (!resumes) {  // Before the claim, because a bad init_from must leave no folder behind.
-    model_ = first_model(request_.config, dataset_, observer_);
-  }
-  destination_.claim(observer_);
-  checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
-  if (resumes) {
-    if (std::optional<ModelFile> file = checkpoints_->load_newest(observer_); file && file->state) {
-      if (file->model.network.shape.widths() != shape().widths() ||
-          file->model.loss != request_.config.train.loss) {
-        throw InputError(shown(checkpoints_->newest()), "it holds the network of another run",
-                         "Move it away, or start again with --fresh.");
-      }
-      model_ = std::move(file->model);
-      return std::move(*file->state);
-    }
-    if (std::filesystem::exists(folder().model())) {
-      throw InputError(shown(folder().checkpoints()), "the checkpoints to go on from are gone",
-                       "Start a new run from its model.h5 with model.init_from, or add --fresh.");
-    }
-    observer_.note("The last start left no checkpoint, so this one begins at step 0.");
-    model_ = first_model(request_.config, dataset_, observer_);
-  }
-  return {.parameters = model_.network.parameters};
-}
-
-// The record comes first: with it, whatever else a crash leaves is a run that can be resumed.
-void Keeper::write_settings(const Deployment& deployment) const {
-  const Config& config = request_.config;
-  const Config resolved = resolve(config, plan_, dataset_.schema, deployment);
-  Record record{settings_of(config), settings_of(resolved), dataset_.fingerprint, plan_.pins,
-                plan_.steps(config)};
-  if (const std::optional<Record> first = read_record(folder().record())) {
-    record.requested = first->requested;
-  }
-  write_atomically(folder().record(), encode_record(record));
-  write_atomically(
-      folder().config(),
-      "# Every setting of this run. Training it repeats the run.\n" + write_config(resolved));
-  std::error_code error;
-  std::filesystem::create_directory(folder().checkpoints(), error);
-  check_written(folder().checkpoints(), error);
+                  {step, plan_.steps(config)}});
 }
 
 std::optional<Score> Keeper::score(const std::optional<Tally>& tally) const {
@@ -140,12 +112,13 @@ void Keeper::report(const Progress& progress, const std::optional<Tally>& valida
 
 void Keeper::save(const TrainingState& state) {
   metrics_->sync();
-  checkpoints_->save(model_, state, request_.config.checkpoint.keep);
+  checkpoints_->save(state.counters.step, encode_checkpoint(model_, state),
+                     request_.config.checkpoint.keep);
 }
 
 Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
                    std::vector<float> parameters) {
-  const Summary summary{.status = status_of(outcome),
+  const Summary summary{.status = status_of(outcome.ending),
                         .reason = reason_for(outcome.ending),
                         .steps = outcome.progress.step,
                         .epochs = outcome.progress.epoch,
@@ -156,17 +129,18 @@ Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
                         .kernels = deployment.backend->kernels(),
                         .seconds = outcome.progress.seconds,
                         .train_loss = outcome.progress.train_loss,
+                        .waiting = outcome.progress.waiting,
                         .validation = score(outcome.validation)};
-  if (!outcome.diverged()) {
+  if (!outcome.failed()) {
     model_.network.parameters = std::move(parameters);
     write_atomically(folder().model(), encode_model(model_));
   }
   write_atomically(folder().summary(), encode_summary(summary));
-  if (outcome.diverged()) {
+  if (outcome.failed()) {
     throw RunError(
         shown(folder().path()),
         fmt::format("training diverged by step {}: {}", with_commas(summary.steps), summary.reason),
-        advice_on_divergence(request_.config, checkpoints_->newest()));
+        advice_on(outcome.ending, request_.config, checkpoints_->newest()));
   }
   return {summary, folder().model()};
 }

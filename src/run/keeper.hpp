@@ -3,6 +3,7 @@
 #include "run/checkpoints.hpp"
 #include "run/destination.hpp"
 #include "run/metrics_log.hpp"
+#include "run/shard_feed.hpp"
 
 namespace mlptrain {
 
@@ -15,23 +16,31 @@ class Keeper {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] Shape shape() const { return dataset_.shape(request_.config.model.hidden); }
-  /// If an earlier start has done all that was asked.
-  [[nodiscard]] std::optional<Result> earlier_result() const;
+  [[nodiscard]] std::optional<Result> earlier_result() const {
+    return destination_.earlier_result();
+  }
+  /// With its patterns replaced by files.
+  [[nodiscard]] const Config& config() const { return request_.config; }
+  [[nodiscard]] Dataset& dataset() { return dataset_; }
 
-  /// Takes the folder, and returns the state to go on from.
-  TrainingState begin(const Deployment& deployment);
+  /// Returns the state to go on from. It leaves no trace unless the run is being resumed.
+  TrainingState recover();
+  [[nodiscard]] Scalings scalings() const { return {model_.input_scaling, model_.target_scaling}; }
+  void adopt(Scalings scalings);
   /// The scaled rows.
-  Buffer release_table() { return std::move(dataset_.table).release(); }
+  Buffer release_table();
+
+  /// Takes the folder, and says what is about to happen.
+  void begin(const Deployment& deployment, size_t step);
 
   void report(const Progress& progress, const std::optional<Tally>& validation);
   void save(const TrainingState& state);
 
-  /// Writes the model and the summary. If the run diverged, it writes the summary and throws.
+  /// Writes the model and the summary. If the run failed, it writes the summary and throws.
   Result end(const Outcome& outcome, const Deployment& deployment, std::vector<float> parameters);
 
  private:
-  TrainingState load_or_start();
-  void write_settings(const Deployment& deployment) const;
+  std::optional<TrainingState> load_checkpoint();
   [[nodiscard]] std::optional<Score> score(const std::optional<Tally>& tally) const;
   [[nodiscard]] const RunFolder& folder() const { return destination_.folder(); }
 

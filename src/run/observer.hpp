@@ -28,6 +28,8 @@ class Observer {
   virtual void note(const std::string& text) = 0;
   virtual void warn(const std::string& text) = 0;
   virtual void open(const Opening& opening) = 0;
+  /// For a job, in place of `open`: the steps that `show` will count through.
+  virtual void track(Range steps) = 0;
   virtual void show(const Progress& progress) = 0;
   virtual void report(const Progress& progress, const std::optional<Score>& validation) = 0;
 };

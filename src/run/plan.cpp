@@ -1,5 +1,7 @@
 #include "run/plan.hpp"
 
+#include <cmath>
+
 namespace mlptrain {
 namespace {
 
@@ -26,11 +28,35 @@ size_t default_report_interval(const Config& config, const Plan& plan) {
   return round_number(std::max(affordable, divide_up(config.train.steps, most_reports)));
 }
 
+size_t default_tile_rows(const Config::TrainSection& train, size_t batch_size, size_t ranks) {
+  if (train.min_rows_per_rank * ranks > train.batch_size) {
+    return std::min(train.min_rows_per_rank, divide_up(batch_size, ranks));
+  }
+  return std::max<size_t>(32, round_up(divide_up(batch_size, 8), line_floats));
+}
+
+size_t base_batch_size(const Config& config) {
+  return config.base_batch_size > 0 ? config.base_batch_size : config.train.batch_size;
+}
+
+double rate_factor(const Config& config, size_t batch_size) {
+  const double ratio =
+      static_cast<double>(batch_size) / static_cast<double>(base_batch_size(config));
+  return config.batch_scaling == BatchScaling::none   ? 1
+         : config.batch_scaling == BatchScaling::sqrt ? std::sqrt(ratio)
+                                                      : ratio;
+}
+
 }  // namespace
 
 Order Plan::order(const Config& config) const {
-  return {training_rows, pins.batch_size, config.train.shuffle, config.train.drop_last,
-          config.seed};
+  return {training_rows,
+          pins.batch_size,
+          config.train.shuffle,
+          config.train.drop_last,
+          config.seed,
+          config.data.shards,
+          window};
 }
 
 size_t Plan::steps(const Config& config) const {
@@ -39,7 +65,10 @@ size_t Plan::steps(const Config& config) const {
 }
 
 Recipe Plan::recipe(const Config& config, const Shape& shape) const {
-  Recipe recipe{shape, config.train.loss, order(config), config.optimizer};
+  Recipe recipe{shape, config.train.loss, order(config), config.optimizer,
+                config.engine.reproducible ? pins.tile_rows : 0};
+  recipe.optimizer.learning_rate *= rate_factor(config, pins.batch_size);
+  recipe.optimizer.final_learning_rate *= rate_factor(config, pins.batch_size);
   recipe.optimizer.schedule_steps = pins.schedule_steps;
   return recipe;
 }
@@ -51,13 +80,20 @@ Timetable Plan::timetable(const Config& config, double seconds_used) const {
           .report_every = pins.report_every,
           .checkpoint_every_steps = config.checkpoint.every_steps,
           .checkpoint_every_seconds = config.checkpoint.every_seconds,
-          .seconds_left = limit > 0 ? std::max(a_moment, limit - seconds_used) : 0};
+          .seconds_left = limit > 0 ? std::max(a_moment, limit - seconds_used) : 0,
+          .validates = validation_rows > 0};
 }
 
 Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks) {
-  Plan plan{dataset.training_rows, dataset.validation_rows(), dataset.table.view().width, {}};
+  Plan plan{dataset.training_rows, dataset.validation_rows,     dataset.table.view().width,
+            dataset.window,        dataset.catalog.has_value(), {.ranks = ranks}};
+  const size_t shards = config.data.shards;
   const size_t wanted = std::max(config.train.batch_size, config.train.min_rows_per_rank * ranks);
-  plan.pins.batch_size = std::min(wanted, plan.training_rows);
+  plan.pins.batch_size = std::min(round_up(wanted, shards), plan.training_rows / shards * shards);
+  plan.pins.tile_rows = std::min(
+      plan.pins.batch_size, config.train.tile_rows > 0
+                                ? config.train.tile_rows
+                                : default_tile_rows(config.train, plan.pins.batch_size, ranks));
   plan.pins.schedule_steps =
       config.optimizer.schedule_steps > 0 ? config.optimizer.schedule_steps : plan.steps(config);
   plan.pins.report_every = config.validation.every_steps > 0
@@ -71,6 +107,14 @@ Config resolve(Config config, const Plan& plan, const Schema& schema,
   config.data.inputs = names_of(schema.inputs);
   config.data.targets = names_of(schema.targets);
   config.validation.every_steps = plan.pins.report_every;
+  if (config.batch_scaling != BatchScaling::none) {
+    config.base_batch_size = base_batch_size(config);
+  }
+  if (plan.is_catalogued) {
+    config.data.shuffle_window = plan.window;
+    config.validation.max_rows = plan.validation_rows;
+  }
+  config.train.tile_rows = plan.pins.tile_rows;
   config.train.batch_size = plan.pins.batch_size;
   config.train.min_rows_per_rank = 0;
   if (plan.pins.schedule_steps != plan.steps(config)) {

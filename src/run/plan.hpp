@@ -11,6 +11,8 @@ struct Pins {
   size_t batch_size = 0;
   size_t schedule_steps = 0;
   size_t report_every = 0;
+  size_t tile_rows = 0;
+  size_t ranks = 0;  ///< That one model had. The pins of a job's members follow from it.
 };
 
 /// The sizes of a run: what the root must tell the other ranks, which see no data file.
@@ -18,6 +20,8 @@ struct Plan {
   size_t training_rows = 0;
   size_t validation_rows = 0;
   size_t table_width = 0;
+  size_t window = 0;
+  bool is_catalogued = false;
   Pins pins;
 
   [[nodiscard]] Order order(const Config& config) const;

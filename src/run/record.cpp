@@ -37,11 +37,16 @@ std::string shortened(const std::string& value) {
 }  // namespace
 
 std::string encode_record(const Record& record) {
-  const Json json{
-      {"format_version", format_version},         {"steps", record.steps},
-      {"batch_size", record.pins.batch_size},     {"schedule_steps", record.pins.schedule_steps},
-      {"report_every", record.pins.report_every}, {"data", record.fingerprint},
-      {"requested", in_utf8(record.requested)},   {"resolved", in_utf8(record.resolved)}};
+  const Json json{{"format_version", format_version},
+                  {"steps", record.steps},
+                  {"batch_size", record.pins.batch_size},
+                  {"schedule_steps", record.pins.schedule_steps},
+                  {"report_every", record.pins.report_every},
+                  {"tile_rows", record.pins.tile_rows},
+                  {"ranks", record.pins.ranks},
+                  {"data", record.fingerprint},
+                  {"requested", in_utf8(record.requested)},
+                  {"resolved", in_utf8(record.resolved)}};
   return json.dump(2) + '\n';
 }
 
@@ -58,9 +63,11 @@ std::optional<Record> read_record(const std::filesystem::path& path) {
     Record record{json.at("requested"),
                   json.at("resolved"),
                   json.at("data"),
-                  {json.at("batch_size"), json.at("schedule_steps"), json.at("report_every")},
+                  {json.at("batch_size"), json.at("schedule_steps"), json.at("report_every"),
+                   json.at("tile_rows"), json.at("ranks")},
                   json.at("steps")};
-    if (record.pins.batch_size == 0 || record.pins.report_every == 0) {
+    if (record.pins.batch_size == 0 || record.pins.report_every == 0 ||
+        record.pins.tile_rows == 0) {
       throw InputError(shown(path), "it is damaged", remedy);
     }
     return record;
@@ -79,12 +86,18 @@ std::vector<std::string> differences(const Record& record, Config config,
     const std::string now = value_in(settings, key);
     // A run's own config.toml is that run too.
     const bool changed = now != before && now != value_in(record.resolved, key);
-    const bool allowed = key.on_resume == OnResume::free ||
-                         (key.on_resume == OnResume::may_grow && steps >= record.steps) ||
-                         (key.on_resume == OnResume::by_content && same_data);
+    const bool allowed =
+        key.on_resume == OnResume::free ||
+        (key.on_resume == OnResume::may_grow && steps >= record.steps && !config.is_job()) ||
+        (key.on_resume == OnResume::by_content && same_data);
     if (changed && !allowed) {
       reasons.push_back(
           fmt::format("{} was {} and is {}", key.name, shortened(before), shortened(now)));
+    }
+  }
+  for (const auto& [name, value] : record.requested) {
+    if (name.starts_with("sweep.") && name != "sweep.samples" && !settings.contains(name)) {
+      reasons.push_back(fmt::format("{} was {} and is not set", name, shortened(value)));
     }
   }
   if (!same_data && !fingerprint.empty() && !record.fingerprint.empty()) {

@@ -2,8 +2,9 @@
 
 #include "base/stopwatch.hpp"
 #include "parallel/agreement.hpp"
-#include "parallel/node_memory.hpp"
+#include "run/cataloguing.hpp"
 #include "run/keeper.hpp"
+#include "run/shared_table.hpp"
 
 namespace mlptrain {
 namespace {
@@ -25,72 +26,121 @@ class Relay final : public Supervisor {
   Observer& observer_;
 };
 
-// Gives every node the root's table.
-NodeMemory spread(const Topology& topology, size_t floats, Buffer table) {
-  together(topology.world, [&] { table.resize(topology.node.is_root() ? floats : 0); });
-  if (topology.node.is_root()) {
-    topology.across.broadcast_bytes(std::as_writable_bytes(table.span()));
+// One start of a run, as every rank goes through it.
+class Start {
+ public:
+  Start(const Communicator& world, const Request& request, Observer& observer)
+      : world_(world), request_(request), config_(request.config), observer_(observer) {}
+
+  Result run() {
+    std::optional<Result> earlier;
+    on_root(world_, [&] {
+      keeper_ = std::make_unique<Keeper>(request_, world_.size(), observer_);
+      earlier = keeper_->earlier_result();
+      plan_ = earlier ? Plan{} : keeper_->plan();
+    });
+    world_.broadcast(plan_);
+    if (plan_.training_rows == 0) {
+      return earlier.value_or(Result{});
+    }
+
+    const Site site = survey_site(world_);
+    if (plan_.is_catalogued) {
+      share_catalog(site);
+    }
+    std::vector<size_t> widths = keeper_ ? keeper_->shape().widths() : std::vector<size_t>();
+    world_.broadcast(widths);
+    recipe_ = plan_.recipe(config_, Shape(widths));
+    deployment_ = deploy(site, config_.engine, demand());
+    on_root(world_, [&] { state_ = keeper_->recover(); });
+    return plan_.is_catalogued ? train_on_shards() : train_on_table();
   }
-  return {topology.node, floats, std::move(table)};
-}
 
-Result run(const Communicator& world, const Request& request, Observer& observer) {
-  const Stopwatch since_start;
-  const Config& config = request.config;
-
-  std::unique_ptr<Keeper> keeper;
-  std::optional<Result> earlier;
-  Plan plan;
-  std::vector<size_t> widths;  // stays empty if there is nothing to do
-  on_root(world, [&] {
-    keeper = std::make_unique<Keeper>(request, world.size(), observer);
-    earlier = keeper->earlier_result();
-    plan = keeper->plan();
-    widths = earlier ? widths : keeper->shape().widths();
-  });
-  world.broadcast(plan);
-  world.broadcast(widths);
-  if (widths.empty()) {
-    return earlier.value_or(Result{});
+ private:
+  void share_catalog(const Site& site) {
+    if (keeper_) {
+      config_ = keeper_->config();
+      catalog_ = keeper_->dataset().catalog.value_or(Catalog{});
+    }
+    for (Paths* files : {&config_.data.files, &config_.data.targets_files,
+                         &config_.validation.files, &config_.validation.targets_files}) {
+      world_.broadcast(*files);
+    }
+    world_.broadcast(catalog_);
+    if (config_.train.loss == Loss::cross_entropy) {
+      catalog_.schema.classes = find_classes(site, config_, catalog_.schema);
+    }
+    if (keeper_) {
+      keeper_->dataset().schema = catalog_.schema;
+    }
   }
 
-  const Shape shape(widths);
-  const Deployment deployment =
-      deploy(world, world.split_by_node(), config.engine,
-             {shape, config.train.loss, plan.pins.batch_size, plan.table_floats()});
-  TrainingState state;
-  Buffer rows;
-  on_root(world, [&] {
-    state = keeper->begin(deployment);
-    rows = keeper->release_table();
-  });
-  const NodeMemory memory = spread(deployment.topology, plan.table_floats(), std::move(rows));
-  const TableView table{memory.data(), plan.training_rows + plan.validation_rows, plan.table_width};
+  [[nodiscard]] Demand demand() const {
+    Demand demand = recipe_.demand();
+    demand.floats_on_root = plan_.is_catalogued ? 0 : plan_.table_floats();
+    demand.node_floats = [this](const Topology& topology) {
+      return plan_.is_catalogued
+                 ? NodePart(recipe_, topology, catalog_, config_.data.memory_budget).floats
+                 : plan_.table_floats();
+    };
+    return demand;
+  }
 
-  Trainer trainer(deployment, plan.recipe(config, shape), table.slice({0, plan.training_rows}));
-  world.broadcast(state.counters);
-  const Counters counters = state.counters;
-  trainer.restore(std::exchange(state, {}));
+  Result train_on_table() {
+    Buffer rows;
+    on_root(world_, [&] { rows = keeper_->release_table(); });
+    const SharedTable table(deployment_.topology, plan_, std::move(rows));
+    Feed feed(table.training(config_.data.shards), table.validation(deployment_.topology.seat()));
+    return train_on(feed);
+  }
 
-  Relay relay(keeper.get(), observer);
-  const Outcome outcome = run_loop(trainer, table.slice({plan.training_rows, table.rows}),
-                                   plan.timetable(config, since_start.seconds()), counters, relay);
-  Result result;
-  on_root(world, [&] {
-    result = keeper->end(outcome, deployment, trainer.snapshot(outcome.counters).parameters);
-  });
-  world.broadcast(result.summary.status);
-  return result;
-}
+  Result train_on_shards() {
+    ShardFeed feed(recipe_, deployment_.topology, catalog_, all_parts(config_),
+                   config_.data.memory_budget);
+    Scalings scalings = keeper_ ? keeper_->scalings() : Scalings{};
+    feed.load(config_.data.scale, scalings);
+    if (keeper_) {
+      keeper_->adopt(std::move(scalings));
+    }
+    return train_on(feed);
+  }
+
+  Result train_on(Feed& feed) {
+    world_.broadcast(state_.counters);
+    const Counters counters = state_.counters;
+    on_root(world_, [&] { keeper_->begin(deployment_, counters.step); });
+    Trainer trainer(deployment_, recipe_, feed.training());
+    trainer.restore(std::exchange(state_, {}));
+
+    Relay relay(keeper_.get(), observer_);
+    const Outcome outcome =
+        run_loop(trainer, feed, plan_.timetable(config_, since_start_.seconds()), counters, relay);
+    Result result;
+    on_root(world_, [&] {
+      const auto paused = feed.pause();
+      result = keeper_->end(outcome, deployment_, trainer.snapshot(outcome.counters).parameters);
+    });
+    world_.broadcast(result.summary.status);
+    return result;
+  }
+
+  const Communicator& world_;
+  const Request& request_;
+  Config config_;
+  Observer& observer_;
+  Stopwatch since_start_;
+  std::unique_ptr<Keeper> keeper_;
+  Plan plan_;
+  Catalog catalog_;
+  Recipe recipe_;
+  Deployment deployment_;
+  TrainingState state_;
+};
 
 }  // namespace
 
-Result train(const Communicator& world, const Request& request, Observer& observer) {
-  try {
-    return run(world, request, observer);
-  } catch (const AgreedError<SettingError>& error) {
-    throw AgreedError<InputError>(request.config.locate(error));
-  }
+Result train_one(const Communicator& world, const Request& request, Observer& observer) {
+  return Start(world, request, observer).run();
 }
 
 }  // namespace mlptrain

@@ -6,8 +6,9 @@
 
 namespace mlptrain {
 
-/// Collective: starts or resumes the run that the request means, and takes it as far as it can go.
-/// Bad input, divergence and a failed write are thrown on every rank as an `AgreedError`.
-Result train(const Communicator& world, const Request& request, Observer& observer);
+/// Collective: starts or resumes the run of one model that the request means, and takes it as far
+/// as it can go. Bad input, divergence and a failed write are thrown on every rank as an
+/// `AgreedError`.
+Result train_one(const Communicator& world, const Request& request, Observer& observer);
 
 }  // namespace mlptrain

@@ -40,27 +40,88 @@ Score score_from(const Json& json) {
   return score;
 }
 
+Json json_of(const config::Value& value) {
+  const auto convert = []<class T>(const T& content) {
+    Json json;
+    if constexpr (std::is_same_v<T, config::Value::List>) {
+      json = Json::array();
+      for (const config::Value& item : content) {
+        json.push_back(json_of(item));
+      }
+    } else if constexpr (!std::is_same_v<T, std::monostate>) {
+      json = content;
+    }
+    return json;
+  };
+  return std::visit(convert, value.content);
+}
+
+Json json_of(const Summary& summary) {
+  return {{"status", summary.status},
+          {"reason", summary.reason},
+          {"steps", summary.steps},
+          {"epochs", summary.epochs},
+          {"batch_size", summary.batch_size},
+          {"ranks", summary.ranks},
+          {"threads", summary.threads},
+          {"backend", summary.backend},
+          {"seconds", summary.seconds},
+          {"seconds_per_step", summary.seconds / static_cast<double>(summary.steps)},
+          {"train_loss", summary.train_loss},
+          {"validation", summary.validation ? json_of(*summary.validation) : Json()}};
+}
+
 }  // namespace
+
+const char* status_name(Status status) {
+  return status == Status::finished ? "finished" : status == Status::stopped ? "stopped" : "failed";
+}
+
+Status status_of(Ending ending) {
+  return is_failure(ending)           ? Status::failed
+         : ending == Ending::finished ? Status::finished
+                                      : Status::stopped;
+}
+
+std::string reason_for(Ending ending) {
+  switch (ending) {
+    case Ending::out_of_time:
+      return "the time limit was reached";
+    case Ending::interrupted:
+      return "a signal asked for it";
+    case Ending::not_finite:
+      return "the loss or a weight became infinite or NaN";
+    case Ending::loss_exploded:
+      return "the loss grew to over 10,000 times its first value";
+    case Ending::replicas_differ:
+      return "the nodes' copies of the network came to differ";
+    default:
+      return "";
+  }
+}
 
 std::string encode_score(const Score& score) {
   return json_of(score).dump(2) + '\n';
 }
 
 std::string encode_summary(const Summary& summary) {
-  const Json json{{"status", summary.status},
-                  {"reason", summary.reason},
-                  {"steps", summary.steps},
-                  {"epochs", summary.epochs},
-                  {"batch_size", summary.batch_size},
-                  {"ranks", summary.ranks},
-                  {"threads", summary.threads},
-                  {"backend", summary.backend},
-                  {"kernels", summary.kernels},
-                  {"seconds", summary.seconds},
-                  {"seconds_per_step", summary.seconds / static_cast<double>(summary.steps)},
-                  {"train_loss", summary.train_loss},
-                  {"validation", summary.validation ? json_of(*summary.validation) : Json()},
-                  {"version", version()}};
+  Json json = json_of(summary);
+  if (summary.members.empty()) {
+    json["kernels"] = summary.kernels;
+    json["communication_share"] = summary.waiting;
+  }
+  json["version"] = version();
+  if (!summary.ranking.empty()) {
+    json["best_member"] = summary.ranking.front();
+  }
+  for (size_t i = 0; i < summary.members.size(); ++i) {
+    Json member{{"member", i}};
+    for (const auto& [key, value] : summary.members[i].choices) {
+      member["settings"][key] = json_of(value);
+    }
+    member.update(json_of(summary.members[i]));
+    json["members"].push_back(std::move(member));
+  }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -76,9 +137,10 @@ std::optional<Summary> read_summary(const std::filesystem::path& path) {
                    json.at("ranks"),
                    json.at("threads"),
                    json.at("backend"),
-                   json.at("kernels"),
+                   json.value("kernels", ""),
                    json.at("seconds"),
                    number_from(json.at("train_loss")),
+                   json.value("communication_share", 0.0),
                    validation.is_null() ? std::nullopt : std::optional(score_from(validation))};
   } catch (const Json::exception&) {
     return std::nullopt;

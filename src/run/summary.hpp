@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "model/score.hpp"
+#include "config/members.hpp"
+#include "train/loop.hpp"
 
 namespace mlptrain {
 
@@ -23,8 +24,18 @@ struct Summary {
   std::string kernels;
   double seconds = 0;  ///< Spent on steps, over all starts.
   double train_loss = 0;
+  double waiting = 0;  ///< As in a `Progress`.
   std::optional<Score> validation;
+
+  std::vector<Summary> members;  ///< A job's, in their order.
+  Choices choices;               ///< What sets a member apart.
+  std::vector<size_t> ranking;   ///< A sweep's members, best first.
 };
+
+const char* status_name(Status status);
+Status status_of(Ending ending);
+/// Empty for a run that finished.
+std::string reason_for(Ending ending);
 
 std::string encode_summary(const Summary& summary);
 /// Nothing if the file is missing or unreadable: the checkpoints decide then.

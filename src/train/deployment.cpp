@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "base/machine.hpp"
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
@@ -29,36 +31,62 @@ constexpr size_t most_pooled_rows = 2048;
 constexpr double replica_copies = 3;
 constexpr double root_copies = 10;
 
+// Below this many floats, a sum between nodes is mostly latency, and cutting it up only adds more.
+constexpr size_t least_overlapped_floats = size_t{1} << 18;
+
+size_t grain_of(const Demand& demand) {
+  return std::max<size_t>(1, demand.tile_rows);
+}
+
 size_t rows_per_worker(const Demand& demand, size_t workers) {
-  return divide_up(demand.batch_size, workers);
+  return share(demand.batch_size, {0, workers}, grain_of(demand)).size();
+}
+
+// What a pass is planned for. With tiles, it must not depend on the workers.
+Workload workload_for(const Demand& demand, size_t workers) {
+  return {demand.shape, demand.loss,
+          demand.tile_rows > 0 ? demand.tile_rows : rows_per_worker(demand, workers)};
 }
 
 // An estimate, made before anything is planned: a back end may itself choke on an absurd shape.
-void check_memory(const Demand& demand, const Deployment& plan, const HostShare& host) {
+void check_memory(const Deployment& plan, const HostShare& host) {
+  const Demand& demand = plan.demand;
   const Topology& topology = plan.topology;
+  const size_t all_workers = topology.world.size() * plan.threads;
   const auto workers = static_cast<double>(host.ranks * plan.threads);
   const auto replicas = static_cast<double>(divide_up(host.ranks, topology.node.size()));
-  const auto rows = static_cast<double>(rows_per_worker(demand, plan.seat_in_world(0).count));
-  const double copies =
-      replicas * replica_copies + workers + (topology.world.is_root() ? root_copies : 0);
+  const auto rows = static_cast<double>(workload_for(demand, all_workers).rows);
+  const auto gradients = static_cast<double>(
+      demand.tile_rows > 0
+          ? std::bit_width(divide_up(rows_per_worker(demand, all_workers), demand.tile_rows))
+          : 1);
+  const double copies = replicas * replica_copies + workers * gradients +
+                        (topology.world.is_root() ? root_copies : 0);
   const double network = copies * static_cast<double>(demand.shape.parameter_count());
   constexpr double prediction_rows = 256;
   const double units = workers * static_cast<double>(demand.shape.units());
   const double batch = 3 * rows * units;
-  const double tables =
-      (replicas - (topology.world.is_root() ? 1 : 0)) * static_cast<double>(demand.table_floats);
+  const double tables = replicas * static_cast<double>(demand.node_floats(topology)) -
+                        static_cast<double>(topology.world.is_root() ? demand.floats_on_root : 0);
 
   const double needed = (network + batch + prediction_rows * units + tables) * sizeof(float);
   const double usable = usable_memory();
-  if (needed > usable) {
-    const bool blame_batch = batch > network && rows > prediction_rows;
-    throw SettingError(
-        blame_batch ? "train.batch_size" : "model.hidden",
-        fmt::format("training {} on batches of {} needs about {} of memory, and {} is free",
-                    count_of(demand.shape.parameter_count(), "parameter"),
-                    count_of(demand.batch_size, "row"), format_bytes(needed), format_bytes(usable)),
-        blame_batch ? "Use a smaller batch, or more nodes." : "Use narrower or fewer layers.");
+  if (needed <= usable) {
+    return;
   }
+  const std::string cause = fmt::format("needs about {} of memory, and {} is free",
+                                        format_bytes(needed), format_bytes(usable));
+  if (tables > network + batch) {
+    throw SettingError("data.memory_budget", "a node's part of the data " + cause,
+                       "Stream it under a smaller budget, or use more data.shards and nodes.");
+  }
+  const bool blame_batch = batch > network && rows > prediction_rows;
+  throw SettingError(
+      blame_batch ? "train.batch_size" : "model.hidden",
+      fmt::format("training {} on batches of {} {}",
+                  count_of(demand.shape.parameter_count(), "parameter"),
+                  count_of(demand.batch_size, "row"), cause),
+      blame_batch ? "Use a smaller batch, or more nodes." : "Use narrower or fewer layers.");
 }
 
 // Ranks add up packed gradients, so all must pack alike.
@@ -76,68 +104,92 @@ void check_same_kernels(const Communicator& world, const Backend& backend) {
   });
 }
 
-bool can_pool(const Deployment& plan, const Demand& demand) {
+bool can_pool(const Deployment& plan) {
   const size_t workers = plan.topology.largest_node * plan.threads;
-  const size_t rows = workers * rows_per_worker(demand, plan.seat_in_world(0).count);
-  return plan.backend->pool_floats() > 0 && workers > 1 && rows <= most_pooled_rows;
+  return would_pool(plan.demand, plan.backend_kind, workers,
+                    rows_per_worker(plan.demand, plan.topology.world.size() * plan.threads));
 }
 
-bool fits_shared_memory(const Deployment& plan, const Demand& demand) {
+bool fits_shared_memory(const Deployment& plan) {
   const Topology& topology = plan.topology;
-  const double bytes = static_cast<double>(Replica::floats_for(plan) + demand.table_floats) * 4;
-  constexpr double room_for_mpi = 0.8;  // Its own messages pass through the same file system.
-  const bool fits = topology.node.size() == 1 || !topology.node.is_root() ||
-                    bytes < room_for_mpi * shareable_bytes();
-  return topology.world.min(fits ? 1 : 0) == 1;
+  const double bytes =
+      static_cast<double>(Replica::floats_for(plan) + plan.demand.node_floats(topology)) * 4;
+  return fits_in_shared_memory(topology.world, topology.node, bytes);
 }
 
 }  // namespace
 
+bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each) {
+  return backend == BackendKind::fused && demand.tile_rows == 0 && workers > 1 &&
+         workers * rows_each <= most_pooled_rows;
+}
+
 size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores) {
-  const bool pools = backend == BackendKind::fused;
+  const bool pools = backend == BackendKind::fused && demand.tile_rows == 0;
   const size_t rows = rows_per_worker(demand, ranks);
   const double flops = static_cast<double>(rows) * demand.shape.flops_per_row();
   const double by_work = flops / (pools ? least_flops_when_pooled : least_flops_when_summed);
-  size_t threads =
-      std::min(rows / least_rows_per_thread, static_cast<size_t>(std::min(by_work, 1e6)));
+  size_t threads = std::min(rows / std::max(least_rows_per_thread, demand.tile_rows),
+                            static_cast<size_t>(std::min(by_work, 1e6)));
   if (pools && ranks == 1 && threads < 2) {
     threads = demand.shape.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
   }
   return std::clamp<size_t>(threads, 1, cores);
 }
 
-Deployment deploy(const Communicator& world, const Communicator& host, const EngineOptions& options,
-                  const Demand& demand) {
-  const HostShare share = share_host(world, host);
-  Deployment plan;
-  plan.backend_kind = choose_backend(
-      options.backend, {demand.shape, demand.loss, rows_per_worker(demand, world.size())});
+Range Demand::slots_of(Range ranks, size_t of) const {
+  return {share(batch_size, {ranks.begin, of}, grain_of(*this)).begin,
+          share(batch_size, {ranks.end - 1, of}, grain_of(*this)).end};
+}
+
+Range Deployment::slots_of(size_t worker_in_node) const {
+  const size_t rank = topology.node_ranks.begin + worker_in_node / threads;
+  return share(demand.slots_of({rank, rank + 1}, topology.world.size()),
+               {worker_in_node % threads, threads}, grain_of(demand));
+}
+
+Range Deployment::tiles_of(size_t worker_in_node) const {
+  const Range slots = slots_of(worker_in_node);
+  return {divide_up(slots.begin, demand.tile_rows), divide_up(slots.end, demand.tile_rows)};
+}
+
+size_t Deployment::busy_ranks() const {
+  return std::min(topology.world.size(), divide_up(demand.batch_size, grain_of(demand)));
+}
+
+Deployment deploy(const Site& site, const EngineOptions& options, const Demand& demand) {
+  const Communicator& world = site.world;
+  Deployment plan{.demand = demand};
+  plan.backend_kind = choose_backend(options.backend, workload_for(demand, world.size()));
   plan.threads = options.threads > 0
                      ? options.threads
-                     : useful_threads(demand, plan.backend_kind, world.size(), share.cores);
-  plan.crowded = static_cast<double>(share.ranks * plan.threads) > share.host_cores;
+                     : useful_threads(demand, plan.backend_kind, world.size(), site.share.cores);
+  plan.crowded = static_cast<double>(site.share.ranks * plan.threads) > site.share.host_cores;
 
   const auto arrange = [&](const Communicator& node) {
     plan.topology = make_topology(world, node);
     together(world, [&] {
-      if (host.is_root()) {
-        check_memory(demand, plan, share);
+      if (site.host.is_root()) {
+        check_memory(plan, site.share);
       }
     });
   };
-  arrange(options.shared_memory ? host : Communicator());
+  arrange(options.shared_memory ? site.host : Communicator());
   together(world, [&] {
-    const size_t rows = rows_per_worker(demand, world.size() * plan.threads);
-    plan.backend = make_backend(plan.backend_kind, {demand.shape, demand.loss, rows});
+    plan.backend =
+        make_backend(plan.backend_kind, workload_for(demand, world.size() * plan.threads));
   });
   check_same_kernels(world, *plan.backend);
 
-  plan.pooled = can_pool(plan, demand);
-  if (!fits_shared_memory(plan, demand)) {
+  plan.pooled = can_pool(plan);
+  if (!fits_shared_memory(plan)) {
     arrange(Communicator());
-    plan.pooled = can_pool(plan, demand);
+    plan.pooled = can_pool(plan);
     plan.short_of_sharing = true;
   }
+  plan.overlapped = options.overlap && plan.topology.nodes > 1 && !plan.pooled &&
+                    demand.tile_rows == 0 &&
+                    plan.backend->packed_floats() >= least_overlapped_floats;
   return plan;
 }
 

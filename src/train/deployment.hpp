@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "kernels/backend.hpp"
@@ -11,6 +12,8 @@ struct EngineOptions {
   BackendKind backend = BackendKind::automatic;
   size_t threads = 0;  ///< For each rank; 0 leaves it to the rule.
   bool shared_memory = true;
+  bool reproducible = false;
+  bool overlap = false;
 };
 
 /// What is to be trained, as far as it bears on where and how.
@@ -18,33 +21,44 @@ struct Demand {
   Shape shape;
   Loss loss = Loss::mse;
   size_t batch_size = 1;
-  size_t table_floats = 0;
+  size_t tile_rows = 0;      ///< Above 0 for a reproducible run.
+  bool needs_norms = false;  ///< The optimizer must see a whole gradient before it updates.
+  /// The floats of data that this node has still to get, in shared memory.
+  std::function<size_t(const Topology&)> node_floats = [](const Topology&) { return 0; };
+  size_t floats_on_root = 0;  ///< Those that the root has already loaded, and will give up.
+
+  /// The slots of a batch that some consecutive ranks fill.
+  [[nodiscard]] Range slots_of(Range ranks, size_t of) const;
 };
 
 /// Who does what. A worker is one thread of one rank. All of it follows from rules, never from
 /// timing, because it decides the order of sums and so the last bits of the result.
 struct Deployment {
   Topology topology;
+  Demand demand;
   size_t threads = 1;
   BackendKind backend_kind = BackendKind::automatic;
   std::unique_ptr<Backend> backend;
   bool pooled = false;            ///< A node's workers form one `Pool`.
   bool crowded = false;           ///< Workers outnumber cores.
   bool short_of_sharing = false;  ///< Shared memory was wanted, but is too small.
+  bool overlapped = false;  ///< Sums between nodes start while the gradient is still computed.
 
-  [[nodiscard]] Seat seat_in_world(size_t thread) const { return seat(topology.world, thread); }
-  [[nodiscard]] Seat seat_in_node(size_t thread) const { return seat(topology.node, thread); }
-
- private:
-  [[nodiscard]] Seat seat(const Communicator& ranks, size_t thread) const {
-    return {ranks.rank() * threads + thread, ranks.size() * threads};
+  [[nodiscard]] Seat seat_in_node(size_t thread) const {
+    return {topology.node.rank() * threads + thread, topology.node.size() * threads};
   }
+  /// The slots of a batch that a worker of this node fills. They are whole tiles.
+  [[nodiscard]] Range slots_of(size_t worker_in_node) const;
+  [[nodiscard]] Range tiles_of(size_t worker_in_node) const;
+  /// How many ranks have a slot.
+  [[nodiscard]] size_t busy_ranks() const;
 };
 
-/// Collective. Throws an agreed `InputError` if the work does not fit in memory. `host` stands in
-/// for the ranks on this host, so that a test can have several hosts on one machine.
-Deployment deploy(const Communicator& world, const Communicator& host, const EngineOptions& options,
-                  const Demand& demand);
+/// Collective. Throws an agreed `InputError` if the work does not fit in memory.
+Deployment deploy(const Site& site, const EngineOptions& options, const Demand& demand);
+
+/// Whether this many workers of a node would form a `Pool`.
+bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each);
 
 /// The rule behind `threads = "auto"`, for a rank that has `cores` to itself.
 size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores);

@@ -16,6 +16,8 @@ constexpr double fastest_growth = 16;
 
 // Looking for NaN reads the whole network. It happens this often, and before every checkpoint.
 constexpr double check_seconds = 0.5;
+// So often, and before every checkpoint, nodes also compare their parameters.
+constexpr double audit_seconds = 10;
 
 // Adam's steps are bounded, so a far too high rate wrecks a network without ever reaching NaN.
 constexpr double explosion_factor = 1e4;
@@ -26,10 +28,10 @@ size_t next_multiple(size_t step, size_t interval) {
 
 class Loop {
  public:
-  Loop(Trainer& trainer, TableView validation, const Timetable& timetable, Counters counters,
+  Loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
        Supervisor& supervisor)
       : trainer_(trainer),
-        validation_rows_(validation),
+        feed_(feed),
         timetable_(timetable),
         counters_(counters),
         supervisor_(supervisor) {}
@@ -44,8 +46,9 @@ class Loop {
       ending = early_end(verdict);
       const bool last = counters_.step == timetable_.steps;
       const bool saves = last || ending || checkpoint_is_due(verdict);
-      if (saves && trainer_.world().min(trainer_.is_finite() ? 1 : 0) == 0) {
-        return {Ending::not_finite, counters_, progress(), std::nullopt};
+      if (const std::optional<Ending> failure =
+              saves || verdict[audit_by_clock] > 0 ? audit() : std::nullopt) {
+        return {*failure, counters_, progress(), std::nullopt};
       }
       if (last || counters_.step % timetable_.report_every == 0) {
         report();
@@ -62,15 +65,25 @@ class Loop {
 
  private:
   // Summed over ranks. Only the root's clock counts, so the others give zeros for it.
-  enum Entry { loss_sum, poisoned, interrupted, out_of_time, save_by_clock, next_length, entries };
+  enum Entry {
+    loss_sum,
+    poisoned,
+    interrupted,
+    out_of_time,
+    save_by_clock,
+    audit_by_clock,
+    next_length,
+    entries
+  };
   using Verdict = std::array<double, entries>;
 
   Verdict take_stretch() {
     const size_t first = counters_.step;
-    const size_t end =
-        std::min({timetable_.steps, first + stretch_, next_multiple(first, timetable_.report_every),
-                  next_multiple(first, timetable_.checkpoint_every_steps)});
     const Stopwatch watch;
+    const size_t end = std::min({timetable_.steps, first + stretch_, feed_.prepare(first),
+                                 timetable_.pause_at > first ? timetable_.pause_at : SIZE_MAX,
+                                 next_multiple(first, timetable_.report_every),
+                                 next_multiple(first, timetable_.checkpoint_every_steps)});
     Verdict verdict{trainer_.advance({first, end})};
     verdict[interrupted] = supervisor_.wants_stop() ? 1 : 0;
     if (since_check_.seconds() >= check_seconds) {
@@ -82,8 +95,10 @@ class Loop {
         return limit > 0 && since.seconds() >= limit ? 1 : 0;
       };
       const double fitting = stretch_seconds * static_cast<double>(end - first) / watch.seconds();
-      verdict[out_of_time] = has_passed(since_start_, timetable_.seconds_left);
+      verdict[out_of_time] =
+          end == timetable_.pause_at ? 1 : has_passed(since_start_, timetable_.seconds_left);
       verdict[save_by_clock] = has_passed(since_save_, timetable_.checkpoint_every_seconds);
+      verdict[audit_by_clock] = has_passed(since_audit_, audit_seconds);
       verdict[next_length] =
           std::clamp(fitting, 1.0, fastest_growth * static_cast<double>(stretch_));
     }
@@ -114,6 +129,14 @@ class Loop {
     return std::nullopt;
   }
 
+  std::optional<Ending> audit() {
+    since_audit_ = {};
+    if (trainer_.world().min(trainer_.is_finite() ? 1 : 0) == 0) {
+      return Ending::not_finite;
+    }
+    return trainer_.replicas_agree() ? std::nullopt : std::optional(Ending::replicas_differ);
+  }
+
   [[nodiscard]] std::optional<Ending> early_end(const Verdict& verdict) const {
     if (counters_.step == timetable_.steps || verdict[interrupted] + verdict[out_of_time] == 0) {
       return std::nullopt;
@@ -136,13 +159,16 @@ class Loop {
   }
 
   void save() {
-    on_root(trainer_.world(), [&] { supervisor_.save(trainer_.snapshot(counters_)); });
+    on_root(trainer_.world(), [&] {
+      const auto paused = feed_.pause();
+      supervisor_.save(trainer_.snapshot(counters_));
+    });
     since_save_ = {};
   }
 
   const std::optional<Tally>& validation() {
-    if (!validation_ && validation_rows_.rows > 0) {
-      validation_ = trainer_.validate(validation_rows_);
+    if (!validation_ && timetable_.validates) {
+      validation_ = trainer_.validate(feed_.validation());
     }
     return validation_;
   }
@@ -160,26 +186,30 @@ class Loop {
             .epoch = static_cast<double>(step) / steps_per_epoch,
             .seconds = counters_.seconds,
             .learning_rate = trainer_.optimizer().rate(step - 1),
-            .train_loss = rows > 0 ? counters_.loss_sum / rows : counters_.reported_loss};
+            .train_loss = rows > 0 ? counters_.loss_sum / rows : counters_.reported_loss,
+            .waiting =
+                trainer_.waiting_seconds() / std::max(1e-9, counters_.seconds - earlier_seconds_)};
   }
 
   Trainer& trainer_;
-  TableView validation_rows_;
+  Feed& feed_;
   const Timetable& timetable_;
   Counters counters_;
   Supervisor& supervisor_;
+  double earlier_seconds_ = counters_.seconds;
   size_t stretch_ = 1;
   Stopwatch since_start_;
   Stopwatch since_save_;
   Stopwatch since_check_;
+  Stopwatch since_audit_;
   std::optional<Tally> validation_;  // of the present weights, once asked for
 };
 
 }  // namespace
 
-Outcome run_loop(Trainer& trainer, TableView validation, const Timetable& timetable,
-                 Counters counters, Supervisor& supervisor) {
-  return Loop(trainer, validation, timetable, counters, supervisor).run();
+Outcome run_loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
+                 Supervisor& supervisor) {
+  return Loop(trainer, feed, timetable, counters, supervisor).run();
 }
 
 }  // namespace mlptrain

@@ -37,10 +37,12 @@ double Optimizer::rate(size_t step) const {
 simd::AdamStep Optimizer::at(size_t step) const {
   const auto count = static_cast<double>(step + 1);
   const double root = std::sqrt(bias_correction(log_beta2_, count));
+  const double rate_now = rate(step);
   return {.first_gain = static_cast<float>(1 - options_.beta1),
           .second_gain = static_cast<float>(1 - options_.beta2),
-          .step_size = static_cast<float>(rate(step) * root / bias_correction(log_beta1_, count)),
-          .epsilon = static_cast<float>(options_.epsilon * root)};
+          .step_size = static_cast<float>(rate_now * root / bias_correction(log_beta1_, count)),
+          .epsilon = static_cast<float>(options_.epsilon * root),
+          .rate = static_cast<float>(rate_now)};
 }
 
 }  // namespace mlptrain

@@ -7,7 +7,10 @@ namespace mlptrain {
 
 enum class Schedule { constant, cosine };
 
+enum class OptimizerName { adam, lamb };
+
 struct OptimizerOptions {
+  OptimizerName name = OptimizerName::adam;
   double learning_rate = 0;
   double beta1 = 0;
   double beta2 = 0;

@@ -2,6 +2,7 @@
 
 #include "parallel/agreement.hpp"
 #include "parallel/barrier.hpp"
+#include "train/sum_tree.hpp"
 
 namespace mlptrain {
 namespace {
@@ -14,17 +15,30 @@ size_t staggered(size_t floats) {
   return round_up(floats, page_floats) + 21 * line_floats;
 }
 
+size_t count_gradients(const Deployment& deployment) {
+  const size_t workers = deployment.seat_in_node(0).count;
+  if (deployment.demand.tile_rows > 0) {
+    size_t buffers = 0;
+    for (size_t worker = 0; worker < workers; ++worker) {
+      buffers += FoldPlan(deployment.tiles_of(worker)).buffers;
+    }
+    return std::max<size_t>(1, buffers);
+  }
+  const size_t pools = deployment.pooled ? 1 : workers;
+  return pools == 1 && deployment.topology.nodes == 1 && !deployment.demand.needs_norms ? 0 : pools;
+}
+
 }  // namespace
 
 Replica::Parts::Parts(const Deployment& deployment)
-    : stride(staggered(deployment.backend->packed_floats())) {
+    : stride(staggered(deployment.backend->packed_floats())),
+      gradient_count(count_gradients(deployment)) {
   const size_t workers = deployment.seat_in_node(0).count;
-  const size_t pools = deployment.pooled ? 1 : workers;
-  gradient_count = pools == 1 && deployment.topology.nodes == 1 ? 0 : pools;
   Carver memory;
   barrier = memory.take(Barrier::floats_for(workers));
   state = memory.take(3 * stride);
   gradients = memory.take(gradient_count * stride);
+  norms = memory.take(deployment.demand.needs_norms ? 2 * stride / line_floats : 0);
   pool = memory.take(deployment.pooled ? workers * deployment.backend->pool_floats() : 0);
   floats = memory.size();
 }

@@ -23,9 +23,13 @@ class Replica {
   [[nodiscard]] float* barrier() const { return memory_.data() + parts_.barrier; }
   [[nodiscard]] float* pool() const { return memory_.data() + parts_.pool; }
 
-  /// Partial gradients, one for each pool or lone worker. None where one pool is the whole run.
+  /// Partial gradients, one for each pool, lone worker or subtree of tiles. The total ends up in
+  /// the first. There are none where one pool is the whole run, and Adam can take the gradient in
+  /// pieces.
   [[nodiscard]] size_t gradient_count() const { return parts_.gradient_count; }
   [[nodiscard]] float* gradient(size_t index) const;
+  /// Room for LAMB's sums of squares, two for each cache line of parameters at most.
+  [[nodiscard]] float* norms() const { return memory_.data() + parts_.norms; }
   [[nodiscard]] size_t stride() const { return parts_.stride; }
 
  private:
@@ -37,6 +41,7 @@ class Replica {
     size_t barrier;
     size_t state;
     size_t gradients;
+    size_t norms;
     size_t pool;
     size_t floats;
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "base/range.hpp"
@@ -22,6 +23,8 @@ struct TrainingState {
   std::vector<float> parameters;
   std::vector<float> first_moments;  ///< Empty means zeros.
   std::vector<float> second_moments;
+
+  auto members() { return std::tie(counters, parameters, first_moments, second_moments); }
 };
 
 }  // namespace mlptrain

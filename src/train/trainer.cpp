@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/checksum.hpp"
 #include "kernels/simd/arrays.hpp"
 #include "parallel/agreement.hpp"
 
@@ -17,16 +18,21 @@ struct alignas(128) Trainer::Worker {
 };
 
 double Trainer::step(Worker& worker, size_t step) const {
-  const Batch batch = worker.sampler.batch(step);              // its rows of the global batch
-  const double loss = worker.pass->propagate(batch);           // forward, loss, and the errors back
-  worker.exchange->update(*worker.pass, optimizer_.at(step));  // gradient, sum over workers, Adam
+  const simd::AdamStep update = optimizer_.at(step);
+  double loss = 0;
+  for (const Batch& tile : worker.sampler.tiles(step)) {  // its rows of the global batch
+    loss += worker.pass->propagate(tile);                 // forward, loss, and the errors back
+    worker.exchange->collect(*worker.pass, update);       // the gradient, range by range
+  }
+  worker.exchange->update(update);  // the sum over workers, and the optimizer on its own slice
   return loss;
 }
 
-Trainer::Trainer(const Deployment& deployment, Recipe recipe, TableView training)
+Trainer::Trainer(const Deployment& deployment, Recipe recipe, const Holding& training)
     : deployment_(deployment),
       recipe_(std::move(recipe)),
       training_(training),
+      node_ends_(recipe_.tile_rows > 0 ? node_ends(deployment.topology) : std::vector<size_t>()),
       optimizer_(recipe_.optimizer),
       replica_(deployment),
       threads_(deployment.threads),
@@ -39,12 +45,13 @@ Trainer::Trainer(const Deployment& deployment, Recipe recipe, TableView training
 Trainer::~Trainer() = default;
 
 std::unique_ptr<Trainer::Worker> Trainer::make_worker(size_t thread) const {
-  const Pool pool =
-      deployment_.pooled ? Pool{deployment_.seat_in_node(thread), replica_.pool()} : Pool{};
-  return std::make_unique<Worker>(
-      Worker{.sampler = {training_, recipe_.order, deployment_.seat_in_world(thread)},
-             .pass = deployment_.backend->make_pass(replica_.adam_state().parameters, pool),
-             .exchange = make_exchange(deployment_, replica_, thread, threads_.failed())});
+  const Seat seat = deployment_.seat_in_node(thread);
+  const Pool pool = deployment_.pooled ? Pool{seat, replica_.pool()} : Pool{};
+  const Barrier barrier(replica_.barrier(), seat, deployment_.crowded, threads_.failed());
+  return std::make_unique<Worker>(Worker{
+      .sampler = {training_, recipe_.order, deployment_.slots_of(seat.index), recipe_.tile_rows},
+      .pass = deployment_.backend->make_pass(replica_.adam_state().parameters, pool),
+      .exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_})});
 }
 
 TrainingState Trainer::snapshot(const Counters& counters) const {
@@ -82,12 +89,29 @@ bool Trainer::is_finite() {
                      [](const auto& worker) { return worker->finite; });
 }
 
+bool Trainer::replicas_agree() {
+  const Topology& topology = deployment_.topology;
+  bool agree = true;
+  if (topology.nodes > 1 && topology.node.is_root()) {
+    Checksum checksum;
+    checksum.add(std::span(replica_.adam_state().parameters, deployment_.backend->packed_floats()));
+    std::uint32_t roots = checksum.value();
+    topology.across.broadcast(roots);
+    agree = roots == checksum.value();
+  }
+  return topology.nodes == 1 || world().min(agree ? 1 : 0) == 1;
+}
+
+double Trainer::waiting_seconds() const {
+  return workers_.front()->exchange->waiting_seconds();
+}
+
 Tally Trainer::validate(TableView rows) {
   Tally all(recipe_.shape, recipe_.loss);
   std::vector<Tally> tallies(threads_.count(), all);
   threads_.run([&](size_t thread) {
     constexpr size_t most_rows = 256;
-    const Range mine = share(rows.rows, deployment_.seat_in_world(thread));
+    const Range mine = share(rows.rows, {thread, threads_.count()});
     Tally tally = all;
     std::vector<const float*> some;
     std::vector<float> outputs(most_rows * recipe_.shape.outputs());

@@ -17,13 +17,18 @@ struct Recipe {
   Loss loss = Loss::mse;
   Order order;
   OptimizerOptions optimizer;
+  size_t tile_rows = 0;  ///< Above 0 for a reproducible run.
+
+  [[nodiscard]] Demand demand() const {
+    return {shape, loss, order.batch_size, tile_rows, optimizer.name == OptimizerName::lamb};
+  }
 };
 
 /// This rank's workers. Making one, and every function that is not const, is collective.
 class Trainer {
  public:
-  /// The deployment and the table must outlive the trainer.
-  Trainer(const Deployment& deployment, Recipe recipe, TableView training);
+  /// The deployment and the rows must outlive the trainer.
+  Trainer(const Deployment& deployment, Recipe recipe, const Holding& training);
   ~Trainer();
 
   /// Takes the root's arrays.
@@ -36,7 +41,13 @@ class Trainer {
   /// Local: checks this rank's part of the parameters and moments, because a ReLU hides NaN.
   bool is_finite();
 
-  /// The sums over all ranks, with each row counted once.
+  /// Whether every node has the same parameters, bit for bit.
+  bool replicas_agree();
+
+  /// Local: how long the first worker has waited for others and for the network.
+  [[nodiscard]] double waiting_seconds() const;
+
+  /// Each rank gives its own rows, and gets the sums over all.
   Tally validate(TableView rows);
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
@@ -51,7 +62,8 @@ class Trainer {
 
   const Deployment& deployment_;
   Recipe recipe_;
-  TableView training_;
+  Holding training_;
+  std::vector<size_t> node_ends_;
   Optimizer optimizer_;
   Replica replica_;
   Threads threads_;

@@ -1,8 +1,11 @@
 #include <cmath>
 #include <numeric>
+#include <random>
+#include <set>
 
 #include "data/borehole.hpp"
 #include "data/sampler.hpp"
+#include "data/selection.hpp"
 #include "support/files.hpp"
 
 namespace mlptrain::test {
@@ -31,12 +34,13 @@ std::vector<size_t> rows_of(const Order& order, Range steps, size_t workers = 1)
   const Buffer values(order.rows);
   std::vector<Sampler> samplers;
   for (size_t worker = 0; worker < workers; ++worker) {
-    samplers.emplace_back(TableView{values.data(), order.rows, 1}, order, Seat{worker, workers});
+    samplers.emplace_back(Holding{{values.data(), order.rows, 1}, {0, order.shards}}, order,
+                          share(order.batch_size, {worker, workers}), 0);
   }
   std::vector<size_t> rows;
   for (size_t step = steps.begin; step < steps.end; ++step) {
     for (Sampler& sampler : samplers) {
-      const Batch batch = sampler.batch(step);
+      const Batch batch = sampler.tiles(step).front();
       EXPECT_EQ(batch.global_rows, order.rows_before(step + 1) - order.rows_before(step));
       for (const float* row : batch.rows) {
         rows.push_back(row - values.data());
@@ -96,6 +100,58 @@ TEST(Sampler, GivesTheSameBatchesOnAnyWorkersFromAnyStep) {
   for (const size_t workers : {1, 2, 3, 7}) {
     EXPECT_EQ(rows_of(order, {17, 40}, workers), std::vector(all.begin() + skipped, all.end()));
   }
+}
+
+TEST(Sampler, TakesEveryRowOnceWithAnyShardsAndWindows) {
+  std::mt19937_64 random(2);
+  for (int trial = 0; trial < 300; ++trial) {
+    const size_t shards = 1 + random() % 5;
+    const size_t batch = shards * (1 + random() % 4);
+    const Order order{
+        batch + random() % 3000, batch, static_cast<Shuffle>(random() % 3), false, random(), shards,
+        random() % 700};
+    const Range second_epoch{order.steps_per_epoch(), 2 * order.steps_per_epoch()};
+    const std::vector<size_t> rows = rows_of(order, second_epoch);
+    ASSERT_EQ(sorted(rows), in_order(order.rows)) << trial;
+    ASSERT_EQ(rows_of(order, second_epoch, 3), rows) << trial;
+    for (size_t slot = 0; slot < batch; ++slot) {
+      ASSERT_EQ(sharer_of(rows[slot], order.rows, shards), slot / (batch / shards)) << trial;
+    }
+  }
+}
+
+TEST(Sampler, DrawsAWindowFromBlocksAllOverItsShard) {
+  const Order order{64'000, 10, Shuffle::epoch, false, 1, 1, 6400};
+  std::set<size_t> blocks;
+  for (const size_t row : rows_of(order, {0, 640})) {
+    blocks.insert(row / 100);
+  }
+  EXPECT_EQ(blocks.size(), 64);
+  EXPECT_GT(*blocks.rbegin() - *blocks.begin(), 500);
+}
+
+TEST(Selection, SplitsEveryRowToOneSide) {
+  for (const size_t held : {0, 1, 77, 2500, 4999, 5000}) {
+    const Split split = hold_out_runs({0, 5000}, held, 3);
+    std::vector<size_t> rows;
+    for (const Selection& side : {split.kept, split.held}) {
+      for (size_t part = 0; part < 7; ++part) {
+        side.for_each_run(share(side.size(), {part, 7}), [&](size_t, Range run) {
+          for (size_t row = run.begin; row < run.end; ++row) {
+            rows.push_back(row);
+          }
+        });
+      }
+    }
+    EXPECT_EQ(split.held.size(), held);
+    EXPECT_EQ(sorted(rows), in_order(5000));
+  }
+}
+
+TEST(Sampler, NeverChanges) {
+  EXPECT_THAT(rows_of({20, 4, Shuffle::epoch, false, 1}, {5, 6}), ElementsAre(1, 12, 11, 14));
+  EXPECT_THAT(rows_of({2000, 4, Shuffle::epoch, false, 1, 2, 300}, {700, 701}),
+              ElementsAre(893, 610, 1835, 1482));
 }
 
 TEST(Borehole, GivesTheKnownFlowAtTheCentreOfItsRanges) {

@@ -118,9 +118,10 @@ TEST_F(Commands, ARunSaysWhatItDoesInPlainLinesOrNothing) {
 
 TEST_F(Commands, HelpHasExamplesAndTheVersionNamesTheLibraries) {
   EXPECT_THAT(succeed({"--help"}).out, HasSubstr("mpirun -n"));
-  for (const std::string command : {"train", "predict", "evaluate", "inspect", "keys"}) {
+  for (const std::string command :
+       {"train", "predict", "evaluate", "inspect", "convert", "plan", "keys"}) {
     EXPECT_THAT(succeed({command, "--help"}).out,
-                AllOf(HasSubstr("Examples:"), HasSubstr("mlptrain " + std::string(command))));
+                AllOf(HasSubstr("Examples:"), HasSubstr("mlptrain " + command)));
   }
   EXPECT_THAT(lines_of(succeed({"--version"}, 2).out),
               ElementsAre(HasSubstr("mlptrain 0."), HasSubstr("oneDNN")));

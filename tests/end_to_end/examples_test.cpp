@@ -10,8 +10,11 @@ namespace {
 using Examples = InScratchFolder;
 
 TEST_F(Examples, EachHasATestHere) {
-  EXPECT_THAT(names_in(source_path("configs")), ElementsAre("fashion-mnist.toml", "net5.toml"));
-  EXPECT_THAT(names_in(source_path("jobs")), ElementsAre("train.sbatch"));
+  EXPECT_THAT(names_in(source_path("configs")),
+              ElementsAre("ensemble.toml", "fashion-mnist.toml", "large-batch.toml", "net5.toml",
+                          "sweep.toml"));
+  EXPECT_THAT(names_in(source_path("jobs")),
+              ElementsAre("ten-thousand-ranks.sbatch", "train.sbatch"));
 }
 
 TEST_F(Examples, Net5LearnsTheBoreholeInLittleMemory) {
@@ -37,6 +40,23 @@ TEST_F(Examples, FashionMnistReachesItsAccuracyOnTwoRanks) {
   EXPECT_GE(nlohmann::json::parse(exit.out)["accuracy"], 0.89);
 }
 
+TEST_F(Examples, TheLargeBatchConfigLearns) {
+  if (!fs::exists("/usr/share/datasets/fashion-mnist")) {
+    GTEST_SKIP() << "install the package dataset-fashion-mnist";
+  }
+  succeed(training(source_path("configs/large-batch.toml"), "out"), 2);
+  EXPECT_EQ(summary_of("out")["batch_size"], 4096);
+  EXPECT_GE(summary_of("out")["validation"]["accuracy"], 0.885);
+}
+
+TEST_F(Examples, TheEnsembleAndTheSweepLearn) {
+  for (const std::string name : {"ensemble", "sweep"}) {
+    succeed(training(source_path("configs/" + name + ".toml"), name), 2);
+    EXPECT_GE(summary_of(name)["members"].size(), 8);
+    EXPECT_GE(summary_of(name)["validation"]["r2"], 0.999);
+  }
+}
+
 TEST_F(Examples, TheReadmesConfigLearnsConcrete) {
   const char* samples = std::getenv("MLPTRAIN_SAMPLE_DATA");
   if (samples == nullptr) {
@@ -57,13 +77,16 @@ TEST_F(Examples, TheJobScriptTrainsInAFolderOfItsJob) {
   fs::permissions("bin/srun", fs::perms::owner_all);
   const std::string path =
       fs::absolute("bin").string() + ":" + program_path().parent_path().string();
-  const Exit exit = Process({"PATH=" + path + ":/usr/bin:/bin", "SLURM_JOB_ID=42", "bash",
-                             source_path("jobs/train.sbatch"), source_path("configs/net5.toml"),
-                             "--set", "train.steps=10"},
-                            1, "env")
-                        .wait();
-  EXPECT_EQ(exit.code, 0) << exit.err;
-  EXPECT_EQ(summary_of("runs/net5/job-42")["steps"], 10);
+  for (const std::string& script : names_in(source_path("jobs"))) {
+    const Exit exit = Process({"PATH=" + path + ":/usr/bin:/bin", "SLURM_JOB_ID=42", "bash",
+                               source_path("jobs/" + script), source_path("configs/net5.toml"),
+                               "--set", "train.steps=10"},
+                              1, "env")
+                          .wait();
+    EXPECT_EQ(exit.code, 0) << exit.err;
+    EXPECT_EQ(summary_of("runs/net5/job-42")["steps"], 10);
+    fs::remove_all("runs");
+  }
 }
 
 }  // namespace

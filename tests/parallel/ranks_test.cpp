@@ -70,13 +70,60 @@ TEST(Training, GivesOneRanksResultOnAnyGroupingIntoNodes) {
   }
 }
 
+TEST(Training, GivesTheSameBitsInTilesOnAnyNodes) {
+  Problem problem(Shape({6, 40, 21, 2}), Loss::mse, 75, 5);
+  for (const size_t tile_rows : {3, 16}) {
+    problem.tile_rows = tile_rows;
+    problem.optimizer = tile_rows == 3 ? OptimizerName::lamb : OptimizerName::adam;
+    for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn}) {
+      const auto expected = problem.trained(problem.deployed({kind, 1}, 40), 40, 10);
+      // Nodes of consecutive ranks, and of ranks dealt out in turn.
+      for (const size_t node :
+           {world.rank(), world.rank() / 2, world.rank() % 2, world.rank() % 3, size_t{0}}) {
+        Deployment deployment =
+            problem.deployed({kind, 1 + tile_rows % 2}, 40, world, world.split(node));
+        deployment.crowded = true;
+        EXPECT_EQ(problem.trained(deployment, 40, 10), expected) << "tiles of " << tile_rows;
+      }
+    }
+  }
+}
+
+TEST(Training, GivesOneRanksResultWhenSumsOverlapTheGradient) {
+  Problem problem(Shape({6, 90, 70, 2}), Loss::mse, 75, 5);
+  problem.optimizer = OptimizerName::lamb;
+  const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 32), 32, 10);
+  for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn}) {
+    for (const size_t per_node : {1, 3}) {
+      Deployment deployment =
+          problem.deployed({kind, 1}, 32, world, world.split(world.rank() / per_node));
+      deployment.crowded = deployment.overlapped = true;
+      deployment.pooled = false;
+      EXPECT_LT(largest_difference(problem.trained(deployment, 32, 10), expected), 1e-5);
+    }
+  }
+}
+
+TEST(Replicas, NoticeTheSlightestDifference) {
+  const Problem problem(Shape({3, 5, 1}), Loss::mse, 20, 1);
+  const Deployment deployment = problem.deployed({BackendKind::fused, 1}, 10, world);
+  for (const bool faulty : {false, true}) {
+    Recipe recipe = problem.recipe(10);
+    recipe.optimizer.learning_rate *= faulty && world.rank() == world.size() - 1 ? 1.001 : 1;
+    Trainer trainer(deployment, recipe, {problem.table});
+    trainer.restore({.parameters = problem.network.parameters});
+    trainer.advance({0, 1});
+    EXPECT_EQ(trainer.replicas_agree(), !faulty);
+  }
+}
+
 TEST(Validation, CountsEachRowOnce) {
   const Problem problem(Shape({4, 10, 3}), Loss::cross_entropy, 601, 6);
   const auto score = [&](const Communicator& ranks, size_t threads, size_t rows) {
     const Deployment deployment = problem.deployed({BackendKind::onednn, threads}, 8, ranks, ranks);
-    Trainer trainer(deployment, problem.recipe(8), problem.table);
+    Trainer trainer(deployment, problem.recipe(8), {problem.table});
     trainer.restore({.parameters = problem.network.parameters});
-    return trainer.validate(problem.table.slice({0, rows})).score({});
+    return trainer.validate(problem.table.slice(share(rows, deployment.topology.seat()))).score({});
   };
   for (const size_t rows : {2, 601}) {
     const Score shared = score(world, 2, rows);

@@ -31,18 +31,20 @@ Recipe Problem::recipe(size_t batch_size) const {
   return {network.shape,
           loss,
           {table.rows, batch_size, Shuffle::epoch, false, 7},
-          {.learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8}};
+          {.name = optimizer, .learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},
+          tile_rows};
 }
 
 Deployment Problem::deployed(const EngineOptions& engine, size_t batch_size,
                              const Communicator& world, const Communicator& host) const {
-  return deploy(world, host, engine, {network.shape, loss, batch_size, values.size()});
+  return deploy({world, host, share_host(world, host)}, engine, recipe(batch_size).demand());
 }
 
-std::vector<float> Problem::trained(const Deployment& deployment, size_t batch_size) const {
-  Trainer trainer(deployment, recipe(batch_size), table);
+std::vector<float> Problem::trained(const Deployment& deployment, size_t batch_size,
+                                    size_t steps) const {
+  Trainer trainer(deployment, recipe(batch_size), {table});
   trainer.restore({.parameters = network.parameters});
-  trainer.advance({0, 50});
+  trainer.advance({0, steps});
   return trainer.snapshot({}).parameters;
 }
 

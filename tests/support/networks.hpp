@@ -18,13 +18,18 @@ struct Problem {
   TableView table;
   std::vector<const float*> rows;
 
-  /// PyTorch's Adam, on shuffled batches.
+  size_t tile_rows = 0;
+  OptimizerName optimizer = OptimizerName::adam;
+
+  /// With PyTorch's defaults, on shuffled batches.
   [[nodiscard]] Recipe recipe(size_t batch_size) const;
+  /// `host` stands in for the ranks on this host, so that a test can have several on one machine.
   [[nodiscard]] Deployment deployed(const EngineOptions& engine, size_t batch_size,
                                     const Communicator& world = {},
                                     const Communicator& host = {}) const;
-  /// The parameters after 50 steps.
-  [[nodiscard]] std::vector<float> trained(const Deployment& deployment, size_t batch_size) const;
+  /// The parameters after some steps.
+  [[nodiscard]] std::vector<float> trained(const Deployment& deployment, size_t batch_size,
+                                           size_t steps = 50) const;
 };
 
 /// The values of all rows of a file, with its columns chosen by default or by name.

@@ -64,13 +64,12 @@ int __wrap_dnnl_primitive_execute(const void* primitive, void* stream, int count
 namespace mlptrain::test {
 namespace {
 
-TEST(Step, AllocatesNothing) {
-  const Problem problem(Shape({9, 100, 70, 5}), Loss::cross_entropy, 333, 1);
+void expect_no_allocation(const Problem& problem) {
   for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused, BackendKind::reference}) {
     for (const size_t threads : {1, 2}) {
       const size_t at_start = allocations;
       const Deployment deployment = problem.deployed({kind, threads}, 150);
-      Trainer trainer(deployment, problem.recipe(150), problem.table);
+      Trainer trainer(deployment, problem.recipe(150), {problem.table});
       trainer.restore({.parameters = problem.network.parameters});
       const size_t before = allocations;
       trainer.advance({0, 10});  // over three epochs, with short batches
@@ -79,6 +78,14 @@ TEST(Step, AllocatesNothing) {
       EXPECT_EQ(after, before) << deployment.backend->name() << " on " << threads << " threads";
     }
   }
+}
+
+TEST(Step, AllocatesNothing) {
+  Problem problem(Shape({9, 100, 70, 5}), Loss::cross_entropy, 333, 1);
+  expect_no_allocation(problem);
+  problem.optimizer = OptimizerName::lamb;
+  problem.tile_rows = 20;
+  expect_no_allocation(problem);
 }
 
 }  // namespace

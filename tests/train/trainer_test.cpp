@@ -40,6 +40,43 @@ TEST(Trainer, AgreesWithTheReferenceOnAnyThreads) {
   }
 }
 
+TEST(Trainer, InTilesAgreesWithTheReferenceAndGivesTheSameBitsOnAnyThreads) {
+  Problem problem(Shape({7, 33, 20, 3}), Loss::mse, 101, 2);
+  const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 37), 37);
+  for (const size_t tile_rows : {1, 5, 16, 37}) {
+    problem.tile_rows = tile_rows;
+    for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused}) {
+      const auto alone = problem.trained(problem.deployed({kind, 1}, 37), 37);
+      EXPECT_LT(largest_difference(alone, expected), 1e-5);
+      EXPECT_EQ(problem.trained(problem.deployed({kind, 2}, 37), 37), alone);
+      EXPECT_EQ(problem.trained(problem.deployed({kind, 5}, 37), 37), alone);
+    }
+  }
+}
+
+TEST(Lamb, MovesEachLayerInAdamsDirectionByTheRateTimesItsNorm) {
+  Problem problem(Shape({7, 70, 20, 3}), Loss::mse, 40, 2);
+  const std::vector<float> start = problem.network.parameters;
+  const auto adam = problem.trained(problem.deployed({BackendKind::reference, 1}, 40), 40, 1);
+  std::vector<float> expected = start;
+  for (const Layer& layer : problem.network.shape.layers()) {
+    double weights = 0;
+    double moves = 0;
+    for (size_t i = layer.weights_at; i < layer.end(); ++i) {
+      weights += std::pow(start[i], 2);
+      moves += std::pow(adam[i] - start[i], 2);
+    }
+    for (size_t i = layer.weights_at; i < layer.end(); ++i) {
+      expected[i] += static_cast<float>(1e-3 * std::sqrt(weights / moves) * (adam[i] - start[i]));
+    }
+  }
+  problem.optimizer = OptimizerName::lamb;
+  for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused, BackendKind::reference}) {
+    EXPECT_LT(largest_difference(problem.trained(problem.deployed({kind, 3}, 40), 40, 1), expected),
+              1e-6);
+  }
+}
+
 TEST(Trainer, SnapshotsCarryOnInAnotherBackEnd) {
   const Problem problem(Shape({5, 70, 9, 4}), Loss::cross_entropy, 90, 3);
   TrainingState state{.parameters = problem.network.parameters};
@@ -47,7 +84,7 @@ TEST(Trainer, SnapshotsCarryOnInAnotherBackEnd) {
   for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn, BackendKind::reference,
                                  BackendKind::onednn, BackendKind::fused}) {
     const Deployment deployment = problem.deployed({kind, 1 + step % 20 / 10}, 16);
-    Trainer trainer(deployment, problem.recipe(16), problem.table);
+    Trainer trainer(deployment, problem.recipe(16), {problem.table});
     trainer.restore(state);
     trainer.advance({step, step + 10});
     step += 10;
@@ -62,7 +99,7 @@ TEST(Trainer, NoticesANaNThatAReluHides) {
   problem.table.row(5)[1] = NAN;
   for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused}) {
     const Deployment deployment = problem.deployed({kind, 2}, 16);
-    Trainer trainer(deployment, problem.recipe(16), problem.table);
+    Trainer trainer(deployment, problem.recipe(16), {problem.table});
     trainer.restore({.parameters = problem.network.parameters});
     trainer.advance({0, 3});
     EXPECT_FALSE(trainer.is_finite());

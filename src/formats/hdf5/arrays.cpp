@@ -36,33 +36,67 @@ class Hdf5Arrays final : public ArraySource {
                        "Store the inputs and targets as numeric datasets, one sample per row.");
     }
     datasets_.resize(fields_.size());
+    adopt_names();
   }
 
   [[nodiscard]] std::string format() const override { return "HDF5"; }
+  [[nodiscard]] bool has_header() const override { return !table_.empty(); }
+  [[nodiscard]] bool can_seek() const override { return true; }
+
+  bool read_float32(size_t field, Range rows, float* values) override {
+    if (has_header() || !hdf5::fits_float32(dataset(field))) {
+      return false;
+    }
+    file_.read_rows(dataset(field), fields_[field].name, rows, values);
+    return true;
+  }
 
  private:
+  // One matrix beside a list /names, as we write it, is a table with named columns.
+  void adopt_names() {
+    if (fields_.size() != 1 || !file_.has_texts("/names") ||
+        file_.dimensions("/names").front() != fields_.front().width) {
+      return;
+    }
+    const Field matrix = fields_.front();
+    table_ = matrix.name;
+    fields_.clear();
+    for (const std::string& name : file_.read_texts("/names")) {
+      fields_.push_back({name, 1, matrix.rows});
+    }
+  }
+
   void fill(std::span<const Pick> picks, size_t first, Block block) override {
+    size_t loaded = SIZE_MAX;
     for (const Pick& pick : picks) {
-      const size_t width = fields_[pick.field].width;
-      if (&pick == picks.data() || pick.field != (&pick - 1)->field) {
-        load(pick.field, {first, first + block.rows});
+      const size_t array = has_header() ? 0 : pick.field;
+      const size_t width = has_header() ? fields_.size() : fields_[array].width;
+      const size_t column = has_header() ? pick.field : pick.columns.begin;
+      if (std::exchange(loaded, array) != array) {
+        loaded_.resize(block.rows * width);
+        file_.read_rows(dataset(array), path_of(array), {first, first + block.rows},
+                        loaded_.data());
       }
       for (size_t row = 0; row < block.rows; ++row) {
-        std::copy_n(&loaded_[row * width + pick.columns.begin], pick.columns.size(),
+        std::copy_n(&loaded_[row * width + column], pick.columns.size(),
                     block.row(row) + pick.slot);
       }
     }
   }
 
-  void load(size_t field, Range rows) {
-    if (!datasets_[field]) {
-      datasets_[field] = file_.open(fields_[field].name);
+  [[nodiscard]] const std::string& path_of(size_t array) const {
+    return has_header() ? table_ : fields_[array].name;
+  }
+
+  const hdf5::Handle& dataset(size_t array) {
+    if (!datasets_[array]) {
+      datasets_[array] = file_.open(path_of(array));
     }
-    loaded_.resize(rows.size() * fields_[field].width);
-    file_.read_rows(datasets_[field], fields_[field].name, rows, loaded_.data());
+    return datasets_[array];
   }
 
   hdf5::Reader file_;
+  std::string table_;
   std::vector<hdf5::Handle> datasets_;
   std::vector<double> loaded_;
 };

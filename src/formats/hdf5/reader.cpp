@@ -67,6 +67,12 @@ bool Reader::has_attribute(const char* name) const {
   return H5Aexists(*file_, name) > 0;
 }
 
+bool Reader::has_texts(const std::string& path) const {
+  const Handle dataset = has(path) ? H5Dopen2(*file_, path.c_str(), H5P_DEFAULT) : H5I_INVALID_HID;
+  return dataset && text_size(H5Dget_type(*dataset)) > 0 &&
+         extent(H5Dget_space(*dataset)).size() == 1;
+}
+
 std::vector<std::string> Reader::numeric_arrays() const {
   std::vector<std::string> paths;
   const auto note = [](hid_t, const char* path, const H5L_info_t*, void* list) {
@@ -143,8 +149,13 @@ std::string Reader::text_attribute(const char* name) {
   return up_to_null(bytes);
 }
 
-void Reader::read_rows(const Handle& dataset, const std::string& path, Range rows,
-                       double* values) const {
+bool fits_float32(const Handle& dataset) {
+  const Handle type = H5Dget_type(*dataset);
+  return H5Tget_size(*type) <= (H5Tget_class(*type) == H5T_FLOAT ? 4 : 2);
+}
+
+void Reader::read_rows_as(hid_t type, const Handle& dataset, const std::string& path, Range rows,
+                          void* values) const {
   const Handle in_file = H5Dget_space(*dataset);
   std::vector<hsize_t> count = extent(in_file);
   std::vector<hsize_t> start(count.size());
@@ -152,7 +163,7 @@ void Reader::read_rows(const Handle& dataset, const std::string& path, Range row
   count.front() = rows.size();
   H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
   const Handle in_memory = H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr);
-  if (H5Dread(*dataset, H5T_NATIVE_DOUBLE, *in_memory, *in_file, H5P_DEFAULT, values) < 0) {
+  if (H5Dread(*dataset, type, *in_memory, *in_file, H5P_DEFAULT, values) < 0) {
     throw InputError(name_,
                      fmt::format("{} cannot be read from row {} on", quote(path), rows.begin + 1),
                      "If it is compressed with anything but gzip, save it without that. Otherwise "

@@ -22,6 +22,8 @@ class Reader {
 
   [[nodiscard]] bool has(const std::string& path) const;
   [[nodiscard]] bool has_attribute(const char* name) const;
+  /// Whether `read_texts` can read it.
+  [[nodiscard]] bool has_texts(const std::string& path) const;
   /// The paths of all arrays of numbers, without the leading slash, in alphabetical order.
   [[nodiscard]] std::vector<std::string> numeric_arrays() const;
   [[nodiscard]] std::vector<size_t> dimensions(const std::string& path) const;
@@ -44,12 +46,17 @@ class Reader {
   }
   std::string text_attribute(const char* name);
 
-  /// Some rows of an open array, converted to double.
-  void read_rows(const Handle& dataset, const std::string& path, Range rows, double* values) const;
+  /// Some rows of an open array, converted.
+  template <class T>
+  void read_rows(const Handle& dataset, const std::string& path, Range rows, T* values) const {
+    read_rows_as(native_type<T>(), dataset, path, rows, values);
+  }
 
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
+  void read_rows_as(hid_t type, const Handle& dataset, const std::string& path, Range rows,
+                    void* values) const;
   void read_whole(const std::string& path, hid_t type, size_t count, void* values) const;
   void read_attribute(const char* name, hid_t type, void* value) const;
 
@@ -58,5 +65,8 @@ class Reader {
   Handle file_;
   Checksum checksum_;
 };
+
+/// Whether float32 holds every value of the dataset's type exactly.
+bool fits_float32(const Handle& dataset);
 
 }  // namespace mlptrain::hdf5

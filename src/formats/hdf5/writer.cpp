@@ -96,17 +96,22 @@ void Writer::write_dataset(const std::string& path, hid_t type,
   check(H5Dflush(*dataset), path);
 }
 
-void Writer::write_texts(const std::string& path, std::span<const std::string> texts) {
+FixedTexts::FixedTexts(std::span<const std::string> texts) {
   size_t size = 1;
   for (const std::string& text : texts) {
     size = std::max(size, text.size() + 1);
   }
-  std::string bytes(texts.size() * size, '\0');
+  type = text_type(size);
+  bytes.resize(texts.size() * size);
   for (size_t i = 0; i < texts.size(); ++i) {
     texts[i].copy(&bytes[i * size], size);
   }
-  write_dataset(path, *text_type(size), {texts.size()}, bytes.data());
-  checksum_.add(bytes);
+}
+
+void Writer::write_texts(const std::string& path, std::span<const std::string> texts) {
+  const FixedTexts fixed(texts);
+  write_dataset(path, *fixed.type, {texts.size()}, fixed.bytes.data());
+  checksum_.add(fixed.bytes);
 }
 
 void Writer::write_attribute(const char* name, hid_t type, const void* value) {

@@ -10,6 +10,14 @@
 
 namespace mlptrain::hdf5 {
 
+/// Texts as a dataset holds them.
+struct FixedTexts {
+  explicit FixedTexts(std::span<const std::string> texts);
+
+  Handle type;
+  std::string bytes;
+};
+
 /// Builds an HDF5 file in memory. The library never syncs, and can report a failed write as done,
 /// so it does not get to touch the disk. The structure and every dataset carry HDF5's checksums.
 class Writer {

@@ -14,6 +14,12 @@ class FusedBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return "fused"; }
   [[nodiscard]] std::string kernels() const override { return simd::target_name(); }
   [[nodiscard]] size_t packed_floats() const override { return layout_.packed_floats; }
+  [[nodiscard]] Range layer_range(size_t layer) const override {
+    const auto start = [&](size_t l) {
+      return l < layout_.matrices.size() ? layout_.matrices[l].blocks[0].at : packed_floats();
+    };
+    return {start(layer), start(layer + 1)};
+  }
   [[nodiscard]] size_t longest_range() const override { return layout_.piece_floats; }
   [[nodiscard]] size_t pool_floats() const override {
     return layout_.slabs_per_seat * layout_.training.floats;

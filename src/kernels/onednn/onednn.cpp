@@ -23,6 +23,9 @@ class OneDnnBackend final : public Backend {
     return layout_.implementations.find("ref") != std::string::npos;
   }
   [[nodiscard]] size_t packed_floats() const override { return layout_.layers.back().range.end; }
+  [[nodiscard]] Range layer_range(size_t layer) const override {
+    return layout_.layers[layer].range;
+  }
   [[nodiscard]] size_t longest_range() const override {
     size_t longest = 0;
     for (const PackedLayer& packed : layout_.layers) {

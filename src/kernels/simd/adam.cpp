@@ -26,23 +26,54 @@ HWY_INLINE Vector root(Vector value) {
   return hn::Sqrt(value);
 }
 
-void adam(const AdamStep& step, std::span<const float> gradient, const AdamState& state) {
+// Updates the moments, and calls `use(i, direction)` for each vector.
+template <class Use>
+HWY_INLINE void for_each_direction(const AdamStep& step, std::span<const float> gradient,
+                                   const AdamState& state, const Use& use) {
   const Vector first_gain = hn::Set(tag, step.first_gain);
   const Vector second_gain = hn::Set(tag, step.second_gain);
-  const Vector step_size = hn::Set(tag, step.step_size);
   const Vector epsilon = hn::Set(tag, step.epsilon);
-  const auto [parameters, first_moments, second_moments] = state;
+  float* const first_moments = state.first_moments;
+  float* const second_moments = state.second_moments;
   for (size_t i = 0; i < gradient.size(); i += width) {
     const Vector slope = hn::LoadU(tag, gradient.data() + i);
     Vector first = hn::LoadU(tag, first_moments + i);
     Vector second = hn::LoadU(tag, second_moments + i);
     first = hn::MulAdd(first_gain, slope - first, first);
     second = hn::MulAdd(second_gain, hn::MulSub(slope, slope, second), second);
-    const Vector direction = first / (root(second) + epsilon);
-    const Vector parameter = hn::NegMulAdd(step_size, direction, hn::LoadU(tag, parameters + i));
+    use(i, first / (root(second) + epsilon));
     hn::StoreU(first, tag, first_moments + i);
     hn::StoreU(second, tag, second_moments + i);
-    hn::StoreU(parameter, tag, parameters + i);
+  }
+}
+
+void adam(const AdamStep& step, std::span<const float> gradient, const AdamState& state) {
+  const Vector step_size = hn::Set(tag, step.step_size);
+  float* const parameters = state.parameters;
+  for_each_direction(step, gradient, state, [&](size_t i, Vector direction) HWY_ATTR {
+    hn::StoreU(hn::NegMulAdd(step_size, direction, hn::LoadU(tag, parameters + i)), tag,
+               parameters + i);
+  });
+}
+
+Squares adam_direction(const AdamStep& step, std::span<float> gradient, const AdamState& state) {
+  Vector parameters = hn::Zero(tag);
+  Vector directions = hn::Zero(tag);
+  for_each_direction(step, gradient, state, [&](size_t i, Vector direction) HWY_ATTR {
+    const Vector parameter = hn::LoadU(tag, state.parameters + i);
+    parameters = hn::MulAdd(parameter, parameter, parameters);
+    directions = hn::MulAdd(direction, direction, directions);
+    hn::StoreU(direction, tag, &gradient[i]);
+  });
+  return {hn::GetLane(hn::SumOfLanes(tag, parameters)),
+          hn::GetLane(hn::SumOfLanes(tag, directions))};
+}
+
+void descend(float length, std::span<const float> direction, float* parameters) {
+  for (size_t i = 0; i < direction.size(); i += width) {
+    hn::StoreU(hn::NegMulAdd(hn::Set(tag, length), hn::LoadU(tag, &direction[i]),
+                             hn::LoadU(tag, parameters + i)),
+               tag, parameters + i);
   }
 }
 
@@ -53,6 +84,16 @@ HWY_AFTER_NAMESPACE();
 namespace mlptrain::simd {
 
 HWY_EXPORT(adam);
+HWY_EXPORT(adam_direction);
+HWY_EXPORT(descend);
+
+Squares adam_direction(const AdamStep& step, std::span<float> gradient, const AdamState& state) {
+  return HWY_DYNAMIC_DISPATCH(adam_direction)(step, gradient, state);
+}
+
+void descend(float length, std::span<const float> direction, float* parameters) {
+  HWY_DYNAMIC_DISPATCH(descend)(length, direction, parameters);
+}
 
 void adam(const AdamStep& step, std::span<const float> gradient, const AdamState& state) {
   HWY_DYNAMIC_DISPATCH(adam)(step, gradient, state);

@@ -11,6 +11,7 @@ struct AdamStep {
   float second_gain;  ///< 1 - beta2
   float step_size;
   float epsilon;
+  float rate;  ///< Without the corrections.
 };
 
 /// The same place in three arrays.
@@ -26,5 +27,18 @@ struct AdamState {
 
 /// The gradient is a whole number of vectors.
 void adam(const AdamStep& step, std::span<const float> gradient, const AdamState& state);
+
+/// Sums of squares.
+struct Squares {
+  float parameters;
+  float direction;
+};
+
+/// The first half of LAMB: updates the moments, and replaces the gradient by the direction that
+/// Adam would take, `first / (sqrt(second) + epsilon)`.
+Squares adam_direction(const AdamStep& step, std::span<float> gradient, const AdamState& state);
+
+/// The second half: `parameter -= length * direction`.
+void descend(float length, std::span<const float> direction, float* parameters);
 
 }  // namespace mlptrain::simd

@@ -19,14 +19,17 @@ void relu_gradient(const float* activations, std::span<float> deltas) {
   }
 }
 
+void add(const float* one, const float* other, std::span<float> sums) {
+  for (size_t i = 0; i < sums.size(); i += width) {
+    hn::StoreU(hn::LoadU(tag, one + i) + hn::LoadU(tag, other + i), tag, &sums[i]);
+  }
+}
+
 void add_up(const float* first, size_t stride, size_t count, std::span<float> sums) {
   // An array at a time: each is one stream for the prefetcher, however many there are.
   const float* so_far = first;
   for (size_t part = 1; part < count; ++part) {
-    const float* next = first + part * stride;
-    for (size_t i = 0; i < sums.size(); i += width) {
-      hn::StoreU(hn::LoadU(tag, so_far + i) + hn::LoadU(tag, next + i), tag, &sums[i]);
-    }
+    add(so_far, first + part * stride, sums);
     so_far = sums.data();
   }
   if (so_far != sums.data()) {
@@ -50,11 +53,16 @@ HWY_AFTER_NAMESPACE();
 namespace mlptrain::simd {
 
 HWY_EXPORT(relu_gradient);
+HWY_EXPORT(add);
 HWY_EXPORT(add_up);
 HWY_EXPORT(all_finite);
 
 void relu_gradient(const float* activations, std::span<float> deltas) {
   HWY_DYNAMIC_DISPATCH(relu_gradient)(activations, deltas);
+}
+
+void add(const float* one, const float* other, std::span<float> sums) {
+  HWY_DYNAMIC_DISPATCH(add)(one, other, sums);
 }
 
 void add_up(const float* first, size_t stride, size_t count, std::span<float> sums) {

@@ -10,6 +10,9 @@ namespace mlptrain::simd {
 /// Zeroes each delta whose ReLU gave zero.
 void relu_gradient(const float* activations, std::span<float> deltas);
 
+/// `sums` may be either of the other two.
+void add(const float* one, const float* other, std::span<float> sums);
+
 /// Adds `count` arrays that lie `stride` floats apart, in order. `sums` may be the first of them.
 void add_up(const float* first, size_t stride, size_t count, std::span<float> sums);
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "data/row_reader.hpp"
+#include "data/selection.hpp"
+
+namespace mlptrain {
+
+/// What it takes to find any row of some files without reading the others.
+struct Catalog {
+  Schema schema;
+  std::vector<double> origins;  ///< As in a `Table`.
+  Selection files;              ///< One run for each, in the file's own row numbers.
+  Selection training;           ///< These two count through `files`.
+  Selection validation;
+
+  auto members() { return std::tie(schema, origins, files, training, validation); }
+};
+
+/// Reads catalogued rows, with one file open at a time.
+class RowFiles {
+ public:
+  /// The catalog must outlive this object.
+  RowFiles(std::vector<Part> parts, const Catalog& catalog);
+
+  /// Writes these of the selection's rows, centred on the origins.
+  void read(const Selection& selection, Range rows, float* out);
+
+ private:
+  RowReader& open(size_t part, Range rows);
+
+  std::vector<Part> parts_;
+  const Catalog& catalog_;
+  Classes classes_;
+  size_t open_part_ = SIZE_MAX;
+  std::optional<RowReader> reader_;
+};
+
+}  // namespace mlptrain

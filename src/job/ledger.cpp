@@ -1,0 +1,265 @@
+#include "job/ledger.hpp"
+
+#include <fmt/ranges.h>
+
+#include <numeric>
+
+#include "base/text.hpp"
+#include "formats/files.hpp"
+#include "formats/model_file.hpp"
+#include "formats/table_writer.hpp"
+#include "job/ranking.hpp"
+#include "model/predictor.hpp"
+#include "run/first_model.hpp"
+
+namespace mlptrain {
+namespace {
+
+size_t total_steps(const std::vector<MemberState>& states) {
+  size_t steps = 0;
+  for (const MemberState& state : states) {
+    steps += state.training.counters.step;
+  }
+  return steps;
+}
+
+std::string as_csv(std::vector<std::vector<std::string>> rows) {
+  std::string text;
+  for (std::vector<std::string>& row : rows) {
+    std::transform(row.begin(), row.end(), row.begin(), csv_cell);
+    text += fmt::format("{}\n", fmt::join(row, ","));
+  }
+  return text;
+}
+
+Score score_on(const Model& model, TableView table) {
+  Predictor predictor(model, 1);
+  Tally tally(model.network.shape, model.loss);
+  std::vector<const float*> rows;
+  for (size_t first = 0; first < table.rows; first += rows.size()) {
+    rows.resize(std::min(block_rows(table.width), table.rows - first));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      rows[i] = table.row(first + i);
+    }
+    tally.add(rows, predictor(Rows(rows)).outputs);
+  }
+  return tally.score(model.target_scaling);
+}
+
+}  // namespace
+
+Ledger::Ledger(const Request& request, size_t ranks, Observer& observer)
+    : config_(request.config),
+      ranks_(ranks),
+      observer_(observer),
+      roster_(config_, observer),
+      plan_(first_plan(config_, roster_.materials.front().dataset,
+                       std::max<size_t>(1, ranks / roster_.members.size()))),
+      destination_(request, roster_.fingerprint(), plan_),
+      states_(roster_.members.size()) {
+  roster_.plan_for(config_, plan_.pins.ranks);
+}
+
+void Ledger::begin() {
+  destination_.claim(observer_);
+  checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
+  if (destination_.action() == Destination::Action::resume) {
+    const auto load = [&](const std::filesystem::path& path) {
+      states_ = read_job_file(path, states_.size());
+      return total_steps(states_);
+    };
+    checkpoints_->load_newest(load, observer_);
+  }
+  std::vector<size_t> steps;
+  for (size_t member = 0; member < states_.size(); ++member) {
+    const size_t count = states_[member].training.parameters.size();
+    if (count > 0 && count != Shape(roster_.members[member].widths).parameter_count()) {
+      throw InputError(shown(checkpoints_->newest()), "it holds the networks of another run",
+                       "Move it away, or start again with --fresh.");
+    }
+    steps.push_back(states_[member].training.counters.step);
+    drop_beaten_weights(member);
+  }
+  destination_.write_settings(config_, roster_.fingerprint(), plan_);
+  metrics_ = std::make_unique<MetricsLog>(folder().metrics(), config_.train.loss, steps, true);
+}
+
+size_t Ledger::count_unfinished() const {
+  return std::count_if(states_.begin(), states_.end(), [](const MemberState& state) {
+    return state.stage == MemberState::unfinished;
+  });
+}
+
+std::vector<TableFacts> Ledger::table_facts() const {
+  std::vector<TableFacts> facts(roster_.materials.size());
+  for (const Member& member : roster_.members) {
+    facts[member.table] = {member.plan, roster_.materials[member.table].model.target_scaling};
+  }
+  return facts;
+}
+
+Buffer Ledger::release_table(size_t table) {
+  Roster::Material& material = roster_.materials[table];
+  return scaled_rows(material.model, std::move(material.dataset.table));
+}
+
+std::vector<std::vector<Member>> Ledger::hand_out(size_t groups) {
+  const Dataset& dataset = roster_.materials.front().dataset;
+  const size_t done = states_.size() - count_unfinished();
+  observer_.note(fmt::format("Data      {}: {} for training, {} for validation", dataset.name,
+                             count_of(dataset.training_rows, "row"),
+                             with_commas(dataset.validation_rows)));
+  observer_.note(fmt::format(
+      "Job       {} of {}, on {} in {}", config_.sweep.axes.empty() ? "an ensemble" : "a sweep",
+      count_of(states_.size(), "member"), count_of(ranks_, "rank"), count_of(groups, "group")));
+  observer_.note(fmt::format("Run       {}{}", shown(folder().path()),
+                             total_steps(states_) > 0
+                                 ? fmt::format(", resuming with {} done", count_of(done, "member"))
+                                 : ""));
+  if (const size_t batch = plan_.pins.batch_size; batch < ranks_ / groups) {
+    observer_.warn(fmt::format(
+        "a batch of {} leaves most of a group's {} ranks with none. {} would serve; more members "
+        "would use the rest.",
+        count_of(batch, "row"), with_commas(ranks_ / groups), count_of(batch * groups, "rank")));
+  }
+
+  std::vector<std::vector<Member>> queues;
+  for (const std::vector<size_t>& indices : roster_.queues(config_, states_, groups)) {
+    std::vector<Member>& queue = queues.emplace_back();
+    for (const size_t index : indices) {
+      Member& member = queue.emplace_back(roster_.members[index]);
+      member.state = states_[index];
+      const Roster::Material& material = roster_.materials[member.table];
+      if (material.has_weights && member.state.training.parameters.empty()) {
+        member.state.training.parameters = material.model.network.parameters;
+      }
+    }
+  }
+  return queues;
+}
+
+void Ledger::take_in(std::vector<Member> news) {
+  for (Member& member : news) {
+    for (const Report& report : member.reports) {
+      metrics_->append(report.progress, report.validation, member.index);
+    }
+    if (member.state.stage == MemberState::failed) {
+      observer_.warn(
+          fmt::format("member {} failed after {}, and the others go on: {}", member.index,
+                      count_of(member.state.training.counters.step, "step"), member.state.reason));
+    }
+    states_[member.index] = std::move(member.state);
+    drop_beaten_weights(member.index);
+  }
+}
+
+// A sweep keeps one model, so that thousands of members need neither the memory nor the disk.
+void Ledger::drop_beaten_weights(size_t member) {
+  if (config_.sweep.axes.empty() || states_[member].stage != MemberState::finished) {
+    return;
+  }
+  size_t beaten = member;
+  if (!best_ || ranks_above(summary_of(member), summary_of(*best_)) ||
+      (member < *best_ && !ranks_above(summary_of(*best_), summary_of(member)))) {
+    beaten = std::exchange(best_, member).value_or(SIZE_MAX);
+  }
+  if (beaten != SIZE_MAX) {
+    states_[beaten].training.parameters = std::vector<float>();
+  }
+}
+
+void Ledger::save() {
+  metrics_->sync();
+  checkpoints_->save(total_steps(states_), encode_job(states_), config_.checkpoint.keep);
+}
+
+Summary Ledger::summary_of(size_t member) const {
+  const MemberState& state = states_[member];
+  const Plan& plan = roster_.members[member].plan;
+  const Config config = member_config(config_, member);
+  const Counters& counters = state.training.counters;
+  return {.status = state.stage == MemberState::finished ? Status::finished
+                    : state.stage == MemberState::failed ? Status::failed
+                                                         : Status::stopped,
+          .reason = state.reason,
+          .steps = counters.step,
+          .epochs = static_cast<double>(counters.step) /
+                    static_cast<double>(plan.order(config).steps_per_epoch()),
+          .batch_size = plan.pins.batch_size,
+          .ranks = state.ranks,
+          .threads = state.threads,
+          .backend = state.backend,
+          .seconds = counters.seconds,
+          .train_loss = counters.reported_step > 0 ? counters.reported_loss : counters.first_loss,
+          .validation = state.metrics.empty()
+                            ? std::nullopt
+                            : std::optional(make_score(config.train.loss, plan.validation_rows,
+                                                       state.metrics)),
+          .choices = choices_of(config_, member)};
+}
+
+Model Ledger::model_of(size_t member) const {
+  Model model = roster_.materials[roster_.members[member].table].model;
+  model.network = {Shape(roster_.members[member].widths), states_[member].training.parameters};
+  return model;
+}
+
+Result Ledger::end(Ending ending, const SharedTable& first_table) {
+  std::vector<Summary> members;
+  std::vector<size_t> ranking(states_.size());
+  std::iota(ranking.begin(), ranking.end(), 0);
+  for (const size_t member : ranking) {
+    members.push_back(summary_of(member));
+  }
+  std::stable_sort(ranking.begin(), ranking.end(),
+                   [&](size_t a, size_t b) { return ranks_above(members[a], members[b]); });
+
+  // The job's own figures are those of its best member.
+  Summary summary = members[ranking.front()];
+  const bool all_failed = summary.status == Status::failed;
+  summary.status = all_failed ? Status::failed : status_of(ending);
+  summary.reason = all_failed ? "every member failed" : reason_for(ending);
+  summary.ranks = ranks_;
+  summary.members = std::move(members);
+  if (config_.sweep.axes.empty()) {
+    end_ensemble(summary, first_table.validation({}));
+  } else {
+    summary.ranking = std::move(ranking);
+    end_sweep(summary);
+  }
+  write_atomically(folder().summary(), encode_summary(summary));
+  if (all_failed) {
+    throw RunError(shown(folder().path()), "every member failed",
+                   "The warnings above say why. If they diverged, lower optimizer.learning_rate.");
+  }
+  return {std::move(summary), folder().model()};
+}
+
+void Ledger::end_sweep(const Summary& summary) const {
+  const size_t best = summary.ranking.front();
+  write_atomically(folder().path() / "ranking.csv", as_csv(ranking_table(summary)));
+  if (!states_[best].training.parameters.empty()) {
+    write_atomically(folder().path() / "best.toml", "# The settings of the sweep's best member.\n" +
+                                                        write_config(member_config(config_, best)));
+    write_atomically(folder().model(), encode_model(model_of(best)));
+  }
+}
+
+void Ledger::end_ensemble(Summary& summary, TableView validation) const {
+  std::optional<Model> model;
+  for (size_t member = 0; member < states_.size(); ++member) {
+    const std::vector<float>& parameters = states_[member].training.parameters;
+    if (!parameters.empty() && !model) {
+      model = model_of(member);
+    } else if (!parameters.empty()) {
+      model->other_members.push_back(parameters);
+    }
+  }
+  if (model) {
+    write_atomically(folder().model(), encode_model(*model));
+    summary.validation =
+        validation.rows > 0 ? std::optional(score_on(*model, validation)) : std::nullopt;
+  }
+}
+
+}  // namespace mlptrain

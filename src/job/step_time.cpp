@@ -1,0 +1,114 @@
+#include "job/step_time.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "model/model.hpp"
+
+namespace mlptrain {
+namespace {
+
+constexpr double barrier_round_seconds = 0.15e-6;  // One cache line from core to core.
+
+// `work(count)` does something that many times. The median of five timings, each of 30 ms or more.
+template <class Work>
+double seconds_for_one(const Work& work) {
+  std::vector<double> timings;
+  for (size_t count = 1; timings.size() < 5;) {
+    const Stopwatch watch;
+    work(count);
+    const double seconds = watch.seconds();
+    if (seconds < 0.03) {
+      count *= 2;
+    } else {
+      timings.push_back(seconds / static_cast<double>(count));
+    }
+  }
+  std::sort(timings.begin(), timings.end());
+  return timings[timings.size() / 2];
+}
+
+double measure_update(size_t floats) {
+  const Buffer arrays(4 * floats);
+  std::fill_n(arrays.data(), arrays.size(), 1.0F);
+  const simd::AdamState state{arrays.data() + floats, arrays.data() + 2 * floats,
+                              arrays.data() + 3 * floats};
+  return seconds_for_one([&](size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      simd::adam({0.1F, 0.001F, 0, 1e-8F}, arrays.span().first(floats), state);
+    }
+  });
+}
+
+// By halving and doubling, or by exchanging all of it in each round if that is quicker. Nodes
+// beyond a power of two first hand theirs in, and get the result back.
+double allreduce_seconds(double bytes, size_t nodes, const Cluster& cluster) {
+  const auto rounds = static_cast<double>(std::bit_width(nodes) - 1);
+  const double whole = bytes / cluster.bandwidth;
+  const double extra = std::has_single_bit(nodes) ? 0 : 2 * (cluster.latency + whole);
+  return extra + std::min(rounds * (cluster.latency + whole),
+                          2 * (rounds * cluster.latency + whole * (1 - std::exp2(-rounds))));
+}
+
+}  // namespace
+
+double measure_step(Recipe recipe, const EngineOptions& engine) {
+  // A larger batch costs the same for each row, and more rows than this only miss the same caches.
+  constexpr size_t most_batch = 4096;
+  constexpr size_t most_floats = size_t{1} << 23;
+  const size_t width = recipe.shape.inputs() + target_count(recipe.loss, recipe.shape.outputs());
+  const size_t asked = recipe.order.batch_size;
+  const size_t batch = std::min(asked, most_batch);
+  recipe.order = {
+      std::max<size_t>(1, std::min(recipe.order.rows, most_floats / width) / batch) * batch, batch};
+  recipe.tile_rows = std::min(recipe.tile_rows, batch);
+  recipe.optimizer.learning_rate = 0;
+
+  const Buffer values(recipe.order.rows * width);
+  const Random random(0, Stream::builtin_data);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool is_label = recipe.loss == Loss::cross_entropy && i % width == width - 1;
+    values.data()[i] = is_label ? 0 : static_cast<float>(random.uniform(i, -1, 1));
+  }
+  const Deployment deployment = deploy(survey_site({}), engine, recipe.demand());
+  Trainer trainer(deployment, recipe, {{values.data(), recipe.order.rows, width}});
+  trainer.restore({.parameters = initialise(recipe.shape, Init::he, 0).parameters});
+  size_t step = 0;
+  const double seconds = seconds_for_one([&](size_t count) {
+    trainer.advance({step, step + count});
+    step += count;
+  });
+  return seconds * static_cast<double>(asked) / static_cast<double>(batch);
+}
+
+StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t ranks,
+                       const Cluster& cluster) {
+  const size_t on_node = std::min(ranks, cluster.cores_per_node);
+  const size_t nodes = divide_up(ranks, on_node);
+  Recipe one_rank = recipe;
+  one_rank.order.batch_size = recipe.demand().slots_of({0, 1}, ranks).size();
+  EngineOptions one_thread = engine;
+  one_thread.threads = 1;
+  const double alone = measure_step(one_rank, one_thread);
+  const size_t floats = round_up(recipe.shape.parameter_count(), line_floats);
+  const double update = std::min(alone, measure_update(floats));
+  const auto bytes = static_cast<double>(floats * sizeof(float));
+
+  const Workload workload{recipe.shape, recipe.loss, one_rank.order.batch_size};
+  const bool pooled =
+      would_pool(recipe.demand(), choose_backend(engine.backend, workload), on_node, workload.rows);
+  // A pool's ranks each fetch the new weights. Others write a gradient, which is read again.
+  const double traffic = on_node == 1 ? 0 : static_cast<double>(on_node) * bytes * (pooled ? 1 : 2);
+  const double barriers = (nodes > 1 ? 4 : 2) * static_cast<double>(std::bit_width(on_node - 1));
+  StepTime time{.compute = alone - update + update / static_cast<double>(on_node),
+                .node = barriers * barrier_round_seconds + traffic / cluster.memory_bandwidth};
+  if (nodes > 1 && recipe.tile_rows > 0) {  // Up the tree and down again.
+    time.network = 2 * static_cast<double>(std::bit_width(nodes - 1)) *
+                   (cluster.latency + bytes / cluster.bandwidth);
+  } else if (nodes > 1) {
+    time.network = allreduce_seconds(bytes, nodes, cluster);
+  }
+  return time;
+}
+
+}  // namespace mlptrain

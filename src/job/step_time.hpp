@@ -1,0 +1,30 @@
+#pragma once
+
+#include "train/trainer.hpp"
+
+/// How long a step takes: measured on this machine, and from there modelled for a cluster.
+namespace mlptrain {
+
+struct Cluster {
+  size_t cores_per_node = 64;
+  double latency = 1e-6;            ///< Seconds from node to node.
+  double bandwidth = 100e9 / 8;     ///< Bytes a second on a node's link, each way.
+  double memory_bandwidth = 200e9;  ///< Bytes a second, for all cores of a node.
+};
+
+/// The seconds of a step in this process, on random rows.
+double measure_step(Recipe recipe, const EngineOptions& engine);
+
+/// The parts of a step on many ranks of one thread each.
+struct StepTime {
+  double compute = 0;  ///< Measured: one rank's rows, and its slice of the update.
+  double node = 0;     ///< Modelled: barriers and memory traffic.
+  double network = 0;  ///< Modelled: the sum between nodes, none of it hidden by overlap.
+
+  [[nodiscard]] double total() const { return compute + node + network; }
+};
+
+StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t ranks,
+                       const Cluster& cluster);
+
+}  // namespace mlptrain

@@ -1,0 +1,142 @@
+// Sweeps and ensembles.
+
+#include <cmath>
+#include <csignal>
+#include <set>
+
+#include "formats/model_file.hpp"
+#include "support/process.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+class Jobs : public InScratchFolder {
+ protected:
+  Jobs() {
+    write_file(
+        "c.toml",
+        "data = {builtin = 'borehole', rows = 1000}\nmodel.hidden = [12, 12]\ntrain.steps = 500\n"
+        "validation.every_steps = 100\nengine.threads = 1\n");
+  }
+
+  const Words sweep_{"sweep.optimizer.learning_rate=[1e-4,1e-2,1e9]",
+                     "sweep.data.scale=[standard,minmax]"};
+
+  // Each row's step, loss and member, in any order.
+  static std::multiset<std::string> curves_of(const fs::path& folder) {
+    std::multiset<std::string> rows;
+    for (const std::string& row : lines_of(read_file(folder / "metrics.csv"))) {
+      const size_t after_seconds = row.find(',', row.find(',', row.find(',') + 1) + 1);
+      rows.insert(row.substr(0, row.find(',')) + row.substr(after_seconds));
+    }
+    return rows;
+  }
+
+  static void expect_same_job(const fs::path& a, const fs::path& b) {
+    EXPECT_TRUE(read_file(a / "model.h5") == read_file(b / "model.h5")) << "the models differ";
+    EXPECT_EQ(curves_of(a), curves_of(b));
+  }
+};
+
+TEST_F(Jobs, EachMemberOfASweepEqualsItsRunAloneAndADivergingOneStopsNoOther) {
+  EXPECT_THAT(succeed(training("c.toml", "out", sweep_), 4).err,
+              AllOf(HasSubstr("member 2 failed"), HasSubstr("Finished 4 of 6")));
+  const nlohmann::json summary = summary_of("out");
+  ASSERT_EQ(summary["members"].size(), 6);
+  for (const nlohmann::json& member : summary["members"]) {
+    Words settings;
+    for (const auto& setting : member["settings"].items()) {
+      settings.push_back(setting.key() + "=" + setting.value().dump());
+    }
+    const std::string folder = member["member"].dump();
+    mlptrain(training("c.toml", folder, settings));
+    EXPECT_EQ(member["status"], summary_of(folder)["status"]);
+    EXPECT_EQ(member["validation"], summary_of(folder)["validation"]);
+    EXPECT_TRUE(member["status"] == "failed" ||
+                member["validation"]["rmse"] >= summary["validation"]["rmse"]);
+  }
+  succeed(training("out/best.toml", "best"));
+  EXPECT_TRUE(read_file("out/model.h5") == read_file("best/model.h5"));
+  EXPECT_THAT(lines_of(read_file("out/ranking.csv")).at(1),
+              testing::StartsWith("1," + summary["best_member"].dump() + ","));
+  EXPECT_THAT(succeed(training("c.toml", "out", sweep_)).err, HasSubstr("already finished"));
+  EXPECT_THAT(mlptrain(training("c.toml", "out", {sweep_[0]})).err,
+              HasSubstr("sweep.data.scale was"));
+}
+
+TEST_F(Jobs, RanksBeyondTheMembersFormGroups) {
+  succeed(training("c.toml", "out", {"ensemble.members=2", "engine.backend=onednn"}), 5);
+  succeed(training("c.toml", "three", {"engine.backend=onednn"}), 3);
+  succeed(training("c.toml", "two", {"engine.backend=onednn", "seed=2"}), 2);
+  const Model model = read_model_file("out/model.h5").model;
+  EXPECT_EQ(model.network.parameters, weights_of("three"));
+  EXPECT_THAT(model.other_members, ElementsAre(weights_of("two")));
+}
+
+TEST_F(Jobs, AnEnsemblePredictsItsMeanAndSpread) {
+  write_file("d.csv", "a,b,y\n1,2,3\n2,1,5\n4,4,1\n0,3,2\n");
+  const Words data{"data.file=d.csv", "train.steps=5", "validation.file=d.csv"};
+  std::vector<std::vector<double>> alone;
+  for (const std::string seed : {"1", "2", "3"}) {
+    succeed(training("c.toml", seed, {data[0], data[1], data[2], "seed=" + seed}));
+    succeed({"predict", seed + "/model.h5", "d.csv", "-o", "p.h5"});
+    alone.push_back(read_array("p.h5", "/predictions"));
+  }
+  succeed(training("c.toml", "out", {data[0], data[1], data[2], "ensemble.members=3"}), 2);
+  succeed({"predict", "out/model.h5", "d.csv", "-o", "p.h5"});
+  const std::vector<double> found = read_array("p.h5", "/predictions");
+  for (size_t row = 0; row < 4; ++row) {
+    const double mean = (alone[0][row] + alone[1][row] + alone[2][row]) / 3;
+    EXPECT_NEAR(found.at(2 * row), mean, 1e-5);
+    EXPECT_NEAR(
+        found.at(2 * row + 1),
+        std::hypot(alone[0][row] - mean, alone[1][row] - mean, alone[2][row] - mean) / std::sqrt(2),
+        1e-5);
+  }
+  const Exit exit = succeed({"evaluate", "out/model.h5", "d.csv", "--json"});
+  EXPECT_NEAR(summary_of("out")["validation"]["rmse"], nlohmann::json::parse(exit.out)["rmse"],
+              1e-5);
+
+  succeed(training("c.toml", "labels",
+                   {data[0], data[2], "train.loss=cross_entropy", "ensemble.members=3"}));
+  succeed({"predict", "labels/model.h5", "d.csv", "-o", "p.csv", "--probabilities"});
+  EXPECT_THAT(
+      read_file("p.csv"),
+      testing::StartsWith("y,y_std,probability_1,probability_2,probability_3,probability_5\n3,"));
+}
+
+TEST_F(Jobs, ResumeAfterAStopOrAKillToTheSameResult) {
+  const Words settings{"ensemble.members=5", "train.steps=30000", "validation.every_steps=1000",
+                       "checkpoint.every_steps=7001"};
+  succeed(training("c.toml", "whole", settings));
+  Words brief = settings;
+  brief.emplace_back("train.time_limit=1e-6");
+  EXPECT_EQ(mlptrain(training("c.toml", "cut", brief), 3).code, 75);
+  Process process(training("c.toml", "cut", settings));
+  wait_until([] { return curves_of("cut").size() > 20; });
+  process.signal(SIGKILL);
+  EXPECT_EQ(process.wait().code, 128 + SIGKILL);
+  EXPECT_THAT(succeed(training("c.toml", "cut", settings), 2).err, HasSubstr("resuming"));
+  expect_same_job("whole", "cut");
+}
+
+TEST_F(Jobs, AThousandMembersLeaveAFewFiles) {
+  succeed(training("c.toml", "out",
+                   {"sweep.optimizer.learning_rate.log_uniform=[1e-4,1e-1]", "sweep.samples=1000",
+                    "train.steps=3"}),
+          2);
+  EXPECT_EQ(lines_of(read_file("out/ranking.csv")).size(), 1001);
+  EXPECT_LT(std::distance(fs::recursive_directory_iterator("out"), {}), 12);
+}
+
+TEST_F(Jobs, FailOnlyIfEveryMemberDoes) {
+  const Exit exit =
+      mlptrain(training("c.toml", "out", {"ensemble.members=2", "optimizer.learning_rate=1e9"}), 2);
+  EXPECT_EQ(exit.code, 1);
+  EXPECT_THAT(exit.err, HasSubstr("every member failed"));
+  EXPECT_THAT(mlptrain(training("c.toml", "other", {"ensemble.members=2", "data.shards=2"})).err,
+              HasSubstr("cannot be sharded"));
+}
+
+}  // namespace
+}  // namespace mlptrain::test
