@@ -6,13 +6,21 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import chart, compare, studies
+from . import chart, compare, scaling, studies
 from .engine import BUILD, yardstick
 from .workloads import WORKLOADS
 
 STUDIES = {
     study.__name__: study
-    for study in (studies.cores, studies.steady, studies.whole, studies.backends, studies.threads)
+    for study in (
+        studies.cores,
+        studies.steady,
+        studies.whole,
+        studies.backends,
+        studies.threads,
+        studies.tiles,
+        studies.sweep,
+    )
 }
 
 
@@ -28,19 +36,18 @@ def describe_setting() -> None:
 
 def main() -> None:
     lines = [f"  {name:<9} {study.__doc__}" for name, study in STUDIES.items()]
+    lines.append(f"  {'scaling':<9} {scaling.__doc__}")
     parser = argparse.ArgumentParser(
         prog="tools/bench",
         description="Times mlptrain. Leave the machine otherwise idle.",
         epilog="\n".join(["studies:", f"  {'peers':<9} {compare.__doc__}", *lines]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("study", nargs="?", default="peers", choices=["peers", *STUDIES])
+    parser.add_argument("study", nargs="?", default="peers", choices=["peers", *STUDIES, "scaling"])
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
     parser.add_argument("--rounds", type=int, default=5, help="at least 2; default 5")
     parser.add_argument("--cores", type=int, default=1, help="for peers; default 1")
-    parser.add_argument(
-        "--chart", type=Path, help="for peers: draw the result to this .svg or .png"
-    )
+    parser.add_argument("--chart", type=Path, help="for peers and scaling: an .svg or .png")
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("a spread needs at least 2 rounds")
@@ -48,6 +55,12 @@ def main() -> None:
 
     describe_setting()
     with tempfile.TemporaryDirectory() as folder:
+        if arguments.study == "scaling":
+            points = scaling.measure(Path(folder))
+            scaling.report(points)
+            if arguments.chart:
+                scaling.draw(points, arguments.chart)
+            return
         if arguments.study in STUDIES:
             STUDIES[arguments.study](workloads, arguments.rounds, Path(folder))
             return

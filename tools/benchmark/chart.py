@@ -25,6 +25,10 @@ def draw(results: dict[str, Samples], path: Path) -> None:
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].invert_yaxis()
     figure.supxlabel("Training speed, as a share of the FMA peak", fontsize="medium")
+    save(figure, path)
+
+
+def save(figure: Figure, path: Path) -> None:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "mlptrain"}):
         figure.savefig(
             path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None

@@ -39,6 +39,7 @@ class Layout:
     cores: int = 1
     ranks: int = 1
     threads: str = "auto"
+    settings: tuple[str, ...] = ()
 
 
 class Engine:
@@ -65,7 +66,7 @@ class Engine:
         ranks = self.layout.ranks
         command = ["mpirun", "-n", str(ranks)] if ranks > 1 else pinned(self.layout.cores)
         command += [str(BUILD / "mlptrain"), str(config), "--quiet", "--output", str(self.output)]
-        for setting in (f"engine.threads={self.layout.threads}", *settings):
+        for setting in (f"engine.threads={self.layout.threads}", *self.layout.settings, *settings):
             command += ["--set", setting]
         shutil.rmtree(self.output, ignore_errors=True)
         subprocess.run(command, env=environment(1), check=True)

@@ -53,6 +53,37 @@ def cores(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
     print_table(header, [*rows, ["core to core, ns", *latencies]])
 
 
+def tiles(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """What engine.reproducible costs on two cores."""
+    rows = []
+    for name, count in (("net5", 2), ("wide", 8)):
+        workload = WORKLOADS[name]
+        tiled = ("engine.reproducible=true", f"train.tile_rows={workload.batch // count}")
+        for backend in ("fused", "onednn"):
+            plain = Layout(backend, cores=2, threads="2")
+            layouts = {"plain": plain, "tiled": replace(plain, settings=tiled)}
+            samples = interleave(race(workload, layouts, scratch, 0.3), rounds)
+            cost = ratio(samples["tiled"], samples["plain"]) - 1
+            rows.append([f"{name} in {count} tiles, `{backend}`", f"{cost:+.0%}"])
+    print_table(["Reproducible, on two threads", "Time a step"], rows)
+
+
+def sweep(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """The whole command for a sweep of eight equal members, on two ranks and on one."""
+
+    def command(ranks: int) -> float:
+        layout = Layout(cores=ranks, ranks=ranks, threads="1")
+        engine = Engine(WORKLOADS["net5"], layout, scratch)
+        start = time.perf_counter()
+        engine.seconds_per_step(20_000, f"sweep.seed={list(range(8))}")
+        return time.perf_counter() - start
+
+    WORKLOADS["net5"].data_file(scratch)
+    samples = interleave({"1": partial(command, 1), "2": partial(command, 2)}, rounds)
+    rows = [[n, with_spread(s), f"{ratio(samples['1'], s):.2f}×"] for n, s in samples.items()]
+    print_table(["Ranks", "seconds", "speed-up"], rows)
+
+
 def late_over_early(engine: Engine) -> float:
     engine.seconds_per_step(50_000, "validation.every_steps=1000")
     with (engine.output / "metrics.csv").open() as file:

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/range.hpp"
+
+namespace mlptrain::simulator {
+
+/// Trains net5's network with 8 rows for each rank, and once more on one rank with the same
+/// batches. Returns the largest difference between their weights.
+double compare_with_serial(size_t ranks, size_t steps);
+
+/// These two return the simulated seconds of a step in which nothing is really computed.
+
+/// One rank leads each node. It spends `busy_seconds` on what the node does by itself, and then the
+/// engine's own exchange sums `floats` between the nodes.
+double time_leaders(size_t ranks, size_t floats, double busy_seconds);
+/// Every rank spends `busy_seconds`, and then calls `MPI_Allreduce` on all the floats.
+double time_flat(size_t ranks, size_t floats, double busy_seconds);
+
+}  // namespace mlptrain::simulator

@@ -1,0 +1,28 @@
+// The engine on a simulated cluster, through SimGrid's MPI. `tools/bench scaling` drives it.
+
+#include <fmt/format.h>
+
+#include <string>
+#include <vector>
+
+#include "experiments.hpp"
+
+int main(int argc, char** argv) {
+  using namespace mlptrain::simulator;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 3 && words[0] == "arithmetic") {
+    const double difference = compare_with_serial(std::stoul(words[1]), std::stoul(words[2]));
+    fmt::print("After {} steps, {} simulated ranks are {:.2g} from a serial run.\n", words[2],
+               words[1], difference);
+    return difference < 1e-5 ? 0 : 1;
+  }
+  if (words.size() == 4 && (words[0] == "leaders" || words[0] == "flat")) {
+    const auto time = words[0] == "flat" ? time_flat : time_leaders;
+    fmt::print("{}\n", time(std::stoul(words[1]), std::stoul(words[2]), std::stod(words[3])));
+    return 0;
+  }
+  fmt::print(stderr,
+             "usage: mlptrain_simulator arithmetic RANKS STEPS\n"
+             "       mlptrain_simulator leaders|flat RANKS PARAMETERS BUSY_SECONDS\n");
+  return 2;
+}
