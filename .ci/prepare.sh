@@ -5,7 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../tools/lib/setup.sh"
 cd "$ROOT" || exit
 
-apt_install dataset-fashion-mnist libsimgrid-dev iproute2
+apt_install dataset-fashion-mnist libsimgrid-dev iproute2 slurmctld slurmd slurm-client munge
 if [[ -z ${MLPTRAIN_SAMPLE_DATA:-} && -d $ROOT/../shared/data ]]; then
   export MLPTRAIN_SAMPLE_DATA=$ROOT/../shared/data
 fi

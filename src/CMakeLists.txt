@@ -55,8 +55,8 @@ mlptrain_module(config
 
 mlptrain_module(run
   SOURCES apply.cpp cataloguing.cpp checkpoints.cpp dataset.cpp destination.cpp first_model.cpp
-          folder.cpp keeper.cpp metrics_log.cpp plan.cpp record.cpp run.cpp shard_feed.cpp
-          shared_table.cpp summary.cpp
+          folder.cpp keeper.cpp lock.cpp metrics_log.cpp plan.cpp record.cpp run.cpp
+          shard_feed.cpp shared_table.cpp summary.cpp
   USES config formats
   PRIVATE nlohmann_json::nlohmann_json)
 
@@ -66,7 +66,7 @@ mlptrain_module(job
 
 mlptrain_module(cli
   SOURCES config_file.cpp console.cpp convert.cpp dispatch.cpp evaluate.cpp inspect.cpp keys.cpp
-          plan.cpp predict.cpp print.cpp signals.cpp train.cpp
+          plan.cpp predict.cpp print.cpp scheduler.cpp signals.cpp train.cpp watchdog.cpp
   USES job
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -27,7 +27,7 @@ mlptrain_test_suite(unit_tests
   base/base_test.cpp
   config/config_test.cpp config/members_test.cpp
   data/order_test.cpp
-  formats/arrays_test.cpp formats/delimited_test.cpp formats/model_file_test.cpp
+  formats/arrays_test.cpp formats/damage_test.cpp formats/delimited_test.cpp formats/model_file_test.cpp
   kernels/backend_test.cpp
   model/model_test.cpp
   train/sum_tree_test.cpp train/trainer_test.cpp)
@@ -37,9 +37,19 @@ mlptrain_test_program(rank_tests parallel/ranks_test.cpp)
 mlptrain_test_suite(end_to_end_tests
   end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp end_to_end/examples_test.cpp
   end_to_end/jobs_test.cpp end_to_end/many_ranks_test.cpp end_to_end/numbers_test.cpp
+  end_to_end/disk_faults_test.cpp end_to_end/lost_ranks_test.cpp end_to_end/old_formats_test.cpp
   end_to_end/runs_test.cpp end_to_end/shards_test.cpp)
-target_compile_definitions(end_to_end_tests PRIVATE RANK_TESTS="$<TARGET_FILE:rank_tests>")
-add_dependencies(end_to_end_tests mlptrain rank_tests)
+target_compile_definitions(end_to_end_tests PRIVATE
+  RANK_TESTS="$<TARGET_FILE:rank_tests>" FAULTS="$<TARGET_FILE:faults>")
+add_dependencies(end_to_end_tests mlptrain rank_tests faults)
+
+add_library(faults MODULE support/faults.cpp)
+mlptrain_compile_options(faults)
+target_compile_options(faults PRIVATE -fno-sanitize=all -Wno-shadow)  # flock is also a struct.
+
+add_test(NAME Examples.TheJobScriptsRunAndRequeueUnderSlurm
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/slurm_test.sh $<TARGET_FILE:mlptrain>)
+set_tests_properties(Examples.TheJobScriptsRunAndRequeueUnderSlurm PROPERTIES SKIP_RETURN_CODE 77)
 
 # It replaces malloc, as a sanitizer also does.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <limits>
 #include <set>
+#include <sstream>
 
 namespace mlptrain {
 namespace {
@@ -96,6 +97,24 @@ double usable_memory() {
     bytes = std::min(bytes, static_cast<double>(address_space.rlim_cur));
   }
   return bytes;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::optional<ProcessState> process_state(long id) {
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", id)), line);
+  std::istringstream fields(
+      line.substr(line.rfind(')') + 1));  // The name before it may have spaces.
+  ProcessState process{};
+  fields >> process.state;
+  for (int field = 4; field <= 22; ++field) {
+    fields >> process.start_time;
+  }
+  return fields ? std::optional(process) : std::nullopt;
 }
 
 std::string host_name() {

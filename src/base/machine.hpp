@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,5 +26,16 @@ std::vector<size_t> allowed_cores();
 double usable_memory();
 
 std::string host_name();
+
+/// A variable of the environment, or an empty text.
+std::string environment(const char* name);
+
+struct ProcessState {
+  char state;              ///< As `ps` shows it.
+  std::string start_time;  ///< With the id, it names one process for good.
+};
+
+/// Nothing if this host has no such process.
+std::optional<ProcessState> process_state(long id);
 
 }  // namespace mlptrain

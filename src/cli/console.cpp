@@ -47,9 +47,11 @@ std::string describe_training(const Opening& opening) {
 
 }  // namespace
 
-Console::Console(bool quiet) : quiet_(quiet), on_terminal_(has_terminal()) {}
+Console::Console(bool quiet, Watchdog& watchdog)
+    : watchdog_(watchdog), quiet_(quiet), on_terminal_(has_terminal()) {}
 
 bool Console::wants_stop() {
+  watchdog_.feed();
   return stop_was_signalled();
 }
 

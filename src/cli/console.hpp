@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/stopwatch.hpp"
+#include "cli/watchdog.hpp"
 #include "run/observer.hpp"
 #include "run/request.hpp"
 
@@ -10,12 +11,13 @@ namespace mlptrain::cli {
 class Console final : public Observer {
  public:
   /// With `quiet`, only warnings are shown.
-  explicit Console(bool quiet);
+  Console(bool quiet, Watchdog& watchdog);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console() override { clear_bar(); }
 
   bool wants_stop() override;
+  void expect_silence(double seconds) override { watchdog_.feed(seconds); }
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
   void open(const Opening& opening) override;
@@ -31,6 +33,7 @@ class Console final : public Observer {
   [[nodiscard]] std::string status(const Progress& progress) const;
   void clear_bar();
 
+  Watchdog& watchdog_;
   bool quiet_;
   bool on_terminal_;
   bool bar_is_shown_ = false;

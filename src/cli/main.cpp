@@ -5,6 +5,7 @@
 #include "base/machine.hpp"
 #include "cli/dispatch.hpp"
 #include "cli/print.hpp"
+#include "formats/hdf5/arrays.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/launch.hpp"
 
@@ -12,6 +13,7 @@
 int main(int argc, char** argv) {
   using namespace mlptrain;
   std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails like any other.
+  skip_hdf5_cleanup_at_exit();
   const Launch launch;
   const Communicator& world = launch.world();
   try {

@@ -1,5 +1,6 @@
 #include "cli/config_file.hpp"
 #include "cli/console.hpp"
+#include "cli/scheduler.hpp"
 #include "cli/signals.hpp"
 #include "job/job.hpp"
 
@@ -24,9 +25,14 @@ class Train final : public Command {
   }
 
   ExitCode run(const Communicator& world) override {
+    if (is_one_of_many_roots(world)) {
+      return bad_input;
+    }
     catch_stop_signals();
-    Console console(quiet_);
-    const Result result = train(world, {config_.load(world), output_, fresh_}, console);
+    const Request request{config_.load(world), output_, fresh_, allotted_seconds()};
+    Watchdog watchdog(world, request.config.engine.stall_seconds);
+    Console console(quiet_, watchdog);
+    const Result result = train(world, request, console);
     if (world.is_root()) {
       console.close(result);
     }

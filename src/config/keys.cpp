@@ -174,6 +174,8 @@ std::vector<Key> engine_keys(EngineOptions& engine) {
       {"engine.overlap", flag(engine.overlap), "true", by_default,
        "Sums a large gradient between nodes in parts, while the rest is still being computed.",
        OnResume::free},
+      {"engine.stall_seconds", real(engine.stall_seconds, not_negative), "600", by_default,
+       "Ends a job in which no step has finished for this long. 0 turns this off.", OnResume::free},
       {"engine.reproducible", flag(engine.reproducible), "false", by_default,
        "The same bits on any number of ranks and threads, for one build, back end and CPU family.",
        OnResume::free},
@@ -186,7 +188,7 @@ std::vector<Key> checkpoint_keys(Config::CheckpointSection& checkpoint) {
        "0 turns this off. A run also saves when it stops or finishes.", OnResume::free},
       {"checkpoint.every_steps", whole(checkpoint.every_steps, 1, any_count), "10000", for_example,
        "Saves at the multiples of this step count as well.", OnResume::free},
-      {"checkpoint.keep", whole(checkpoint.keep, 1, 1'000'000), "2", by_default,
+      {"checkpoint.keep", whole(checkpoint.keep, 2, 1'000'000), "2", by_default,
        "How many of the newest checkpoints stay.", OnResume::free},
   };
 }

@@ -10,7 +10,7 @@ RowFiles::RowFiles(std::vector<Part> parts, const Catalog& catalog)
 void RowFiles::read(const Selection& selection, Range rows, float* out) {
   selection.for_each_run(rows, [&](size_t, Range run) {
     catalog_.files.for_each_run(run, [&](size_t part, Range in_file) {
-      open(part, in_file).read_centred(in_file, catalog_.origins, out);
+      open(part, in_file).read_centred(in_file, catalog_.origins, out, room_);
       out += in_file.size() * catalog_.origins.size();
     });
   });

@@ -35,6 +35,7 @@ class RowFiles {
   Classes classes_;
   size_t open_part_ = SIZE_MAX;
   std::optional<RowReader> reader_;
+  std::vector<float> room_;
 };
 
 }  // namespace mlptrain

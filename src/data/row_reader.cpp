@@ -32,8 +32,7 @@ RowReader::RowReader(std::vector<Part> parts, Sources first, Schema schema, bool
       with_targets_(with_targets),
       classes_(with_targets ? classes : nullptr),
       inputs_(total_width(schema_.inputs)),
-      width_(inputs_ + (with_targets ? total_width(schema_.targets) : 0)),
-      values_(block_rows(width_) * width_) {
+      width_(inputs_ + (with_targets ? total_width(schema_.targets) : 0)) {
   begin_part();
 }
 
@@ -42,7 +41,7 @@ std::optional<size_t> RowReader::announced_rows() const {
 }
 
 Block RowReader::next(size_t most_rows) {
-  Block block{values_.data(), std::min(most_rows, values_.size() / width_), width_};
+  Block block = make_block(std::min(most_rows, block_rows(width_)));
   size_t rows = read_part(block);
   while (rows == 0 && part_ + 1 < parts_.size()) {
     sources_ = Sources(parts_[++part_]);
@@ -53,16 +52,17 @@ Block RowReader::next(size_t most_rows) {
   return block;
 }
 
-void RowReader::read_centred(Range rows, std::span<const double> origins, float* out) {
-  const size_t most = values_.size() / width_;
+void RowReader::read_centred(Range rows, std::span<const double> origins, float* out,
+                             std::vector<float>& room) {
+  const size_t most = block_rows(width_);
   for (size_t first = rows.begin; first < rows.end; first += most, out += most * width_) {
     const Range some{first, std::min(rows.end, first + most)};
-    if (read_centred_directly(some, origins, out)) {
+    if (read_centred_directly(some, origins, out, room)) {
       continue;
     }
     sources_.data->seek(first);
     sources_.of_targets().seek(first);
-    read_part({values_.data(), some.size(), width_});
+    read_part(make_block(some.size()));
     for (size_t at = 0; at < some.size() * width_; at += width_) {
       for (size_t column = 0; column < width_; ++column) {
         out[at + column] = static_cast<float>(values_[at + column] - origins[column]);
@@ -73,19 +73,20 @@ void RowReader::read_centred(Range rows, std::span<const double> origins, float*
 
 // The same values without the detour through double, which is most of the cost. It gives up on
 // anything unusual, and the slow way then finds the words for it.
-bool RowReader::read_centred_directly(Range rows, std::span<const double> origins, float* out) {
+bool RowReader::read_centred_directly(Range rows, std::span<const double> origins, float* out,
+                                      std::vector<float>& room) {
   const std::vector<float> narrow(origins.begin(), origins.end());
   const auto copy = [&](Source& source, const std::vector<Pick>& picks) {
     int faults = 0;
     for (const Pick& pick : picks) {
       const size_t width = source.fields()[pick.field].width;
-      floats_.resize(std::max(floats_.size(), rows.size() * width));
+      room.resize(std::max(room.size(), rows.size() * width));
       const bool is_loaded = &pick != picks.data() && (&pick - 1)->field == pick.field;
-      if (!is_loaded && !source.read_float32(pick.field, rows, floats_.data())) {
+      if (!is_loaded && !source.read_float32(pick.field, rows, room.data())) {
         return false;
       }
       for (size_t row = 0; row < rows.size(); ++row) {
-        const float* from = &floats_[row * width + pick.columns.begin];
+        const float* from = &room[row * width + pick.columns.begin];
         float* to = out + row * width_ + pick.slot;
         for (size_t i = 0; i < pick.columns.size(); ++i) {
           faults |= std::abs(from[i]) < static_cast<float>(largest_value) ? 0 : 1;
@@ -109,6 +110,11 @@ bool RowReader::read_centred_directly(Range rows, std::span<const double> origin
     label = static_cast<float>(known->second);
   }
   return true;
+}
+
+Block RowReader::make_block(size_t rows) {
+  values_.resize(std::max(values_.size(), rows * width_));
+  return {values_.data(), rows, width_};
 }
 
 void RowReader::begin_part() {

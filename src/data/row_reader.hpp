@@ -29,13 +29,17 @@ class RowReader {
     return sources_.data->can_seek() && sources_.of_targets().can_seek();
   }
   /// Any of that file's rows, each value less its column's origin.
-  void read_centred(Range rows, std::span<const double> origins, float* out);
+  /// `room` is scratch memory, which the caller keeps from file to file.
+  void read_centred(Range rows, std::span<const double> origins, float* out,
+                    std::vector<float>& room);
 
  private:
   void begin_part();
   void require_same_length(size_t rows, size_t target_rows) const;
   size_t read_part(Block block);
-  bool read_centred_directly(Range rows, std::span<const double> origins, float* out);
+  bool read_centred_directly(Range rows, std::span<const double> origins, float* out,
+                             std::vector<float>& room);
+  Block make_block(size_t rows);
   void check(const Source& source, Block block, Range slots) const;
   void index_labels(const Source& source, Block block);
 
@@ -52,7 +56,6 @@ class RowReader {
   std::vector<Pick> data_picks_;
   std::unordered_map<double, double> index_of_cell_;
   std::vector<double> values_;
-  std::vector<float> floats_;
 };
 
 }  // namespace mlptrain

@@ -15,10 +15,10 @@ void write_heading(hdf5::Writer& file, const std::string& kind) {
 Heading read_heading(hdf5::Reader& file) {
   const auto version = file.attribute<std::int64_t>("format_version");
   if (version > format_version) {
-    throw InputError(file.name(),
-                     fmt::format("it has format version {}, and this mlptrain reads up to {}",
-                                 version, format_version),
-                     "Use a newer mlptrain.");
+    throw NewerFormatError(file.name(),
+                           fmt::format("it has format version {}, and this mlptrain reads up to {}",
+                                       version, format_version),
+                           "Use a newer mlptrain.");
   }
   return {version, file.text_attribute("kind")};
 }

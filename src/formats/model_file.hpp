@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "mlptrain/error.hpp"
 #include "model/model.hpp"
 #include "train/state.hpp"
 
@@ -10,6 +11,11 @@
 namespace mlptrain {
 
 inline constexpr std::int64_t format_version = 1;
+
+/// The file is sound, but a later mlptrain wrote it.
+struct NewerFormatError : InputError {
+  using InputError::InputError;
+};
 
 /// A checkpoint is a model with the rest of the training state beside it.
 struct ModelFile {

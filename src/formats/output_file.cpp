@@ -108,7 +108,13 @@ void AtomicFile::commit() {
   fs::rename(temporary_, path_, error);
   check_written(path_, error);
   temporary_.clear();
-  Descriptor(path_.parent_path() / ".", O_RDONLY | O_DIRECTORY).sync();
+  sync_folder(path_.parent_path() / ".");
+}
+
+void sync_folder(const fs::path& folder) {
+  if (access(folder.c_str(), R_OK) == 0) {  // One that may only be written to cannot be opened.
+    Descriptor(folder, O_RDONLY | O_DIRECTORY).sync();
+  }
 }
 
 void write_atomically(const fs::path& path, std::string_view bytes) {

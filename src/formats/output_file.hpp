@@ -50,6 +50,9 @@ class AtomicFile {
   Descriptor file_;
 };
 
+/// Waits until the names in a folder are on the disk.
+void sync_folder(const std::filesystem::path& folder);
+
 void write_atomically(const std::filesystem::path& path, std::string_view bytes);
 
 /// Throws a `RunError` that says why `path` could not be written, and what to do, if `error` is

@@ -25,7 +25,7 @@ class Scribe final : public Supervisor {
   void report(const Progress& progress, const std::optional<Tally>& validation) override {
     member_.reports.push_back({progress, validation ? validation->score(targets_) : Score{}});
   }
-  void save(const TrainingState& state) override { member_.state.training = state; }
+  void save(TrainingState state) override { member_.state.training = std::move(state); }
 
  private:
   Member& member_;
@@ -122,7 +122,7 @@ Ending Group::train(Member& member, double seconds, size_t steps) {
     state.metrics.push_back(metric.value);
   }
   if (outcome.failed()) {
-    fail(state, reason_for(outcome.ending));
+    fail(state, reason_for(outcome.ending) + outcome.culprit);
   } else if (outcome.ending == Ending::finished) {
     state.stage = MemberState::finished;
     state.training = {outcome.counters, std::move(state.training.parameters)};

@@ -1,5 +1,7 @@
 #include "job/job.hpp"
 
+#include <cmath>
+
 #include "job/group.hpp"
 #include "job/ledger.hpp"
 #include "parallel/agreement.hpp"
@@ -87,15 +89,18 @@ class JobStart {
 
   // Works until the next checkpoint.
   std::optional<Ending> take_turn(Group& group, const Communicator& ranks) {
-    const double limit = config_.train.time_limit;
+    const double limit = request_.time_limit();
     double seconds = config_.checkpoint.every_seconds;
     if (limit > 0) {
       seconds = std::clamp(limit - since_start_.seconds(), 1e-9,
                            seconds > 0 ? std::max(seconds, 1e-9) : limit + 1e-9);
     }
     world_.broadcast(seconds);
+    const Stopwatch turn;
+    observer_.expect_silence(0);
     const bool signalled =
         !group.work(seconds, config_.checkpoint.every_steps) || observer_.wants_stop();
+    observer_.expect_silence(seconds > 0 ? std::max(0.0, seconds - turn.seconds()) : HUGE_VAL);
 
     std::vector<std::vector<Member>> news{group.take_news()};
     if (world_.is_root()) {

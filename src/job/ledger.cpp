@@ -62,7 +62,7 @@ Ledger::Ledger(const Request& request, size_t ranks, Observer& observer)
 
 void Ledger::begin() {
   destination_.claim(observer_);
-  checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
+  checkpoints_ = std::make_unique<Checkpoints>(folder());
   if (destination_.action() == Destination::Action::resume) {
     const auto load = [&](const std::filesystem::path& path) {
       states_ = read_job_file(path, states_.size());
@@ -169,8 +169,11 @@ void Ledger::drop_beaten_weights(size_t member) {
 }
 
 void Ledger::save() {
-  metrics_->sync();
-  checkpoints_->save(total_steps(states_), encode_job(states_), config_.checkpoint.keep);
+  auto encode = [this, states = states_] {
+    metrics_->sync();
+    return encode_job(states);
+  };
+  checkpoints_->save(total_steps(states_), std::move(encode), config_.checkpoint.keep);
 }
 
 Summary Ledger::summary_of(size_t member) const {
@@ -178,24 +181,27 @@ Summary Ledger::summary_of(size_t member) const {
   const Plan& plan = roster_.members[member].plan;
   const Config config = member_config(config_, member);
   const Counters& counters = state.training.counters;
-  return {.status = state.stage == MemberState::finished ? Status::finished
-                    : state.stage == MemberState::failed ? Status::failed
-                                                         : Status::stopped,
-          .reason = state.reason,
-          .steps = counters.step,
-          .epochs = static_cast<double>(counters.step) /
-                    static_cast<double>(plan.order(config).steps_per_epoch()),
-          .batch_size = plan.pins.batch_size,
-          .ranks = state.ranks,
-          .threads = state.threads,
-          .backend = state.backend,
-          .seconds = counters.seconds,
-          .train_loss = counters.reported_step > 0 ? counters.reported_loss : counters.first_loss,
-          .validation = state.metrics.empty()
-                            ? std::nullopt
-                            : std::optional(make_score(config.train.loss, plan.validation_rows,
-                                                       state.metrics)),
-          .choices = choices_of(config_, member)};
+  const Order order = plan.order(config);
+  const auto rows = static_cast<double>(order.rows_before(counters.step) -
+                                        order.rows_before(counters.reported_step));
+  return {
+      .status = state.stage == MemberState::finished ? Status::finished
+                : state.stage == MemberState::failed ? Status::failed
+                                                     : Status::stopped,
+      .reason = state.reason,
+      .steps = counters.step,
+      .epochs = static_cast<double>(counters.step) / static_cast<double>(order.steps_per_epoch()),
+      .batch_size = plan.pins.batch_size,
+      .ranks = state.ranks,
+      .threads = state.threads,
+      .backend = state.backend,
+      .seconds = counters.seconds,
+      .train_loss = rows > 0 ? counters.loss_sum / rows : counters.reported_loss,
+      .validation =
+          state.metrics.empty()
+              ? std::nullopt
+              : std::optional(make_score(config.train.loss, plan.validation_rows, state.metrics)),
+      .choices = choices_of(config_, member)};
 }
 
 Model Ledger::model_of(size_t member) const {
@@ -205,6 +211,8 @@ Model Ledger::model_of(size_t member) const {
 }
 
 Result Ledger::end(Ending ending, const SharedTable& first_table) {
+  checkpoints_->finish();
+  folder().confirm_claim();
   std::vector<Summary> members;
   std::vector<size_t> ranking(states_.size());
   std::iota(ranking.begin(), ranking.end(), 0);

@@ -51,8 +51,8 @@ class Ledger {
   Destination destination_;
   std::vector<MemberState> states_;
   std::optional<size_t> best_;  // of a sweep's finished members
-  std::unique_ptr<Checkpoints> checkpoints_;
   std::unique_ptr<MetricsLog> metrics_;
+  std::unique_ptr<Checkpoints> checkpoints_;
 };
 
 }  // namespace mlptrain

@@ -54,7 +54,7 @@ double allreduce_seconds(double bytes, size_t nodes, const Cluster& cluster) {
 
 double measure_step(Recipe recipe, const EngineOptions& engine) {
   // A larger batch costs the same for each row, and more rows than this only miss the same caches.
-  constexpr size_t most_batch = 4096;
+  constexpr size_t most_batch = 1024;
   constexpr size_t most_floats = size_t{1} << 23;
   const size_t width = recipe.shape.inputs() + target_count(recipe.loss, recipe.shape.outputs());
   const size_t asked = recipe.order.batch_size;

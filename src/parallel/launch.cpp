@@ -3,19 +3,23 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/machine.hpp"
 #include "parallel/mpi_handle.hpp"
 
 namespace mlptrain {
 namespace {
 
 bool has_launcher() {
-  // A batch script also has SLURM_PROCID; only a task started by srun has a step's task count.
   constexpr std::array signs{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK",   "PMI_RANK",
                              "MV2_COMM_WORLD_SIZE",  "PALS_RANKID", "ALPS_APP_PE"};
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return (tasks != nullptr && std::string_view(tasks) != "1") ||
-         std::any_of(signs.begin(), signs.end(),
-                     [](const char* name) { return std::getenv(name) != nullptr; });
+#ifdef OPEN_MPI
+  // Started by srun without PMIx or PMI-2, it would abort before we could say what to do.
+  const bool by_srun = false;
+#else
+  const bool by_srun = launched_seat().count > 1;
+#endif
+  return by_srun || std::any_of(signs.begin(), signs.end(),
+                                [](const char* name) { return !environment(name).empty(); });
 }
 
 }  // namespace
@@ -41,6 +45,21 @@ void Launch::abort(int exit_code) const {
     MPI_Abort(MPI_COMM_WORLD, exit_code);
   }
   std::_Exit(exit_code);
+}
+
+Seat launched_seat() {
+  // Inside a job, mpirun starts its own helpers through srun, so its word counts first.
+  constexpr std::array<std::pair<const char*, const char*>, 3> variables{
+      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+       {"PMI_RANK", "PMI_SIZE"},
+       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
+  for (const auto& [index, count] : variables) {
+    if (!environment(count).empty()) {
+      return {std::strtoul(environment(index).c_str(), nullptr, 10),
+              std::strtoul(environment(count).c_str(), nullptr, 10)};
+    }
+  }
+  return {};
 }
 
 std::string mpi_version() {

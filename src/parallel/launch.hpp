@@ -25,6 +25,9 @@ class Launch {
   Communicator world_;
 };
 
+/// How many processes the launcher says it has started, and which of them this is.
+Seat launched_seat();
+
 /// Such as "Open MPI v4.1.4".
 std::string mpi_version();
 

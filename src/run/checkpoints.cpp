@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "formats/files.hpp"
+#include "formats/model_file.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
 
@@ -58,6 +59,8 @@ bool Checkpoints::load_newest(const Load& load, Observer& observer) {
       }
       newest_ = path;
       return true;
+    } catch (const NewerFormatError&) {
+      throw;
     } catch (const InputError& error) {
       const std::string_view message = error.what();
       damaged.push_back(path);
@@ -69,7 +72,7 @@ bool Checkpoints::load_newest(const Load& load, Observer& observer) {
     throw InputError(shown(folder_), "no checkpoint here can be used",
                      complaints.front() + " Restore one from a copy, or start again with --fresh.");
   }
-  if (std::error_code error; fs::exists(folder_.parent_path() / "model.h5", error)) {
+  if (std::error_code error; fs::exists(run_.model(), error)) {
     throw InputError(shown(folder_), "the checkpoints to go on from are gone",
                      "Start a new run from its model.h5 with model.init_from, or add --fresh.");
   }
@@ -77,7 +80,32 @@ bool Checkpoints::load_newest(const Load& load, Observer& observer) {
   return false;
 }
 
-void Checkpoints::save(size_t step, std::string_view bytes, size_t keep) {
+void Checkpoints::save(size_t step, std::function<std::string()> encode, size_t keep) {
+  finish();
+  writing_ = std::async(std::launch::async, [this, step, keep, encode = std::move(encode)] {
+    try {
+      write(step, encode(), keep);
+    } catch (...) {
+      failed_ = true;
+      throw;
+    }
+  });
+}
+
+void Checkpoints::finish() {
+  if (writing_.valid()) {
+    writing_.get();
+  }
+}
+
+void Checkpoints::wait() const {
+  if (writing_.valid()) {
+    writing_.wait();
+  }
+}
+
+void Checkpoints::write(size_t step, std::string_view bytes, size_t keep) {
+  run_.confirm_claim();
   const fs::path path = folder_ / checkpoint_name(step);
   write_atomically(path, bytes);
   newest_ = path;

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <map>
 
+#include "run/folder.hpp"
 #include "run/observer.hpp"
 
 namespace mlptrain {
@@ -11,7 +13,8 @@ namespace mlptrain {
 /// The files `step-<N>.h5` in one folder. Any other file there is left alone.
 class Checkpoints {
  public:
-  explicit Checkpoints(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// The run must have been claimed, and must outlive this object.
+  explicit Checkpoints(const RunFolder& run) : run_(run), folder_(run.checkpoints()) {}
 
   /// Reads a file and returns its step, or throws an `InputError`.
   using Load = std::function<size_t(const std::filesystem::path&)>;
@@ -20,19 +23,29 @@ class Checkpoints {
   /// is none at all, and throws if there are only damaged ones: a run never starts over unasked.
   bool load_newest(const Load& load, Observer& observer);
 
-  /// Then removes all but the newest `keep` good ones.
-  void save(size_t step, std::string_view bytes, size_t keep);
+  /// Returns at once, unless the one before is still being written. Another thread calls `encode`,
+  /// writes the file, and then removes all but the newest `keep` good ones.
+  void save(size_t step, std::function<std::string()> encode, size_t keep);
+  [[nodiscard]] bool has_failed() const { return failed_; }
+  /// Waits for that thread, and throws what it threw.
+  void finish();
+  /// Only waits.
+  void wait() const;
 
-  /// The last one loaded or saved, or an empty path.
+  /// The last one loaded or saved, or an empty path. Ask it after `finish`.
   [[nodiscard]] const std::filesystem::path& newest() const { return newest_; }
 
  private:
   using ByStep = std::map<size_t, std::filesystem::path, std::greater<>>;
 
   [[nodiscard]] ByStep list() const;
+  void write(size_t step, std::string_view bytes, size_t keep);
 
+  const RunFolder& run_;
   std::filesystem::path folder_;
   std::filesystem::path newest_;
+  std::atomic<bool> failed_ = false;
+  std::future<void> writing_;
 };
 
 }  // namespace mlptrain

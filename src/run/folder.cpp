@@ -1,10 +1,7 @@
 #include "run/folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
-#include <cerrno>
 #include <charconv>
 
 #include "formats/files.hpp"
@@ -31,10 +28,15 @@ size_t highest_number(const fs::path& series) {
   return highest;
 }
 
+// A folder outlives a power cut only once its parent is synced.
 void make_folders(const fs::path& path) {
   std::error_code error;
-  fs::create_directories(path, error);
-  check_written(path, error);
+  if (!path.empty() && !fs::is_directory(path, error)) {
+    make_folders(path.parent_path());
+    fs::create_directory(path, error);
+    check_written(path, error);
+    sync_folder(path / "..");
+  }
 }
 
 // Only a convenience, and some file systems have no links, so a failure is no error.
@@ -72,6 +74,7 @@ RunFolder RunFolder::next_in(const fs::path& series) {
     std::error_code error;
     if (fs::create_directory(path, error)) {
       link_latest(path);
+      sync_folder(series);
       return RunFolder(path);
     }
     check_written(path, error);
@@ -89,17 +92,8 @@ fs::path RunFolder::any_run_file() const {
 
 void RunFolder::claim() {
   make_folders(path_);
-  lock();
+  lock_ = std::make_unique<FolderLock>(path_);
   remove_partial_files(checkpoints());
-}
-
-void RunFolder::lock() {
-  lock_ = std::make_unique<Descriptor>(path_, O_RDONLY | O_DIRECTORY);
-  // The kernel lifts the lock when its holder dies. Where there are no locks, we go without.
-  if (flock(lock_->number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError(shown(path_), "another mlptrain is writing to this run",
-                     "Wait for it to end, or choose another folder with --output.");
-  }
 }
 
 fs::path RunFolder::move_aside() {
@@ -109,7 +103,7 @@ fs::path RunFolder::move_aside() {
     throw InputError(shown(path_), "--fresh cannot move aside a folder that you are working in",
                      "Run the command from outside it.");
   }
-  lock();
+  { const FolderLock unused(path_); }  // Only to refuse a folder that is in use.
   fs::path aside;
   for (size_t number = 1; aside.empty() || fs::exists(fs::symlink_status(aside)); ++number) {
     aside = fmt::format("{}.old-{}", folder.string(), number);
@@ -118,7 +112,6 @@ fs::path RunFolder::move_aside() {
   fs::rename(folder, aside, error);
   check_written(aside, error);
   make_folders(folder);  // `path_` may be a link to it.
-  lock_.reset();
   return aside;
 }
 

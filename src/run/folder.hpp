@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "formats/output_file.hpp"
+#include "run/lock.hpp"
 
 namespace mlptrain {
 
@@ -32,14 +32,14 @@ class RunFolder {
 
   /// Makes the folder if need be, and keeps other jobs out for as long as this object lives.
   void claim();
+  /// Before each write that would replace something: throws unless the claim still holds.
+  void confirm_claim() const { lock_->confirm(); }
   /// Renames the folder to a free name beside it, and returns that.
   std::filesystem::path move_aside();
 
  private:
-  void lock();
-
   std::filesystem::path path_;
-  std::unique_ptr<Descriptor> lock_;
+  std::unique_ptr<FolderLock> lock_;
 };
 
 }  // namespace mlptrain

@@ -44,7 +44,7 @@ Keeper::Keeper(Request request, size_t ranks, Observer& observer)
 TrainingState Keeper::recover() {
   if (destination_.action() == Destination::Action::resume) {
     destination_.claim(observer_);
-    checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
+    checkpoints_ = std::make_unique<Checkpoints>(folder());
     if (std::optional<TrainingState> state = load_checkpoint()) {
       return std::move(*state);
     }
@@ -84,7 +84,7 @@ void Keeper::begin(const Deployment& deployment, size_t step) {
   const Config& config = request_.config;
   if (!checkpoints_) {
     destination_.claim(observer_);
-    checkpoints_ = std::make_unique<Checkpoints>(folder().checkpoints());
+    checkpoints_ = std::make_unique<Checkpoints>(folder());
   }
   destination_.write_settings(resolve(config, plan_, dataset_.schema, deployment),
                               dataset_.fingerprint, plan_);
@@ -110,16 +110,20 @@ void Keeper::report(const Progress& progress, const std::optional<Tally>& valida
   observer_.report(progress, result);
 }
 
-void Keeper::save(const TrainingState& state) {
-  metrics_->sync();
-  checkpoints_->save(state.counters.step, encode_checkpoint(model_, state),
-                     request_.config.checkpoint.keep);
+void Keeper::save(TrainingState state, Feed& feed) {
+  const size_t step = state.counters.step;
+  auto encode = [this, &feed, state = std::move(state)] {
+    metrics_->sync();
+    const auto paused = feed.pause();
+    return encode_checkpoint(model_, state);
+  };
+  checkpoints_->save(step, std::move(encode), request_.config.checkpoint.keep);
 }
 
 Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
                    std::vector<float> parameters) {
   const Summary summary{.status = status_of(outcome.ending),
-                        .reason = reason_for(outcome.ending),
+                        .reason = reason_for(outcome.ending) + outcome.culprit,
                         .steps = outcome.progress.step,
                         .epochs = outcome.progress.epoch,
                         .batch_size = plan_.pins.batch_size,
@@ -131,6 +135,7 @@ Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
                         .train_loss = outcome.progress.train_loss,
                         .waiting = outcome.progress.waiting,
                         .validation = score(outcome.validation)};
+  folder().confirm_claim();
   if (!outcome.failed()) {
     model_.network.parameters = std::move(parameters);
     write_atomically(folder().model(), encode_model(model_));

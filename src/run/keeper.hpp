@@ -34,7 +34,9 @@ class Keeper {
   void begin(const Deployment& deployment, size_t step);
 
   void report(const Progress& progress, const std::optional<Tally>& validation);
-  void save(const TrainingState& state);
+  /// In the background. The feed must live until `checkpoints().wait()`.
+  void save(TrainingState state, Feed& feed);
+  [[nodiscard]] Checkpoints& checkpoints() { return *checkpoints_; }
 
   /// Writes the model and the summary. If the run failed, it writes the summary and throws.
   Result end(const Outcome& outcome, const Deployment& deployment, std::vector<float> parameters);
@@ -50,8 +52,8 @@ class Keeper {
   Plan plan_;
   Destination destination_;
   Model model_;
-  std::unique_ptr<Checkpoints> checkpoints_;
   std::unique_ptr<MetricsLog> metrics_;
+  std::unique_ptr<Checkpoints> checkpoints_;
 };
 
 }  // namespace mlptrain

@@ -19,12 +19,15 @@ struct Opening {
   Range steps;
 };
 
-/// A run's only way to speak. Apart from `wants_stop`, only the root's is called.
+/// A run's only way to speak. Apart from the first two functions, only the root's is called.
 class Observer {
  public:
   virtual ~Observer() = default;
 
+  /// While a rank trains, it asks about ten times a second, so this is also its sign of life.
   virtual bool wants_stop() = 0;
+  /// Training has begun, but the next sign of life may take this long.
+  virtual void expect_silence(double seconds) = 0;
   virtual void note(const std::string& text) = 0;
   virtual void warn(const std::string& text) = 0;
   virtual void open(const Opening& opening) = 0;

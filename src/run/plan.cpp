@@ -73,8 +73,7 @@ Recipe Plan::recipe(const Config& config, const Shape& shape) const {
   return recipe;
 }
 
-Timetable Plan::timetable(const Config& config, double seconds_used) const {
-  const double limit = config.train.time_limit;
+Timetable Plan::timetable(const Config& config, double limit, double seconds_used) const {
   constexpr double a_moment = 1e-9;  // Zero would mean no limit.
   return {.steps = steps(config),
           .report_every = pins.report_every,

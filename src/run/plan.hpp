@@ -30,7 +30,7 @@ struct Plan {
     return (training_rows + validation_rows) * table_width;
   }
   [[nodiscard]] Recipe recipe(const Config& config, const Shape& shape) const;
-  [[nodiscard]] Timetable timetable(const Config& config, double seconds_used) const;
+  [[nodiscard]] Timetable timetable(const Config& config, double limit, double seconds_used) const;
 };
 
 Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks);

@@ -79,6 +79,7 @@ std::optional<Record> read_record(const std::filesystem::path& path) {
 std::vector<std::string> differences(const Record& record, Config config,
                                      const std::string& fingerprint, size_t steps) {
   const Settings settings = in_utf8(settings_of(config));
+  const Settings defaults = settings_of(parse_config("data.builtin = 'borehole'", "", {}, "/"));
   const bool same_data = fingerprint == record.fingerprint;
   std::vector<std::string> reasons;
   for (const config::Key& key : config::keys_of(config)) {
@@ -86,8 +87,11 @@ std::vector<std::string> differences(const Record& record, Config config,
     const std::string now = value_in(settings, key);
     // A run's own config.toml is that run too.
     const bool changed = now != before && now != value_in(record.resolved, key);
+    // A key that came after the record was written is no change while it has its default.
+    const bool is_new =
+        !record.requested.contains(key.name) && key.has_default && now == value_in(defaults, key);
     const bool allowed =
-        key.on_resume == OnResume::free ||
+        is_new || key.on_resume == OnResume::free ||
         (key.on_resume == OnResume::may_grow && steps >= record.steps && !config.is_job()) ||
         (key.on_resume == OnResume::by_content && same_data);
     if (changed && !allowed) {

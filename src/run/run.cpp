@@ -12,17 +12,29 @@ namespace {
 // Only the root has a keeper, and only there does the loop call what needs one.
 class Relay final : public Supervisor {
  public:
-  Relay(Keeper* keeper, Observer& observer) : keeper_(keeper), observer_(observer) {}
+  Relay(Keeper* keeper, Feed& feed, Observer& observer)
+      : keeper_(keeper), feed_(feed), observer_(observer) {}
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay() override {
+    if (keeper_ != nullptr) {
+      keeper_->checkpoints().wait();
+    }
+  }
 
-  bool wants_stop() override { return observer_.wants_stop(); }
+  // After a failed write, the save that comes with stopping reports it.
+  bool wants_stop() override {
+    return observer_.wants_stop() || (keeper_ != nullptr && keeper_->checkpoints().has_failed());
+  }
   void show(const Progress& progress) override { observer_.show(progress); }
   void report(const Progress& progress, const std::optional<Tally>& validation) override {
     keeper_->report(progress, validation);
   }
-  void save(const TrainingState& state) override { keeper_->save(state); }
+  void save(TrainingState state) override { keeper_->save(std::move(state), feed_); }
 
  private:
   Keeper* keeper_;
+  Feed& feed_;
   Observer& observer_;
 };
 
@@ -109,14 +121,18 @@ class Start {
     world_.broadcast(state_.counters);
     const Counters counters = state_.counters;
     on_root(world_, [&] { keeper_->begin(deployment_, counters.step); });
+    feed.prepare(counters.step);
+    observer_.expect_silence(0);
     Trainer trainer(deployment_, recipe_, feed.training());
     trainer.restore(std::exchange(state_, {}));
 
-    Relay relay(keeper_.get(), observer_);
-    const Outcome outcome =
-        run_loop(trainer, feed, plan_.timetable(config_, since_start_.seconds()), counters, relay);
+    Relay relay(keeper_.get(), feed, observer_);
+    const Outcome outcome = run_loop(
+        trainer, feed, plan_.timetable(config_, request_.time_limit(), since_start_.seconds()),
+        counters, relay);
     Result result;
     on_root(world_, [&] {
+      keeper_->checkpoints().finish();
       const auto paused = feed.pause();
       result = keeper_->end(outcome, deployment_, trainer.snapshot(outcome.counters).parameters);
     });

@@ -92,6 +92,9 @@ void ShardFeed::load(Scale method, Scalings& scalings) {
   ColumnSums sums(sums_needed ? recipe_.order.shards : 0, width);
   together(topology_.world, [&] {
     if (reads) {
+      if (part_.streamed) {  // Page faults are then part of loading, and not of the first steps.
+        std::fill_n(memory_.data(), part_.floats, 0.0F);
+      }
       read_shards(sums_needed ? &sums : nullptr);
       files_.read(catalog_.validation, part_.validation, table().row(part_.training_rows));
     }

@@ -14,6 +14,7 @@ struct EngineOptions {
   bool shared_memory = true;
   bool reproducible = false;
   bool overlap = false;
+  double stall_seconds = 0;  ///< For whoever watches over the run.
 };
 
 /// What is to be trained, as far as it bears on where and how.

@@ -1,8 +1,11 @@
 #include "train/loop.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <cmath>
 
+#include "base/machine.hpp"
 #include "base/stopwatch.hpp"
 #include "parallel/agreement.hpp"
 
@@ -41,14 +44,14 @@ class Loop {
     while (!ending && counters_.step < timetable_.steps) {
       const Verdict verdict = take_stretch();
       if (const std::optional<Ending> failure = divergence(verdict)) {
-        return {*failure, counters_, progress(), std::nullopt};
+        return failed(*failure);
       }
       ending = early_end(verdict);
       const bool last = counters_.step == timetable_.steps;
       const bool saves = last || ending || checkpoint_is_due(verdict);
       if (const std::optional<Ending> failure =
               saves || verdict[audit_by_clock] > 0 ? audit() : std::nullopt) {
-        return {*failure, counters_, progress(), std::nullopt};
+        return failed(*failure);
       }
       if (last || counters_.step % timetable_.report_every == 0) {
         report();
@@ -129,6 +132,22 @@ class Loop {
     return std::nullopt;
   }
 
+  Outcome failed(Ending ending) {
+    return {ending, counters_, progress(), std::nullopt,
+            ending == Ending::not_finite ? find_culprit() : ""};
+  }
+
+  // NaN reaches every rank in one step, so the first loss that shows it tells where it came from.
+  std::string find_culprit() {
+    const Communicator& world = trainer_.world();
+    const size_t mine =
+        std::min(trainer_.first_bad_step(), counters_.step + (trainer_.is_finite() ? 1 : 0));
+    const size_t rank = world.min(mine == world.min(mine) ? world.rank() : world.size());
+    std::string host = host_name();
+    world.broadcast(host, rank);
+    return world.size() > 1 ? fmt::format(", first on rank {}, host {}", rank, host) : "";
+  }
+
   std::optional<Ending> audit() {
     since_audit_ = {};
     if (trainer_.world().min(trainer_.is_finite() ? 1 : 0) == 0) {
@@ -159,10 +178,7 @@ class Loop {
   }
 
   void save() {
-    on_root(trainer_.world(), [&] {
-      const auto paused = feed_.pause();
-      supervisor_.save(trainer_.snapshot(counters_));
-    });
+    on_root(trainer_.world(), [&] { supervisor_.save(trainer_.snapshot(counters_)); });
     since_save_ = {};
   }
 

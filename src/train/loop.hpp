@@ -39,7 +39,7 @@ class Supervisor {
   /// As often as that.
   virtual void show(const Progress& progress) = 0;
   virtual void report(const Progress& progress, const std::optional<Tally>& validation) = 0;
-  virtual void save(const TrainingState& state) = 0;
+  virtual void save(TrainingState state) = 0;
 };
 
 enum class Ending {
@@ -61,6 +61,7 @@ struct Outcome {
   Counters counters;
   Progress progress;
   std::optional<Tally> validation;  ///< Of the last weights, unless the run failed.
+  std::string culprit;              ///< Where a NaN first showed, as the end of a sentence.
 
   [[nodiscard]] bool failed() const { return is_failure(ending); }
 };

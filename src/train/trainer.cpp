@@ -1,5 +1,6 @@
 #include "train/trainer.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "base/checksum.hpp"
@@ -15,6 +16,7 @@ struct alignas(128) Trainer::Worker {
   std::unique_ptr<Exchange> exchange;
   double loss_sum = 0;
   bool finite = true;
+  size_t first_bad_step = SIZE_MAX;
 };
 
 double Trainer::step(Worker& worker, size_t step) const {
@@ -66,6 +68,9 @@ double Trainer::advance(Range steps) {
     worker.loss_sum = 0;
     for (size_t number = steps.begin; number < steps.end; ++number) {
       worker.loss_sum += step(worker, number);
+      if (!std::isfinite(worker.loss_sum)) {
+        worker.first_bad_step = std::min(worker.first_bad_step, number);
+      }
     }
   });
   double loss_sum = 0;
@@ -87,6 +92,14 @@ bool Trainer::is_finite() {
   });
   return std::all_of(workers_.begin(), workers_.end(),
                      [](const auto& worker) { return worker->finite; });
+}
+
+size_t Trainer::first_bad_step() const {
+  size_t first = SIZE_MAX;
+  for (const std::unique_ptr<Worker>& worker : workers_) {
+    first = std::min(first, worker->first_bad_step);
+  }
+  return first;
 }
 
 bool Trainer::replicas_agree() {

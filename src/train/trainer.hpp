@@ -41,6 +41,9 @@ class Trainer {
   /// Local: checks this rank's part of the parameters and moments, because a ReLU hides NaN.
   bool is_finite();
 
+  /// Local: the first step in which this rank's loss was not finite, or `SIZE_MAX`.
+  [[nodiscard]] size_t first_bad_step() const;
+
   /// Whether every node has the same parameters, bit for bit.
   bool replicas_agree();
 

@@ -1,4 +1,4 @@
-// The shipped configs and job script, and the README's config, at their full size.
+// The shipped configs and the README's config, at their full size.
 
 #include <cstdlib>
 
@@ -13,8 +13,10 @@ TEST_F(Examples, EachHasATestHere) {
   EXPECT_THAT(names_in(source_path("configs")),
               ElementsAre("ensemble.toml", "fashion-mnist.toml", "large-batch.toml", "net5.toml",
                           "sweep.toml"));
-  EXPECT_THAT(names_in(source_path("jobs")),
-              ElementsAre("ten-thousand-ranks.sbatch", "train.sbatch"));
+  for (const std::string& script : names_in(source_path("jobs"))) {
+    EXPECT_THAT(read_file(source_path("tests/end_to_end/slurm_test.sh")),
+                HasSubstr(" " + fs::path(script).stem().string()));
+  }
 }
 
 TEST_F(Examples, Net5LearnsTheBoreholeInLittleMemory) {
@@ -68,25 +70,6 @@ TEST_F(Examples, TheReadmesConfigLearnsConcrete) {
   fs::copy(fs::path(samples) / "concrete.csv", ".");
   succeed({"concrete.toml"});
   EXPECT_GE(summary_of("runs/concrete/latest")["validation"]["r2"], 0.85);
-}
-
-TEST_F(Examples, TheJobScriptTrainsInAFolderOfItsJob) {
-  // A stand-in for srun that runs the command as one task. No scheduler is involved.
-  write_file("bin/srun",
-             "#!/bin/sh\nwhile [ \"${1#-}\" != \"$1\" ]; do shift; done\nexec \"$@\"\n");
-  fs::permissions("bin/srun", fs::perms::owner_all);
-  const std::string path =
-      fs::absolute("bin").string() + ":" + program_path().parent_path().string();
-  for (const std::string& script : names_in(source_path("jobs"))) {
-    const Exit exit = Process({"PATH=" + path + ":/usr/bin:/bin", "SLURM_JOB_ID=42", "bash",
-                               source_path("jobs/" + script), source_path("configs/net5.toml"),
-                               "--set", "train.steps=10"},
-                              1, "env")
-                          .wait();
-    EXPECT_EQ(exit.code, 0) << exit.err;
-    EXPECT_EQ(summary_of("runs/net5/job-42")["steps"], 10);
-    fs::remove_all("runs");
-  }
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <csignal>
-#include <set>
 
 #include "formats/model_file.hpp"
 #include "support/process.hpp"
@@ -21,21 +20,6 @@ class Jobs : public InScratchFolder {
 
   const Words sweep_{"sweep.optimizer.learning_rate=[1e-4,1e-2,1e9]",
                      "sweep.data.scale=[standard,minmax]"};
-
-  // Each row's step, loss and member, in any order.
-  static std::multiset<std::string> curves_of(const fs::path& folder) {
-    std::multiset<std::string> rows;
-    for (const std::string& row : lines_of(read_file(folder / "metrics.csv"))) {
-      const size_t after_seconds = row.find(',', row.find(',', row.find(',') + 1) + 1);
-      rows.insert(row.substr(0, row.find(',')) + row.substr(after_seconds));
-    }
-    return rows;
-  }
-
-  static void expect_same_job(const fs::path& a, const fs::path& b) {
-    EXPECT_TRUE(read_file(a / "model.h5") == read_file(b / "model.h5")) << "the models differ";
-    EXPECT_EQ(curves_of(a), curves_of(b));
-  }
 };
 
 TEST_F(Jobs, EachMemberOfASweepEqualsItsRunAloneAndADivergingOneStopsNoOther) {
@@ -117,7 +101,7 @@ TEST_F(Jobs, ResumeAfterAStopOrAKillToTheSameResult) {
   process.signal(SIGKILL);
   EXPECT_EQ(process.wait().code, 128 + SIGKILL);
   EXPECT_THAT(succeed(training("c.toml", "cut", settings), 2).err, HasSubstr("resuming"));
-  expect_same_job("whole", "cut");
+  expect_same_run("whole", "cut");
 }
 
 TEST_F(Jobs, AThousandMembersLeaveAFewFiles) {

@@ -18,25 +18,10 @@ class Runs : public InScratchFolder {
   // The limit has passed at the first look, so each such start takes exactly one step.
   static constexpr const char* one_step = "train.time_limit=1e-6";
 
-  // All but the column of seconds.
-  static std::vector<std::string> metrics_of(const fs::path& folder) {
-    std::vector<std::string> rows = lines_of(read_file(folder / "metrics.csv"));
-    for (std::string& row : rows) {
-      const size_t seconds = row.find(',', row.find(',') + 1);
-      row.erase(seconds, row.find(',', seconds + 1) - seconds);
-    }
-    return rows;
-  }
-
-  static void expect_same_run(const fs::path& a, const fs::path& b) {
-    EXPECT_TRUE(read_file(a / "model.h5") == read_file(b / "model.h5")) << "the models differ";
-    EXPECT_EQ(metrics_of(a), metrics_of(b));
-  }
-
   static void expect_signal_to_change_nothing(int signal, size_t ranks, const Words& settings) {
     succeed(training("c.toml", "whole", settings), ranks);
     Process process(training("c.toml", "cut", settings), ranks);
-    wait_until([] { return fs::exists("cut/metrics.csv") && metrics_of("cut").size() > 2; });
+    wait_until([] { return fs::exists("cut/metrics.csv") && curves_of("cut").size() > 2; });
     process.signal(signal);
     EXPECT_EQ(process.wait().code, signal == SIGKILL ? 128 + SIGKILL : 75);
     succeed(training("c.toml", "cut", settings), ranks);
@@ -134,7 +119,7 @@ TEST_F(Runs, KeepTheirBatchAndScheduleWhenRanksAndStepsChange) {
       training("c.toml", "out", {first[0], "train.steps=200", first[2], "engine.backend=onednn"}));
   EXPECT_EQ(summary_of("out")["batch_size"], 150);
   EXPECT_EQ(summary_of("out")["steps"], 200);
-  EXPECT_THAT(metrics_of("out").back(), HasSubstr(",0.0001,"));
+  EXPECT_THAT(lines_of(read_file("out/metrics.csv")).back(), HasSubstr(",0.0001,"));
   EXPECT_THAT(read_file("out/config.toml"), HasSubstr("schedule_steps = 100\n"));
 }
 

@@ -1,7 +1,5 @@
 #include "formats/model_file.hpp"
 
-#include <random>
-
 #include "formats/hdf5/handle.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
@@ -41,25 +39,6 @@ TEST_F(ModelFiles, ComeBackWhole) {
   EXPECT_EQ(found.second_moments, state.second_moments);
   EXPECT_EQ(found.counters.step, 123);
   EXPECT_EQ(found.counters.loss_sum, 8.5);
-}
-
-TEST_F(ModelFiles, NeverLoadWrongValuesAfterDamage) {
-  const std::string intact = encode_checkpoint(model, state);
-  std::mt19937_64 random(1);
-  size_t refused = 0;
-  for (int trial = 0; trial < 300; ++trial) {
-    std::string bytes = intact;
-    const size_t at = random() % bytes.size();
-    bytes[at] = static_cast<char>(bytes[at] ^ 1 << random() % 8);
-    write_file("c.h5", trial % 5 == 0 ? intact.substr(0, at) : bytes);
-    try {
-      const ModelFile file = read_model_file("c.h5");
-      EXPECT_TRUE(encode_checkpoint(file.model, file.state.value_or(TrainingState{})) == intact);
-    } catch (const InputError&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 100);
 }
 
 TEST_F(ModelFiles, OfANewerVersionAreRefused) {

@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <fstream>
+#include <iterator>
 #include <thread>
 
 #include "base/stopwatch.hpp"
@@ -71,6 +73,17 @@ void Process::signal(int number) const {
   kill(id_, number);
 }
 
+std::vector<pid_t> Process::ranks() const {
+  std::vector<pid_t> ids;
+  std::error_code error;
+  for (const fs::directory_entry& task :
+       fs::directory_iterator(fmt::format("/proc/{}/task", id_), error)) {
+    std::ifstream children(task.path() / "children");
+    ids.insert(ids.end(), std::istream_iterator<pid_t>(children), {});
+  }
+  return ids.empty() ? std::vector{id_} : ids;
+}
+
 Exit Process::wait() {
   int status = 0;
   rusage usage{};
@@ -119,6 +132,21 @@ nlohmann::json summary_of(const fs::path& folder) {
 
 std::vector<float> weights_of(const fs::path& folder) {
   return read_model_file(folder / "model.h5").model.network.parameters;
+}
+
+std::vector<std::string> curves_of(const fs::path& folder) {
+  std::vector<std::string> rows = lines_of(read_file(folder / "metrics.csv"));
+  for (std::string& row : rows) {
+    const size_t seconds = std::min(row.size(), row.find(',', row.find(',') + 1));
+    row.erase(seconds, row.find(',', seconds + 1) - seconds);
+  }
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
+void expect_same_run(const fs::path& a, const fs::path& b) {
+  EXPECT_TRUE(read_file(a / "model.h5") == read_file(b / "model.h5")) << "the models differ";
+  EXPECT_EQ(curves_of(a), curves_of(b));
 }
 
 }  // namespace mlptrain::test

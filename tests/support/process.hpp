@@ -29,6 +29,8 @@ class Process {
   ~Process();
 
   void signal(int number) const;
+  /// The ids of a launcher's ranks, or of the process itself if it has no children.
+  [[nodiscard]] std::vector<pid_t> ranks() const;
   Exit wait();
 
  private:
@@ -48,5 +50,10 @@ Words training(const std::string& config, const std::string& folder, const Words
 void wait_until(const std::function<bool()>& condition);
 nlohmann::json summary_of(const fs::path& folder);
 std::vector<float> weights_of(const fs::path& folder);
+
+/// The rows of `metrics.csv` without their seconds, sorted.
+std::vector<std::string> curves_of(const fs::path& folder);
+/// The same model, bit for bit, and the same curves.
+void expect_same_run(const fs::path& a, const fs::path& b);
 
 }  // namespace mlptrain::test

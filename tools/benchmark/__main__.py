@@ -20,6 +20,7 @@ STUDIES = {
         studies.threads,
         studies.tiles,
         studies.sweep,
+        studies.saving,
     )
 }
 

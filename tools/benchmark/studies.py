@@ -68,6 +68,23 @@ def tiles(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
     print_table(["Reproducible, on two threads", "Time a step"], rows)
 
 
+def saving(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """What a checkpoint every second costs on fashion."""
+    rows = []
+    for cores in (1, 2):
+        engine = Engine(WORKLOADS["fashion"], Layout(cores=cores, threads="1"), scratch)
+        engine.seconds_per_step(1)
+
+        def command(every: int, engine: Engine = engine) -> float:
+            start = time.perf_counter()
+            engine.seconds_per_step(1200, f"checkpoint.every_seconds={every}")
+            return time.perf_counter() - start
+
+        samples = interleave({"never": partial(command, 0), "often": partial(command, 1)}, rounds)
+        rows.append([str(cores), f"{ratio(samples['often'], samples['never']) - 1:+.1%}"])
+    print_table(["Cores, for one thread", "Whole command"], rows)
+
+
 def sweep(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
     """The whole command for a sweep of eight equal members, on two ranks and on one."""
 

@@ -113,6 +113,10 @@ std::unique_ptr<Source> open_hdf5_arrays(const std::filesystem::path& path) {
   return std::make_unique<Hdf5Arrays>(path);
 }
 
+void skip_hdf5_cleanup_at_exit() {
+  H5dont_atexit();
+}
+
 std::string hdf5_version() {
   unsigned major = 0;
   unsigned minor = 0;

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Submits the shipped job scripts to a real SLURM. Usage: slurm_test.sh PROGRAM
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+if [[ $1 != inside ]]; then
+  "$root/tools/test-slurm" check 2>/dev/null || exit 77 # Reported as a skip.
+  exec "$root/tools/test-slurm" "$root/tests/end_to_end/slurm_test.sh" inside "$1"
+fi
+PATH=$(dirname "$2"):$PATH
+cd "$SLURM_HOME"
+trap 'echo "Failed on line $LINENO."; squeue; tail -n 20 ./*.log' ERR
+set -E
+
+wait_until() {
+  local deadline=$((SECONDS + 120))
+  until "$@"; do
+    ((SECONDS < deadline))
+    sleep 0.1
+  done
+}
+
+is_in() {
+  [[ $(squeue --noheader --states=all --jobs "$1" --format %T) == "$2" ]]
+}
+
+has_started() {
+  [[ $(grep -cs '^Run ' "mlptrain-$1.log") == "$2" ]]
+}
+
+# submit SCRIPT CONFIG SETTING...
+submit() {
+  sbatch --parsable --nodes=1 --ntasks=2 "$root/jobs/$1.sbatch" "$root/configs/$2.toml" "${@:3}"
+}
+
+# signal_and_requeue JOB STARTS
+signal_and_requeue() {
+  wait_until has_started "$1" "$2"
+  scancel --signal=USR1 "$1"
+  wait_until is_in "$1" PENDING
+  sleep 3 # A start in the second of the requeue gets a credential that has been revoked.
+  scontrol update "JobId=$1" StartTime=now # Else it waits for two minutes.
+}
+
+for pair in train:net5 sweep:sweep; do
+  script=${pair%:*}
+  config=${pair#*:}
+  whole=$(submit debug "$config" --set train.steps=20000)
+  wait_until is_in "$whole" COMPLETED
+  cut=$(submit "$script" "$config" --set train.steps=20000)
+  signal_and_requeue "$cut" 1
+  wait_until is_in "$cut" COMPLETED
+  grep -q '^Stopped' "mlptrain-$cut.log"
+  grep -q 'resuming' "mlptrain-$cut.log"
+  cmp "runs/$config/job-$whole/model.h5" "runs/$config/job-$cut/model.h5"
+done
+
+# Once its requeues are used up, a job that stops stays stopped.
+job=$(MAX_REQUEUES=0 submit ten-thousand-ranks net5 --set train.time_limit=0.1)
+wait_until is_in "$job" FAILED
+grep -q '^Stopped' "mlptrain-$job.log"
+
+status=0
+srun --mpi=none --ntasks=3 mlptrain "$root/configs/net5.toml" --output roots 2>roots.log || status=$?
+[[ $status == 2 && $(grep -c 'separate rank 0' roots.log) == 1 && ! -e roots ]]
