@@ -13,7 +13,7 @@
 namespace mlptrain::cli {
 namespace {
 
-constexpr double seconds_between_checks = 0.25;
+constexpr double seconds_between_checks = 0.5;
 
 // Every rank notices a stall at about the same time, and they cannot talk. So they take turns this
 // far apart, and the first to speak ends the job: one that can see the culprit, then rank 0, then
@@ -39,16 +39,16 @@ std::vector<Watchdog::Neighbour> Watchdog::meet_neighbours(const Communicator& w
 }
 
 void Watchdog::feed(double more_seconds) {
-  deadline_ = limit_ > 0 ? clock_.seconds() + limit_ + more_seconds : HUGE_VAL;
+  deadline_ = limit_ > 0 ? now_ + seconds_between_checks + limit_ + more_seconds : HUGE_VAL;
 }
 
-void Watchdog::check() const {
-  if (clock_.seconds() < deadline_) {
+// Time is counted in checks, so that none passes while the whole job is suspended.
+void Watchdog::check() {
+  now_ = now_ + seconds_between_checks;
+  const double overdue = now_ - deadline_;
+  if (overdue <= 0) {
     return;
   }
-  // The whole job may have been suspended, and be waking only now.
-  sleep_seconds(1);
-  const double overdue = clock_.seconds() - deadline_;
 
   std::string culprit;
   size_t speaker = SIZE_MAX;
@@ -66,7 +66,7 @@ void Watchdog::check() const {
     }
   }
   const double turn = speaker != rank_ ? 3 : !culprit.empty() ? 0 : rank_ == 0 ? 1 : 2;
-  if (overdue > turn * seconds_between_turns && clock_.seconds() > deadline_) {
+  if (overdue > turn * seconds_between_turns) {
     print_message(fmt::format(
         "error: no step has finished for {}: {}. The same command resumes the run from its last "
         "checkpoint. If a "

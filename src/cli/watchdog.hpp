@@ -3,7 +3,6 @@
 #include <atomic>
 #include <vector>
 
-#include "base/stopwatch.hpp"
 #include "base/ticker.hpp"
 #include "parallel/communicator.hpp"
 
@@ -25,12 +24,12 @@ class Watchdog {
   };
 
   static std::vector<Neighbour> meet_neighbours(const Communicator& world);
-  void check() const;
+  void check();
 
   size_t rank_;
   double limit_;
   std::vector<Neighbour> neighbours_;  // on this host, this rank among them
-  Stopwatch clock_;
+  std::atomic<double> now_ = 0;
   std::atomic<double> deadline_;
   Ticker ticker_;
 };

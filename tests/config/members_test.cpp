@@ -66,7 +66,7 @@ TEST(Sweep, NamesTheLineOfEachFault) {
            {"seed = 3", "must be a list"},
            {"seed = []", "must be a list"},
            {"train.batch_size = [8, 0]", "train.batch_size is 0"},
-           {"checkpoint.keep = [1, 2]", "all members share"},
+           {"checkpoint.keep = [2, 3]", "all members share"},
            {"samples = 3", "no key to vary"},
            {"seed.uniform = [1, 9]", "add samples"},
            {"seed.log_uniform = [0, 9]\nsamples = 2", "above 0"}}) {
