@@ -214,6 +214,7 @@ Result Ledger::end(Ending ending, const SharedTable& first_table) {
   checkpoints_->finish();
   folder().confirm_claim();
   std::vector<Summary> members;
+  members.reserve(states_.size());
   std::vector<size_t> ranking(states_.size());
   std::iota(ranking.begin(), ranking.end(), 0);
   for (const size_t member : ranking) {
