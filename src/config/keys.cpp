@@ -171,7 +171,7 @@ std::vector<Key> engine_keys(EngineOptions& engine) {
        "Ranks on a node share one copy of the network and the data. `false` gives each its own, "
        "and sums by `MPI_Allreduce` alone.",
        OnResume::free},
-      {"engine.overlap", flag(engine.overlap), "true", by_default,
+      {"engine.overlap", flag(engine.overlap), "false", by_default,
        "Sums a large gradient between nodes in parts, while the rest is still being computed.",
        OnResume::free},
       {"engine.stall_seconds", real(engine.stall_seconds, not_negative), "600", by_default,
