@@ -25,6 +25,11 @@ mlptrain_module(kernels
 # Each of these includes itself once for every vector target.
 file(GLOB simd_sources kernels/simd/*.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  # Checks of addresses stay. With the others, its unrolled tiles take over eight minutes to compile.
+  set_source_files_properties(kernels/simd/product.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
+endif()
 
 mlptrain_module(data
   SOURCES borehole.cpp classes.cpp field_index.cpp locate.cpp order.cpp permutation.cpp row_files.cpp
