@@ -10,20 +10,29 @@ function(mlptrain_compile_options target)
   endif()
 endfunction()
 
-# mlptrain_module(name SOURCES files... USES modules... PRIVATE libraries...)
+# mlptrain_module(USES modules... PRIVATE libraries...)
 #
-# Makes the library mlptrain_<name> from src/<name>. Its include path is a folder that holds a link
-# to that one module, so including a header of a module that is not under USES does not compile.
-function(mlptrain_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;USES;PRIVATE")
+# Makes the library mlptrain_<folder> from the sources in and below the present folder. Its include
+# path holds a link to that one module, so a header of a module that it does not use is not found.
+function(mlptrain_module)
+  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "USES;PRIVATE")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   set(view ${PROJECT_BINARY_DIR}/modules/${name})
   file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/${name} SYMBOLIC)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
 
-  list(TRANSFORM module_SOURCES PREPEND ${name}/)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM module_USES PREPEND mlptrain_)
-  add_library(mlptrain_${name} STATIC ${module_SOURCES})
+  foreach(used IN LISTS module_USES)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "The module ${name} uses ${used}, which does not come before it.")
+    endif()
+  endforeach()
+  add_library(mlptrain_${name} STATIC ${sources})
   target_include_directories(mlptrain_${name} PUBLIC ${view})
   target_link_libraries(mlptrain_${name} PUBLIC ${module_USES} PRIVATE ${module_PRIVATE})
+  set_target_properties(mlptrain_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   mlptrain_compile_options(mlptrain_${name})
 endfunction()

@@ -13,7 +13,7 @@ function(mlptrain_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   mlptrain_compile_options(${name})
-  target_compile_options(${name} PRIVATE -O1)  # They compile in half the time, and run no slower.
+  target_compile_options(${name} PRIVATE -O0)  # They compile far sooner, and the work is elsewhere.
 endfunction()
 
 function(mlptrain_test_suite name)
@@ -56,3 +56,9 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   mlptrain_test_suite(allocation_tests train/allocation_test.cpp)
   target_link_options(allocation_tests PRIVATE LINKER:--wrap=dnnl_primitive_execute)
 endif()
+
+foreach(suite linalg doctor export report matlab api)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
+    add_subdirectory(${suite})
+  endif()
+endforeach()

@@ -5,7 +5,8 @@
 
 namespace mlptrain {
 
-Shape::Shape(std::vector<size_t> widths) : widths_(std::move(widths)) {
+Shape::Shape(std::vector<size_t> widths, Activation activation)
+    : widths_(std::move(widths)), activation_(activation) {
   size_t at = 0;
   for (size_t i = 0; i + 1 < widths_.size(); ++i) {
     layers_.push_back({widths_[i], widths_[i + 1], at});

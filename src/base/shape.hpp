@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/activation.hpp"
 #include "base/range.hpp"
 
 namespace mlptrain {
@@ -18,15 +19,16 @@ struct Layer {
   [[nodiscard]] size_t end() const { return biases_at() + outputs; }
 };
 
-/// The layers of a network. Every layer but the last is followed by a ReLU.
+/// The layers of a network. Every layer but the last is followed by the activation.
 class Shape {
  public:
   Shape() = default;
   /// `widths` runs from the inputs to the outputs, so it has at least two entries.
-  explicit Shape(std::vector<size_t> widths);
+  explicit Shape(std::vector<size_t> widths, Activation activation = Activation::relu);
 
   [[nodiscard]] const std::vector<size_t>& widths() const { return widths_; }
   [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
+  [[nodiscard]] Activation activation() const { return activation_; }
   [[nodiscard]] size_t inputs() const { return widths_.front(); }
   [[nodiscard]] size_t outputs() const { return widths_.back(); }
   [[nodiscard]] size_t widest() const;
@@ -39,6 +41,7 @@ class Shape {
  private:
   std::vector<size_t> widths_;
   std::vector<Layer> layers_;
+  Activation activation_ = Activation::relu;
 };
 
 }  // namespace mlptrain

@@ -49,12 +49,7 @@ class LocalCommand : public Command {
   virtual void run_here() = 0;
 };
 
-std::unique_ptr<Command> make_train_command();
-std::unique_ptr<Command> make_predict_command();
-std::unique_ptr<Command> make_evaluate_command();
-std::unique_ptr<Command> make_inspect_command();
-std::unique_ptr<Command> make_convert_command();
-std::unique_ptr<Command> make_plan_command();
-std::unique_ptr<Command> make_keys_command();
+/// In the order of the help.
+std::vector<std::unique_ptr<Command>> make_commands();
 
 }  // namespace mlptrain::cli

@@ -88,9 +88,7 @@ ExitCode LocalCommand::run(const Communicator& world) {
 }
 
 ExitCode dispatch(std::vector<std::string> words, const Communicator& world) {
-  const std::array commands{make_train_command(),   make_predict_command(), make_evaluate_command(),
-                            make_inspect_command(), make_convert_command(), make_plan_command(),
-                            make_keys_command()};
+  const std::vector<std::unique_ptr<Command>> commands = make_commands();
   CLI::App program("Trains fully connected networks on CPUs, from one core to a cluster.",
                    "mlptrain");
   program.set_version_flag("--version", version_text, "Print the version and the libraries in use");

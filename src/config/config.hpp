@@ -15,7 +15,6 @@
 namespace mlptrain {
 
 enum class Builtin { none, borehole };
-enum class Activation { relu };
 enum class BatchScaling { none, sqrt, linear };
 
 using Paths = std::vector<std::filesystem::path>;

@@ -45,7 +45,7 @@ std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, si
     if (fields[field].width > 1 && fields.size() > 1) {
       return std::nullopt;  // Several arrays have no order that means anything.
     }
-    for (size_t i = 0; i < fields[field].width && !fields[field].is_row_name; ++i) {
+    for (size_t i = 0; i < fields[field].width && !fields[field].is_aside; ++i) {
       columns.push_back({field, {i, i + 1}, 0});
     }
   }

@@ -43,9 +43,9 @@ Variables all_but(const Source& source, const Variables& taken) {
     const Variable whole{field.name, field.width};
     std::vector<std::string> columns = column_names({whole});
     std::erase_if(columns, [&](const std::string& name) { return is_taken.contains(name); });
-    if (columns.size() == field.width && !field.is_row_name) {
+    if (columns.size() == field.width && !field.is_aside) {
       rest.push_back(whole);
-    } else if (!field.is_row_name) {
+    } else if (!field.is_aside) {
       for (const std::string& name : columns) {
         rest.push_back({name, 1});
       }
@@ -77,6 +77,14 @@ size_t total_width(const Variables& variables) {
   size_t width = 0;
   for (const Variable& variable : variables) {
     width += variable.width;
+  }
+  return width;
+}
+
+size_t encoded_width(const Variables& variables) {
+  size_t width = 0;
+  for (const Variable& variable : variables) {
+    width += std::max(variable.width, variable.categories.size());
   }
   return width;
 }

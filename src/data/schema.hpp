@@ -12,9 +12,12 @@ namespace mlptrain {
 struct Variable {
   std::string name;
   size_t width = 1;
+  /// A text column's words, sorted. The network sees one column for each, with 1 in that of the
+  /// row's word and 0 in the others. A word that is not among them gives only zeros.
+  std::vector<std::string> categories;
 
   bool operator==(const Variable&) const = default;
-  auto members() { return std::tie(name, width); }
+  auto members() { return std::tie(name, width, categories); }
 };
 
 using Variables = std::vector<Variable>;
@@ -30,7 +33,10 @@ struct Schema {
   auto members() { return std::tie(inputs, targets, has_header, classes); }
 };
 
+/// The columns in a file, where a text column is one.
 size_t total_width(const Variables& variables);
+/// The columns once each text column has become one for each of its categories.
+size_t encoded_width(const Variables& variables);
 std::vector<std::string> names_of(const Variables& variables);
 /// One name for each column: an array `x` gives `x[0]`, `x[1]` and so on.
 std::vector<std::string> column_names(const Variables& variables);

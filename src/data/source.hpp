@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/range.hpp"
+#include "base/sparse.hpp"
 
 namespace mlptrain {
 
@@ -19,7 +20,13 @@ struct Field {
   std::string name;
   size_t width = 1;
   std::optional<size_t> rows;  ///< If the file says so up front.
-  bool is_row_name = false;    ///< An index as pandas and R write it, which is no data.
+  /// It is data only if asked for by name: the index that pandas and R write, a coordinate, or a
+  /// lone scalar.
+  bool is_aside = false;
+  bool is_text = false;
+  bool is_identifier = false;  ///< Text that differs in nearly every row.
+  bool is_float32 = false;     ///< The file stores it so.
+  std::vector<size_t> shape;   ///< An array's sizes as the user knows them. Empty for a column.
 };
 
 /// Some columns of one field, and where they go in a row of a `Block`.
@@ -68,6 +75,9 @@ class Source {
   virtual void seek(size_t) {}
   /// A short cut for some rows of a whole field. It fails unless float32 holds the values exactly.
   virtual bool read_float32(size_t, Range, float*) { return false; }
+
+  /// All of a field, if the file stores it sparse. It lives as long as the source.
+  virtual const SparseMatrix* sparse(size_t) { return nullptr; }
 
   /// For messages: where a row of the last block is in the file.
   [[nodiscard]] virtual std::string place(size_t row) const = 0;

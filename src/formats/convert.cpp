@@ -52,7 +52,7 @@ size_t convert_to_hdf5(Source& source, const std::filesystem::path& output) {
     std::vector<Pick> picks;
     std::vector<std::string> names;
     for (size_t field = 0; field < fields.size(); ++field) {
-      if (!fields[field].is_row_name || fields.size() == 1) {
+      if (!fields[field].is_aside || fields.size() == 1) {
         picks.push_back({field, {0, 1}, picks.size()});
         names.push_back(fields[field].name);
       }

@@ -5,6 +5,7 @@
 
 #include "base/batch.hpp"
 #include "base/shape.hpp"
+#include "data/missing.hpp"
 #include "data/schema.hpp"
 #include "model/scaling.hpp"
 
@@ -15,7 +16,25 @@ struct Network {
   std::vector<float> parameters;  ///< In the plain order of `Layer`.
 };
 
-/// All that it takes to go from a user's inputs to the user's outputs.
+/// What the training rows held in each encoded input column, in the user's units.
+struct InputFacts {
+  std::vector<double> means;
+  std::vector<double> least;
+  std::vector<double> most;
+
+  auto members() { return std::tie(means, least, most); }
+};
+
+/// Principal components: `matrix * (scaled inputs - centre)`. Empty where there are none.
+struct Projection {
+  std::vector<double> centre;  ///< `[column]`
+  std::vector<double> matrix;  ///< `[component][column]`, with any whitening in it.
+
+  [[nodiscard]] bool empty() const { return matrix.empty(); }
+};
+
+/// All that it takes to go from a user's inputs to the user's outputs: text columns are encoded,
+/// gaps filled, the columns scaled and projected, and the network's outputs scaled back.
 struct Model {
   Network network;
   Loss loss = Loss::mse;
@@ -24,6 +43,9 @@ struct Model {
   Scaling target_scaling;  ///< For a classifier, of one column, and it changes nothing.
   /// An ensemble's members from 1 on, each with the parameters of another such network.
   std::vector<std::vector<float>> other_members;
+  Missing missing = Missing::error;
+  InputFacts input_facts;  ///< It may be empty unless `missing` is `mean`.
+  Projection projection;
 
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }
 };

@@ -11,9 +11,11 @@ source "$ROOT/tools/lib/conda.sh"
 
 APT_PACKAGES=(g++ cmake ninja-build pkg-config libdnnl-dev libhwy-dev libopenblas-openmp-dev
   libhdf5-dev libcli11-dev libgtest-dev libgmock-dev libtomlplusplus-dev libfmt-dev
-  nlohmann-json3-dev zlib1g-dev)
+  nlohmann-json3-dev zlib1g-dev liblapacke-dev libmatio-dev libnetcdf-dev libonnx-dev
+  libprotobuf-dev protobuf-compiler)
 CONDA_PACKAGES=(c-compiler cxx-compiler cmake ninja pkg-config 'onednn=*=*omp*' libhwy
-  'openblas=*=*openmp*' 'hdf5=*=nompi*' cli11 gtest gmock tomlplusplus fmt nlohmann_json zlib)
+  'openblas=*=*openmp*' 'hdf5=*=nompi*' cli11 gtest gmock tomlplusplus fmt nlohmann_json zlib
+  libmatio 'libnetcdf=*=nompi*')
 
 # Prints those of the packages that are not installed.
 apt_missing() {

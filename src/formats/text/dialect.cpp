@@ -146,7 +146,7 @@ Dialect examine(std::span<const Record> records) {
     const std::string name = header ? as_utf8(layout.cells[i]) : "";
     dialect.fields.push_back(
         {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
-         .is_row_name = header && i == 0 && (name.empty() || name == "Unnamed: 0")});
+         .is_aside = header && i == 0 && (name.empty() || name == "Unnamed: 0")});
   }
   return dialect;
 }

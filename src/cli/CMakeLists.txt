@@ -1,0 +1,14 @@
+mlptrain_module(USES job PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+foreach(module linalg doctor export report)
+  if(TARGET mlptrain_${module})
+    target_link_libraries(mlptrain_cli PUBLIC mlptrain_${module})
+  endif()
+endforeach()
+# The parser is slow to compile, and nothing in it needs to be fast.
+set_source_files_properties(dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+target_compile_options(mlptrain_cli PRIVATE -O1)
+
+add_executable(mlptrain main.cpp)
+target_link_libraries(mlptrain PRIVATE mlptrain_cli)
+set_target_properties(mlptrain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+mlptrain_compile_options(mlptrain)

@@ -1,0 +1,46 @@
+#include "cli/command.hpp"
+
+namespace mlptrain::cli {
+
+// Each is defined in the file of its name.
+std::unique_ptr<Command> make_train_command();
+std::unique_ptr<Command> make_predict_command();
+std::unique_ptr<Command> make_evaluate_command();
+std::unique_ptr<Command> make_inspect_command();
+std::unique_ptr<Command> make_convert_command();
+std::unique_ptr<Command> make_export_command();
+std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_plan_command();
+std::unique_ptr<Command> make_doctor_command();
+std::unique_ptr<Command> make_qr_command();
+std::unique_ptr<Command> make_svd_command();
+std::unique_ptr<Command> make_keys_command();
+
+std::vector<std::unique_ptr<Command>> make_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_train_command());
+  commands.push_back(make_predict_command());
+  commands.push_back(make_evaluate_command());
+  commands.push_back(make_inspect_command());
+  commands.push_back(make_convert_command());
+#if __has_include("cli/export.cpp")
+  commands.push_back(make_export_command());
+#endif
+#if __has_include("cli/report.cpp")
+  commands.push_back(make_report_command());
+#endif
+  commands.push_back(make_plan_command());
+#if __has_include("cli/doctor.cpp")
+  commands.push_back(make_doctor_command());
+#endif
+#if __has_include("cli/qr.cpp")
+  commands.push_back(make_qr_command());
+#endif
+#if __has_include("cli/svd.cpp")
+  commands.push_back(make_svd_command());
+#endif
+  commands.push_back(make_keys_command());
+  return commands;
+}
+
+}  // namespace mlptrain::cli

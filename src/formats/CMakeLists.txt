@@ -1,0 +1,1 @@
+mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB)
