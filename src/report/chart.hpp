@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+#include "report/markup.hpp"
+
+namespace mlptrain::reporting {
+
+struct Point {
+  double x;
+  double y;
+};
+
+/// How many series a chart can tell apart.
+inline constexpr size_t colour_count = 8;
+
+struct Series {
+  enum Mark { line, dots, area, guide };
+
+  std::string name;  ///< Without one, it is not in the legend.
+  Mark mark = line;
+  size_t colour = 0;
+  std::vector<Point> points;  ///< Those that are not finite are left out.
+};
+
+struct Chart {
+  enum Scale {
+    linear,
+    from_zero,
+    logarithmic  ///< If the values span enough for that to help.
+  };
+
+  std::string title;
+  std::string x_label;
+  Scale y_scale = linear;
+  std::vector<Series> series;
+};
+
+/// A figure whose size does not grow with its lines' length. Nothing if no point is finite.
+Markup draw(const Chart& chart);
+/// Figures side by side.
+Markup chart_grid(const Markup& figures);
+
+Markup legend_entry(size_t colour, const std::string& name);
+std::string colour_class(size_t colour);
+
+}  // namespace mlptrain::reporting

@@ -1,0 +1,179 @@
+#include "report/sections.hpp"
+
+#include <fmt/ranges.h>
+#include <set>
+#include "base/text.hpp"
+#include "report/chart.hpp"
+#include "report/warnings.hpp"
+
+namespace mlptrain::reporting {
+namespace {
+
+std::string metric_heading(const std::string& metric) {
+  return metric == "rmse" ? "RMSE" : metric == "mae" ? "MAE" : metric == "r2" ? "R²" : metric;
+}
+
+std::string metric_text(const std::string& metric, double value) {
+  return metric == "accuracy" && !std::isnan(value) ? percent_text(value) : figure_text(value);
+}
+
+std::string seconds_text(double seconds) {
+  return seconds > 0 ? format_seconds(seconds) : figure_text(NAN);
+}
+
+std::string describe_run(const Run& run) {
+  std::string text = fmt::format("Status: {}", run.status);
+  text += run.status == "finished" && !run.reason.empty() ? " early, as " + run.reason + "." : ".";
+  if (run.best_step > 0) {
+    text += fmt::format(" The model has the weights of step {}.", with_commas(run.best_step));
+  }
+  if (!run.diagnostics.widths.empty()) {
+    text += fmt::format(" Layers: {}.", fmt::join(run.diagnostics.widths, "–"));
+  }
+  if (run.ranks > 0) {
+    text += fmt::format(" Batches of {} on {} of {}, with the {} back end.",
+                        with_commas(run.batch_size), count_of(run.ranks, "rank"),
+                        count_of(run.threads, "thread"), run.backend);
+  }
+  if (run.member_count > 0) {
+    text += run.is_sweep ? " The figures are those of the sweep's best member."
+                         : " The validation scores are those of the whole ensemble.";
+  }
+  return text;
+}
+
+Markup warning_lines(const std::vector<Warning>& warnings, const std::string& prefix) {
+  Markup lines;
+  for (const Warning& warning : warnings) {
+    lines += Markup("p", {{"class", "warning"}},
+                    element("b", prefix + warning.heading + ". ") + warning.text);
+  }
+  return lines;
+}
+
+double total_seconds(const Run& run) {
+  double total = 0;
+  for (const Phase& phase : run.phases) {
+    total += phase.seconds > 0 ? phase.seconds : 0;
+  }
+  return total;
+}
+
+// `longest` seconds fill the page's width.
+Markup time_bar(const Run& run, double longest) {
+  Markup bar;
+  Markup legend;
+  for (size_t i = 0; i < run.phases.size(); ++i) {
+    if (const auto& [name, seconds] = run.phases[i]; seconds > 0) {
+      bar += Markup(
+          "i", {{"class", colour_class(i)}, {"style", "width:" + percent_text(seconds / longest)}});
+      legend += legend_entry(i, fmt::format("{}: {} ({})", name, format_seconds(seconds),
+                                            percent_text(seconds / total_seconds(run))));
+    }
+  }
+  return Markup("div", {{"class", "bar"}}, bar) + Markup("div", {{"class", "legend"}}, legend);
+}
+
+Markup outcome_table(const char* noun, std::span<const Outcome> outcomes) {
+  const SettingTexts common = common_settings(outcomes);
+  std::set<std::string> keys;
+  std::vector<std::string> metrics;
+  for (const Outcome& outcome : outcomes) {
+    for (const auto& setting : outcome.settings) {
+      if (!common.contains(setting.first)) {
+        keys.insert(setting.first);
+      }
+    }
+    for (const Metric& metric : outcome.validation.metrics) {
+      if (std::find(metrics.begin(), metrics.end(), metric.name) == metrics.end()) {
+        metrics.push_back(metric.name);
+      }
+    }
+  }
+
+  std::vector<std::string> cells{noun};
+  cells.insert(cells.end(), keys.begin(), keys.end());
+  std::transform(metrics.begin(), metrics.end(), std::back_inserter(cells), metric_heading);
+  cells.insert(cells.end(), {"training loss", "steps", "time", "status"});
+  Markup rows = table_row("th", cells);
+  for (const Outcome& outcome : outcomes) {
+    cells = {outcome.name};
+    for (const std::string& key : keys) {
+      cells.push_back(outcome.settings.contains(key) ? outcome.settings.at(key) : "not set");
+    }
+    for (const std::string& metric : metrics) {
+      cells.push_back(metric_text(metric, outcome.score(metric)));
+    }
+    cells.insert(cells.end(), {figure_text(outcome.train_loss), with_commas(outcome.steps),
+                               seconds_text(outcome.seconds), outcome.status});
+    rows += table_row("td", cells);
+  }
+  return table_of(rows);
+}
+
+}  // namespace
+
+Markup overview_section(const Run& run) {
+  Markup figures;
+  const auto add = [&](const std::string& name, const std::string& value) {
+    figures += element("div", element("dt", name) + element("dd", value));
+  };
+  for (const Metric& metric : run.validation.metrics) {
+    add("Validation " + metric_heading(metric.name), metric_text(metric.name, metric.value));
+  }
+  add("Training loss", figure_text(run.train_loss));
+  add("Steps", with_commas(run.steps));
+  add("Time in steps", seconds_text(run.seconds));
+  return element("p", describe_run(run)) + Markup("dl", {{"class", "figures"}}, figures);
+}
+
+Markup warnings_section(std::span<const Run> runs) {
+  Markup lines = warning_lines(warnings_about_comparing(runs), "");
+  for (const Run& run : runs) {
+    lines += warning_lines(warnings_about(run), runs.size() > 1 ? run.name + ": " : "");
+  }
+  return section("warnings", "Warnings", lines);
+}
+
+Markup time_section(std::span<const Run> runs) {
+  double longest = 0;
+  for (const Run& run : runs) {
+    longest = std::max(longest, total_seconds(run));
+  }
+  Markup bars;
+  for (const Run& run : runs) {
+    if (total_seconds(run) > 0) {
+      const Markup caption = runs.size() > 1 ? element("figcaption", run.name) : Markup();
+      bars += element("figure", caption + time_bar(run, longest));
+    }
+  }
+  return section("time", "Where the time went", bars);
+}
+
+Markup settings_section(const char* heading, const SettingTexts& settings) {
+  Markup rows;
+  for (const auto& [key, value] : settings) {
+    rows += table_row("td", {key, value});
+  }
+  return rows.empty() ? rows : element("details", element("summary", heading) + table_of(rows));
+}
+
+Markup members_section(const Run& run) {
+  if (run.member_count == 0 || run.members.empty()) {
+    return {};
+  }
+  const std::string note = fmt::format(
+      "{} of {}{}, with their validation scores. {} has them all.", with_commas(run.members.size()),
+      count_of(run.member_count, "member"), run.is_sweep ? ", best first" : "",
+      run.is_sweep ? "ranking.csv" : "summary.json");
+  return section("ranking", run.is_sweep ? "Ranking" : "Members",
+                 element("p", note) + outcome_table("member", run.members));
+}
+
+Markup comparison_section(std::span<const Outcome> outcomes) {
+  return section("ranking", "Ranking",
+                 element("p", "Best first, with the keys that differ and the validation scores.") +
+                     outcome_table("run", outcomes));
+}
+
+}  // namespace mlptrain::reporting

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "report/markup.hpp"
+#include "report/run.hpp"
+
+/// The parts of a page. Each is empty where there is nothing to show.
+namespace mlptrain::reporting {
+
+Markup overview_section(const Run& run);
+Markup warnings_section(std::span<const Run> runs);
+Markup time_section(std::span<const Run> runs);
+Markup settings_section(const char* heading, const SettingTexts& settings);
+
+/// A row for each member of a job, or for each of several runs: the keys that differ, and scores.
+Markup members_section(const Run& run);
+Markup comparison_section(std::span<const Outcome> outcomes);
+
+Markup curves_section(const Run& run);
+Markup curves_section(std::span<const Outcome> outcomes);
+
+/// Predicted against actual with the residuals, or the confusion matrix.
+Markup fit_section(const Run& run);
+
+}  // namespace mlptrain::reporting

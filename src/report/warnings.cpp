@@ -1,0 +1,151 @@
+#include "report/warnings.hpp"
+
+#include <fmt/format.h>
+#include "base/text.hpp"
+#include "report/markup.hpp"
+
+namespace mlptrain::reporting {
+namespace {
+
+using Warnings = std::vector<Warning>;
+
+// The means of up to 20 stretches of the run, because single readings are noisy.
+std::vector<Reading> smoothed(std::vector<Reading> readings) {
+  std::erase_if(readings, [](const Reading& reading) {
+    return !std::isfinite(reading.train_loss + reading.validation_loss);
+  });
+  std::vector<Reading> means(std::min<size_t>(readings.size(), 20), Reading{0, 0, 0, 0});
+  for (size_t i = 0; i < means.size(); ++i) {
+    const Range stretch = share(readings.size(), {i, means.size()});
+    for (size_t at = stretch.begin; at < stretch.end; ++at) {
+      means[i].train_loss += readings[at].train_loss / static_cast<double>(stretch.size());
+      means[i].validation_loss +=
+          readings[at].validation_loss / static_cast<double>(stretch.size());
+    }
+    means[i].step = readings[(stretch.begin + stretch.end) / 2].step;
+  }
+  return means;
+}
+
+void check_ending(const Run& run, Warnings& warnings) {
+  if (run.status == "failed") {
+    warnings.push_back({"The run failed", fmt::format("The cause: {}.", run.reason)});
+  } else if (run.status != "finished") {
+    warnings.push_back({"The run has not finished",
+                        fmt::format("The cause: {}. The same command resumes it.", run.reason)});
+  }
+  if (run.failed_members > 0) {
+    warnings.push_back(
+        {"Failed members",
+         fmt::format("{} of {} failed. If they diverged, lower the learning rate.",
+                     with_commas(run.failed_members), with_commas(run.member_count))});
+  }
+}
+
+void check_overfitting(const Outcome& outcome, Warnings& warnings) {
+  std::vector<Reading> readings = outcome.readings;
+  std::erase_if(readings, [&](const Reading& reading) {
+    return outcome.best_step > 0 && reading.step > static_cast<double>(outcome.best_step);
+  });
+  const std::vector<Reading> means = smoothed(std::move(readings));
+  if (means.empty()) {
+    return;
+  }
+  const Reading& last = means.back();
+  const Reading& best = *std::min_element(means.begin(), means.end(), [](auto& a, auto& b) {
+    return a.validation_loss < b.validation_loss;
+  });
+  if (last.validation_loss > 1.15 * best.validation_loss && last.train_loss < best.train_loss &&
+      last.validation_loss > 1.5 * last.train_loss) {
+    warnings.push_back(
+        {"Overfitting",
+         fmt::format("The validation loss was lowest near step {} and has since risen from {:.3g} "
+                     "to {:.3g}, while the training loss fell. Stop earlier with "
+                     "validation.patience, or use more rows or a smaller network.",
+                     with_commas(static_cast<size_t>(best.step)), best.validation_loss,
+                     last.validation_loss)});
+  } else if (last.validation_loss > 5 * last.train_loss && !(outcome.score("accuracy") >= 1)) {
+    warnings.push_back(
+        {"Overfitting",
+         fmt::format("The loss is {:.3g} on the training rows but {:.3g} on the validation rows. "
+                     "More rows or a smaller network would narrow the gap.",
+                     last.train_loss, last.validation_loss)});
+  }
+}
+
+void check_score(const Run& run, Warnings& warnings) {
+  if (run.status == "finished" && run.validation.metrics.empty()) {
+    warnings.push_back({"No validation",
+                        "No rows were held out, so nothing here shows how the model does on new "
+                        "data. Set validation.fraction."});
+  } else if (run.status == "finished" && run.score("r2") < 0.1) {
+    warnings.push_back(
+        {"Little was learnt",
+         fmt::format("R² is {:.2f}, and always predicting the mean would give 0. Check the inputs, "
+                     "the targets and the learning rate.",
+                     run.score("r2"))});
+  }
+}
+
+void check_dead_units(const Diagnostics& diagnostics, Warnings& warnings) {
+  std::string layers;
+  for (size_t i = 0; i < diagnostics.dead_units.size(); ++i) {
+    if (3 * diagnostics.dead_units[i] > diagnostics.widths[i + 1]) {
+      layers += fmt::format("{}{} of {} in hidden layer {}", layers.empty() ? "" : ", ",
+                            diagnostics.dead_units[i], diagnostics.widths[i + 1], i + 1);
+    }
+  }
+  constexpr size_t least_rows = 30;  // On fewer, a live unit may well be silent.
+  if (!layers.empty() && diagnostics.rows >= least_rows) {
+    warnings.push_back(
+        {"Dead units", fmt::format("Some units respond to none of the rows tried: {}. Lower the "
+                                   "learning rate, scale the inputs, or use leaky_relu.",
+                                   layers)});
+  }
+}
+
+void check_communication(const Run& run, Warnings& warnings) {
+  if (run.communication_share > 0.3) {
+    warnings.push_back(
+        {"Time lost to communication",
+         fmt::format("{} of each step went to waiting for other ranks. Use fewer ranks or a larger "
+                     "batch; mlptrain plan says how many are useful.",
+                     percent_text(run.communication_share))});
+  }
+}
+
+SettingTexts split_settings(SettingTexts settings) {
+  std::erase_if(settings, [](const auto& setting) {
+    const std::string& key = setting.first;
+    return key != "data.targets" && (!key.starts_with("validation.") ||
+                                     key.ends_with(".every_steps") || key.ends_with(".patience"));
+  });
+  return settings;
+}
+
+}  // namespace
+
+std::vector<Warning> warnings_about(const Run& run) {
+  Warnings warnings;
+  check_ending(run, warnings);
+  check_score(run, warnings);
+  check_overfitting(run.members.empty() ? run : run.members.front(), warnings);
+  check_dead_units(run.diagnostics, warnings);
+  check_communication(run, warnings);
+  return warnings;
+}
+
+std::vector<Warning> warnings_about_comparing(std::span<const Run> runs) {
+  for (const Run& run : runs) {
+    if (run.data != runs.front().data ||
+        split_settings(run.settings) != split_settings(runs.front().settings)) {
+      return {{"Different validation rows",
+               fmt::format("{} and {} differ in their data or its split, so their scores may "
+                           "differ for that reason alone.",
+                           runs.front().name, run.name)}};
+    }
+  }
+  return {};
+}
+
+}  // namespace mlptrain::reporting

@@ -1,0 +1,3 @@
+mlptrain_test_suite(report_tests report_test.cpp)
+target_link_libraries(report_tests PRIVATE mlptrain_report)
+add_dependencies(report_tests mlptrain)
