@@ -41,7 +41,7 @@ Axis Axis::linear(Extent extent) {
   axis.start_ = extent.least == 0 ? 0 : extent.least - margin;
   axis.end_ = extent.most + margin;
 
-  const bool has_long_labels = size > 1e3 * length || size < 1e-2;
+  const bool has_long_labels = size > 1e3 * length || size < 5e-4;
   const double step = round_step(axis.end_ - axis.start_, has_long_labels ? 5 : 7);
   const double first = std::ceil(axis.start_ / step);
   for (int i = 0; i < 8 && (first + i) * step <= axis.end_; ++i) {
@@ -59,7 +59,7 @@ Axis Axis::logarithmic(Extent extent) {
   const double decades = axis.end_ - axis.start_;
   const int stride = static_cast<int>(std::ceil(decades / 7));
   for (int power = static_cast<int>(std::floor(axis.start_)); power <= axis.end_; power += stride) {
-    for (const double factor : decades < 2.5 ? std::vector{1., 2., 5.} : std::vector{1.}) {
+    for (const double factor : decades < 3 ? std::vector{1., 2., 5.} : std::vector{1.}) {
       const double value = factor * std::pow(10, power);
       if (std::log10(value) >= axis.start_ && std::log10(value) <= axis.end_) {
         axis.ticks_.push_back({value, fmt::format("{:g}", value)});

@@ -25,9 +25,12 @@ Markup column_chart(std::span<const Outcome> outcomes, const char* title, double
   return draw(chart);
 }
 
-Markup score_and_rate_charts(std::span<const Outcome> outcomes) {
-  return column_chart(outcomes, "Validation RMSE", &Reading::validation_rmse, Chart::logarithmic) +
-         column_chart(outcomes, "Validation accuracy", &Reading::validation_accuracy,
+Markup rmse_chart(std::span<const Outcome> outcomes) {
+  return column_chart(outcomes, "Validation RMSE", &Reading::validation_rmse, Chart::logarithmic);
+}
+
+Markup accuracy_and_rate_charts(std::span<const Outcome> outcomes) {
+  return column_chart(outcomes, "Validation accuracy", &Reading::validation_accuracy,
                       Chart::linear) +
          column_chart(outcomes, "Learning rate", &Reading::learning_rate, Chart::from_zero);
 }
@@ -44,15 +47,21 @@ Markup curves_section(const Run& run) {
                    {{"training", Series::line, 0, curve_of(run, &Reading::train_loss)},
                     {"validation", Series::line, 1, curve_of(run, &Reading::validation_loss)}}};
   const std::span<const Outcome> alone(static_cast<const Outcome*>(&run), 1);
-  return section("curves", "Training", chart_grid(draw(loss) + score_and_rate_charts(alone)));
+  return section("curves", "Training",
+                 chart_grid(draw(loss) + rmse_chart(alone) + accuracy_and_rate_charts(alone)));
 }
 
 Markup curves_section(std::span<const Outcome> outcomes) {
   const std::span<const Outcome> first = outcomes.first(std::min(outcomes.size(), colour_count));
+  // Where there is an RMSE, it can be compared even if the losses or the scalings differ.
+  Markup validation = rmse_chart(first);
+  if (validation.empty()) {
+    validation =
+        column_chart(first, "Validation loss", &Reading::validation_loss, Chart::logarithmic);
+  }
   const Markup charts =
-      column_chart(first, "Training loss", &Reading::train_loss, Chart::logarithmic) +
-      column_chart(first, "Validation loss", &Reading::validation_loss, Chart::logarithmic) +
-      score_and_rate_charts(first);
+      column_chart(first, "Training loss", &Reading::train_loss, Chart::logarithmic) + validation +
+      accuracy_and_rate_charts(first);
   const std::string heading = first.size() < outcomes.size()
                                   ? fmt::format("Training of the first {}", first.size())
                                   : "Training";

@@ -129,13 +129,20 @@ void take_summary(const Json& json, const fs::path& folder, Run& run) {
   run.threads = json.at("threads");
   run.batch_size = json.at("batch_size");
   run.communication_share = run.ranks > 1 ? json.value("communication_share", 0.0) : 0;
+  double seconds = run.seconds;
   if (json.contains("members")) {
     take_members(json["members"], folder / "ranking.csv", run);
+    seconds = 0;
+    for (const Json& member : json["members"]) {
+      seconds += number_in(member, "seconds");
+    }
   }
 
-  const Json time = json.value("time", Json{{"steps", run.seconds}});
+  const Json time = json.value("time", Json{{"steps", seconds}});
   const double steps = number_in(time, "steps");
-  run.phases = {{"training steps", steps * (1 - run.communication_share)},
+  const bool is_sum = run.member_count > 0 && !json.contains("time");
+  run.phases = {{is_sum ? "training steps, summed over the members" : "training steps",
+                 steps * (1 - run.communication_share)},
                 {"waiting for other ranks", steps * run.communication_share},
                 {"loading", number_in(time, "loading")},
                 {"validation", number_in(time, "validation")},
