@@ -1,0 +1,126 @@
+#include "linalg/blas.hpp"
+
+#include "linalg/fortran.hpp"
+
+namespace mlptrain::linalg {
+
+// Fortran sees a row-major matrix as its transpose. So factors swap places, and our upper triangle
+// is its lower one.
+
+namespace {
+
+using Lapack = Routine<double>;
+
+// Fortran refuses a stride of zero, even for an empty matrix.
+template <class T>
+size_t stride_of(View<T> matrix) {
+  return std::max<size_t>(matrix.stride, 1);
+}
+
+}  // namespace
+
+template <class T>
+void multiply(Input<T> a, Take take_a, Input<T> b, Take take_b, View<T> c, double alpha,
+              double beta) {
+  static const Routine<T> gemm("gemm");
+  const size_t inner = take_a == Take::plain ? a.columns : a.rows;
+  gemm(take_b, take_a, c.columns, c.rows, inner, alpha, b.data, stride_of(b), a.data, stride_of(a),
+       beta, c.data, stride_of(c));
+}
+
+Matrix<double> product(Input<double> a, Input<double> b, Take take_a) {
+  Matrix<double> result(take_a == Take::plain ? a.rows : a.columns, b.columns);
+  multiply(a, take_a, b, Take::plain, result);
+  return result;
+}
+
+template <class T>
+void form_gram(Input<T> a, View<T> gram, double beta) {
+  static const Routine<T> syrk("syrk");
+  syrk('L', 'N', a.columns, a.rows, 1.0, a.data, a.stride, beta, gram.data, gram.stride);
+}
+
+template <class T>
+void multiply_by_triangle(View<T> b, Input<T> triangle) {
+  static const Routine<T> trmm("trmm");
+  trmm('L', 'L', 'N', 'N', b.columns, b.rows, 1.0, triangle.data, triangle.stride, b.data,
+       b.stride);
+}
+
+template <class T>
+void divide_by_triangle(View<T> b, Input<T> triangle) {
+  static const Routine<T> trsm("trsm");
+  trsm('L', 'L', 'N', 'N', b.columns, b.rows, 1.0, triangle.data, triangle.stride, b.data,
+       b.stride);
+}
+
+bool cholesky(View<double> gram) {
+  static const Lapack potrf("potrf");
+  int status = 0;
+  potrf('L', gram.rows, gram.data, gram.stride, &status);
+  return status == 0;
+}
+
+void invert_triangle(View<double> triangle) {
+  static const Lapack trtri("trtri");
+  trtri.checked('L', 'N', triangle.rows, triangle.data, triangle.stride);
+}
+
+// These are the steps of dsyevd, but only the wanted vectors are transformed back.
+Spectrum top_eigenpairs(View<double> symmetric, size_t count) {
+  static const Lapack sytrd("sytrd");
+  static const Lapack stedc("stedc");
+  static const Lapack ormtr("ormtr");
+  const size_t n = symmetric.rows;
+  std::vector<double> diagonal(n);
+  std::vector<double> beside(n);
+  std::vector<double> tau(n);
+  Lapack::with_workspace([&](double* work, auto size) {
+    sytrd.checked('L', n, symmetric.data, symmetric.stride, diagonal.data(), beside.data(),
+                  tau.data(), work, size);
+  });
+
+  const Matrix<double> vectors(n, n);  // One in each row, smallest value first.
+  const Matrix<double> scratch(n + 5, n);
+  std::vector<int> indices(5 * n + 3);
+  stedc.checked('I', n, diagonal.data(), beside.data(), vectors.data, n, scratch.data,
+                scratch.values().size(), indices.data(), indices.size());
+  Lapack::with_workspace([&](double* work, auto size) {
+    ormtr.checked('L', 'L', 'N', n, count, symmetric.data, symmetric.stride, tau.data(),
+                  vectors[n - count], n, work, size);
+  });
+
+  Spectrum top{{diagonal.rbegin(), diagonal.rbegin() + count},
+               transposed(vectors.row_range({n - count, n}))};
+  for (size_t row = 0; row < n; ++row) {
+    std::reverse(top.vectors[row], top.vectors[row + 1]);
+  }
+  return top;
+}
+
+SquareSvd top_triplets(View<double> square, size_t count) {
+  static const Lapack gesdd("gesdd");
+  const size_t n = square.rows;
+  std::vector<double> values(n);
+  const Matrix<double> left(n, n);
+  const Matrix<double> right(n, n);  // A vector in each row.
+  std::vector<int> indices(8 * n);
+  Lapack::with_workspace([&](double* work, auto size) {
+    gesdd.checked('S', n, n, square.data, square.stride, values.data(), right.data, n, left.data, n,
+                  work, size, indices.data());
+  });
+  values.resize(count);
+  return {copy_as<double>(left.column_range({0, count})),
+          {values, transposed(right.row_range({0, count}))}};
+}
+
+template void multiply(Input<float>, Take, Input<float>, Take, View<float>, double, double);
+template void multiply(Input<double>, Take, Input<double>, Take, View<double>, double, double);
+template void form_gram(Input<float>, View<float>, double);
+template void form_gram(Input<double>, View<double>, double);
+template void multiply_by_triangle(View<float>, Input<float>);
+template void multiply_by_triangle(View<double>, Input<double>);
+template void divide_by_triangle(View<float>, Input<float>);
+template void divide_by_triangle(View<double>, Input<double>);
+
+}  // namespace mlptrain::linalg

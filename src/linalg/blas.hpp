@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+#include "linalg/matrix.hpp"
+
+namespace mlptrain::linalg {
+
+// BLAS and LAPACK in row-major terms. Of a symmetric or triangular matrix, only the upper triangle
+// is read or written.
+
+/// Whether a factor of a product is taken as it is, or transposed.
+enum class Take : char { plain = 'N', transposed = 'T' };
+
+/// c = alpha a b + beta c.
+template <class T>
+void multiply(Input<T> a, Take take_a, Input<T> b, Take take_b, View<T> c, double alpha = 1,
+              double beta = 0);
+
+Matrix<double> product(Input<double> a, Input<double> b, Take take_a = Take::plain);
+
+/// gram = a' a + beta gram.
+template <class T>
+void form_gram(Input<T> a, View<T> gram, double beta);
+
+/// b = b triangle.
+template <class T>
+void multiply_by_triangle(View<T> b, Input<T> triangle);
+
+/// b = b / triangle.
+template <class T>
+void divide_by_triangle(View<T> b, Input<T> triangle);
+
+/// Replaces `gram` by the R with R' R = gram, unless it is not positive definite.
+[[nodiscard]] bool cholesky(View<double> gram);
+
+void invert_triangle(View<double> triangle);
+
+/// Values, largest first, with a vector for each in the columns of a matrix.
+struct Spectrum {
+  std::vector<double> values;
+  Matrix<double> vectors;
+};
+
+/// The `count` largest eigenvalues of a symmetric matrix, which is overwritten.
+Spectrum top_eigenpairs(View<double> symmetric, size_t count);
+
+struct SquareSvd {
+  Matrix<double> left;  ///< A vector in each column.
+  Spectrum right;
+};
+
+/// The `count` largest singular triplets of a square matrix, which is overwritten.
+SquareSvd top_triplets(View<double> square, size_t count);
+
+}  // namespace mlptrain::linalg

@@ -1,0 +1,148 @@
+#include "linalg/cholesky_qr.hpp"
+
+#include <cmath>
+#include <limits>
+#include "linalg/blas.hpp"
+#include "linalg/teamwork.hpp"
+
+namespace mlptrain::linalg {
+
+// Few enough to stay in the second-level cache from one product to the next.
+constexpr size_t cached_rows = 256;
+
+// How to divide rows by a Cholesky factor R.
+template <class T>
+struct Divisor {
+  Matrix<T> triangle;
+  bool is_inverse = false;  // Multiplying is faster, and as accurate if R is well conditioned.
+
+  void divide(View<T> rows) const {
+    if (is_inverse) {
+      multiply_by_triangle(rows, triangle);
+    } else {
+      divide_by_triangle(rows, triangle);
+    }
+  }
+};
+
+namespace {
+
+// The mean square of 1 / singular value, once the columns of `r` are scaled to length one.
+double growth_of(Input<double> r, Input<double> inverse) {
+  double sum = 0;
+  for (size_t i = 0; i < r.rows; ++i) {
+    double column = 0;
+    double row = 0;
+    for (size_t j = 0; j < r.rows; ++j) {
+      column += r[j][i] * r[j][i];
+      row += inverse[i][j] * inverse[i][j];
+    }
+    sum += column * row;
+  }
+  return sum / static_cast<double>(r.rows);
+}
+
+template <class T>
+Divisor<T> make_divisor(Input<double> r) {
+  const Matrix<double> inverse = copy_as<double>(r);
+  invert_triangle(inverse);
+  const bool is_mild = growth_of(r, inverse) <= 16;
+  return {copy_as<T>(is_mild ? inverse : r), is_mild};
+}
+
+// The Gram matrix of the blocks that `make_block` returns, summed in double over all ranks.
+template <class T, class MakeBlock>
+Matrix<double> gram_of(Input<T> a, const Workers& workers, const MakeBlock& make_block) {
+  const size_t n = a.columns;
+  std::vector<Matrix<double>> sums;
+  std::vector<Matrix<T>> terms;
+  const size_t threads = std::clamp<size_t>(a.rows / std::max(n, cached_rows), 1, workers.threads);
+  for (size_t thread = 0; thread < threads; ++thread) {
+    sums.emplace_back(n, n);
+    terms.emplace_back(n, n);
+  }
+  in_blocks(a.rows, std::max(n, cached_rows), threads, [&](Range rows, size_t thread) {
+    form_gram<T>(make_block(rows), terms[thread], 0);
+    const std::span sum = sums[thread].values();
+    std::transform(sum.begin(), sum.end(), terms[thread].data, sum.begin(), std::plus<double>());
+  });
+  Matrix<double> gram = sum_of(std::move(sums));
+  workers.ranks.sum(gram.values());
+  return gram;
+}
+
+// Whether no square has overflowed, and none that matters has underflowed. NaN fails too.
+template <class T>
+bool is_in_range(Input<double> gram) {
+  constexpr double epsilon = std::numeric_limits<T>::epsilon();
+  constexpr double least = std::numeric_limits<T>::min() / (epsilon * epsilon);
+  for (size_t i = 0; i < gram.rows; ++i) {
+    if (!std::isfinite(gram[i][i]) || gram[i][i] < least) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The 1-norm of gram - I, which bounds its 2-norm.
+double distance_from_identity(Input<double> gram) {
+  double most = 0;
+  for (size_t i = 0; i < gram.rows; ++i) {
+    double sum = 0;
+    for (size_t j = 0; j < gram.rows; ++j) {
+      sum += std::abs(gram[std::min(i, j)][std::max(i, j)] - (i == j ? 1 : 0));
+    }
+    most = std::max(most, sum);
+  }
+  return most;
+}
+
+// The root decides and factors for all, since ranks need not round alike.
+template <class T>
+bool factor_on_root(const Matrix<double>& gram, const Communicator& ranks) {
+  bool is_factored = ranks.is_root() && is_in_range<T>(gram) && cholesky(gram);
+  ranks.broadcast(is_factored);
+  broadcast(gram, ranks);
+  return is_factored;
+}
+
+}  // namespace
+
+template <class T>
+bool cholesky_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
+  const Matrix<double> first =
+      gram_of<T>(a, workers, [&](Range rows) { return a.row_range(rows); });
+  if (!factor_on_root<T>(first, workers.ranks)) {
+    return false;
+  }
+  const Divisor<T> divisor = make_divisor<T>(first);
+  const Matrix<double> second = gram_of<T>(a, workers, [&](Range rows) {
+    copy(a.row_range(rows), q.row_range(rows));
+    divisor.divide(q.row_range(rows));
+    return q.row_range(rows);
+  });
+
+  // A = Q R now holds to rounding, but Q has lost orthogonality as the condition number squared.
+  // A second round restores it if Q is still well conditioned, and is needless if none was lost.
+  double loss = is_in_range<T>(second) ? distance_from_identity(second) : 1;
+  workers.ranks.broadcast(loss);
+  if (loss <= 16 * std::numeric_limits<T>::epsilon()) {
+    copy(first, r);
+    return true;
+  }
+  if (loss > 0.5 || !factor_on_root<T>(second, workers.ranks)) {
+    return false;
+  }
+  const Divisor<T> correction = make_divisor<T>(second);
+  in_blocks(a.rows, std::max(a.columns, cached_rows), workers.threads,
+            [&](Range rows, size_t) { correction.divide(q.row_range(rows)); });
+  multiply_by_triangle(second, first);
+  broadcast(second, workers.ranks);
+  copy(second, r);
+  return true;
+}
+
+template bool cholesky_qr(Input<float>, View<float>, View<float>, const Workers&);
+template bool cholesky_qr(Input<double>, View<double>, View<double>, const Workers&);
+
+}  // namespace mlptrain::linalg

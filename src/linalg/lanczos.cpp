@@ -1,0 +1,202 @@
+#include "linalg/lanczos.hpp"
+
+#include <cmath>
+#include <limits>
+#include "base/random.hpp"
+#include "linalg/on_root.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+constexpr double rounding = std::numeric_limits<double>::epsilon();
+constexpr double lanczos_tolerance = 1e-8;  // Of a residual, relative to its own singular value.
+
+struct BasisSizes {
+  size_t block;  // Vectors added at each step.
+  size_t kept;   // By a restart.
+  size_t full;
+
+  BasisSizes(size_t count, size_t block_size)
+      : block(block_size),
+        kept(round_up(count + count / 4, block) + block),
+        full(kept + std::max(round_up(kept, block), 4 * block)) {}
+
+  // New directions must be easy to find.
+  [[nodiscard]] bool fits(const Operand& a) const { return 2 * (full + block) <= a.columns(); }
+
+  // Of filling the basis and restarting.
+  [[nodiscard]] double cost_of_cycle(const Operand& a) const {
+    const auto lengths = static_cast<double>(a.place().all_rows + a.columns());
+    const auto size = static_cast<double>(full);
+    return static_cast<double>(full - kept) * (2 * a.cost_per_vector() + 16 * lengths * size) +
+           40 * size * size * size;
+  }
+};
+
+// Two cache lines of doubles for each entry of a sparse matrix. Wider blocks need more products.
+constexpr size_t usual_block = 16;
+
+// Orthonormal U and V and a small B, with A V = U B. The triplets of B approach the top ones of A.
+class Bidiagonalisation {
+ public:
+  Bidiagonalisation(const Operand& a, BasisSizes sizes)
+      : a_(a),
+        sizes_(sizes),
+        u_(a.rows(), sizes.full),
+        v_(a.columns(), sizes.full + sizes.block),
+        b_(sizes.full, sizes.full) {
+    append_right(Matrix<double>(a.columns(), sizes.block));
+  }
+
+  void fill() {
+    while (size_ < sizes_.full) {
+      const Range next{size_, size_ + sizes_.block};
+      const Matrix<double> image = a_.times(v_.column_range(next));
+      copy(append(image, u_, a_.place().first_row, a_.workers()), b_.column_range(next));
+      size_ = next.end;
+      append_right(a_.transposed_times(u_.column_range(next)));
+    }
+  }
+
+  // Shrinks the basis to its best triplets. Returns whether the first `count` have converged.
+  bool restart(size_t count) {
+    const Communicator& ranks = a_.workers().ranks;
+    const SquareSvd best = top_triplets_on_root(b_, sizes_.kept, ranks);
+    const Range last{size_ - sizes_.block, size_};
+    // Column i of this has the length of A' u - s v for triplet i.
+    const Matrix<double> misses =
+        product(coupling_.row_range({size_, coupling_.rows}), best.left.row_range(last));
+    values_ = best.right.values;
+    bool has_converged = true;
+    for (size_t i = 0; i < count; ++i) {
+      const double miss = std::sqrt(sum_of_squares(misses.column_range({i, i + 1})));
+      has_converged &= miss <= lanczos_tolerance * values_[i] + 16 * rounding * values_[0];
+    }
+    ranks.broadcast(has_converged);
+
+    copy(product(u_, best.left), u_);
+    copy(product(v_.column_range({0, size_}), best.right.vectors), v_);
+    copy(v_.column_range({size_, v_.columns}), v_.column_range({sizes_.kept, v_.columns}));
+    size_ = sizes_.kept;
+    b_ = Matrix<double>(b_.rows, b_.columns);
+    for (size_t i = 0; i < size_; ++i) {
+      b_[i][i] = values_[i];
+    }
+    return has_converged;
+  }
+
+  [[nodiscard]] Spectrum top(size_t count) const {
+    return {{values_.begin(), values_.begin() + count},
+            copy_as<double>(v_.column_range({0, count}))};
+  }
+
+ private:
+  // Adds to `basis` the new directions in `block`, which is spoilt. Returns the C with
+  // block = basis C.
+  Matrix<double> append(const Matrix<double>& block, View<double> basis, size_t first_row,
+                        const Workers& workers) {
+    // Noise as small as rounding supplies new directions once the matrix has no more.
+    const auto entries = static_cast<double>(a_.place().all_rows * a_.columns());
+    const double level = rounding * std::sqrt(a_.sum_of_squares() / entries);
+    const Matrix<double> noise = random_rows(first_row, block.rows, block.columns, ++draws_);
+    for (size_t i = 0; i < block.values().size(); ++i) {
+      block.data[i] += level * noise.data[i];
+    }
+
+    // Gram-Schmidt must be done twice to leave the directions orthogonal to rounding.
+    const View<double> old = basis.column_range({0, size_});
+    const Range added{size_, size_ + block.columns};
+    const Matrix<double> once(block.rows, block.columns);
+    const Matrix<double> first = orthonormalise(block, old, once, workers);
+    const Matrix<double> second = orthonormalise(once, old, basis.column_range(added), workers);
+    Matrix<double> both = product(second, first.row_range(added));
+    for (size_t i = 0; i < size_ * block.columns; ++i) {
+      both.data[i] += first.data[i];
+    }
+    return both;
+  }
+
+  // Returns the C with block = [old, out] C.
+  static Matrix<double> orthonormalise(View<double> block, Input<double> old, View<double> out,
+                                       const Workers& workers) {
+    Matrix<double> c(old.columns + block.columns, block.columns);
+    const View<double> along = c.row_range({0, old.columns});
+    multiply(old, Take::transposed, block, Take::plain, along);
+    workers.ranks.sum(c.values());
+    multiply(old, Take::plain, along, Take::plain, block, -1, 1);
+    qr(block, out, c.row_range({old.columns, c.rows}), workers);
+    return c;
+  }
+
+  // Every rank holds V. They take the root's, because noise magnifies any difference in rounding.
+  void append_right(const Matrix<double>& block) {
+    const Range added{size_, size_ + sizes_.block};
+    coupling_ = append(block, v_, 0, {a_.workers().threads});
+    copy(v_.column_range(added), block);
+    broadcast(block, a_.workers().ranks);
+    copy(block, v_.column_range(added));
+  }
+
+  const Operand& a_;
+  BasisSizes sizes_;
+  Matrix<double> u_;
+  Matrix<double> v_;  // One block ahead of U.
+  Matrix<double> b_;
+  Matrix<double> coupling_;  // A' times the last block of U, in terms of V.
+  std::vector<double> values_;
+  size_t size_ = 0;
+  size_t draws_ = 0;
+};
+
+std::optional<Spectrum> iterate(const Operand& a, size_t count, BasisSizes sizes, double budget) {
+  constexpr size_t most_cycles = 1000;
+  if (!sizes.fits(a)) {
+    return std::nullopt;
+  }
+  Bidiagonalisation basis(a, sizes);
+  for (size_t cycle = 0; cycle < most_cycles && budget > 0; ++cycle) {
+    basis.fill();
+    if (basis.restart(count)) {
+      return basis.top(count);
+    }
+    budget -= sizes.cost_of_cycle(a);
+  }
+  return std::nullopt;
+}
+
+// A block finds no more copies of a repeated value than it has vectors.
+bool may_lack_copies(const std::vector<double>& values) {
+  constexpr double same = 1 - 10 * lanczos_tolerance;
+  for (size_t i = 0; i + usual_block < values.size(); ++i) {
+    if (values[i + usual_block - 1] > same * values[i] && values.back() < same * values[i]) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+double least_cost_of_lanczos(const Operand& a, size_t count) {
+  const BasisSizes sizes(count, usual_block);
+  return sizes.fits(a) ? 3 * sizes.cost_of_cycle(a) : std::numeric_limits<double>::infinity();
+}
+
+std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget) {
+  std::optional<Spectrum> top = iterate(a, count, {count, usual_block}, budget);
+  if (top && may_lack_copies(top->values)) {
+    return iterate(a, count, {count, count}, budget);
+  }
+  return top;
+}
+
+Matrix<double> random_rows(size_t first_row, size_t rows, size_t columns, size_t draw) {
+  const Random random = Random(0, Stream::weights).fork(draw);
+  Matrix<double> result(rows, columns);
+  for (size_t i = 0; i < rows * columns; ++i) {
+    result.data[i] = random.uniform(first_row * columns + i, -1, 1);
+  }
+  return result;
+}
+
+}  // namespace mlptrain::linalg

@@ -1,0 +1,58 @@
+#include "linalg/library.hpp"
+
+#include <dlfcn.h>
+#include <omp.h>
+#include <filesystem>
+#include "mlptrain/error.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+void* open_openblas() {
+  const std::filesystem::path built_with = MLPTRAIN_OPENBLAS;
+  for (const auto& path : {built_with, built_with.filename()}) {
+    if (void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+      return library;
+    }
+  }
+  throw RunError(built_with, std::string("OpenBLAS cannot be loaded (") + dlerror() + ")",
+                 "Install it, or add its folder to LD_LIBRARY_PATH.");
+}
+
+int openblas_threads() {
+  static const auto get = reinterpret_cast<int (*)()>(find_symbol("openblas_get_num_threads"));
+  return get();
+}
+
+void set_threads(int openblas, int openmp) {
+  static const auto set = reinterpret_cast<void (*)(int)>(find_symbol("openblas_set_num_threads"));
+  // Inside a parallel region OpenBLAS keeps to one thread, and other threads may be in it.
+  if (omp_in_parallel() == 0) {
+    set(openblas);
+    omp_set_num_threads(openmp);
+  }
+}
+
+}  // namespace
+
+void* find_symbol(const std::string& name) {
+  static void* const openblas = open_openblas();
+  for (void* library : {static_cast<void*>(RTLD_DEFAULT), openblas}) {
+    if (void* symbol = dlsym(library, name.c_str())) {
+      return symbol;
+    }
+  }
+  throw RunError(MLPTRAIN_OPENBLAS, "it has no routine " + name,
+                 "Use an OpenBLAS that was built with LAPACK.");
+}
+
+BlasThreads::BlasThreads(size_t count)
+    : openmp_before_(omp_get_max_threads()), openblas_before_(openblas_threads()) {
+  set_threads(static_cast<int>(count), static_cast<int>(count));
+}
+
+BlasThreads::~BlasThreads() {
+  set_threads(openblas_before_, openmp_before_);
+}
+
+}  // namespace mlptrain::linalg

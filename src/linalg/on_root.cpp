@@ -1,0 +1,25 @@
+#include "linalg/on_root.hpp"
+
+#include "linalg/teamwork.hpp"
+#include "parallel/agreement.hpp"
+
+namespace mlptrain::linalg {
+
+Spectrum top_eigenpairs_on_root(View<double> symmetric, size_t count, const Communicator& ranks) {
+  Spectrum top{{}, {symmetric.rows, count}};
+  on_root(ranks, [&] { top = top_eigenpairs(symmetric, count); });
+  ranks.broadcast(top.values);
+  broadcast(top.vectors, ranks);
+  return top;
+}
+
+SquareSvd top_triplets_on_root(View<double> square, size_t count, const Communicator& ranks) {
+  SquareSvd top{{square.rows, count}, {{}, {square.rows, count}}};
+  on_root(ranks, [&] { top = top_triplets(square, count); });
+  broadcast(top.left, ranks);
+  ranks.broadcast(top.right.values);
+  broadcast(top.right.vectors, ranks);
+  return top;
+}
+
+}  // namespace mlptrain::linalg

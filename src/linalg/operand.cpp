@@ -1,0 +1,157 @@
+#include "linalg/operand.hpp"
+
+#include <numeric>
+#include "linalg/blas.hpp"
+#include "linalg/householder.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+// Enough for a matrix product to repay packing its other factor.
+constexpr size_t block_rows = 1024;
+
+template <class T>
+class DenseOperand final : public Operand {
+ public:
+  DenseOperand(View<const T> a, const Workers& workers)
+      : Operand(a.rows, a.columns, workers), a_(a) {
+    measure([&] {
+      std::vector<double> sums(workers.threads);
+      in_shares(a.rows, workers.threads,
+                [&](Range mine, size_t thread) { sums[thread] = sum_squares(mine); });
+      return std::accumulate(sums.begin(), sums.end(), 0.0);
+    });
+  }
+
+ private:
+  [[nodiscard]] double sum_squares(Range rows) const {
+    const double factor = scale();
+    std::vector<double> sums(a_.columns);  // One for each column lets the loop use vectors.
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      for (size_t column = 0; column < a_.columns; ++column) {
+        const double value = factor * a_[row][column];
+        sums[column] += value * value;
+      }
+    }
+    return std::accumulate(sums.begin(), sums.end(), 0.0);
+  }
+
+  void write_rows(Range rows, View<double> out) const override {
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      std::transform(a_[row], a_[row] + a_.columns, out[row - rows.begin],
+                     [factor = scale()](T value) { return factor * value; });
+    }
+  }
+
+  View<const double> block(Range rows, Matrix<double>& scratch) const override {
+    if constexpr (std::is_same_v<T, double>) {
+      if (scale() == 1) {
+        return a_.row_range(rows);
+      }
+    }
+    return Operand::block(rows, scratch);
+  }
+
+  View<const T> a_;
+};
+
+}  // namespace
+
+Operand::Operand(size_t rows, size_t columns, const Workers& workers)
+    : rows_(rows), columns_(columns), workers_(workers), place_(place_rows(rows, workers.ranks)) {}
+
+void Operand::measure(const std::function<double()>& sum_squares) {
+  // Steps of 2^300 bring any finite matrix into range in three, unless it is zero.
+  for (int steps = 0;; ++steps) {
+    sum_of_squares_ = sum_squares();
+    workers_.ranks.sum(std::span(&sum_of_squares_, 1));
+    workers_.ranks.broadcast(sum_of_squares_);
+    if (steps == 3 || !(sum_of_squares_ < 0x1p-400 || sum_of_squares_ > 0x1p400)) {
+      return;
+    }
+    scale_ *= sum_of_squares_ < 1 ? 0x1p300 : 0x1p-300;
+  }
+}
+
+View<const double> Operand::block(Range rows, Matrix<double>& scratch) const {
+  if (scratch.rows < rows.size()) {
+    scratch = Matrix<double>(rows.size(), columns_);
+  }
+  write_rows(rows, scratch);
+  return scratch.row_range({0, rows.size()});
+}
+
+template <class Add>
+Matrix<double> Operand::sum_over_blocks(size_t width, const Add& add) const {
+  // Each thread has its own sum, unless that is so large that BLAS divides the work well itself.
+  const size_t threads = width > 512 ? 1 : workers_.threads;
+  std::vector<Matrix<double>> scratch(threads);
+  std::vector<Matrix<double>> sums;
+  for (size_t thread = 0; thread < threads; ++thread) {
+    sums.emplace_back(columns_, width);
+  }
+  in_blocks(rows_, block_rows, threads, [&](Range rows, size_t thread) {
+    add(rows, block(rows, scratch[thread]), sums[thread]);
+  });
+  Matrix<double> sum = sum_of(std::move(sums));
+  workers_.ranks.sum(sum.values());
+  return sum;
+}
+
+Matrix<double> Operand::times(Input<double> x) const {
+  Matrix<double> result(rows_, x.columns);
+  std::vector<Matrix<double>> scratch(workers_.threads);
+  in_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
+    multiply(block(rows, scratch[thread]), Take::plain, x, Take::plain, result.row_range(rows));
+  });
+  return result;
+}
+
+Matrix<double> Operand::transposed_times(Input<double> y) const {
+  return sum_over_blocks(y.columns, [&](Range rows, Input<double> a, View<double> sum) {
+    multiply(a, Take::transposed, y.row_range(rows), Take::plain, sum, 1, 1);
+  });
+}
+
+Matrix<double> Operand::gram() const {
+  return sum_over_blocks(columns_,
+                         [](Range, Input<double> a, View<double> sum) { form_gram(a, sum, 1); });
+}
+
+Matrix<double> Operand::triangle() const {
+  // The triangle so far is factored again on top of each block, so A is never copied whole.
+  Matrix<double> r(0, columns_);
+  const size_t most = std::max(4 * columns_, (size_t{1} << 22) / columns_);
+  in_blocks(rows_, most, 1, [&](Range rows, size_t) {
+    const Matrix<double> both(r.rows + rows.size(), columns_);
+    copy(r, both);
+    write_rows(rows, both.row_range({r.rows, both.rows}));
+    r = Matrix<double>(std::min(both.rows, columns_), columns_);
+    householder_qr<double>(both, {}, r, {workers_.threads});
+  });
+  if (workers_.ranks.size() == 1) {
+    return r;
+  }
+  Matrix<double> merged(columns_, columns_);
+  householder_qr<double>(r, {}, merged, workers_);
+  return merged;
+}
+
+double Operand::cost_per_vector() const {
+  // A product with few vectors waits for memory, and runs at about half speed.
+  return 4 * static_cast<double>(place_.all_rows * columns_);
+}
+
+double Operand::cost_of_gram() const {
+  return static_cast<double>(place_.all_rows * columns_) * static_cast<double>(columns_);
+}
+
+template <class T>
+std::unique_ptr<Operand> dense_operand(View<const T> a, const Workers& workers) {
+  return std::make_unique<DenseOperand<T>>(a, workers);
+}
+
+template std::unique_ptr<Operand> dense_operand(View<const float>, const Workers&);
+template std::unique_ptr<Operand> dense_operand(View<const double>, const Workers&);
+
+}  // namespace mlptrain::linalg

@@ -1,0 +1,72 @@
+#include <atomic>
+#include "linalg/checks.hpp"
+#include "linalg/cholesky_qr.hpp"
+#include "linalg/householder.hpp"
+#include "linalg/library.hpp"
+#include "linalg/linalg.hpp"
+#include "linalg/teamwork.hpp"
+#include "parallel/agreement.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+template <class T>
+QrMethod factor_one(Input<T> a, View<T> q, View<T> r, Placement place, const Workers& workers) {
+  const bool is_tall = place.all_rows >= 2 * a.columns;
+  if (is_tall && cholesky_qr(a, q, r, workers)) {
+    return QrMethod::cholesky;
+  }
+  // Cholesky QR refuses NaN and infinity, so the fast path need not look for them.
+  together(workers.ranks, [&] { require_finite(a, place.first_row); });
+  householder_qr(a, q, r, workers);
+  together(workers.ranks, [&] { require_no_overflow<T>(r); });
+  return QrMethod::householder;
+}
+
+}  // namespace
+
+template <class T>
+QrMethod qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
+  const Placement place = place_rows(a.rows, workers.ranks);
+  require_same_on_all(a.columns, "columns", workers.ranks);
+  together(workers.ranks, [&] {
+    const size_t k = std::min(place.all_rows, a.columns);
+    require_values(place.all_rows, a.columns);
+    require_shape(a, "A", a.rows, a.columns);
+    require_shape(q, "Q", a.rows, k);
+    require_shape(r, "R", k, a.columns);
+    require_threads(workers.threads);
+  });
+  const BlasThreads blas(workers.threads);
+  return factor_one(a, q, r, place, workers);
+}
+
+template <class T>
+size_t qr_stack(size_t count, Input<T> a, View<T> q, View<T> r, size_t threads) {
+  const size_t m = count == 0 ? 0 : a.rows / count;
+  const size_t k = std::min(m, a.columns);
+  require_values(m, a.columns);
+  require_shape(a, "A", count * m, a.columns);
+  require_shape(q, "Q", count * m, k);
+  require_shape(r, "R", count * k, a.columns);
+  require_threads(threads);
+
+  const BlasThreads blas(1);
+  std::atomic<size_t> by_cholesky = 0;
+  in_shares(count, threads, [&](Range mine, size_t) {
+    for (size_t i = mine.begin; i < mine.end; ++i) {
+      const Range rows{i * m, (i + 1) * m};
+      const QrMethod method = factor_one(a.row_range(rows), q.row_range(rows),
+                                         r.row_range({i * k, (i + 1) * k}), {rows.begin, m}, {});
+      by_cholesky += method == QrMethod::cholesky ? 1 : 0;
+    }
+  });
+  return by_cholesky;
+}
+
+template QrMethod qr(Input<float>, View<float>, View<float>, const Workers&);
+template QrMethod qr(Input<double>, View<double>, View<double>, const Workers&);
+template size_t qr_stack(size_t, Input<float>, View<float>, View<float>, size_t);
+template size_t qr_stack(size_t, Input<double>, View<double>, View<double>, size_t);
+
+}  // namespace mlptrain::linalg

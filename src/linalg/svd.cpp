@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+#include <cmath>
+#include "linalg/checks.hpp"
+#include "linalg/library.hpp"
+#include "linalg/linalg.hpp"
+#include "linalg/tall_svd.hpp"
+#include "parallel/agreement.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+template <class T>
+void check_request(size_t rows, size_t all_rows, size_t columns, const Triplets<T>& out) {
+  const size_t count = out.s.size();
+  require_values(all_rows, columns);
+  if (count == 0 || count > std::min(all_rows, columns)) {
+    throw InputError("the matrix",
+                     fmt::format("it is {} x {}, so it cannot give {} singular values", all_rows,
+                                 columns, count),
+                     fmt::format("Ask for 1 to {}.", std::min(all_rows, columns)));
+  }
+  if (out.u.data != nullptr) {
+    require_shape(out.u, "U", rows, count);
+  }
+  require_shape(out.vt, "Vt", count, columns);
+}
+
+void check_entries(const SparseMatrix& a) {
+  const bool is_sound = a.starts.size() == a.rows + 1 && a.starts.front() == 0 &&
+                        std::ranges::is_sorted(a.starts) && a.starts.back() == a.values.size() &&
+                        a.indices.size() == a.values.size() &&
+                        std::ranges::all_of(a.indices, [&](size_t i) { return i < a.columns; });
+  if (!is_sound) {
+    throw InputError("the matrix", "its row starts or column indices are out of range",
+                     "Give it as compressed sparse rows, counted from 0.");
+  }
+  for (size_t row = 0; row < a.rows; ++row) {
+    for (size_t entry = a.starts[row]; entry < a.starts[row + 1]; ++entry) {
+      require_finite(a.values[entry], row, a.indices[entry]);
+    }
+  }
+}
+
+// The sign of the largest entry. Of several that tie to rounding, the first counts.
+double leading_sign(const double* begin, const double* end) {
+  const auto [low, high] = std::minmax_element(begin, end);
+  const double tie = (1 - 1e-6) * std::max(-*low, *high);
+  return *std::find_if(begin, end, [&](double x) { return std::abs(x) >= tie; }) < 0 ? -1 : 1;
+}
+
+template <class T>
+void deliver(Input<double> u, const std::vector<double>& values, Input<double> v,
+             const Triplets<T>& out, const Workers& workers) {
+  const Matrix<double> vt = transposed(v);
+  std::vector<double> signs;
+  for (size_t i = 0; i < vt.rows; ++i) {
+    signs.push_back(leading_sign(vt[i], vt[i + 1]));
+  }
+  workers.ranks.broadcast(signs);
+  for (size_t i = 0; i < vt.rows; ++i) {
+    out.s[i] = static_cast<T>(values[i]);
+    std::transform(vt[i], vt[i + 1], out.vt[i],
+                   [&](double x) { return static_cast<T>(signs[i] * x); });
+  }
+  in_shares(out.u.data == nullptr ? 0 : u.rows, workers.threads, [&](Range mine, size_t) {
+    for (size_t row = mine.begin; row < mine.end; ++row) {
+      std::transform(signs.begin(), signs.end(), u[row], out.u[row],
+                     [](double sign, double x) { return static_cast<T>(sign * x); });
+    }
+  });
+  together(workers.ranks, [&] { require_no_overflow<T>({out.s.data(), 1, out.s.size()}); });
+}
+
+// This rank's share of the rows of the transpose.
+template <class T>
+Matrix<T> transpose_across(View<const T> a, Placement place, const Communicator& ranks) {
+  const Range mine = share(a.columns, {ranks.rank(), ranks.size()});
+  Matrix<T> result(mine.size(), place.all_rows);
+  for (size_t owner = 0; owner < ranks.size(); ++owner) {
+    Range rows{place.first_row, place.first_row + a.rows};
+    ranks.broadcast(rows, owner);
+    if (owner != ranks.rank()) {
+      const Matrix<T> part(rows.size(), mine.size());
+      ranks.receive_bytes(std::as_writable_bytes(part.values()), owner);
+      copy_transposed(part, result.column_range(rows));
+      continue;
+    }
+    copy_transposed(a.column_range(mine), result.column_range(rows));
+    for (size_t to = 0; to < ranks.size(); ++to) {
+      if (to != owner) {
+        const Matrix<T> part = copy_as<T>(a.column_range(share(a.columns, {to, ranks.size()})));
+        ranks.send_bytes(std::as_bytes(part.values()), to);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+template <class T>
+SvdReport svd(Input<T> a, const Triplets<T>& out, const Workers& workers) {
+  const Communicator& ranks = workers.ranks;
+  const Placement place = place_rows(a.rows, ranks);
+  require_same_on_all(a.columns, "columns", ranks);
+  require_same_on_all(out.s.size(), "singular values", ranks);
+  together(ranks, [&] {
+    check_request(a.rows, place.all_rows, a.columns, out);
+    require_shape(a, "A", a.rows, a.columns);
+    require_threads(workers.threads);
+  });
+  const BlasThreads blas(workers.threads);
+
+  const bool is_wide = place.all_rows < a.columns;
+  const Matrix<T> turned = is_wide ? transpose_across(a, place, ranks) : Matrix<T>();
+  const auto operand = dense_operand<T>(is_wide ? turned : a, workers);
+  if (!std::isfinite(operand->sum_of_squares())) {
+    together(ranks, [&] { require_finite(a, place.first_row); });
+  }
+  const auto [left, right, report] = tall_svd(*operand, out.s.size());
+  if (is_wide) {
+    const Matrix<double> v(a.columns, out.s.size());
+    copy(left, v.row_range({operand->place().first_row, v.rows}));
+    ranks.sum(v.values());
+    const Range mine{place.first_row, place.first_row + a.rows};
+    deliver(right.vectors.row_range(mine), right.values, v, out, workers);
+  } else {
+    deliver(left, right.values, right.vectors, out, workers);
+  }
+  return report;
+}
+
+template <class T>
+SvdReport svd(const SparseMatrix& a, const Triplets<T>& out, size_t threads) {
+  check_request(a.rows, a.rows, a.columns, out);
+  check_entries(a);
+  require_threads(threads);
+  const BlasThreads blas(threads);
+
+  const bool is_wide = a.rows < a.columns;
+  const SparseMatrix turned = a.transposed();
+  const auto operand =
+      is_wide ? sparse_operand(turned, a, threads) : sparse_operand(a, turned, threads);
+  const auto [left, right, report] = tall_svd(*operand, out.s.size());
+  deliver(is_wide ? right.vectors : left, right.values, is_wide ? left : right.vectors, out,
+          {threads});
+  return report;
+}
+
+std::string_view name_of(SvdMethod method) {
+  return method == SvdMethod::gram ? "gram" : method == SvdMethod::qr ? "qr" : "randomised";
+}
+
+template SvdReport svd(Input<float>, const Triplets<float>&, const Workers&);
+template SvdReport svd(Input<double>, const Triplets<double>&, const Workers&);
+template SvdReport svd(const SparseMatrix&, const Triplets<float>&, size_t);
+template SvdReport svd(const SparseMatrix&, const Triplets<double>&, size_t);
+
+}  // namespace mlptrain::linalg

@@ -1,0 +1,109 @@
+#include "linalg/tall_svd.hpp"
+
+#include <fmt/format.h>
+#include <cmath>
+#include <limits>
+#include "linalg/lanczos.hpp"
+#include "linalg/on_root.hpp"
+#include "parallel/agreement.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+// Beyond this, LAPACK's workspace for an n x n matrix outgrows its 32-bit indices.
+constexpr size_t most_direct_columns = 23'000;
+
+// The relative error that squaring the matrix leaves in the last of these values.
+double error_from_squaring(const std::vector<double>& values) {
+  const double span = values.front() / values.back();
+  return values.back() > 0 ? span * span * std::numeric_limits<double>::epsilon() : 1;
+}
+
+Spectrum from_gram(const Operand& a, size_t count) {
+  Spectrum top = top_eigenpairs_on_root(a.gram(), count, a.workers().ranks);
+  for (double& value : top.values) {
+    value = std::sqrt(std::max(value, 0.0));
+  }
+  return top;
+}
+
+// Finds the right vectors. A method is tried if its shape suits, and kept if it proves accurate.
+std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
+  const bool is_direct_possible = a.columns() <= most_direct_columns;
+  const double direct_cost = is_direct_possible ? a.cost_of_gram() + 7 * std::pow(a.columns(), 3)
+                                                : std::numeric_limits<double>::max();
+  if (2 * least_cost_of_lanczos(a, count) < direct_cost && a.sum_of_squares() > 0) {
+    if (std::optional<Spectrum> top = lanczos(a, count, direct_cost)) {
+      return {SvdMethod::randomised, std::move(*top)};
+    }
+  }
+  if (!is_direct_possible) {
+    throw AgreedError<RunError>(
+        "the matrix",
+        fmt::format("the randomised method cannot resolve its top {} values, and the others stop "
+                    "at {} rows or columns, whichever are fewer",
+                    count, most_direct_columns),
+        "Ask for fewer values.");
+  }
+  if (Spectrum top = from_gram(a, count); error_from_squaring(top.values) <= 1e-8) {
+    return {SvdMethod::gram, std::move(top)};
+  }
+  return {SvdMethod::qr, top_triplets_on_root(a.triangle(), count, a.workers().ranks).right};
+}
+
+// Finds the left vectors, as A V / S. That magnifies the errors in V as squaring does, so for a
+// wide span of values it takes the SVD of A V, which also corrects `right`.
+Matrix<double> find_left(const Operand& a, Spectrum& right) {
+  const size_t count = right.values.size();
+  Matrix<double> image = a.times(right.vectors);
+  if (error_from_squaring(right.values) <= 1e-11) {
+    for (size_t row = 0; row < image.rows; ++row) {
+      std::transform(image[row], image[row + 1], right.values.begin(), image[row], std::divides());
+    }
+    return image;
+  }
+  const Matrix<double> q(image.rows, count);
+  const Matrix<double> r(count, count);
+  qr(image, q, r, a.workers());
+  const SquareSvd small = top_triplets_on_root(r, count, a.workers().ranks);
+  right = {small.right.values, product(right.vectors, small.right.vectors)};
+  multiply(q, Take::plain, small.left, Take::plain, image);
+  return image;
+}
+
+// Checks a few random combinations of the triplets, since all would cost as much as finding U.
+double estimate_residual(const Operand& a, Input<double> left, const Spectrum& right) {
+  const Matrix<double> mix = random_rows(0, right.values.size(), 4, 0);
+  const Matrix<double> scaled(mix.rows, mix.columns);
+  for (size_t i = 0; i < mix.values().size(); ++i) {
+    mix.data[i] = std::copysign(1 / std::sqrt(mix.columns), mix.data[i]);
+    scaled.data[i] = mix.data[i] * right.values[i / mix.columns];
+  }
+  const Matrix<double> forward = a.times(product(right.vectors, mix));
+  const Matrix<double> backward = a.transposed_times(product(left, mix));
+  multiply(left, Take::plain, scaled, Take::plain, forward, -1, 1);
+  multiply(right.vectors, Take::plain, scaled, Take::plain, backward, -1, 1);
+  double squares = sum_of_squares(forward);
+  a.workers().ranks.sum(std::span(&squares, 1));
+  return std::sqrt(squares + sum_of_squares(backward)) / right.values.front();
+}
+
+}  // namespace
+
+TallSvd tall_svd(const Operand& a, size_t count) {
+  auto [method, right] = find_right(a, count);
+  Matrix<double> left = find_left(a, right);
+
+  SvdReport report{.method = method, .explained_variance = 1, .residual = 0};
+  if (a.sum_of_squares() > 0) {
+    const double kept = sum_of_squares({right.values.data(), 1, count});
+    report.explained_variance = std::min(1.0, kept / a.sum_of_squares());
+    report.residual = estimate_residual(a, left, right);
+  }
+  for (double& value : right.values) {
+    value /= a.scale();
+  }
+  return {std::move(left), std::move(right), report};
+}
+
+}  // namespace mlptrain::linalg

@@ -1,0 +1,56 @@
+#include "linalg/teamwork.hpp"
+
+#include <exception>
+#include "linalg/library.hpp"
+
+namespace mlptrain::linalg {
+
+void in_shares(size_t count, size_t threads, const std::function<void(Range, size_t)>& work) {
+  const size_t shares = std::min(count, threads);
+  if (shares <= 1) {
+    work({0, count}, 0);
+    return;
+  }
+  // OpenMP, because OpenBLAS's idle threads would spin on the cores that other threads need.
+  const BlasThreads one_each(1);
+  std::vector<std::exception_ptr> errors(shares);
+#pragma omp parallel for num_threads(shares) schedule(static, 1)
+  for (size_t thread = 0; thread < shares; ++thread) {
+    try {
+      work(share(count, {thread, shares}), thread);
+    } catch (...) {
+      errors[thread] = std::current_exception();
+    }
+  }
+  for (const std::exception_ptr& error : errors) {
+    if (error) {
+      std::rethrow_exception(error);
+    }
+  }
+}
+
+void in_blocks(size_t rows, size_t most, size_t threads,
+               const std::function<void(Range, size_t)>& work) {
+  const size_t fewest = divide_up(rows, most);
+  const size_t blocks = fewest < threads ? fewest : std::min(rows, round_up(fewest, threads));
+  in_shares(blocks, threads, [&](Range mine, size_t thread) {
+    for (size_t block = mine.begin; block < mine.end; ++block) {
+      work(share(rows, {block, blocks}), thread);
+    }
+  });
+}
+
+Placement place_rows(size_t rows, const Communicator& ranks) {
+  const size_t first = ranks.sum_below(rows);
+  return {first, ranks.max(first + rows)};
+}
+
+Matrix<double> sum_of(std::vector<Matrix<double>> parts) {
+  const std::span total = parts.front().values();
+  for (const Matrix<double>& part : std::span(parts).subspan(1)) {
+    std::transform(total.begin(), total.end(), part.data, total.begin(), std::plus());
+  }
+  return std::move(parts.front());
+}
+
+}  // namespace mlptrain::linalg

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include "linalg/linalg.hpp"
+#include "linalg/matrix.hpp"
+
+namespace mlptrain::linalg {
+
+/// Gives each of up to `threads` threads an even share of `count` items, and one BLAS thread.
+/// Rethrows the error of the lowest share.
+void in_shares(size_t count, size_t threads, const std::function<void(Range, size_t thread)>& work);
+
+/// Cuts `rows` rows into blocks of at most `most`, and calls `work` for each, in order within each
+/// thread's share.
+void in_blocks(size_t rows, size_t most, size_t threads,
+               const std::function<void(Range, size_t thread)>& work);
+
+/// Where one rank's rows lie in the whole matrix.
+struct Placement {
+  size_t first_row;
+  size_t all_rows;
+};
+
+/// Collective.
+Placement place_rows(size_t rows, const Communicator& ranks);
+
+/// Collective: gives every rank the root's values, in a matrix of the same shape.
+template <class T>
+void broadcast(const Matrix<T>& matrix, const Communicator& ranks, size_t root = 0) {
+  ranks.broadcast_bytes(std::as_writable_bytes(matrix.values()), root);
+}
+
+/// Adds the other parts to the first in their order, and returns it.
+Matrix<double> sum_of(std::vector<Matrix<double>> parts);
+
+}  // namespace mlptrain::linalg
