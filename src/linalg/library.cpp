@@ -19,25 +19,33 @@ void* open_openblas() {
                  "Install it, or add its folder to LD_LIBRARY_PATH.");
 }
 
+void* openblas() {
+  static void* const library = open_openblas();
+  return library;
+}
+
 int openblas_threads() {
   static const auto get = reinterpret_cast<int (*)()>(find_symbol("openblas_get_num_threads"));
   return get();
 }
 
-void set_threads(int openblas, int openmp) {
+void set_threads(int blas, int openmp) {
   static const auto set = reinterpret_cast<void (*)(int)>(find_symbol("openblas_set_num_threads"));
   // Inside a parallel region OpenBLAS keeps to one thread, and other threads may be in it.
   if (omp_in_parallel() == 0) {
-    set(openblas);
+    set(blas);
     omp_set_num_threads(openmp);
   }
 }
 
 }  // namespace
 
+void load_library() {
+  openblas();
+}
+
 void* find_symbol(const std::string& name) {
-  static void* const openblas = open_openblas();
-  for (void* library : {static_cast<void*>(RTLD_DEFAULT), openblas}) {
+  for (void* library : {static_cast<void*>(RTLD_DEFAULT), openblas()}) {
     if (void* symbol = dlsym(library, name.c_str())) {
       return symbol;
     }

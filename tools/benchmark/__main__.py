@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import chart, compare, scaling, studies
+from . import chart, compare, factoring, scaling, studies
 from .engine import BUILD, yardstick
 from .workloads import WORKLOADS
 
@@ -21,6 +21,11 @@ STUDIES = {
         studies.tiles,
         studies.sweep,
         studies.saving,
+        factoring.qr,
+        factoring.svd,
+        factoring.sparse,
+        factoring.decades,
+        factoring.taller,
     )
 }
 

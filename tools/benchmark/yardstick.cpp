@@ -9,59 +9,14 @@
 #include <atomic>
 #include <string_view>
 #include <thread>
-#include <vector>
 
 #include "base/stopwatch.hpp"
-#include "kernels/simd/compiled_targets.hpp"
+#include "kernels/simd/peak.hpp"
+#include "linalg/blas.hpp"
+#include "linalg/library.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "yardstick.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#include "kernels/simd/vector-inl.hpp"
-
-HWY_BEFORE_NAMESPACE();
-namespace mlptrain::simd::HWY_NAMESPACE {
-
-// Returns the number of operations. `value` keeps the compiler from knowing or dropping them.
-double multiply_adds(float& value) {
-  constexpr size_t chains = 12;
-  constexpr size_t rounds = 1'000'000;
-  const Vector factor = hn::Set(tag, value);
-  Vector sums[chains];
-  MLPTRAIN_UNROLL
-  for (size_t i = 0; i < chains; ++i) {
-    sums[i] = hn::Set(tag, value * static_cast<float>(i));
-  }
-  for (size_t round = 0; round < rounds; ++round) {
-    MLPTRAIN_UNROLL
-    for (Vector& sum : sums) {
-      sum = hn::MulAdd(sum, factor, factor);
-    }
-  }
-  Vector total = hn::Zero(tag);
-  MLPTRAIN_UNROLL
-  for (const Vector& sum : sums) {
-    total = total + sum;
-  }
-  value = hn::GetLane(total) / (2 * chains);
-  return 2.0 * width * chains * rounds;
-}
-
-}  // namespace mlptrain::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" void sgemm_(const char*, const char*, const int*, const int*, const int*, const float*,
-                       const float*, const int*, const float*, const int*, const float*, float*,
-                       const int*);
-
-namespace mlptrain::simd {
+namespace mlptrain {
 namespace {
-
-HWY_EXPORT(multiply_adds);
 
 // Repeats `work`, which returns how much it did, for a fifth of a second.
 template <class Work>
@@ -76,22 +31,21 @@ double per_second(const Work& work) {
 }
 
 double peak() {
-  float value = 0.5F;
-  return per_second([&] { return HWY_DYNAMIC_DISPATCH(multiply_adds)(value); }) / 1e9;
+  return per_second(simd::multiply_adds) / 1e9;
 }
 
 double sgemm() {
-  const int size = 1024;
-  const float one = 1;
-  const float zero = 0;
-  const std::vector<float> factor(size_t{size} * size, 0.5F);
-  std::vector<float> product(factor.size());
-  const auto multiply = [&] {
-    sgemm_("N", "N", &size, &size, &size, &one, factor.data(), &size, factor.data(), &size, &zero,
-           product.data(), &size);
+  using namespace linalg;
+  constexpr size_t size = 1024;
+  const BlasThreads one(1);
+  const Matrix<float> factor(size, size);
+  const Matrix<float> result(size, size);
+  std::ranges::fill(factor.values(), 0.5F);
+  const auto work = [&] {
+    multiply(factor, Take::plain, factor, Take::plain, result);
     return 2.0 * size * size * size;
   };
-  return per_second(multiply) / 1e9;
+  return per_second(work) / 1e9;
 }
 
 double latency() {
@@ -120,10 +74,10 @@ double latency() {
 }
 
 }  // namespace
-}  // namespace mlptrain::simd
+}  // namespace mlptrain
 
 int main(int argc, char** argv) {
-  using namespace mlptrain::simd;
+  using namespace mlptrain;
   const std::string_view what = argc == 2 ? argv[1] : "";
   if (what != "peak" && what != "sgemm" && what != "latency") {
     fmt::print(stderr, "usage: mlptrain_yardstick peak|sgemm|latency\n");
@@ -131,4 +85,3 @@ int main(int argc, char** argv) {
   }
   fmt::print("{}\n", what == "peak" ? peak() : what == "sgemm" ? sgemm() : latency());
 }
-#endif

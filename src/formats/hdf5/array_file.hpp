@@ -7,14 +7,13 @@
 #include <vector>
 
 #include "data/source.hpp"
-#include "formats/output_file.hpp"
+#include "formats/hdf5/sized_file.hpp"
 
 namespace mlptrain::hdf5 {
 
 /// An HDF5 file of arrays that may be larger than memory. It appears, whole, at `commit`.
 ///
-/// The values wait in nameless files beside it. The library then writes only the structure, which
-/// is read back, and we fill in the values with calls that report their failures.
+/// The values wait in nameless files beside it, until their number is known.
 class ArrayFile {
  public:
   explicit ArrayFile(const std::filesystem::path& path) : path_(path), file_(path) {}
@@ -35,14 +34,12 @@ class ArrayFile {
     bool is_narrow = true;
   };
 
-  /// Returns where each array's values go.
-  [[nodiscard]] std::vector<size_t> write_structure() const;
-  void write_values(const Array& array, size_t offset) const;
+  void write_values(size_t index);
 
   std::filesystem::path path_;
-  AtomicFile file_;
+  SizedFile file_;
   std::vector<Array> arrays_;
-  std::vector<std::pair<std::string, std::vector<std::string>>> texts_;
+  NamedTexts texts_;
 };
 
 }  // namespace mlptrain::hdf5

@@ -1,0 +1,1 @@
+mlptrain_module(USES linalg PRIVATE ${CMAKE_DL_LIBS})
