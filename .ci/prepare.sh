@@ -5,7 +5,10 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../tools/lib/setup.sh"
 cd "$ROOT" || exit
 
-apt_install dataset-fashion-mnist libsimgrid-dev iproute2 slurmctld slurmd slurm-client munge
+apt_install dataset-fashion-mnist libsimgrid-dev iproute2 slurmctld slurmd slurm-client munge \
+  libblas3 gfortran octave chromium
+conda_environment onnxruntime 'onnxruntime-cpp=*=*cpu*'
+export MLPTRAIN_ONNXRUNTIME=$MLPTRAIN_CACHE/onnxruntime
 if [[ -z ${MLPTRAIN_SAMPLE_DATA:-} && -d $ROOT/../shared/data ]]; then
   export MLPTRAIN_SAMPLE_DATA=$ROOT/../shared/data
 fi

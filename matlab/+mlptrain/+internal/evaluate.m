@@ -1,0 +1,145 @@
+function [y, J] = evaluate(params, x)
+% The outputs for each row of x, and J(output, input, row). A classifier's are probabilities.
+x = as_numbers(params, x);
+[features, numeric_columns, numeric_inputs] = prepare(params, x);
+[members, layers] = size(params.weights);
+outputs = size(params.weights{1, layers}, 1);
+
+y = zeros(size(x, 1), outputs);
+if nargout > 1
+    J = zeros(size(x, 1), size(x, 2), outputs);
+end
+for member = 1:members
+    [answer, slopes] = forward(params, member, features, nargout > 1);
+    y = y + answer / members;
+    for output = 1:outputs * (nargout > 1)
+        by_column = backward(params, member, output, answer, slopes);
+        J(:, numeric_inputs, output) = ...
+            J(:, numeric_inputs, output) + by_column(:, numeric_columns) / members;
+    end
+end
+
+incomplete = any(isnan(features), 2);
+y(incomplete, :) = NaN;
+if nargout > 1
+    J(repmat(isnan(x), [1, 1, outputs])) = 0;  % What stands in for a missing input is constant.
+    J(incomplete, :, :) = NaN;
+    J = permute(J, [3, 2, 1]);
+end
+end
+
+function x = as_numbers(params, given)
+% In a cell array, a word becomes its number: 0 if training never saw it, NaN if it is empty.
+inputs = numel(params.input_names);
+is_matrix = ismatrix(given) && (iscell(given) || islogical(given) || isnumeric(given));
+if ~is_matrix || size(given, 2) ~= inputs || (isnumeric(given) && ~isreal(given))
+    error('mlptrain:input', ['The inputs are a %s array of size %s. Give a real matrix with ' ...
+        'a row for each sample and %d columns.'], class(given), mat2str(size(given)), inputs);
+end
+if ~iscell(given)
+    x = full(double(given));
+    return
+end
+x = NaN(size(given));
+for column = 1:inputs
+    for row = find(~cellfun('isempty', given(:, column))).'
+        value = given{row, column};
+        if (isnumeric(value) || islogical(value)) && isscalar(value)
+            x(row, column) = value;
+        elseif (ischar(value) || isa(value, 'string')) && ~isempty(params.categories{column})
+            x(row, column) = sum(find(strcmp(value, params.categories{column}), 1));
+        else
+            error('mlptrain:input', ['Row %d, column %d of the inputs is a %s array. Give one ' ...
+                'number, or for a text input one word.'], row, column, class(value));
+        end
+    end
+end
+end
+
+function [features, numeric_columns, numeric_inputs] = prepare(params, x)
+% Turns raw inputs into the first layer's. A text input has a column for each of its words.
+words = cellfun('length', params.categories);
+last = cumsum(max(words, 1));
+numeric_inputs = find(words == 0);
+numeric_columns = last(numeric_inputs);
+
+features = zeros(size(x, 1), last(end));
+features(:, numeric_columns) = x(:, numeric_inputs);
+for column = find(words > 0)
+    marks = double(round(x(:, column)) == 1:words(column));
+    marks(isnan(x(:, column)), :) = NaN;
+    features(:, last(column) - words(column) + 1:last(column)) = marks;
+end
+for column = find(any(isnan(features), 1))
+    features(isnan(features(:, column)), column) = params.input_fill(column);
+end
+features = (features - params.input_offset) ./ params.input_scale;
+if ~isempty(params.pca_matrix)
+    features = (features - params.pca_centre) * params.pca_matrix.';
+end
+end
+
+function [values, slopes] = forward(params, member, values, keep_slopes)
+% Runs one network. The slopes are the activation's derivative at each hidden unit.
+layers = size(params.weights, 2);
+slopes = cell(1, layers - 1);
+for layer = 1:layers
+    values = values * params.weights{member, layer}.' + params.biases{member, layer}.';
+    if layer < layers
+        [values, slope] = activate(params.activation, values);
+        if keep_slopes
+            slopes{layer} = slope;
+        end
+    end
+end
+if isempty(params.classes)
+    values = values .* params.output_scale + params.output_offset;
+else
+    values = exp(values - max(values, [], 2));
+    values = values ./ sum(values, 2);
+end
+end
+
+function [value, slope] = activate(activation, sums)
+switch activation
+    case 'relu'
+        slope = double(sums > 0);
+        value = slope .* sums;
+    case 'leaky_relu'
+        slope = max(double(sums > 0), 0.01);
+        value = slope .* sums;
+    case 'tanh'
+        value = tanh(sums);
+        slope = 1 - value .^ 2;
+    case 'gelu'
+        below = erfc(-sums / sqrt(2)) / 2;
+        value = sums .* below;
+        slope = below + sums .* exp(-sums .^ 2 / 2) / sqrt(2 * pi);
+    case 'silu'
+        gate = 1 ./ (1 + exp(-sums));
+        value = sums .* gate;
+        slope = gate .* (1 + sums .* (1 - gate));
+    otherwise
+        error('mlptrain:input', ...
+            'The activation %s is unknown. Use the mlptrain that made this network.', activation);
+end
+end
+
+function derivative = backward(params, member, output, answer, slopes)
+% The derivative of one output of one network by each encoded input column, for each row.
+derivative = zeros(size(answer));
+if isempty(params.classes)
+    derivative(:, output) = params.output_scale(output);
+else
+    derivative(:, output) = 1;
+    derivative = answer(:, output) .* (derivative - answer);
+end
+for layer = size(params.weights, 2):-1:2
+    derivative = (derivative * params.weights{member, layer}) .* slopes{layer - 1};
+end
+derivative = derivative * params.weights{member, 1};
+if ~isempty(params.pca_matrix)
+    derivative = derivative * params.pca_matrix;
+end
+derivative = derivative ./ params.input_scale;
+end

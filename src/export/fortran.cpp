@@ -1,0 +1,121 @@
+#include <fmt/ranges.h>
+#include "embedded.hpp"
+#include "export/formats.hpp"
+#include "export/source.hpp"
+#include "export/tables.hpp"
+
+namespace mlptrain::exporting {
+namespace {
+
+// Fortran reserves no names, and a generic name may be that of an intrinsic.
+constexpr Language fortran_language{
+    .code = embedded::network_f90, .comment = "!", .first_index = 1, .ignores_case = true};
+
+std::string fortran_literal(size_t value) {
+  return std::to_string(value);
+}
+
+std::string fortran_literal(float value) {
+  return decimal(value);
+}
+
+std::string fortran_literal(double value) {
+  return decimal(value) + "_real64";
+}
+
+// The standard allows a statement 255 continuation lines.
+template <class Number>
+std::string data_statements(const char* array, const std::vector<Number>& values) {
+  constexpr size_t values_per_statement = 500;
+  std::string statements;
+  for (size_t first = 0; first < values.size(); first += values_per_statement) {
+    const size_t count = std::min(values_per_statement, values.size() - first);
+    const std::vector<std::string> items =
+        spelled(std::span(values).subspan(first, count),
+                [](Number value) { return fortran_literal(value); });
+    const std::string part =
+        count < values.size() ? fmt::format("({}:{})", first + 1, first + count) : "";
+    statements += fmt::format("  data {}{} / &\n    {} /\n", array, part,
+                              fmt::join(wrapped(items), ", &\n    "));
+  }
+  return statements;
+}
+
+std::string fortran_tables(const Model& model, const Encoding& encoding) {
+  std::vector<size_t> sources = encoding.sources;
+  for (size_t& source : sources) {
+    ++source;
+  }
+  std::string tables = data_statements("widths", model.network.shape.widths()) +
+                       data_statements("sources", sources) +
+                       data_statements("categories", encoding.categories) +
+                       data_statements("offsets", model.input_scaling.offsets) +
+                       data_statements("scales", model.input_scaling.scales) +
+                       data_statements("centre", model.projection.centre) +
+                       data_statements("components", model.projection.matrix);
+  if (model.missing == Missing::mean) {
+    tables += data_statements("fills", encoding.fills);
+  }
+  if (!model.is_classifier()) {
+    tables += data_statements("output_offsets", model.target_scaling.offsets) +
+              data_statements("output_scales", model.target_scaling.scales);
+  }
+  tables += data_statements("parameters", parameters_by_input(model));
+  tables.pop_back();
+  return tables;
+}
+
+// Statements that put these bytes in the variable `text`, each short enough for one line. To some
+// compilers a backslash in quotes is an escape, so it is spelled as a code too.
+std::string text_statements(const std::string& text) {
+  constexpr size_t longest_piece = 60;
+  const auto is_plain = [](char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\';
+  };
+  std::string statements;
+  for (size_t at = 0, length = 0; at < text.size(); at += length) {
+    const std::string_view rest = std::string_view(text).substr(at, longest_piece);
+    length = std::find_if_not(rest.begin(), rest.end(), is_plain) - rest.begin();
+    const std::string piece = length > 0
+                                  ? fmt::format("'{}'", rest.substr(0, length))
+                                  : fmt::format("char({})", static_cast<unsigned char>(text[at]));
+    length = std::max<size_t>(length, 1);
+    statements +=
+        fmt::format("\n      text{} = {}", at > 0 ? fmt::format("({}:)", at + 1) : "", piece);
+  }
+  return statements;
+}
+
+std::string text_cases(const std::vector<std::string>& texts) {
+  std::vector<std::string> cases;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (!texts[i].empty()) {
+      cases.push_back(fmt::format("    case ({}){}", i + 1, text_statements(texts[i])));
+    }
+  }
+  return fmt::to_string(fmt::join(cases, "\n"));
+}
+
+}  // namespace
+
+Export fortran_module(const Model& model, const std::filesystem::path& path) {
+  const std::string name = function_name(path.stem(), fortran_language);
+  const Encoding encoding = encoding_of(model);
+  size_t longest = 1;
+  for (const std::vector<std::string>* texts : {&encoding.words, &model.schema.classes}) {
+    for (const std::string& text : *texts) {
+      longest = std::max(longest, text.size());
+    }
+  }
+  Blanks blanks = common_blanks(model, name, fortran_language);
+  blanks.values.insert({{"longest_text", std::to_string(longest)},
+                        {"column_words", text_cases(encoding.words)},
+                        {"labels", text_cases(model.schema.classes)}});
+  blanks.values["tables"] = fortran_tables(model, encoding);
+  if (has_words(model) || model.is_classifier()) {
+    blanks.conditions.insert("texts");
+  }
+  return {fill_template(fortran_language.code, blanks), name};
+}
+
+}  // namespace mlptrain::exporting

@@ -1,0 +1,216 @@
+#include "export/formats.hpp"
+#include "formats/files.hpp"
+#include "mlptrain/error.hpp"
+
+#ifdef MLPTRAIN_EXPORTS_ONNX
+
+#include <fmt/ranges.h>
+
+#include <climits>
+#include <cmath>
+#include <numbers>
+
+#include "export/onnx_graph.hpp"
+#include "export/tables.hpp"
+#include "formats/text/lines.hpp"
+#include "mlptrain/version.hpp"
+
+namespace mlptrain::exporting {
+namespace {
+
+using Name = OnnxGraph::Name;
+using Tensor = onnx::TensorProto;
+
+std::string one_a_line(const std::vector<std::string>& names) {
+  return as_utf8(fmt::to_string(fmt::join(names, "\n")));
+}
+
+// A word's place among the categories, from 1. It is 0 for any other word, and NaN for none.
+Name number_of_word(OnnxGraph& graph, const Name& word, const Variable& input) {
+  const Name number = graph.apply("LabelEncoder", {word});
+  graph.last_node().set_domain("ai.onnx.ml");
+  graph.attribute("default_float", onnx::AttributeProto::FLOAT).set_f(0);
+  onnx::AttributeProto& keys = graph.attribute("keys_strings", onnx::AttributeProto::STRINGS);
+  onnx::AttributeProto& values = graph.attribute("values_floats", onnx::AttributeProto::FLOATS);
+  for (size_t i = 0; i <= input.categories.size(); ++i) {
+    keys.add_strings(i == 0 ? "" : input.categories[i - 1]);
+    values.add_floats(i == 0 ? NAN : static_cast<float>(i));
+  }
+  return graph.cast(number, Tensor::DOUBLE);
+}
+
+// Declares the inputs, and gives each encoded column the raw value that it comes from.
+Name raw_columns(OnnxGraph& graph, const Model& model) {
+  Variables numeric;
+  Variables texts;
+  for (const Variable& input : model.schema.inputs) {
+    (input.categories.empty() ? numeric : texts).push_back(input);
+  }
+  const size_t numeric_width = total_width(numeric);
+  std::vector<Name> parts;
+  if (!numeric.empty()) {
+    parts.push_back(
+        graph.input("x", Tensor::DOUBLE, numeric_width, one_a_line(column_names(numeric))));
+  }
+  if (texts.empty()) {
+    return parts.front();
+  }
+
+  const Name words =
+      graph.input("words", Tensor::STRING, texts.size(), one_a_line(names_of(texts)));
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const Name word =
+        graph.apply("Gather", {words, graph.constant("column", std::vector{i})}, "axis", 1);
+    parts.push_back(number_of_word(graph, word, texts[i]));
+  }
+  std::vector<size_t> sources;
+  size_t next_number = 0;
+  size_t last_text = numeric_width - 1;
+  for (const size_t category : encoding_of(model).categories) {
+    last_text += category == 1 ? 1 : 0;
+    sources.push_back(category == 0 ? next_number++ : last_text);
+  }
+  const Name joined = graph.apply("Concat", parts, "axis", 1);
+  return graph.apply("Gather", {joined, graph.constant("sources", sources)}, "axis", 1);
+}
+
+// Older runtimes have no IsNaN for doubles.
+Name is_number(OnnxGraph& graph, const Name& value) {
+  return graph.apply("Equal", {value, value});
+}
+
+Name scaled_columns(OnnxGraph& graph, const Model& model) {
+  const Encoding encoding = encoding_of(model);
+  const Name raw = raw_columns(graph, model);
+  Name values = raw;
+  if (has_words(model)) {
+    const Name categories = graph.constant(
+        "categories", std::vector<double>(encoding.categories.begin(), encoding.categories.end()));
+    const Name marks = graph.cast(graph.apply("Equal", {raw, categories}), Tensor::DOUBLE);
+    values = graph.apply("Where", {graph.cast(categories, Tensor::BOOL), marks, raw});
+  }
+  if (has_words(model) || model.missing == Missing::mean) {
+    const Name is_present = is_number(graph, raw);
+    values = graph.apply("Where", {is_present, values, graph.constant("fill", encoding.fills)});
+  }
+  values = graph.apply("Sub", {values, graph.constant("offset", model.input_scaling.offsets)});
+  return graph.apply("Div", {values, graph.constant("scale", model.input_scaling.scales)});
+}
+
+Name projected(OnnxGraph& graph, const Model& model, const Name& scaled) {
+  if (model.projection.empty()) {
+    return scaled;
+  }
+  const Name centred =
+      graph.apply("Sub", {scaled, graph.constant("centre", model.projection.centre)});
+  const Name components =
+      graph.constant("components", model.projection.matrix, model.network.shape.inputs());
+  return graph.apply("Gemm", {centred, components}, "transB", 1);
+}
+
+Name activated(OnnxGraph& graph, Activation activation, const Name& sums) {
+  switch (activation) {
+    case Activation::relu:
+      return graph.apply("Relu", {sums});
+    case Activation::leaky_relu: {
+      Name result = graph.apply("LeakyRelu", {sums});
+      graph.attribute("alpha", onnx::AttributeProto::FLOAT).set_f(static_cast<float>(leaky_slope));
+      return result;
+    }
+    case Activation::tanh:
+      return graph.apply("Tanh", {sums});
+    case Activation::gelu: {
+      const Name root = graph.constant("root_of_two", std::vector{std::numbers::sqrt2_v<float>});
+      const Name erf = graph.apply("Erf", {graph.apply("Div", {sums, root})});
+      const Name raised = graph.apply("Add", {erf, graph.constant("one", std::vector{1.0F})});
+      const Name doubled = graph.apply("Mul", {sums, raised});
+      return graph.apply("Mul", {doubled, graph.constant("half", std::vector{0.5F})});
+    }
+    default:
+      return graph.apply("Mul", {sums, graph.apply("Sigmoid", {sums})});
+  }
+}
+
+// Scaled outputs, or probabilities. Like training, it computes in float32.
+Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features) {
+  const Shape& shape = model.network.shape;
+  std::vector<Name> answers;
+  for (const std::span<const float> member : members_of(model)) {
+    Name values = features;
+    for (const Layer& layer : shape.layers()) {
+      const Name weight = graph.constant(
+          "weight", member.subspan(layer.weights_at, layer.weight_count()), layer.outputs);
+      const Name bias = graph.constant("bias", member.subspan(layer.biases_at(), layer.outputs));
+      values = graph.apply("Gemm", {values, weight, bias}, "transB", 1);
+      if (&layer != &shape.layers().back()) {
+        values = activated(graph, shape.activation(), values);
+      }
+    }
+    answers.push_back(model.is_classifier() ? graph.apply("Softmax", {values}, "axis", 1) : values);
+  }
+  return answers.size() > 1 ? graph.apply("Mean", answers) : answers.front();
+}
+
+void build_graph(OnnxGraph& graph, const Model& model) {
+  const Name scaled = scaled_columns(graph, model);
+  const Name features = graph.cast(projected(graph, model, scaled), Tensor::FLOAT);
+  const Name mean = mean_of_members(graph, model, features);
+  Name y = graph.cast(mean, Tensor::DOUBLE);
+  if (!model.is_classifier()) {
+    y = graph.apply("Mul", {y, graph.constant("scale", model.target_scaling.scales)});
+    y = graph.apply("Add", {y, graph.constant("offset", model.target_scaling.offsets)});
+  }
+
+  // An activation may turn NaN into a number, so rows that lack an input are marked here.
+  const Name row_sums =
+      graph.apply("ReduceSum", {features, graph.constant("axis", std::vector<size_t>{1})});
+  const Name is_complete = is_number(graph, row_sums);
+  y = graph.apply("Where", {is_complete, y, graph.constant("nan", std::vector<double>{NAN})});
+  graph.output("y", y, Tensor::DOUBLE, model.network.shape.outputs(),
+               one_a_line(model.is_classifier() ? model.schema.classes
+                                                : column_names(model.schema.targets)));
+  if (model.is_classifier()) {
+    const Name choice = graph.apply("ArgMax", {mean}, "axis", 1);
+    const Name label =
+        graph.apply("Gather", {graph.constant("classes", model.schema.classes), choice});
+    const Name none = graph.constant("no_label", std::vector<std::string>{""});
+    graph.output("label", graph.apply("Where", {is_complete, label, none}), Tensor::STRING, 1,
+                 "The most probable class");
+  }
+}
+
+}  // namespace
+
+// The versions are those of ONNX 1.8, whatever the library's own, so that old runtimes read it.
+Export onnx_file(const Model& model, const std::filesystem::path& path) {
+  onnx::ModelProto file;
+  file.set_ir_version(7);
+  file.add_opset_import()->set_version(13);
+  if (has_words(model)) {
+    onnx::OperatorSetIdProto& for_words = *file.add_opset_import();
+    for_words.set_domain("ai.onnx.ml");
+    for_words.set_version(2);
+  }
+  file.set_producer_name("mlptrain");
+  file.set_producer_version(version());
+  file.mutable_graph()->set_name(as_utf8(path.stem().string()));
+  OnnxGraph graph(*file.mutable_graph());
+  build_graph(graph, model);
+  if (file.ByteSizeLong() > INT_MAX) {
+    throw InputError(shown(path), "the model is over the 2 GB that an ONNX file can hold",
+                     "Export a smaller model, or read model.h5 itself.");
+  }
+  return {file.SerializeAsString()};
+}
+
+}  // namespace mlptrain::exporting
+
+#else
+
+mlptrain::exporting::Export mlptrain::exporting::onnx_file(const Model& /*model*/,
+                                                           const std::filesystem::path& path) {
+  throw InputError(shown(path), "this mlptrain was built without ONNX",
+                   "Install ONNX and Protobuf, and build again.");
+}
+
+#endif

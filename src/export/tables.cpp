@@ -1,0 +1,56 @@
+#include "export/tables.hpp"
+
+#include <cmath>
+
+namespace mlptrain::exporting {
+
+Encoding encoding_of(const Model& model) {
+  Encoding encoding;
+  const auto add = [&](size_t source, size_t category, const std::string& word) {
+    encoding.sources.push_back(source);
+    encoding.categories.push_back(category);
+    encoding.words.push_back(word);
+  };
+  size_t source = 0;
+  for (const Variable& input : model.schema.inputs) {
+    for (size_t i = 0; i < input.categories.size(); ++i) {
+      add(source, i + 1, input.categories[i]);
+    }
+    for (size_t i = 0; input.categories.empty() && i < input.width; ++i) {
+      add(source + i, 0, "");
+    }
+    source += input.width;
+  }
+  encoding.fills = model.missing == Missing::mean ? model.input_facts.means
+                                                  : std::vector<double>(encoding.words.size(), NAN);
+  return encoding;
+}
+
+bool has_words(const Model& model) {
+  return std::any_of(model.schema.inputs.begin(), model.schema.inputs.end(),
+                     [](const Variable& input) { return !input.categories.empty(); });
+}
+
+std::vector<std::span<const float>> members_of(const Model& model) {
+  std::vector<std::span<const float>> members{model.network.parameters};
+  members.insert(members.end(), model.other_members.begin(), model.other_members.end());
+  return members;
+}
+
+std::vector<float> parameters_by_input(const Model& model) {
+  std::vector<float> reordered;
+  for (const std::span<const float> parameters : members_of(model)) {
+    for (const Layer& layer : model.network.shape.layers()) {
+      for (size_t input = 0; input < layer.inputs; ++input) {
+        for (size_t output = 0; output < layer.outputs; ++output) {
+          reordered.push_back(parameters[layer.weights_at + output * layer.inputs + input]);
+        }
+      }
+      reordered.insert(reordered.end(), parameters.data() + layer.biases_at(),
+                       parameters.data() + layer.end());
+    }
+  }
+  return reordered;
+}
+
+}  // namespace mlptrain::exporting

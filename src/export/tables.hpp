@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+#include "model/model.hpp"
+
+namespace mlptrain::exporting {
+
+/// Where each of a model's encoded input columns comes from. Each vector has an entry for each.
+struct Encoding {
+  std::vector<size_t> sources;     ///< The raw input, from 0.
+  std::vector<size_t> categories;  ///< The word that it marks, from 1, or 0 if it holds a number.
+  std::vector<std::string> words;
+  std::vector<double> fills;  ///< What stands in for a missing value, or NaN if nothing does.
+};
+
+Encoding encoding_of(const Model& model);
+bool has_words(const Model& model);
+
+/// The parameters of each network, of which a model that is no ensemble has one.
+std::vector<std::span<const float>> members_of(const Model& model);
+
+/// For each member and layer: `weights[input][output]`, and then `biases[output]`. In this order a
+/// compiler can vectorise the forward pass without reordering a sum.
+std::vector<float> parameters_by_input(const Model& model);
+
+}  // namespace mlptrain::exporting

@@ -1,0 +1,2 @@
+mlptrain_test_suite(export_tests command_test.cpp)
+add_dependencies(export_tests mlptrain)

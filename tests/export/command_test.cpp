@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "formats/model_file.hpp"
+#include "support/process.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+class ExportCommand : public InScratchFolder {
+ protected:
+  void SetUp() override {
+    if (run_script("command -v gcc && command -v gfortran && command -v octave-cli").code != 0) {
+      GTEST_SKIP() << "install the packages gcc, gfortran and octave";
+    }
+  }
+
+  static Exit run_script(const std::string& script) {
+    return Process({"-ec", script}, 1, "sh").wait();
+  }
+
+  // Its label and column names have line ends, and bytes that are not UTF-8.
+  static Model odd_model() {
+    return {
+        .network = {Shape({1, 2}), {1, 1e-42F, 0, 0}},
+        .loss = Loss::cross_entropy,
+        .schema = {{{"a\nb\r\xFF\u202E\\"}}, {{"t"}}, true, {"x\ny\xE9", std::string(300, '\'')}},
+        .input_scaling = {{0}, {1}},
+        .target_scaling = {{0}, {1}}};
+  }
+
+  static std::string message_for(const std::string& file) {
+    return mlptrain({"export", "model.h5", "-o", file}).err;
+  }
+};
+
+TEST_F(ExportCommand, OddNamesGiveCodeThatCompiles) {
+  write_file("model.h5", encode_model(odd_model()));
+  const std::string long_name(80, 'n');
+  const std::vector<Words> names{// The file, and its function in C and in Fortran.
+                                 {"model", "model", "model"},
+                                 {"5 layers-é.v2", "net_5_layers_v2", "net_5_layers_v2"},
+                                 {"gamma", "gamma_net", "gamma"},
+                                 {"exp", "exp_net", "exp_net"},
+                                 {"main", "main_net", "main"},
+                                 {"Forward", "Forward", "Forward_net"},
+                                 {long_name, long_name.substr(0, 50), long_name.substr(0, 50)}};
+  for (const Words& name : names) {
+    EXPECT_THAT(message_for(name[0] + ".c"), HasSubstr("function " + name[1] + '\n'));
+    EXPECT_THAT(message_for(name[0] + ".f90"), HasSubstr("function " + name[2] + '\n'));
+  }
+  succeed({"export", "model.h5", "-o", "model.m"});
+  const Exit exit = run_script(R"(
+      gcc -fsyntax-only -Wall -Wextra -Werror ./*.c
+      gfortran -fsyntax-only -std=f2008 -Wall -Wextra -Werror ./*.f90
+      octave-cli -q -f -H --eval 'printf("%.4f %s", model(1)(1), model().classes{1})')");
+  EXPECT_EQ(exit.code, 0) << exit.err;
+  EXPECT_EQ(exit.out, "0.7311 x\nyé");
+}
+
+TEST_F(ExportCommand, WhatCannotWorkIsRefusedWithARemedy) {
+  Model model = odd_model();
+  write_file("model.h5", encode_model(model));
+  EXPECT_THAT(message_for("my net.m"), HasSubstr("Name the file my_net.m."));
+  EXPECT_THAT(message_for("size.m"), HasSubstr("Name the file size_net.m."));
+  EXPECT_THAT(message_for("net.py"), HasSubstr("End the name in .m, .mat, .c, .f90 or .onnx."));
+  EXPECT_THAT(message_for("model.h5"), HasSubstr("would replace this input"));
+  model.network.parameters[0] = NAN;
+  write_file("model.h5", encode_model(model));
+  EXPECT_THAT(message_for("net.c"), HasSubstr("NaN"));
+  EXPECT_THAT(names_in("."), ElementsAre("model.h5"));
+}
+
+TEST_F(ExportCommand, TheFortranSolverFindsTheRadiusOfTheRealBorehole) {
+  succeed(
+      training(source_path("configs/net5.toml"), "run", {"train.steps=4000", "data.rows=10000"}));
+  succeed({"export", "run/model.h5", "-o", "net5.f90"});
+  const Exit exit = run_script(
+      fmt::format("gfortran -std=f2008 -Wall -Wextra -Werror net5.f90 '{}' -o solver; ./solver",
+                  source_path("examples/fortran/solver.f90").string()));
+  ASSERT_EQ(exit.code, 0) << exit.err;
+  const Words iterations = lines_of(exit.out);
+  EXPECT_LE(iterations.size(), 7);  // With a wrong derivative it would creep.
+
+  const double radius = std::stod(iterations.back().substr(6));
+  const double logarithm = std::log(25'000 / radius);
+  const double resistance = 1 + 2 * 1400 * 90'000 / (logarithm * radius * radius * 11'000) + 1000;
+  EXPECT_NEAR(2 * std::numbers::pi * 90'000 * (1050 - 760) / (logarithm * resistance), 100, 3);
+}
+
+}  // namespace
+}  // namespace mlptrain::test
