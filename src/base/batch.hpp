@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include <cstdint>
+#include "base/objective.hpp"
 #include "base/range.hpp"
 
 namespace mlptrain {
@@ -14,20 +16,8 @@ using Rows = std::span<const float* const>;
 struct Batch {
   Rows rows;
   size_t global_rows = 0;
+  /// With dropout, a random number for each row. A vector load may run past the last.
+  const std::uint32_t* keys = nullptr;
 };
-
-enum class Loss {
-  mse,            ///< The mean over rows and outputs of the squared error.
-  cross_entropy,  ///< The mean over rows, of a softmax. A row's one target is its class index.
-};
-
-/// As configs and files spell it.
-constexpr const char* loss_name(Loss loss) {
-  return loss == Loss::mse ? "mse" : "cross_entropy";
-}
-
-constexpr size_t target_count(Loss loss, size_t outputs) {
-  return loss == Loss::cross_entropy ? 1 : outputs;
-}
 
 }  // namespace mlptrain

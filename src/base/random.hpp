@@ -10,7 +10,8 @@ enum class Stream : std::uint64_t {
   order = 2,
   split = 3,
   builtin_data = 4,
-  search = 5
+  search = 5,
+  dropout = 6
 };
 
 /// Counter-based random numbers (SplitMix64): value `i` is a pure function of the key and `i`, so

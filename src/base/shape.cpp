@@ -22,6 +22,11 @@ size_t Shape::units() const {
   return std::accumulate(widths_.begin(), widths_.end(), size_t{0});
 }
 
+Range Shape::units_of(size_t layer) const {
+  const size_t first = std::accumulate(&widths_[1], &widths_[1 + layer], size_t{0});
+  return {first, first + widths_[1 + layer]};
+}
+
 double Shape::flops_per_row() const {
   size_t weights = 0;
   for (const Layer& layer : layers_) {

@@ -34,6 +34,8 @@ class Shape {
   [[nodiscard]] size_t widest() const;
   /// The sum of all widths: how many values one row leaves on its way through the network.
   [[nodiscard]] size_t units() const;
+  /// A layer's outputs, numbered through all layers.
+  [[nodiscard]] Range units_of(size_t layer) const;
   [[nodiscard]] size_t parameter_count() const { return layers_.back().end(); }
   /// Of one row in one step: three products a layer, less the first layer's input gradient.
   [[nodiscard]] double flops_per_row() const;

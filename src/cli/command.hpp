@@ -22,6 +22,9 @@ class Arguments {
                       const char* help) = 0;
   virtual void repeated(const char* names, const char* what, std::vector<std::string>& values,
                         const char* help) = 0;
+  /// It takes all the words that follow it.
+  virtual void list(const char* names, const char* what, std::vector<std::string>& values,
+                    const char* help) = 0;
   virtual void flag(const char* names, bool& value, const char* help) = 0;
 };
 

@@ -4,6 +4,7 @@ namespace mlptrain::cli {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> make_train_command();
+std::unique_ptr<Command> make_init_command();
 std::unique_ptr<Command> make_predict_command();
 std::unique_ptr<Command> make_evaluate_command();
 std::unique_ptr<Command> make_inspect_command();
@@ -19,6 +20,7 @@ std::unique_ptr<Command> make_keys_command();
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_train_command());
+  commands.push_back(make_init_command());
   commands.push_back(make_predict_command());
   commands.push_back(make_evaluate_command());
   commands.push_back(make_inspect_command());

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "cli/print.hpp"
 #include "cli/signals.hpp"
@@ -24,8 +25,7 @@ constexpr double seconds_to_judge = 5;
 constexpr size_t shown_members = 10;
 
 bool has_terminal() {
-  const char* kind = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
 }
 
 size_t terminal_columns() {
@@ -34,15 +34,16 @@ size_t terminal_columns() {
 }
 
 std::string describe_training(const Opening& opening) {
+  constexpr std::array schedules{"", " with cosine decay", " with cuts in steps",
+                                 " with cuts on plateaus"};
   const Recipe& recipe = opening.recipe;
   const double epochs =
       static_cast<double>(opening.steps.end) / static_cast<double>(recipe.order.steps_per_epoch());
-  return fmt::format("{} of {} ({:.4g} epochs), {}, {} at {:g}{}",
-                     count_of(opening.steps.end, "step"), count_of(recipe.order.batch_size, "row"),
-                     epochs, loss_name(recipe.loss),
-                     recipe.optimizer.name == OptimizerName::lamb ? "LAMB" : "Adam",
-                     recipe.optimizer.learning_rate,
-                     recipe.optimizer.schedule == Schedule::cosine ? " with cosine decay" : "");
+  return fmt::format(
+      "{} of {} ({:.4g} epochs), {}, {} at {:g}{}", count_of(opening.steps.end, "step"),
+      count_of(recipe.order.batch_size, "row"), epochs, loss_name(recipe.objective.loss),
+      optimizer_titles.at(static_cast<size_t>(recipe.optimizer.name)),
+      recipe.optimizer.learning_rate, schedules.at(static_cast<size_t>(recipe.optimizer.schedule)));
 }
 
 }  // namespace
@@ -211,9 +212,14 @@ void Console::close(const Result& result) {
     note(fmt::format("Stopped after {}, because {}. The same command resumes it.", steps,
                      summary.reason));
   } else {
-    note(fmt::format("Finished {} in {} ({} a step).", steps,
+    note(fmt::format("Finished {} in {} ({} a step){}.", steps,
                      format_seconds(since_start_.seconds()),
-                     format_seconds(summary.seconds / static_cast<double>(summary.steps))));
+                     format_seconds(summary.seconds / static_cast<double>(summary.steps)),
+                     summary.reason.empty() ? "" : ", because " + summary.reason));
+  }
+  if (summary.best_step > 0 && summary.members.empty()) {
+    note(fmt::format("The model has the best weights, those of step {}.",
+                     with_commas(summary.best_step)));
   }
   note(summary.validation ? "Validation  " + describe_score(*summary.validation)
                           : fmt::format("Training    loss {:.4g}", summary.train_loss));

@@ -4,9 +4,9 @@
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/data_file.hpp"
 #include "cli/print.hpp"
 #include "formats/files.hpp"
-#include "formats/open.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain::cli {
@@ -20,7 +20,7 @@ class Convert final : public LocalCommand {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("DATA", data_, "Any data file that mlptrain reads");
+    data_.declare(arguments, "Any data file that mlptrain reads");
     arguments.required("-o,--output", "OUT", output_, "A .h5 file");
   }
 
@@ -30,12 +30,12 @@ class Convert final : public LocalCommand {
     if (extension != ".h5" && extension != ".hdf5") {
       throw InputError(output_, "convert writes only HDF5", "End the name with .h5.");
     }
-    require_different(output_, data_);
-    const size_t rows = convert_to_hdf5(*open_data(data_), output_);
+    require_different(output_, data_.path());
+    const size_t rows = convert_to_hdf5(*data_.open(), output_);
     print_message(fmt::format("Wrote {} to {}\n", count_of(rows, "row"), output_));
   }
 
-  std::string data_;
+  DataFile data_;
   std::string output_;
 };
 

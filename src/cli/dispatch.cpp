@@ -19,9 +19,10 @@ namespace {
 constexpr const char* footer = R"(The word train may be left out. Each command has its own --help.
 
 Examples:
-  mlptrain configs/net5.toml
-  mpirun -n 8 mlptrain configs/net5.toml
-  mlptrain predict runs/net5/latest/model.h5 inputs.csv -o predictions.csv
+  mlptrain init data.csv -o net.toml
+  mlptrain net.toml
+  mpirun -n 8 mlptrain net.toml
+  mlptrain predict runs/net/latest/model.h5 inputs.csv -o predictions.csv
 
 Exit codes: 0 done, 1 failed, 2 bad usage, config or data, 75 stopped early and resumable.)";
 
@@ -42,6 +43,10 @@ class ParserArguments final : public Arguments {
   void repeated(const char* names, const char* what, std::vector<std::string>& values,
                 const char* help) override {
     parser_.add_option(names, values, help)->type_name(what)->allow_extra_args(false);
+  }
+  void list(const char* names, const char* what, std::vector<std::string>& values,
+            const char* help) override {
+    parser_.add_option(names, values, help)->type_name(what);
   }
   void flag(const char* names, bool& value, const char* help) override {
     parser_.add_flag(names, value, help);

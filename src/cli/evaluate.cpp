@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/data_file.hpp"
 #include "cli/print.hpp"
 #include "formats/model_file.hpp"
 #include "run/summary.hpp"
@@ -19,23 +20,24 @@ class Evaluate final : public LocalCommand {
 
   void declare(Arguments& arguments) override {
     arguments.positional("MODEL", model_, "A model.h5 or a checkpoint");
-    arguments.positional("DATA", data_, "A file with the model's inputs and targets");
+    data_.declare(arguments, "A file with the model's inputs and targets");
     arguments.option("--targets-file", "F", targets_, "The targets, if they are kept apart");
     arguments.flag("--json", json_, "Print one JSON object");
   }
 
  private:
   void run_here() override {
-    const Model model = read_model_file(model_).model;
-    const Applied applied = evaluate(model, data_, targets_);
-    note_matching(applied, model.schema);
+    Model model = read_model_file(model_).model;
+    data_.adjust(model);
+    const Applied applied = evaluate(model, {data_.path(), targets_, data_.options()});
+    tell_of_data(applied, model.schema);
     print_result(json_ ? encode_score(applied.score)
                        : fmt::format("{}: {}\n", count_of(applied.rows, "row"),
                                      describe_score(applied.score)));
   }
 
   std::string model_;
-  std::string data_;
+  DataFile data_;
   std::string targets_;
   bool json_ = false;
 };

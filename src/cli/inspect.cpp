@@ -2,12 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/data_file.hpp"
 #include "cli/print.hpp"
+#include "data/classes.hpp"
 #include "data/survey.hpp"
 #include "formats/model_file.hpp"
-#include "formats/open.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -32,13 +34,25 @@ Findings inspect_model(const ModelFile& file) {
        {"format_version", file.version},
        {"widths", shape.widths()},
        {"parameters", shape.parameter_count()},
-       {"activation", "relu"},
+       {"activation", activation_name(shape.activation())},
        {"loss", loss},
        {"inputs", names_of(model.schema.inputs)},
        {"targets", names_of(model.schema.targets)}}};
   if (model.is_classifier()) {
     findings.text += fmt::format("Classes  {}\n", quote_list(model.schema.classes));
     findings.json["classes"] = model.schema.classes;
+  }
+  for (const Variable& input : model.schema.inputs) {
+    if (!input.categories.empty()) {
+      findings.text +=
+          fmt::format("Text     {}: {}\n", quote(input.name), quote_list(input.categories));
+      findings.json["categories"][input.name] = input.categories;
+    }
+  }
+  if (!model.projection.empty()) {
+    findings.text +=
+        fmt::format("PCA      {}\n", count_of(model.projection.components(), "component"));
+    findings.json["pca"] = model.projection.components();
   }
   if (!model.other_members.empty()) {
     findings.text += fmt::format("Members  {}\n", with_commas(1 + model.other_members.size()));
@@ -51,37 +65,49 @@ Findings inspect_model(const ModelFile& file) {
   return findings;
 }
 
-Findings inspect_data(Source& source) {
-  const std::vector<FieldSurvey> surveys = survey(source);
-  size_t rows = 0;
-  size_t name_width = 4;
-  for (const FieldSurvey& found : surveys) {
-    rows = std::max(rows, found.field.rows.value_or(0));
-    name_width = std::max(name_width, quote(found.field.name).size());
+std::string remark_on(const FieldSurvey& found) {
+  const Field& field = found.field;
+  if (field.is_aside || field.is_identifier) {
+    return field.is_aside ? "only if named" : "identifier";
   }
+  if (field.is_text) {
+    return "text of " + count_of(std::min(found.distinct.size(), Classes::category_limit), "kind") +
+           (found.distinct.size() > Classes::category_limit ? " or more" : "");
+  }
+  return found.texts > 0 ? fmt::format("{} not numbers", with_commas(found.texts)) : "";
+}
 
-  constexpr const char* line = "{:<{}} {:>11} {:>7} {:>12} {:>12} {:>12} {:>12}\n";
-  Findings findings{fmt::format("{}, {}\n", source.format(), count_of(rows, "row")),
-                    {{"kind", "data"}, {"format", source.format()}, {"rows", rows}}};
-  findings.text +=
-      fmt::format(line, "name", name_width, "rows", "width", "min", "mean", "max", "not numbers");
-  for (const FieldSurvey& found : surveys) {
+Findings inspect_data(Source& source) {
+  size_t rows = 0;
+  Json columns;
+  std::vector<std::vector<std::string>> table{
+      {"name", "shape", "min", "mean", "max", "missing", ""}};
+  for (const FieldSurvey& found : survey(source)) {
     const Field& field = found.field;
+    const std::vector<size_t> shape =
+        field.shape.empty() ? std::vector{field.rows.value_or(0)} : field.shape;
     const auto cell = [&](double value) {
       return found.numbers > 0 ? fmt::format("{:.6g}", value) : "-";
     };
-    findings.text +=
-        fmt::format(line, quote(field.name), name_width, field.rows.value_or(0), field.width,
-                    cell(found.least), cell(found.mean()), cell(found.most), found.others);
-    findings.json["columns"].push_back({{"name", field.name},
-                                        {"rows", field.rows.value_or(0)},
-                                        {"width", field.width},
-                                        {"min", found.least},
-                                        {"mean", found.mean()},
-                                        {"max", found.most},
-                                        {"not_numbers", found.others}});
+    rows = std::max(rows, field.rows.value_or(0));
+    table.push_back({quote(field.name), fmt::format("{}", fmt::join(shape, " x ")),
+                     cell(found.least), cell(found.mean()), cell(found.most),
+                     with_commas(found.missing), remark_on(found)});
+    columns.push_back({{"name", field.name},
+                       {"rows", field.rows.value_or(0)},
+                       {"width", field.width},
+                       {"shape", shape},
+                       {"type", field.is_identifier ? "identifier"
+                                : field.is_text     ? "text"
+                                                    : "number"},
+                       {"min", found.least},
+                       {"mean", found.mean()},
+                       {"max", found.most},
+                       {"missing", found.missing},
+                       {"not_numbers", found.missing + found.texts}});
   }
-  return findings;
+  return {fmt::format("{}, {}\n{}", source.format(), count_of(rows, "row"), as_columns(table)),
+          {{"kind", "data"}, {"format", source.format()}, {"rows", rows}, {"columns", columns}}};
 }
 
 class Inspect final : public LocalCommand {
@@ -93,19 +119,20 @@ class Inspect final : public LocalCommand {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("FILE", file_, "A model, checkpoint or data file");
+    file_.declare(arguments, "A model, checkpoint or data file", "FILE");
     arguments.flag("--json", json_, "Print one JSON object");
   }
 
  private:
   void run_here() override {
-    const Findings findings = is_model_file(file_) ? inspect_model(read_model_file(file_))
-                                                   : inspect_data(*open_data(file_));
+    const Findings findings = is_model_file(file_.path())
+                                  ? inspect_model(read_model_file(file_.path()))
+                                  : inspect_data(*file_.open());
     print_result(json_ ? findings.json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'
                        : findings.text);
   }
 
-  std::string file_;
+  DataFile file_;
   bool json_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/data_file.hpp"
 #include "cli/print.hpp"
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
@@ -20,8 +21,8 @@ class Predict final : public LocalCommand {
 
   void declare(Arguments& arguments) override {
     arguments.positional("MODEL", model_, "A model.h5 or a checkpoint");
-    arguments.positional("DATA", data_, "A file with the model's inputs");
-    arguments.required("-o,--output", "OUT", output_, "A .csv or .h5 file");
+    data_.declare(arguments, "A file with the model's inputs");
+    arguments.required("-o,--output", "OUT", output_, "A .csv, .h5, .mat or .npy file");
     arguments.flag("--probabilities", probabilities_,
                    "For a classifier, add a column for each class");
   }
@@ -29,18 +30,20 @@ class Predict final : public LocalCommand {
  private:
   void run_here() override {
     require_different(output_, model_);
-    require_different(output_, data_);
-    const Model model = read_model_file(model_).model;
+    require_different(output_, data_.path());
+    Model model = read_model_file(model_).model;
+    data_.adjust(model);
     if (probabilities_ && !model.is_classifier()) {
       throw InputError(model_, "this model is no classifier", "Leave out --probabilities.");
     }
-    const Applied applied = predict(model, data_, output_, probabilities_);
-    note_matching(applied, model.schema);
+    const Applied applied =
+        predict(model, {data_.path(), {}, data_.options()}, output_, probabilities_);
+    tell_of_data(applied, model.schema);
     print_message(fmt::format("Wrote {} to {}\n", count_of(applied.rows, "prediction"), output_));
   }
 
   std::string model_;
-  std::string data_;
+  DataFile data_;
   std::string output_;
   bool probabilities_ = false;
 };

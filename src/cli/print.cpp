@@ -12,7 +12,7 @@ namespace mlptrain::cli {
 namespace {
 
 std::string describe_variables(const Variables& variables) {
-  const size_t width = total_width(variables);
+  const size_t width = encoded_width(variables);
   const std::string list = quote_list(names_of(variables));
   return width == variables.size() ? list : fmt::format("{} ({} values)", list, with_commas(width));
 }
@@ -58,9 +58,11 @@ std::string describe_score(const Score& score) {
 }
 
 std::string describe_network(const Shape& shape) {
-  return fmt::format("{}, {}, {}", fmt::join(shape.widths(), "-"),
-                     shape.layers().size() > 1 ? "ReLU" : "linear",
-                     count_of(shape.parameter_count(), "parameter"));
+  constexpr std::array titles{"ReLU", "leaky ReLU", "tanh", "GELU", "SiLU"};
+  return fmt::format(
+      "{}, {}, {}", fmt::join(shape.widths(), "-"),
+      shape.layers().size() > 1 ? titles.at(static_cast<size_t>(shape.activation())) : "linear",
+      count_of(shape.parameter_count(), "parameter"));
 }
 
 std::string describe_schema(const Schema& schema) {
@@ -70,7 +72,10 @@ std::string describe_schema(const Schema& schema) {
                      describe_variables(schema.targets), classes);
 }
 
-void note_matching(const Applied& applied, const Schema& schema) {
+void tell_of_data(const Applied& applied, const Schema& schema) {
+  for (const std::string& warning : applied.warnings) {
+    print_message(fmt::format("warning: {}\n", warning));
+  }
   if (applied.matched_by_position) {
     print_message(
         fmt::format("The file does not have the model's names, so its columns were taken "

@@ -24,7 +24,7 @@ std::string describe_network(const Shape& shape);
 /// "'a', 'b' -> 'y'".
 std::string describe_schema(const Schema& schema);
 
-/// Tells the user if columns were matched by a guess.
-void note_matching(const Applied& applied, const Schema& schema);
+/// Gives the warnings, and says if columns were matched by a guess.
+void tell_of_data(const Applied& applied, const Schema& schema);
 
 }  // namespace mlptrain::cli

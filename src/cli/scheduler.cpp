@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include <cmath>
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "base/ticker.hpp"
@@ -15,8 +16,7 @@ namespace mlptrain::cli {
 double allotted_seconds() {
   const double end = std::strtod(environment("SLURM_JOB_END_TIME").c_str(), nullptr);
   const double left = end - static_cast<double>(std::time(nullptr));
-  constexpr double a_moment = 1e-9;  // Zero would mean no limit.
-  return end > 0 ? std::max(a_moment, left - std::clamp(left / 10, 1.0, 120.0)) : 0;
+  return end > 0 ? left - std::clamp(left / 10, 1.0, 120.0) : HUGE_VAL;
 }
 
 bool is_one_of_many_roots(const Communicator& world) {

@@ -5,7 +5,7 @@
 /// What the environment says of the job that this process is part of.
 namespace mlptrain::cli {
 
-/// The seconds until it is time to save before SLURM ends the job, or 0 if it names no end.
+/// The seconds until it is time to save before SLURM ends the job, or infinity if it names no end.
 double allotted_seconds();
 
 /// Whether the launcher started several processes that MPI has not joined up. Each would train on

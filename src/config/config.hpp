@@ -8,6 +8,8 @@
 #include "base/setting_error.hpp"
 #include "config/value.hpp"
 #include "data/order.hpp"
+#include "data/read_options.hpp"
+#include "data/split.hpp"
 #include "model/model.hpp"
 #include "train/deployment.hpp"
 #include "train/optimizer.hpp"
@@ -15,6 +17,8 @@
 namespace mlptrain {
 
 enum class Builtin { none, borehole };
+enum class Like { none, keras, pytorch, sklearn, matlab };
+enum class Reduction { mean, half_sum };
 enum class BatchScaling { none, sqrt, linear };
 
 using Paths = std::vector<std::filesystem::path>;
@@ -32,15 +36,19 @@ struct Axis {
 /// no default is zero or empty here while it is not set.
 struct Config {
   size_t seed = 0;
+  Like like{};
 
   struct DataSection {
     Paths files;
     Paths targets_files;
     Builtin builtin{};
     size_t rows = 0;
-    std::vector<std::string> inputs;
-    std::vector<std::string> targets;
+    ColumnChoice columns;
+    ReadOptions reading;
+    Missing missing{};
     Scale scale{};
+    size_t pca = 0;
+    bool whiten = false;
     size_t shards = 0;
     size_t shuffle_window = 0;
     double memory_budget = 0;
@@ -48,22 +56,31 @@ struct Config {
 
   struct ValidationSection {
     double fraction = 0;
+    SplitKind split{};
     Paths files;
     Paths targets_files;
     size_t seed = 0;
     size_t max_rows = 0;
     size_t every_steps = 0;
+    size_t patience = 0;
   } validation;
 
   struct ModelSection {
     std::vector<size_t> hidden;
     Activation activation{};
+    double dropout = 0;
     Init init{};
+    bool random_biases = false;
     std::filesystem::path init_from;
   } model;
 
   struct TrainSection {
     Loss loss{};
+    double huber_delta = 0;
+    Reduction reduction{};
+    std::vector<double> output_weights;
+    std::vector<double> class_weights;
+    bool balances_classes = false;
     size_t steps = 0;
     size_t epochs = 0;
     size_t batch_size = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <utility>
+#include "config/like.hpp"
 
 namespace mlptrain {
 namespace {
@@ -22,7 +23,8 @@ Name split_name(const std::string& key) {
 Settings settings_of(Config config) {
   Settings settings;
   for (const config::Key& key : config::keys_of(config)) {
-    if (const std::optional<config::Value> value = key.kind.write()) {
+    if (const std::optional<config::Value> value = key.kind.write();
+        value && !follows_swept_like(config, key.name)) {
       settings[key.name] = config::to_toml(*value);
     }
   }
@@ -37,7 +39,8 @@ std::string write_config(Config config) {
     if (std::exchange(section, name.section) != name.section) {
       text += fmt::format("\n[{}]\n", section);
     }
-    if (const std::optional<config::Value> value = key.kind.write()) {
+    if (const std::optional<config::Value> value = key.kind.write();
+        value && !follows_swept_like(config, key.name)) {
       text += fmt::format("{} = {}\n", name.word, config::to_toml(*value));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "config/like.hpp"
 #include "config/members.hpp"
 
 namespace mlptrain::config {
@@ -22,7 +23,7 @@ constexpr Interval not_negative{0, DBL_MAX, "of at least 0"};
 std::vector<Key> data_keys(Config::DataSection& data) {
   return {
       {"data.file", paths(data.files), R"("data.csv")", for_example,
-       "The samples: CSV, HDF5 or IDX. Several files are read one after another.",
+       "The samples, in any format that mlptrain reads. Several files are read one after another.",
        OnResume::by_content},
       {"data.targets_file", paths(data.targets_files), R"("labels.csv")", for_example,
        "Targets that are kept apart, one file for each in `file`.", OnResume::by_content},
@@ -30,17 +31,46 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        for_example, "A built-in function, in place of `file`."},
       {"data.rows", whole(data.rows, 1, any_count), "100000", by_default,
        "How many samples to draw from `builtin`."},
-      {"data.inputs", names(data.inputs), R"(["cement", "age"])", for_example,
-       "Columns or arrays. `x[3]` is one column of the array `x`. Without it, all but the "
-       "targets."},
-      {"data.targets", names(data.targets), R"(["strength"])", for_example,
+      {"data.inputs", names(data.columns.inputs), R"(["cement", "age"])", for_example,
+       "Columns or arrays. `x[3]` is one column of the array `x`. Without it, all but the targets, "
+       "the weights and identifiers."},
+      {"data.targets", names(data.columns.targets), R"(["strength"])", for_example,
        "Without it, the last column or array, or all of `targets_file`."},
+      {"data.weights", name(data.columns.weights), R"("w")", for_example,
+       "A column that multiplies each row's part in the gradient."},
+      {"data.categorical", names(data.columns.categorical), R"(["zone"])", for_example,
+       "Inputs that are categories though they look like numbers or identifiers. Other text "
+       "columns are found without it."},
+      {"data.missing", choice(data.missing, missing_names), R"("error")", by_default,
+       "What becomes of a row that lacks a value. `mean` fills in inputs, and drops a row that "
+       "lacks a target."},
+      {"data.delimiter",
+       choice(data.reading.delimiter,
+              {{"auto", 0}, {",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}}),
+       R"("auto")", by_default, "Between the columns of a text file.", OnResume::by_content},
+      {"data.decimal", choice(data.reading.decimal, {{"auto", 0}, {".", '.'}, {",", ','}}),
+       R"("auto")", by_default,
+       "A text file's decimal mark. Once it is named, numbers may have thousands separators.",
+       OnResume::by_content},
+      {"data.header", flag_or_auto(data.reading.header), R"("auto")", by_default,
+       "Whether the first row of a text file names the columns.", OnResume::by_content},
+      {"data.samples", choice(data.reading.samples, std::array{"auto", "rows", "columns"}),
+       R"("auto")", by_default,
+       "Whether arrays have their samples along the first axis, or the last.",
+       OnResume::by_content},
+      {"data.sample_dims", names(data.reading.sample_dims), R"(["time", "column"])", for_example,
+       "For NetCDF: each point of these dimensions is a row. Without it, each variable's first."},
       {"data.scale",
        choice(data.scale,
               {{"standard", Scale::standard}, {"minmax", Scale::minmax}, {"none", Scale::none}}),
        R"("standard")", by_default,
        "Brings inputs and regression targets to mean 0 and deviation 1, or into 0 to 1. It is "
        "fitted on the training rows and stored in the model."},
+      {"data.pca", whole(data.pca, 1, widest_layer), "32", for_example,
+       "Projects the scaled inputs on this many principal components. The model keeps the "
+       "projection."},
+      {"data.whiten", flag(data.whiten), "false", by_default,
+       "Gives each of those components a deviation of 1."},
       {"data.shards", whole(data.shards, 1, 100'000), "1", by_default,
        "Cuts the rows into parts that each supply an equal share of every batch. A node reads and "
        "holds only its own."},
@@ -49,14 +79,20 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        "Without "
        "it, data that outgrows `memory_budget` gets a window that fits."},
       {"data.memory_budget", byte_count(data.memory_budget), R"("8GB")", for_example,
-       "The memory for data on each node. HDF5 files that need more are streamed.", OnResume::free},
+       "The memory for data on each node. HDF5 and NetCDF files that need more are streamed.",
+       OnResume::free},
   };
 }
 
 std::vector<Key> validation_keys(Config::ValidationSection& validation) {
   return {
       {"validation.fraction", real(validation.fraction, fraction), "0.1", by_default,
-       "The share of rows held out at random. 0 turns validation off."},
+       "The share of rows held out. 0 turns validation off."},
+      {"validation.split",
+       choice(validation.split, std::array{"auto", "random", "stratified", "tail"}), R"("auto")",
+       by_default,
+       "Which rows those are. `tail` suits a time series. `auto` is stratified for a classifier, "
+       "unless its data is sharded or streamed, and else random."},
       {"validation.file", paths(validation.files), R"("test.csv")", for_example,
        "Validation samples, in place of `fraction`.", OnResume::by_content},
       {"validation.targets_file", paths(validation.targets_files), R"("test-labels.csv")",
@@ -70,6 +106,9 @@ std::vector<Key> validation_keys(Config::ValidationSection& validation) {
       {"validation.every_steps", whole(validation.every_steps, 1, any_count), "1000", for_example,
        "Steps between rows of `metrics.csv`. Without it, at most 100 rows: at the ends of epochs "
        "if `epochs` is set, and else far enough apart to cost about 2% of the time."},
+      {"validation.patience", whole(validation.patience, 1, any_count), "10", for_example,
+       "Finishes after this many validations without a lower loss. The model has the best weights, "
+       "however the run ends."},
   };
 }
 
@@ -77,23 +116,38 @@ std::vector<Key> model_keys(Config::ModelSection& model) {
   return {
       {"model.hidden", widths(model.hidden, widest_layer), "[64, 64, 64, 64]", by_default,
        "The hidden layers; `[]` is a linear model. The data gives the other two widths."},
-      {"model.activation", choice(model.activation, {{"relu", Activation::relu}}), R"("relu")",
-       by_default, "Follows every hidden layer."},
-      {"model.init", choice(model.init, {{"he", Init::he}, {"glorot", Init::glorot}}), R"("he")",
-       by_default,
-       "Uniform weights within sqrt(6 / inputs), or sqrt(6 / (inputs + outputs)). Biases are 0."},
+      {"model.activation", choice(model.activation, activation_names), R"("relu")", by_default,
+       "Follows every hidden layer. The leaky slope is 0.01, and GELU is the exact one."},
+      {"model.dropout", real(model.dropout, fraction), "0", by_default,
+       "The share of hidden units that each row leaves out in training."},
+      {"model.init", choice(model.init, std::array{"he", "glorot", "fan_in", "orthogonal"}),
+       R"("he")", by_default,
+       "Uniform weights within sqrt(6 / inputs), sqrt(6 / (inputs + outputs)) or sqrt(1 / inputs); "
+       "or orthonormal ones, times sqrt(2) in hidden layers."},
+      {"model.random_biases", flag(model.random_biases), "false", by_default,
+       "Biases start like uniform weights, in place of at 0."},
       {"model.init_from", path(model.init_from), R"("model.h5")", for_example,
-       "Starts from the `/layers` of an HDF5 file. A model of the same columns brings its "
-       "scaling."},
+       "Starts from the `/layers` of an HDF5 file. A model of the same columns brings its scaling, "
+       "categories and projection."},
   };
 }
 
 std::vector<Key> train_keys(Config::TrainSection& train) {
   return {
-      {"train.loss",
-       choice(train.loss, {{"mse", Loss::mse}, {"cross_entropy", Loss::cross_entropy}}), R"("mse")",
+      {"train.loss", choice(train.loss, loss_names), R"("mse")", by_default,
+       "A mean over rows and outputs or, for `cross_entropy`, a softmax over the labels in one "
+       "column."},
+      {"train.huber_delta", real(train.huber_delta, positive), "1", by_default,
+       "The scaled error at which Huber's loss turns from a square to a line."},
+      {"train.reduction", choice(train.reduction, std::array{"mean", "half_sum"}), R"("mean")",
        by_default,
-       "The mean squared error over rows and outputs, or a softmax over the labels in one column."},
+       "`half_sum` differentiates half the sum of a row's squared errors, in place of their mean. "
+       "It leaves other losses alone."},
+      {"train.output_weights", weights(train.output_weights), "[1, 0.1]", for_example,
+       "Multiplies each target's part in the gradient."},
+      {"train.class_weights", weights(train.class_weights, &train.balances_classes),
+       R"("balanced")", for_example,
+       "The same for each class, in sorted order. `balanced` gives all classes the same total."},
       {"train.steps", whole(train.steps, 1, any_count), "10000", by_default,
        "How many updates to make.", OnResume::may_grow},
       {"train.epochs", whole(train.epochs, 1, 1'000'000), "10", for_example,
@@ -120,12 +174,10 @@ std::vector<Key> train_keys(Config::TrainSection& train) {
 std::vector<Key> optimizer_keys(Config& config) {
   OptimizerOptions& optimizer = config.optimizer;
   return {
-      {"optimizer.name",
-       choice(optimizer.name, {{"adam", OptimizerName::adam}, {"lamb", OptimizerName::lamb}}),
+      {"optimizer.name", choice(optimizer.name, std::array{"adam", "adamw", "sgd", "lamb"}),
        R"("adam")", by_default,
-       "Adam has PyTorch's formula. LAMB, for large batches, moves each layer in Adam's direction "
-       "by "
-       "the rate times the norm of its weights and biases."},
+       "The first three are PyTorch's. LAMB, for large batches, moves each layer in Adam's "
+       "direction by the rate times the norm of its weights and biases."},
       {"optimizer.learning_rate", real(optimizer.learning_rate, positive), "0.001", by_default,
        "The rate after warm-up."},
       {"optimizer.batch_scaling",
@@ -142,15 +194,36 @@ std::vector<Key> optimizer_keys(Config& config) {
        "The decay of the mean squared gradient."},
       {"optimizer.epsilon", real(optimizer.epsilon, {1e-25, 1e25, "from 1e-25 to 1e25"}), "1e-8",
        by_default, "Added to the root of the mean squared gradient."},
+      {"optimizer.formula", choice(optimizer.formula, std::array{"pytorch", "keras"}),
+       R"("pytorch")", by_default,
+       "Whether epsilon is added after that root's bias correction, or before."},
+      {"optimizer.momentum", real(optimizer.momentum, fraction), "0.9", by_default, "For SGD."},
+      {"optimizer.weight_decay", real(optimizer.weight_decay, not_negative), "0.01", by_default,
+       "For AdamW: each step takes this much of every parameter, times the rate."},
+      {"optimizer.l2", real(optimizer.l2, not_negative), "0", by_default,
+       "Adds this much of each weight, but no bias, to its gradient."},
+      {"optimizer.l2_per_row", flag(optimizer.l2_per_row), "false", by_default,
+       "Divides `l2` by the rows of each batch."},
+      {"optimizer.clip_norm", real(optimizer.clip_norm, not_negative), "0", by_default,
+       "Shortens a whole gradient to this norm, before `l2` is added. 0 turns this off."},
       {"optimizer.schedule",
-       choice(optimizer.schedule, {{"constant", Schedule::constant}, {"cosine", Schedule::cosine}}),
-       R"("constant")", by_default, "Cosine falls from the end of warm-up to `schedule_steps`."},
+       choice(optimizer.schedule, std::array{"constant", "cosine", "step", "plateau"}),
+       R"("constant")", by_default,
+       "Cosine falls from the end of warm-up to `schedule_steps`. The last two cut the rate."},
+      {"optimizer.cut_factor", real(optimizer.cut_factor, {DBL_MIN, 1, "above 0 and up to 1"}),
+       "0.1", by_default, "What each cut multiplies the rate by."},
+      {"optimizer.cut_every_steps", whole(optimizer.cut_every_steps, 1, any_count), "10000",
+       for_example,
+       "For `step`, counted from the end of warm-up. Without it, a third of `schedule_steps`."},
+      {"optimizer.cut_patience", whole(optimizer.cut_patience, 1, any_count), "5", by_default,
+       "For `plateau`: the validations without a lower loss before each cut. Without validation "
+       "rows, the training loss counts."},
       {"optimizer.warmup_steps", whole(optimizer.warmup_steps, 0, any_count), "0", by_default,
        "The rate rises in a straight line over this many steps."},
       {"optimizer.schedule_steps", whole(optimizer.schedule_steps, 1, any_count), "50000",
        for_example, "Where the schedule ends. Without it, the run's length at its first start."},
       {"optimizer.final_learning_rate", real(optimizer.final_learning_rate, not_negative), "0",
-       by_default, "The rate at the end of a cosine schedule, and after it."},
+       by_default, "The rate at the end of a cosine schedule, and after it. No cut goes below it."},
   };
 }
 
@@ -213,8 +286,11 @@ std::vector<Key> job_keys(Config& config) {
 }  // namespace
 
 std::vector<Key> keys_of(Config& config) {
-  std::vector<Key> keys{{"seed", whole(config.seed, 0, any_seed), "1", by_default,
-                         "Decides the first weights and the order of the rows."}};
+  std::vector<Key> keys{
+      {"seed", whole(config.seed, 0, any_seed), "1", by_default,
+       "Decides the first weights and the order of the rows."},
+      {"like", choice(config.like, like_names), R"("none")", by_default,
+       "Gives the keys that the config leaves out the defaults of another tool."}};
   for (const std::vector<Key>& section :
        {data_keys(config.data), validation_keys(config.validation), model_keys(config.model),
         train_keys(config.train), optimizer_keys(config), engine_keys(config.engine),

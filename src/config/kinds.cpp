@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/machine.hpp"
 #include "base/text.hpp"
 
 namespace mlptrain::config {
@@ -39,13 +40,25 @@ std::optional<std::string> as_text(const Value& value) {
   return usable ? std::optional(*text) : std::nullopt;
 }
 
+// A path as Windows writes it, as WSL sees it.
+std::string from_windows(std::string text, const fs::path& folder) {
+  const bool has_drive = text.find(":\\") == 1 || text.find(":/") == 1;
+  std::error_code error;
+  if ((!has_drive && text.find('\\') == std::string::npos) || fs::exists(folder / text, error)) {
+    return text;
+  }
+  std::replace(text.begin(), text.end(), '\\', '/');
+  return has_drive ? "/mnt/" + lower_case(text.substr(0, 1)) + text.substr(2) : text;
+}
+
 std::optional<fs::path> as_path(const Value& value, const fs::path& folder) {
-  const std::optional<std::string> text = as_text(value);
+  std::optional<std::string> text = as_text(value);
   if (!text) {
     return std::nullopt;
   }
-  const char* home = std::getenv("HOME");
-  const bool from_home = text->starts_with("~/") && home != nullptr;
+  text = from_windows(*text, folder);
+  const fs::path home = environment("HOME");
+  const bool from_home = text->starts_with("~/") && !home.empty();
   fs::path result = from_home ? home : folder;
   for (const fs::path& part : fs::path(text->substr(from_home ? 2 : 0))) {
     // After a link, ".." leads somewhere that only the file system knows.
@@ -124,6 +137,10 @@ bool store_list(std::vector<Item>& field, const Value& value, const Convert& con
 
 Value value_of(size_t number) {
   return {static_cast<std::int64_t>(number)};
+}
+
+Value value_of(double number) {
+  return {number};
 }
 
 Value value_of(const std::string& text) {
@@ -214,6 +231,41 @@ Kind flag(bool& field) {
           [&field] { return Value{field}; }};
 }
 
+Kind flag_or_auto(std::optional<bool>& field) {
+  return {R"("auto", true or false)",
+          [&field](const Value& value, const fs::path&) {
+            field = value.as<bool>() != nullptr ? std::optional(*value.as<bool>()) : std::nullopt;
+            return field || as_text(value) == "auto";
+          },
+          [&field] { return field ? Value{*field} : value_of("auto"); }};
+}
+
+Kind weights(std::vector<double>& field, bool* is_balanced) {
+  const auto as_weight = [](const Value& item) {
+    return as_real(item) >= 0.0 && as_real(item) <= 1e20 ? as_real(item) : std::nullopt;
+  };
+  return {fmt::format("{}a list of numbers of at least 0",
+                      is_balanced != nullptr ? "\"balanced\" or " : ""),
+          [=, &field](const Value& value, const fs::path&) {
+            field.clear();
+            if (is_balanced != nullptr && (*is_balanced = as_text(value) == "balanced")) {
+              return true;
+            }
+            return value.as<Value::List>() != nullptr && store_list(field, value, as_weight);
+          },
+          [=, &field] {
+            return is_balanced != nullptr && *is_balanced
+                       ? value_of("balanced")
+                       : only_if(!field.empty(), value_of(field));
+          }};
+}
+
+Kind name(std::string& field) {
+  return {"a name in quotes",
+          [&field](const Value& value, const fs::path&) { return store(field, as_text(value)); },
+          [&field] { return only_if(!field.empty(), value_of(field)); }};
+}
+
 Kind names(std::vector<std::string>& field) {
   return {
       "a name in quotes, or a list of them",
@@ -243,7 +295,7 @@ Kind paths(std::vector<fs::path>& field) {
 std::string describe_choices(const std::vector<std::string>& words) {
   std::string text;
   for (size_t i = 0; i < words.size(); ++i) {
-    text += fmt::format("{}\"{}\"", i == 0 ? "" : i + 1 < words.size() ? ", " : " or ", words[i]);
+    text += (i == 0 ? "" : i + 1 < words.size() ? ", " : " or ") + to_toml({words[i]});
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "base/range.hpp"
 #include "config/value.hpp"
 
@@ -34,6 +35,10 @@ Kind real(double& field, Interval interval);
 Kind duration(double& seconds);
 Kind byte_count(double& bytes);
 Kind flag(bool& field);
+Kind flag_or_auto(std::optional<bool>& field);
+/// With `is_balanced`, the word "balanced" may stand for the list.
+Kind weights(std::vector<double>& field, bool* is_balanced = nullptr);
+Kind name(std::string& field);
 Kind names(std::vector<std::string>& field);
 Kind path(std::filesystem::path& field);
 Kind paths(std::vector<std::filesystem::path>& field);
@@ -65,6 +70,16 @@ Kind choice(Enum& field, const std::vector<std::pair<std::string, Enum>>& option
     return std::nullopt;
   };
   return {describe_choices(words), read, write};
+}
+
+/// `names` spell the enumeration's values, in their order.
+template <class Enum, size_t Count>
+Kind choice(Enum& field, const std::array<const char*, Count>& names) {
+  std::vector<std::pair<std::string, Enum>> options(Count);
+  for (size_t i = 0; i < Count; ++i) {
+    options[i] = {names[i], static_cast<Enum>(i)};
+  }
+  return choice(field, options);
 }
 
 }  // namespace mlptrain::config

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "config/keys.hpp"
+#include "config/like.hpp"
 
 namespace mlptrain {
 namespace {
@@ -151,6 +152,7 @@ Config member_config(const Config& config, size_t member) {
     const auto is_chosen = [&](const config::Key& key) { return key.name == choice.first; };
     std::find_if(keys.begin(), keys.end(), is_chosen)->kind.read(choice.second, {});
   }
+  apply_like(alone);
   return alone;
 }
 

@@ -29,7 +29,7 @@ std::optional<size_t> Classes::index_of(const std::string& label) {
   if (const auto known = indices_.find(spelling); known != indices_.end()) {
     return known->second;
   }
-  if (closed_ || labels_.size() == limit) {
+  if (closed_ || labels_.size() == most_) {
     return std::nullopt;
   }
   labels_.push_back(spelling);

@@ -9,14 +9,18 @@
 
 namespace mlptrain {
 
-/// The labels of a classifier, and their indices. "1", "1.0" and "+1" are one label.
+/// The labels of a classifier, or the categories of a text column, and their indices. "1", "1.0"
+/// and "+1" are one label.
 class Classes {
  public:
   /// Far more than a dense output layer serves well. More means that the target is no class.
   static constexpr size_t limit = 10'000;
 
-  /// Takes on new labels until `close()`.
-  Classes() = default;
+  /// The same for the categories of an input, which then is an identifier.
+  static constexpr size_t category_limit = 1000;
+
+  /// Takes on up to `most` new labels until `close()`.
+  explicit Classes(size_t most = limit) : most_(most) {}
   /// Knows these labels and no others.
   explicit Classes(const std::vector<std::string>& labels);
 
@@ -26,12 +30,14 @@ class Classes {
   /// Sorts the labels, by value if all are numbers, and returns the new index for each old one.
   std::vector<size_t> close();
 
+  [[nodiscard]] size_t most() const { return most_; }
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }
 
  private:
   std::vector<std::string> labels_;
   std::map<std::string, size_t> indices_;
+  size_t most_ = limit;
   bool closed_ = false;
 };
 

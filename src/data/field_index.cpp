@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include <algorithm>
 #include "base/text.hpp"
 #include "mlptrain/error.hpp"
 
@@ -12,13 +13,20 @@ namespace {
 
 std::string loose(std::string_view name) {
   name = trim(name);
-  return lower_case(name.substr(name.starts_with('/') ? 1 : 0));
+  std::string text = lower_case(name.substr(name.starts_with('/') ? 1 : 0));
+  const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
+  return text;
 }
 
 }  // namespace
 
 std::string element_name(const std::string& array, size_t index) {
   return fmt::format("{}[{}]", array, index);
+}
+
+bool same_name(std::string_view one, std::string_view other) {
+  return loose(one) == loose(other);
 }
 
 FieldIndex::FieldIndex(const Source& source) : source_(source) {

@@ -9,6 +9,9 @@ namespace mlptrain {
 /// "x[3]".
 std::string element_name(const std::string& array, size_t index);
 
+/// Apart from letter case, stray spaces and a leading slash.
+bool same_name(std::string_view one, std::string_view other);
+
 /// Finds a source's fields by name. Letter case, stray spaces and a leading slash count only where
 /// they tell two fields apart.
 class FieldIndex {

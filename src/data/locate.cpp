@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "data/field_index.hpp"
+#include "data/orientation.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -34,15 +35,17 @@ struct Neighbours {
 std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, size_t slot,
                                           Neighbours others) {
   const std::vector<Field>& fields = source.fields();
-  const auto fits = [&](const Field& field) { return field.width == width; };
-  if (fields.size() > 1 && std::count_if(fields.begin(), fields.end(), fits) == 1) {
+  const auto fits = [&](const Field& field) { return field.width == width && !field.is_aside; };
+  const size_t arrays = std::count_if(fields.begin(), fields.end(),
+                                      [](const Field& field) { return !field.is_aside; });
+  if (arrays > 1 && std::count_if(fields.begin(), fields.end(), fits) == 1) {
     const size_t field = std::find_if(fields.begin(), fields.end(), fits) - fields.begin();
     return std::vector<Pick>{{field, {0, width}, slot}};
   }
 
   std::vector<Pick> columns;
   for (size_t field = 0; field < fields.size(); ++field) {
-    if (fields[field].width > 1 && fields.size() > 1) {
+    if (fields[field].width > 1 && !fields[field].is_aside && arrays > 1) {
       return std::nullopt;  // Several arrays have no order that means anything.
     }
     for (size_t i = 0; i < fields[field].width && !fields[field].is_aside; ++i) {
@@ -83,6 +86,7 @@ std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, si
 }  // namespace
 
 Picks locate(const Schema& schema, const Sources& sources, bool with_targets) {
+  orient_for(schema, sources);
   Picks picks;
   const auto find = [&](const Source& source, const Variables& variables, size_t slot,
                         Neighbours others, const char* role) {

@@ -5,7 +5,7 @@
 namespace mlptrain {
 
 RowFiles::RowFiles(std::vector<Part> parts, const Catalog& catalog)
-    : parts_(std::move(parts)), catalog_(catalog), classes_(catalog.schema.classes) {}
+    : parts_(std::move(parts)), catalog_(catalog), vocabulary_(vocabulary_of(catalog.schema)) {}
 
 void RowFiles::read(const Selection& selection, Range rows, float* out) {
   selection.for_each_run(rows, [&](size_t, Range run) {
@@ -19,8 +19,8 @@ void RowFiles::read(const Selection& selection, Range rows, float* out) {
 RowReader& RowFiles::open(size_t part, Range rows) {
   if (!reader_ || part != open_part_) {
     reader_.reset();
-    reader_.emplace(std::vector{parts_[part]}, Sources(parts_[part]), catalog_.schema, true,
-                    catalog_.schema.classes.empty() ? nullptr : &classes_);
+    reader_.emplace(std::vector{parts_[part]}, Sources(parts_[part]), catalog_.schema,
+                    Reading{.weights = catalog_.weights, .needs_weights = false}, &vocabulary_);
     open_part_ = part;
   }
   if (!reader_->can_seek() || reader_->announced_rows().value_or(0) < rows.end) {

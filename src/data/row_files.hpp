@@ -14,8 +14,9 @@ struct Catalog {
   Selection files;              ///< One run for each, in the file's own row numbers.
   Selection training;           ///< These two count through `files`.
   Selection validation;
+  std::string weights;
 
-  auto members() { return std::tie(schema, origins, files, training, validation); }
+  auto members() { return std::tie(schema, origins, files, training, validation, weights); }
 };
 
 /// Reads catalogued rows, with one file open at a time.
@@ -32,7 +33,7 @@ class RowFiles {
 
   std::vector<Part> parts_;
   const Catalog& catalog_;
-  Classes classes_;
+  Vocabulary vocabulary_;
   size_t open_part_ = SIZE_MAX;
   std::optional<RowReader> reader_;
   std::vector<float> room_;

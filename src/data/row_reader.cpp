@@ -1,12 +1,12 @@
 #include "data/row_reader.hpp"
 
 #include <fmt/format.h>
-
+#include <algorithm>
 #include <cmath>
 #include <utility>
-
+#include "base/setting_error.hpp"
 #include "base/text.hpp"
-#include "mlptrain/error.hpp"
+#include "data/field_index.hpp"
 
 namespace mlptrain {
 namespace {
@@ -14,25 +14,63 @@ namespace {
 // Any two such values still differ by a float32.
 constexpr double largest_value = 1e38;
 
-std::string describe_cell(const std::optional<std::string>& text, double value) {
-  if (text && std::isnan(value)) {
-    return text->empty() ? "is empty"
-                         : fmt::format("holds {}, which is not a number", quote(*text));
-  }
-  return std::isnan(value) ? "is NaN" : fmt::format("is {}, which is too large for float32", value);
+bool is_usable(double value) {
+  return std::abs(value) <= largest_value;
+}
+
+bool is_grouped_number(const std::string& text) {
+  return text.find_first_not_of("+-0123456789., '") == std::string::npos &&
+         text.find_first_of(".,") != std::string::npos;
 }
 
 }  // namespace
 
-RowReader::RowReader(std::vector<Part> parts, Sources first, Schema schema, bool with_targets,
-                     Classes* classes)
+Vocabulary vocabulary_of(const Schema& schema) {
+  Vocabulary vocabulary;
+  size_t slot = 0;
+  for (const Variable& variable : schema.inputs) {
+    if (!variable.categories.empty()) {
+      vocabulary.emplace(slot, variable.categories);
+    }
+    slot += variable.width;
+  }
+  if (!schema.classes.empty()) {
+    vocabulary.emplace(slot, schema.classes);
+  }
+  return vocabulary;
+}
+
+void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
+             std::vector<std::string>& warnings) {
+  if (blemishes.dropped_rows > 0) {
+    warnings.push_back(fmt::format("{}: dropped {} with missing values.", file,
+                                   count_of(blemishes.dropped_rows, "row")));
+  }
+  if (blemishes.rows_with_gaps > 0) {
+    warnings.push_back(
+        fmt::format(missing == Missing::mean
+                        ? fmt::runtime("{}: filled in the training mean for missing values in {}.")
+                        : fmt::runtime("{}: predicted NaN for {} with missing values."),
+                    file, count_of(blemishes.rows_with_gaps, "row")));
+  }
+  if (blemishes.unseen_words > 0) {
+    warnings.push_back(
+        fmt::format("{}: {} with a category that training never saw, such as {}. It counts as none "
+                    "of the known ones.",
+                    file, count_of(blemishes.unseen_words, "cell"), blemishes.first_unseen));
+  }
+}
+
+RowReader::RowReader(std::vector<Part> parts, Sources first, Schema schema, Reading reading,
+                     Vocabulary* vocabulary)
     : parts_(std::move(parts)),
       sources_(std::move(first)),
       schema_(std::move(schema)),
-      with_targets_(with_targets),
-      classes_(with_targets ? classes : nullptr),
+      reading_(std::move(reading)),
+      vocabulary_(vocabulary),
       inputs_(total_width(schema_.inputs)),
-      width_(inputs_ + (with_targets ? total_width(schema_.targets) : 0)) {
+      weight_slot_(inputs_ + (reading_.with_targets ? total_width(schema_.targets) : 0)),
+      width_(weight_slot_ + (reading_.weights.empty() ? 0 : 1)) {
   begin_part();
 }
 
@@ -41,15 +79,18 @@ std::optional<size_t> RowReader::announced_rows() const {
 }
 
 Block RowReader::next(size_t most_rows) {
-  Block block = make_block(std::min(most_rows, block_rows(width_)));
-  size_t rows = read_part(block);
-  while (rows == 0 && part_ + 1 < parts_.size()) {
-    sources_ = Sources(parts_[++part_]);
-    begin_part();
-    rows = read_part(block);
+  const Block block = make_block(std::min(most_rows, block_rows(width_)));
+  while (true) {
+    const size_t rows = read_part(block);
+    const size_t kept = keep_good_rows({block.values, rows, width_});
+    if (kept > 0 || (rows == 0 && part_ + 1 == parts_.size())) {
+      return {block.values, kept, width_};
+    }
+    if (rows == 0) {
+      sources_ = Sources(parts_[++part_]);
+      begin_part();
+    }
   }
-  block.rows = rows;
-  return block;
 }
 
 void RowReader::read_centred(Range rows, std::span<const double> origins, float* out,
@@ -62,7 +103,8 @@ void RowReader::read_centred(Range rows, std::span<const double> origins, float*
     }
     sources_.data->seek(first);
     sources_.of_targets().seek(first);
-    read_part(make_block(some.size()));
+    const Block block = make_block(some.size());
+    keep_good_rows({block.values, read_part(block), width_});
     for (size_t at = 0; at < some.size() * width_; at += width_) {
       for (size_t column = 0; column < width_; ++column) {
         out[at + column] = static_cast<float>(values_[at + column] - origins[column]);
@@ -96,18 +138,20 @@ bool RowReader::read_centred_directly(Range rows, std::span<const double> origin
     }
     return faults == 0;
   };
-  if (!std::equal(origins.begin(), origins.end(), narrow.begin()) ||
+  if (width_ > weight_slot_ || !std::equal(origins.begin(), origins.end(), narrow.begin()) ||
       !copy(*sources_.data, data_picks_) ||
       (sources_.targets && !copy(*sources_.targets, picks_.targets))) {
     return false;
   }
-  for (size_t row = 0; classes_ != nullptr && row < rows.size(); ++row) {
-    float& label = out[row * width_ + inputs_];
-    const auto known = index_of_cell_.find(label);
-    if (known == index_of_cell_.end()) {
-      return false;
+  for (const WordColumn& column : word_columns_) {
+    for (size_t row = 0; row < rows.size(); ++row) {
+      float& cell = out[row * width_ + column.slot];
+      const auto known = column.index_of_cell.find(cell);
+      if (known == column.index_of_cell.end()) {
+        return false;
+      }
+      cell = static_cast<float>(known->second);
     }
-    label = static_cast<float>(known->second);
   }
   return true;
 }
@@ -118,23 +162,55 @@ Block RowReader::make_block(size_t rows) {
 }
 
 void RowReader::begin_part() {
-  picks_ = locate(schema_, sources_, with_targets_);
-  if (classes_ != nullptr) {
-    picks_.targets.front().as_word = true;
+  picks_ = locate(schema_, sources_, reading_.with_targets);
+  word_columns_.clear();
+  for (std::vector<Pick>* picks : {&picks_.inputs, &picks_.targets}) {
+    for (Pick& pick : *picks) {
+      pick.as_word = vocabulary_ != nullptr && vocabulary_->contains(pick.slot);
+      if (pick.as_word) {
+        word_columns_.push_back({pick.slot, pick.field, &vocabulary_->at(pick.slot), {}});
+      }
+    }
   }
   data_picks_ = picks_.inputs;
   if (!sources_.targets) {
     data_picks_.insert(data_picks_.end(), picks_.targets.begin(), picks_.targets.end());
   }
-  index_of_cell_.clear();
+  pick_weights();
   rows_of_part_ = 0;
-  if (sources_.targets && with_targets_) {
+  if (sources_.targets && reading_.with_targets) {
     const std::optional<size_t> rows = announced_rows();
     const std::optional<size_t> target_rows =
         sources_.targets->fields()[picks_.targets.front().field].rows;
     if (rows && target_rows) {
       require_same_length(*rows, *target_rows);
     }
+  }
+}
+
+// They may be in either file.
+void RowReader::pick_weights() {
+  weights_source_ = nullptr;
+  if (reading_.weights.empty()) {
+    return;
+  }
+  for (Source* source : {sources_.data.get(), &sources_.of_targets()}) {
+    std::optional<Pick> pick = FieldIndex(*source).find(reading_.weights);
+    if (pick && pick->columns.size() > 1 && source->can_turn(pick->field)) {
+      source->turn(pick->field);
+      pick = FieldIndex(*source).find(reading_.weights);
+    }
+    if (pick && pick->columns.size() == 1) {
+      pick->slot = weight_slot_;
+      (source == sources_.data.get() ? data_picks_ : picks_.targets).push_back(*pick);
+      weights_source_ = source;
+      return;
+    }
+  }
+  if (reading_.needs_weights) {
+    throw SettingError("data.weights",
+                       fmt::format("{} has no single column {}", file(), quote(reading_.weights)),
+                       FieldIndex(*sources_.data).advice(reading_.weights));
   }
 }
 
@@ -159,63 +235,112 @@ size_t RowReader::read_part(Block block) {
   if (rows_of_part_ == 0) {
     throw InputError(file(), "it has no rows of data", "Give a file with at least one sample.");
   }
-
-  block.rows = rows;
-  check(*sources_.data, block, {0, sources_.targets ? inputs_ : width_});
-  if (sources_.targets) {
-    check(*sources_.targets, block, {inputs_, width_});
-  }
-  if (classes_ != nullptr) {
-    index_labels(sources_.of_targets(), block);
-  }
   return rows;
 }
 
-void RowReader::check(const Source& source, Block block, Range slots) const {
-  const auto is_bad = [](double value) { return !(std::abs(value) <= largest_value); };
+// Moves them to the front of the block, and returns their number.
+size_t RowReader::keep_good_rows(Block block) {
+  size_t kept = 0;
   for (size_t row = 0; row < block.rows; ++row) {
-    const double* values = block.row(row);
-    const size_t slot = std::find_if(values + slots.begin, values + slots.end, is_bad) - values;
-    if (slot == slots.end) {
+    double* values = block.row(row);
+    if (width_ > weight_slot_ && weights_source_ == nullptr) {
+      values[weight_slot_] = 1;
+    }
+    if (!std::all_of(values, values + width_, is_usable) && !admits(values, row)) {
+      ++blemishes_.dropped_rows;
       continue;
     }
-    const bool is_input = slot < inputs_;
-    const std::string name = is_input ? column_names(schema_.inputs)[slot]
-                                      : column_names(schema_.targets)[slot - inputs_];
-    const char* other_way = is_input ? ", or leave the column out of data.inputs"
-                            : classes_ == nullptr && source.first_text()
-                                ? ". If the targets are classes, set train.loss = \"cross_entropy\""
-                                : "";
-    throw InputError(
-        source.place(row),
-        fmt::format("column {} {}", quote(name), describe_cell(source.first_text(), values[slot])),
-        fmt::format("Correct the value or remove the row{}.", other_way));
+    if (width_ > weight_slot_ && values[weight_slot_] < 0) {
+      throw InputError(source_of(weight_slot_).place(row),
+                       fmt::format("the weight is {}", values[weight_slot_]),
+                       "Give each row a weight of 0 or more.");
+    }
+    for (WordColumn& column : word_columns_) {
+      values[column.slot] = index_word(column, row, values[column.slot]);
+    }
+    if (kept++ != row) {
+      std::copy_n(values, width_, block.row(kept - 1));
+    }
   }
+  return kept;
 }
 
-void RowReader::index_labels(const Source& source, Block block) {
-  for (size_t row = 0; row < block.rows; ++row) {
-    double& cell = block.row(row)[inputs_];
-    const auto [entry, is_new] = index_of_cell_.try_emplace(cell, 0);
-    if (is_new) {
-      const std::string label = source.words() != nullptr
-                                    ? (*source.words())[static_cast<size_t>(cell)]
-                                    : fmt::format("{}", cell);
-      const std::optional<size_t> index = classes_->index_of(label);
-      if (!index && classes_->is_closed()) {
-        throw InputError(source.place(row),
-                         fmt::format("the class {} is not in the training data", quote(label)),
-                         fmt::format("The classes are {}.", quote_list(classes_->labels())));
-      }
-      if (!index) {
-        throw InputError(source.place(row),
-                         fmt::format("the target has over {} classes", with_commas(Classes::limit)),
-                         "For a quantity, set train.loss = \"mse\".");
-      }
-      entry->second = static_cast<double>(*index);
+// For a row in which some value is not usable.
+bool RowReader::admits(const double* values, size_t row) {
+  for (size_t slot = 0; slot < width_; ++slot) {
+    if (!is_usable(values[slot]) &&
+        (!std::isnan(values[slot]) || reading_.missing == Missing::error)) {
+      refuse(row, slot, values[slot]);
     }
-    cell = entry->second;
   }
+  const bool stays =
+      !reading_.with_targets || (reading_.missing == Missing::mean &&
+                                 std::all_of(values + inputs_, values + width_, is_usable));
+  blemishes_.rows_with_gaps += stays ? 1 : 0;
+  return stays;
+}
+
+void RowReader::refuse(size_t row, size_t slot, double value) const {
+  const Source& source = source_of(slot);
+  const std::optional<std::string>& text =
+      std::isnan(value) ? source.first_gap() : source.first_text();
+  std::string cause = fmt::format("is {}, which is too large for float32", value);
+  std::string other_way;
+  if (std::isnan(value)) {
+    cause = !text ? "is NaN" : text->empty() ? "is empty" : "holds " + quote(*text);
+    other_way = R"(, or set data.missing to "drop" or "mean")";
+  } else if (text && std::isinf(value)) {
+    cause = fmt::format("holds {}, which is not a number", quote(*text));
+    other_way =
+        is_grouped_number(*text) ? R"(. If it is one, set data.decimal to its mark, "." or ",")"
+        : slot < inputs_         ? ". If the column holds categories, name it in data.categorical"
+        : slot < weight_slot_ ? R"(. If the targets are classes, set train.loss = "cross_entropy")"
+                              : "";
+  }
+  throw InputError(source.place(row), fmt::format("column {} {}", quote(name_of(slot)), cause),
+                   fmt::format("Correct the value or remove the row{}.", other_way));
+}
+
+double RowReader::index_word(WordColumn& column, size_t row, double cell) {
+  if (std::isnan(cell)) {
+    return cell;
+  }
+  const auto [entry, is_new] = column.index_of_cell.try_emplace(cell, -1);
+  const Source& source = source_of(column.slot);
+  if (is_new) {
+    const std::string word = source.word(column.field, cell);
+    Classes& known = *column.known;
+    if (const std::optional<size_t> index = known.index_of(word)) {
+      entry->second = static_cast<double>(*index);
+    } else if (!known.is_closed()) {
+      const bool is_input = column.slot < inputs_;
+      throw InputError(
+          source.place(row),
+          fmt::format("{} has over {} {}", quote(name_of(column.slot)), with_commas(known.most()),
+                      is_input ? "categories, like an identifier" : "classes"),
+          is_input ? "Leave it out of data.inputs." : R"(For a quantity, set train.loss = "mse".)");
+    } else if (column.slot >= inputs_) {
+      throw InputError(source.place(row),
+                       fmt::format("the class {} is not in the training data", quote(word)),
+                       fmt::format("The classes are {}.", quote_list(known.labels())));
+    } else if (blemishes_.first_unseen.empty()) {
+      blemishes_.first_unseen = fmt::format("{} in {}", quote(word), quote(name_of(column.slot)));
+    }
+  }
+  blemishes_.unseen_words += entry->second < 0 ? 1 : 0;
+  return entry->second;
+}
+
+const Source& RowReader::source_of(size_t slot) const {
+  return slot < inputs_                                       ? *sources_.data
+         : slot == weight_slot_ && weights_source_ != nullptr ? *weights_source_
+                                                              : sources_.of_targets();
+}
+
+std::string RowReader::name_of(size_t slot) const {
+  return slot < inputs_        ? column_names(schema_.inputs)[slot]
+         : slot < weight_slot_ ? column_names(schema_.targets)[slot - inputs_]
+                               : reading_.weights;
 }
 
 }  // namespace mlptrain

@@ -1,25 +1,54 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
-
 #include "data/classes.hpp"
 #include "data/locate.hpp"
+#include "data/missing.hpp"
 
 namespace mlptrain {
 
-/// Reads a schema's columns from one file after another, and checks every value.
+/// The columns of a row that hold words, each with those that it knows.
+using Vocabulary = std::map<size_t, Classes>;
+
+/// That of a schema whose categories and classes have been found.
+Vocabulary vocabulary_of(const Schema& schema);
+
+/// What a row is to hold after its inputs.
+struct Reading {
+  bool with_targets = true;
+  /// With `drop` or `mean`, a row that is no use is left out, unless it is read without targets.
+  Missing missing = Missing::error;
+  std::string weights;        ///< If it is not empty, this column comes last.
+  bool needs_weights = true;  ///< Otherwise a file without that column gives ones.
+};
+
+/// What a reader has had to put up with.
+struct Blemishes {
+  size_t dropped_rows = 0;
+  size_t rows_with_gaps = 0;  ///< Those that were kept, with NaN among their inputs.
+  size_t unseen_words = 0;
+  std::string first_unseen;  ///< As "'word' in 'column'".
+};
+
+/// Adds a sentence for each kind of blemish that there was.
+void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
+             std::vector<std::string>& warnings);
+
+/// Reads a schema's columns from one file after another, and checks every value. A word arrives as
+/// its index in the vocabulary, and an input's word that is not there as -1.
 class RowReader {
  public:
-  /// `first` is `parts[0]`, opened. With `classes`, the target is a label and arrives as its index.
-  RowReader(std::vector<Part> parts, Sources first, Schema schema, bool with_targets,
-            Classes* classes);
+  /// `first` is `parts[0]`, opened. The vocabulary must outlive the reader, which may add to it.
+  RowReader(std::vector<Part> parts, Sources first, Schema schema, Reading reading = {},
+            Vocabulary* vocabulary = nullptr);
 
-  /// Inputs, then targets.
   [[nodiscard]] size_t width() const { return width_; }
   /// The rows of the file being read, if it says so up front.
   [[nodiscard]] std::optional<size_t> announced_rows() const;
   [[nodiscard]] const std::string& file() const { return sources_.data->name(); }
   [[nodiscard]] bool matched_by_position() const { return picks_.by_position; }
+  [[nodiscard]] const Blemishes& blemishes() const { return blemishes_; }
 
   /// The next rows, valid until the next call. None at the end.
   Block next(size_t most_rows = SIZE_MAX);
@@ -34,27 +63,43 @@ class RowReader {
                     std::vector<float>& room);
 
  private:
+  /// A column of words in the file being read.
+  struct WordColumn {
+    size_t slot;
+    size_t field;
+    Classes* known;
+    std::unordered_map<double, double> index_of_cell;
+  };
+
   void begin_part();
+  void pick_weights();
   void require_same_length(size_t rows, size_t target_rows) const;
   size_t read_part(Block block);
   bool read_centred_directly(Range rows, std::span<const double> origins, float* out,
                              std::vector<float>& room);
   Block make_block(size_t rows);
-  void check(const Source& source, Block block, Range slots) const;
-  void index_labels(const Source& source, Block block);
+  size_t keep_good_rows(Block block);
+  bool admits(const double* values, size_t row);
+  [[noreturn]] void refuse(size_t row, size_t slot, double value) const;
+  double index_word(WordColumn& column, size_t row, double cell);
+  [[nodiscard]] const Source& source_of(size_t slot) const;
+  [[nodiscard]] std::string name_of(size_t slot) const;
 
   std::vector<Part> parts_;
   size_t part_ = 0;
   size_t rows_of_part_ = 0;
   Sources sources_;
   Schema schema_;
-  bool with_targets_;
-  Classes* classes_;
+  Reading reading_;
+  Vocabulary* vocabulary_;
   size_t inputs_;
+  size_t weight_slot_;  // where the targets end
   size_t width_;
   Picks picks_;
   std::vector<Pick> data_picks_;
-  std::unordered_map<double, double> index_of_cell_;
+  const Source* weights_source_ = nullptr;
+  std::vector<WordColumn> word_columns_;
+  Blemishes blemishes_;
   std::vector<double> values_;
 };
 

@@ -17,7 +17,8 @@ float* Holding::start(const Order& order, size_t shard, const Order::Window& win
   return table.row(order.rows_of(shard).begin - order.rows_of(shards.begin).begin);
 }
 
-Sampler::Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows)
+Sampler::Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows,
+                 bool with_keys)
     : holding_(holding),
       order_(order),
       slots_per_shard_(order.slots_per_shard()),
@@ -38,6 +39,7 @@ Sampler::Sampler(const Holding& holding, const Order& order, Range slots, size_t
   }
   for (Draw* draw : {&current_, &next_}) {
     draw->rows.resize(slots.size());
+    draw->keys.resize(with_keys ? slots.size() + line_floats : 0);
     draw->tiles.resize(tile_rows > 0 ? divide_up(slots.size(), tile_rows) : 1);
   }
 }
@@ -47,6 +49,7 @@ std::span<const Batch> Sampler::tiles(size_t step) {
     prepare(step);
   }
   current_.rows.swap(next_.rows);
+  current_.keys.swap(next_.keys);
   current_.tiles.swap(next_.tiles);
   prepare(step + 1);
   return current_.tiles;
@@ -76,11 +79,24 @@ void Sampler::prepare(size_t step) {
     const Shard& shard = shards_[run.shard];
     Rows& rows = next_.tiles[run.tile].rows;
     const float** const start = end - rows.size();
+    const size_t first = end - next_.rows.data();
     end = fill(
         shard,
         {drawn + run.slots.begin, std::min(drawn + run.slots.end, shard.order.rows_in_window())},
         end);
     rows = {start, end};
+    if (!next_.keys.empty()) {
+      next_.tiles[run.tile].keys = &next_.keys[start - next_.rows.data()];
+      draw_keys(run, {first, static_cast<size_t>(end - next_.rows.data())});
+    }
+  }
+}
+
+void Sampler::draw_keys(const Run& run, Range rows) {
+  const Random random = Random(order_.seed, Stream::dropout).fork(next_step_);
+  const size_t slot = (first_shard_ + run.shard) * slots_per_shard_ + run.slots.begin;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    next_.keys[rows.begin + i] = static_cast<std::uint32_t>(random.bits(slot + i));
   }
 }
 

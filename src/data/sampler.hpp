@@ -23,7 +23,9 @@ struct Holding {
 class Sampler {
  public:
   /// The slots are cut into tiles of `tile_rows`. With 0, they are one tile, even an empty one.
-  Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows);
+  /// `with_keys` gives each row a key for dropout, which depends on its slot and the step alone.
+  Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows,
+          bool with_keys = false);
 
   /// Valid until the next call. It also starts to fetch the rows of the step after.
   std::span<const Batch> tiles(size_t step);
@@ -41,11 +43,13 @@ class Sampler {
   };
   struct Draw {
     std::vector<const float*> rows;
+    std::vector<std::uint32_t> keys;
     std::vector<Batch> tiles;
   };
 
   void enter(size_t step);
   void prepare(size_t step);
+  void draw_keys(const Run& run, Range rows);
   const float** fill(const Shard& shard, Range turns, const float** rows) const;
 
   Holding holding_;

@@ -4,9 +4,11 @@
 
 #include <set>
 
+#include <algorithm>
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/field_index.hpp"
+#include "data/orientation.hpp"
 
 namespace mlptrain {
 namespace {
@@ -26,11 +28,16 @@ Variables choose_named(const Source& source, std::span<const std::string> names,
 }
 
 // The last column or, of several arrays, the last array.
-Variables last_of(const Source& source) {
-  const std::vector<Field>& fields = source.fields();
-  const size_t width = fields.back().width;
-  const Range columns{fields.size() == 1 ? width - 1 : 0, width};
-  return {FieldIndex(source).variable({fields.size() - 1, columns, 0})};
+Variables last_of(const Source& source, const std::string& weights) {
+  std::vector<size_t> data;
+  for (size_t field = 0; field < source.fields().size(); ++field) {
+    if (!source.fields()[field].is_aside && !same_name(source.fields()[field].name, weights)) {
+      data.push_back(field);
+    }
+  }
+  const size_t last = data.empty() ? source.fields().size() - 1 : data.back();
+  const size_t width = source.fields()[last].width;
+  return {FieldIndex(source).variable({last, {data.size() == 1 ? width - 1 : 0, width}, 0})};
 }
 
 Variables all_but(const Source& source, const Variables& taken) {
@@ -39,19 +46,65 @@ Variables all_but(const Source& source, const Variables& taken) {
   const FieldIndex index(source);
   Variables rest;
   for (const Field& field : source.fields()) {
+    if (field.is_aside) {
+      continue;
+    }
     index.require_unique(field.name);
     const Variable whole{field.name, field.width};
     std::vector<std::string> columns = column_names({whole});
     std::erase_if(columns, [&](const std::string& name) { return is_taken.contains(name); });
-    if (columns.size() == field.width && !field.is_aside) {
+    if (columns.size() == field.width) {
       rest.push_back(whole);
-    } else if (!field.is_aside) {
+    } else {
       for (const std::string& name : columns) {
         rest.push_back({name, 1});
       }
     }
   }
   return rest;
+}
+
+void find_text_inputs(const Source& source, const ColumnChoice& choice, Chosen& chosen) {
+  const FieldIndex index(source);
+  const Variables forced = choose_named(source, choice.categorical, "data.categorical");
+  for (const Variable& variable : std::exchange(chosen.schema.inputs, {})) {
+    const Field& field = source.fields()[index.find(variable.name).value_or(Pick{}).field];
+    const bool is_forced = std::find(forced.begin(), forced.end(), variable) != forced.end();
+    if (is_forced && variable.width > 1) {
+      throw SettingError("data.categorical",
+                         fmt::format("{} has several columns", quote(variable.name)),
+                         fmt::format("Name them one by one, also in data.inputs, as in {}.",
+                                     quote(element_name(variable.name, 0))));
+    }
+    if (field.is_identifier && !is_forced && !choice.inputs.empty()) {
+      throw SettingError(
+          "data.inputs",
+          fmt::format("{} is text that differs in nearly every row, like an identifier",
+                      quote(field.name)),
+          "Leave it out or, if it does hold categories, also name it in data.categorical.");
+    }
+    if (field.is_identifier && !is_forced) {
+      chosen.identifiers.push_back(field.name);
+      continue;
+    }
+    if (field.is_text || is_forced) {
+      chosen.text_inputs.push_back(chosen.schema.inputs.size());
+    }
+    chosen.schema.inputs.push_back(variable);
+  }
+}
+
+// It comes before any column is given a name of its own.
+void refuse_too_many(const Source& source, bool takes_all) {
+  size_t columns = 0;
+  for (const Field& field : source.fields()) {
+    columns += takes_all && !field.is_aside ? field.width : 0;
+  }
+  if (columns > most_columns) {
+    throw InputError(source.name(),
+                     fmt::format("its arrays have over {} columns", with_commas(most_columns)),
+                     "Choose some of them with data.inputs and data.targets.");
+  }
 }
 
 void refuse_overlap(const Schema& schema, bool same_file) {
@@ -110,18 +163,45 @@ std::vector<std::string> column_names(const Variables& variables) {
 Sources::Sources(const Part& part)
     : data(part.data()), targets(part.targets ? part.targets() : nullptr) {}
 
-Schema choose_schema(const Sources& sources, std::span<const std::string> inputs,
-                     std::span<const std::string> targets) {
+std::vector<std::string> encoded_names(const Variables& variables) {
+  std::vector<std::string> names;
+  for (const Variable& variable : variables) {
+    for (const std::string& name : column_names({variable})) {
+      for (size_t i = 0; i < std::max<size_t>(1, variable.categories.size()); ++i) {
+        names.push_back(variable.categories.empty() ? name : name + '=' + variable.categories[i]);
+      }
+    }
+  }
+  return names;
+}
+
+Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
   const Source& data = *sources.data;
   const bool same_file = !sources.targets;
-  Schema schema{.has_header = data.has_header()};
-  if (!targets.empty()) {
-    schema.targets = choose_named(sources.of_targets(), targets, "data.targets");
+  Chosen chosen{{.has_header = data.has_header(), .by_column = orient_by_shapes(sources, choice)}};
+  Schema& schema = chosen.schema;
+  refuse_too_many(data, choice.inputs.empty());
+  refuse_too_many(sources.of_targets(), !same_file && choice.targets.empty());
+  const auto weights_in = [&](const Source& source) {
+    const FieldIndex index(source);
+    const std::optional<Pick> pick = index.find(choice.weights);
+    return pick && !choice.weights.empty() ? Variables{index.variable(*pick)} : Variables{};
+  };
+
+  if (!choice.targets.empty()) {
+    schema.targets = choose_named(sources.of_targets(), choice.targets, "data.targets");
+  } else if (same_file) {
+    schema.targets = last_of(data, choice.weights);
   } else {
-    schema.targets = same_file ? last_of(data) : all_but(*sources.targets, {});
+    schema.targets = all_but(*sources.targets, weights_in(*sources.targets));
   }
-  schema.inputs = inputs.empty() ? all_but(data, same_file ? schema.targets : Variables{})
-                                 : choose_named(data, inputs, "data.inputs");
+  Variables taken = weights_in(data);
+  if (same_file) {
+    taken.insert(taken.end(), schema.targets.begin(), schema.targets.end());
+  }
+  schema.inputs = choice.inputs.empty() ? all_but(data, taken)
+                                        : choose_named(data, choice.inputs, "data.inputs");
+  find_text_inputs(data, choice, chosen);
   if (schema.inputs.empty() || schema.targets.empty()) {
     throw InputError(data.name(),
                      fmt::format("no column is left as an input beside the target {}",
@@ -130,7 +210,7 @@ Schema choose_schema(const Sources& sources, std::span<const std::string> inputs
                      "the targets in data.targets_file.");
   }
   refuse_overlap(schema, same_file);
-  return schema;
+  return chosen;
 }
 
 }  // namespace mlptrain

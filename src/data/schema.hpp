@@ -28,9 +28,11 @@ struct Schema {
   Variables targets;
   bool has_header = false;
   std::vector<std::string> classes;  ///< A classifier's labels, one for each output.
+  bool by_column = false;            ///< The training arrays had their samples along the last axis.
+  std::vector<std::string> sample_dims;
 
   bool operator==(const Schema&) const = default;
-  auto members() { return std::tie(inputs, targets, has_header, classes); }
+  auto members() { return std::tie(inputs, targets, has_header, classes, by_column, sample_dims); }
 };
 
 /// The columns in a file, where a text column is one.
@@ -50,8 +52,25 @@ struct Sources {
   [[nodiscard]] Source& of_targets() const { return targets ? *targets : *data; }
 };
 
-/// Applies `data.inputs` and `data.targets`, either of which may be empty for its default.
-Schema choose_schema(const Sources& sources, std::span<const std::string> inputs,
-                     std::span<const std::string> targets);
+/// The keys that say what a file's columns are for. Each may be empty, for its default.
+struct ColumnChoice {
+  std::vector<std::string> inputs;
+  std::vector<std::string> targets;
+  std::string weights;
+  std::vector<std::string> categorical;
+};
+
+/// The categories and classes are still to be found.
+struct Chosen {
+  Schema schema;
+  std::vector<size_t> text_inputs;       ///< Indices into `schema.inputs`.
+  std::vector<std::string> identifiers;  ///< Columns that were left out for being that.
+};
+
+/// It also settles which way the arrays lie.
+Chosen choose_columns(const Sources& sources, const ColumnChoice& choice);
+
+/// The same as `column_names`, with `name=category` for each category of a text column.
+std::vector<std::string> encoded_names(const Variables& variables);
 
 }  // namespace mlptrain

@@ -7,6 +7,10 @@
 
 namespace mlptrain {
 
+std::string Source::word(size_t, double cell) const {
+  return fmt::format("{}", cell);
+}
+
 size_t ArraySource::read(std::span<const Pick> picks, Block block) {
   const Field& first = fields_[picks.front().field];
   const size_t rows = first.rows.value_or(0);
@@ -17,10 +21,11 @@ size_t ArraySource::read(std::span<const Pick> picks, Block block) {
           name_,
           fmt::format("{} has {}, but {} has {}", quote(first.name), count_of(rows, "row"),
                       quote(field.name), with_commas(field.rows.value_or(0))),
-          "Store one sample per row in every array, or choose the arrays with "
-          "data.inputs and data.targets.");
+          "Choose the arrays with data.inputs and data.targets, and say with data.samples whether "
+          "their rows or their columns are the samples.");
     }
   }
+  first_text_.reset();
   block.rows = std::min(block.rows, rows - last_block_.end);
   last_block_ = {last_block_.end, last_block_.end + block.rows};
   if (block.rows > 0) {

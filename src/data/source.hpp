@@ -34,7 +34,7 @@ struct Pick {
   size_t field;
   Range columns;
   size_t slot;
-  bool as_word = false;  ///< A text source then gives an index into its `words()`.
+  bool as_word = false;  ///< The cells then arrive as numbers that `word` spells out.
 };
 
 /// Room for rows of doubles.
@@ -66,8 +66,8 @@ class Source {
   [[nodiscard]] virtual bool has_header() const { return false; }
 
   /// Fills the block as far as rows are left, and returns their number. The picks stay the same
-  /// until it has returned 0, after which only arrays can be read again. What is not a number
-  /// becomes NaN.
+  /// until it has returned 0, after which only arrays can be read again. A missing value becomes
+  /// NaN, and text in place of a number infinity.
   virtual size_t read(std::span<const Pick> picks, Block block) = 0;
 
   /// Whether reading can start at any row. Only then may the next two be called.
@@ -81,16 +81,27 @@ class Source {
 
   /// For messages: where a row of the last block is in the file.
   [[nodiscard]] virtual std::string place(size_t row) const = 0;
-  /// For messages: the first cell of the last block that was text in place of a number.
-  [[nodiscard]] virtual std::optional<std::string> first_text() const { return std::nullopt; }
-  /// The distinct cells of the `as_word` picks so far. Null for a source that holds only numbers.
-  [[nodiscard]] virtual const std::vector<std::string>* words() const { return nullptr; }
+  /// For messages: the last block's first text in place of a number, and its first missing cell.
+  [[nodiscard]] const std::optional<std::string>& first_text() const { return first_text_; }
+  [[nodiscard]] const std::optional<std::string>& first_gap() const { return first_gap_; }
+
+  /// The text of a cell that was read `as_word`.
+  [[nodiscard]] virtual std::string word(size_t field, double cell) const;
+
+  /// Whether the field might have its samples along its last axis. Before any reading, `turn` makes
+  /// it so.
+  [[nodiscard]] virtual bool can_turn(size_t) const { return false; }
+  virtual void turn(size_t) {}
+  /// Before any reading: gives a field this width, if its file leaves out zeros and so has none.
+  virtual bool stretch(size_t, size_t) { return false; }
 
  protected:
   explicit Source(std::string name) : name_(std::move(name)) {}
 
   std::string name_;
   std::vector<Field> fields_;
+  std::optional<std::string> first_text_;
+  std::optional<std::string> first_gap_;
 };
 
 /// A source of arrays, which knows each one's length.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <set>
 #include "data/source.hpp"
 
 namespace mlptrain {
@@ -9,10 +10,15 @@ namespace mlptrain {
 struct FieldSurvey {
   Field field;  ///< With its rows counted.
   size_t numbers = 0;
-  size_t others = 0;  ///< Cells that are text, empty or NaN.
+  size_t missing = 0;
+  size_t texts = 0;
   double least = INFINITY;
   double most = -INFINITY;
   double sum = 0;
+  bool is_whole = true;
+  bool counts_up = true;  ///< By one from row to row.
+  /// Of a field with one column: its different numbers or words, until there are over 1,000.
+  std::set<double> distinct;
 
   [[nodiscard]] double mean() const { return sum / static_cast<double>(numbers); }
 };

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <utility>
 
+#include <cmath>
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "data/permutation.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -21,9 +21,11 @@ void Table::append(RowReader& reader, double budget) {
     if (budget > 0 && static_cast<double>((rows_ + block.rows) * width_ * sizeof(float)) > budget) {
       throw InputError(
           reader.file(),
-          fmt::format("the rows outgrow data.memory_budget, {}, and only HDF5 can be streamed",
+          fmt::format("the rows outgrow data.memory_budget, {}, and cannot be streamed",
                       format_bytes(budget)),
-          "Turn each file into HDF5 with mlptrain convert, or raise the budget.");
+          "Raise the budget. Only HDF5 and NetCDF stream, which mlptrain convert gives you, and "
+          "only without text columns, data.missing, data.pca, balanced classes or a stratified "
+          "split.");
     }
     if ((rows_ + block.rows) * width_ > values_.size()) {
       reserve(rows_ + block.rows + rows_ / 8, reader.file());
@@ -41,13 +43,16 @@ void Table::append(RowReader& reader, double budget) {
 // The median of the first rows, so that one wild value cannot cost a column its precision.
 std::vector<double> choose_origins(Block block, size_t centred) {
   std::vector<double> origins(block.width);
-  std::vector<double> sample(std::min<size_t>(block.rows, 15));
+  std::vector<double> sample;
   for (size_t column = 0; column < centred; ++column) {
-    for (size_t row = 0; row < sample.size(); ++row) {
-      sample[row] = block.row(row)[column];
+    sample.clear();
+    for (size_t row = 0; row < block.rows && sample.size() < 15; ++row) {
+      if (!std::isnan(block.row(row)[column])) {
+        sample.push_back(block.row(row)[column]);
+      }
     }
     std::sort(sample.begin(), sample.end());
-    origins[column] = sample[sample.size() / 2];
+    origins[column] = sample.empty() ? 0 : sample[sample.size() / 2];
   }
   return origins;
 }
@@ -63,7 +68,7 @@ void Table::thin_out(size_t first, size_t count) {
 
 void Table::reserve(size_t rows, const std::string& file) {
   const double bytes = static_cast<double>(rows) * static_cast<double>(width_ * sizeof(float));
-  const double room = usable_memory() + static_cast<double>(rows_ * width_ * sizeof(float));
+  const double room = usable_memory() + static_cast<double>(values_.size() * sizeof(float));
   if (bytes > room) {
     throw InputError(
         file,
@@ -74,20 +79,71 @@ void Table::reserve(size_t rows, const std::string& file) {
   values_.resize(std::max(values_.size(), rows * width_));
 }
 
-void Table::hold_out(size_t count, std::uint64_t seed) {
-  const Permutation permutation(rows_, Random(seed, Stream::split));
+void Table::hold_out(const std::vector<bool>& held) {
   const TableView all = view();
-  std::vector<float> held;
-  held.reserve(count * width_);
+  std::vector<float> aside;
+  aside.reserve(std::count(held.begin(), held.end(), true) * width_);
   size_t kept = 0;
-  for (size_t row = 0; row < rows_ && count > 0; ++row) {
-    if (permutation(row) < count) {
-      held.insert(held.end(), all.row(row), all.row(row + 1));
+  for (size_t row = 0; row < rows_; ++row) {
+    if (held[row]) {
+      aside.insert(aside.end(), all.row(row), all.row(row + 1));
     } else {
       std::memmove(all.row(kept++), all.row(row), width_ * sizeof(float));
     }
   }
-  std::copy(held.begin(), held.end(), all.row(kept));
+  std::copy(aside.begin(), aside.end(), all.row(kept));
+}
+
+void Table::renumber(size_t column, std::span<const size_t> moves) {
+  for (size_t row = 0; row < rows_; ++row) {
+    if (float& value = view().row(row)[column]; value + origins_[column] >= 0) {
+      value = static_cast<float>(moves[static_cast<size_t>(value + origins_[column])]);
+    } else {
+      value += static_cast<float>(origins_[column]);
+    }
+  }
+  origins_[column] = 0;
+}
+
+void Table::encode(const Variables& inputs, const std::string& file) {
+  // Where each new column comes from, and which category it stands for.
+  std::vector<std::pair<size_t, std::optional<float>>> makings;
+  size_t column = 0;
+  for (const Variable& variable : inputs) {
+    for (size_t i = 0; i < std::max(variable.width, variable.categories.size()); ++i) {
+      makings.push_back(variable.categories.empty()
+                            ? std::pair(column + i, std::optional<float>())
+                            : std::pair(column, std::optional(static_cast<float>(i))));
+    }
+    column += variable.width;
+  }
+  for (; column < width_; ++column) {
+    makings.emplace_back(column, std::nullopt);
+  }
+  const size_t old_width = std::exchange(width_, makings.size());
+  const std::vector<double> old_origins = std::exchange(origins_, {});
+  for (const auto& [from, category] : makings) {
+    origins_.push_back(old_origins[from]);
+  }
+  reserve(rows_, file);
+  std::vector<float> old(old_width);
+  for (size_t row = rows_; row-- > 0;) {
+    std::copy_n(values_.data() + row * old_width, old_width, old.begin());
+    float* to = view().row(row);
+    for (const auto& [from, category] : makings) {
+      *to++ = !category || std::isnan(old[from]) ? old[from] : old[from] == *category ? 1.0F : 0.0F;
+    }
+  }
+}
+
+void Table::fill_gaps(std::span<const double> values) {
+  for (size_t row = 0; row < rows_; ++row) {
+    for (size_t column = 0; column < values.size(); ++column) {
+      if (float& value = view().row(row)[column]; std::isnan(value)) {
+        value = static_cast<float>(values[column] - origins_[column]);
+      }
+    }
+  }
 }
 
 Buffer Table::release() && {

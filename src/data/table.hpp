@@ -36,8 +36,14 @@ class Table {
   /// Of the rows from `first` on, keeps only `count`, evenly spaced.
   void thin_out(size_t first, size_t count);
 
-  /// Moves a seeded random choice of `count` rows to the end. Both parts keep their order.
-  void hold_out(size_t count, std::uint64_t seed);
+  /// Moves the marked rows to the end. Both parts keep their order.
+  void hold_out(const std::vector<bool>& held);
+  /// Replaces each index in a column by its entry in `moves`.
+  void renumber(size_t column, std::span<const size_t> moves);
+  /// Gives each text input a column for each of its categories. A gap becomes a gap in all of them.
+  void encode(const Variables& inputs, const std::string& file);
+  /// Replaces each gap in the first columns by that column's value.
+  void fill_gaps(std::span<const double> values);
 
   [[nodiscard]] TableView view() const { return {values_.data(), rows_, width_}; }
   [[nodiscard]] const std::vector<double>& origins() const { return origins_; }

@@ -1,1 +1,22 @@
 mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB)
+
+# A format whose library is not there is left out, and says so when it is asked for.
+function(mlptrain_optional_format folder package)
+  string(TOUPPER ${folder} name)
+  option(MLPTRAIN_${name} "Read ${name} files, if ${package} is installed" ON)
+  if(MLPTRAIN_${name})
+    pkg_check_modules(${package} IMPORTED_TARGET GLOBAL ${package})
+  endif()
+  if(MLPTRAIN_${name} AND ${package}_FOUND)
+    target_link_libraries(mlptrain_formats PRIVATE PkgConfig::${package})
+    return()
+  endif()
+  message(WARNING "${name} files are left out of this build, which has no ${package}.")
+  get_target_property(sources mlptrain_formats SOURCES)
+  list(FILTER sources EXCLUDE REGEX "/formats/${folder}/[^/]*$")
+  set_target_properties(mlptrain_formats PROPERTIES SOURCES "${sources}")
+  target_compile_definitions(mlptrain_formats PUBLIC MLPTRAIN_WITHOUT_${name})
+endfunction()
+
+mlptrain_optional_format(mat matio)
+mlptrain_optional_format(netcdf netcdf)

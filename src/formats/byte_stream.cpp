@@ -6,10 +6,33 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/machine.hpp"
+#include "base/text.hpp"
 #include "formats/files.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
+
+void check_unpacking(const std::string& file, double packed_bytes, double unpacked_bytes) {
+  constexpr double free_bytes = 256e6;
+  constexpr double most_growth = 400;
+  if (unpacked_bytes > free_bytes && unpacked_bytes > most_growth * packed_bytes) {
+    throw InputError(file,
+                     fmt::format("it unpacks to over {}, and over {} times its size",
+                                 format_bytes(free_bytes), most_growth),
+                     "If it does hold that much data, save it without compression.");
+  }
+}
+
+void check_room(const std::string& file, double bytes) {
+  constexpr double always_there = 16e6;
+  if (bytes > always_there && bytes > usable_memory()) {
+    throw InputError(file,
+                     fmt::format("it needs {} of memory, and {} is free", format_bytes(bytes),
+                                 format_bytes(usable_memory())),
+                     "Save it as HDF5 or NetCDF, which are read in parts.");
+  }
+}
 
 ByteStream::ByteStream(const std::filesystem::path& path)
     : name_(shown(path)), file_(nullptr, gzclose), head_(4096, '\0') {
@@ -33,6 +56,20 @@ size_t ByteStream::read(std::span<char> bytes) {
   return from_head + read_file(bytes.subspan(from_head));
 }
 
+std::string ByteStream::read_all() {
+  std::error_code error;
+  const size_t size = is_gzipped() ? 0 : std::filesystem::file_size(name_, error);
+  std::string bytes;
+  size_t count = 0;
+  for (size_t room = (error ? 0 : size) + 4096; count == bytes.size(); room = 2 * count) {
+    check_room(name_, static_cast<double>(room));
+    bytes.resize(room);
+    count += read(std::span(bytes).subspan(count));
+  }
+  bytes.resize(count);
+  return bytes;
+}
+
 size_t ByteStream::read_file(std::span<char> bytes) {
   const size_t count = gzfread(bytes.data(), 1, bytes.size(), file_.get());
   int code = Z_OK;
@@ -43,6 +80,11 @@ size_t ByteStream::read_file(std::span<char> bytes) {
   }
   if (code != Z_OK) {
     throw InputError(name_, "its gzip data is cut short or damaged", "Copy the file again.");
+  }
+  unpacked_bytes_ += static_cast<double>(count);
+  if (const z_off_t packed = is_gzipped() ? gzoffset(file_.get()) : -1;
+      packed > 0) {  // Not of a pipe.
+    check_unpacking(name_, static_cast<double>(packed), unpacked_bytes_);
   }
   return count;
 }

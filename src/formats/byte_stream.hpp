@@ -12,6 +12,11 @@ struct gzFile_s;
 
 namespace mlptrain {
 
+/// Throws an `InputError` if packed data swells as only padding does.
+void check_unpacking(const std::string& file, double packed_bytes, double unpacked_bytes);
+/// The same, if this much of a file does not fit in memory.
+void check_room(const std::string& file, double bytes);
+
 /// A file's bytes from front to back, unpacked if it is gzipped. It never seeks, so pipes work.
 class ByteStream {
  public:
@@ -24,6 +29,8 @@ class ByteStream {
 
   /// Fills `bytes` unless the file ends first, and returns the count.
   size_t read(std::span<char> bytes);
+  /// All that is left. Refuses what memory cannot hold.
+  std::string read_all();
 
  private:
   size_t read_file(std::span<char> bytes);
@@ -32,6 +39,7 @@ class ByteStream {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string head_;
   size_t head_taken_ = 0;
+  double unpacked_bytes_ = 0;
 };
 
 }  // namespace mlptrain

@@ -4,35 +4,35 @@
 
 #include <cmath>
 
+#include <map>
 #include "base/text.hpp"
+#include "data/words.hpp"
 #include "formats/hdf5/array_file.hpp"
-#include "formats/text/cells.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
 
 void refuse_text(const Source& source, Block block) {
-  const std::optional<std::string> text = source.first_text();
-  if (text && !is_missing(*text)) {
-    const auto is_nan = [](double value) { return std::isnan(value); };
-    const size_t at = std::find_if(block.values, block.row(block.rows), is_nan) - block.values;
+  if (const std::optional<std::string>& text = source.first_text()) {
+    const auto is_text = [](double value) { return std::isinf(value); };
+    const size_t at = std::find_if(block.values, block.row(block.rows), is_text) - block.values;
     throw InputError(
         source.place(at / block.width),
-        fmt::format("{} is not a number, and HDF5 arrays hold only numbers", quote(*text)),
-        "Replace the words by numbers.");
+        fmt::format("{} is not a number, though most of its column is", quote(*text)),
+        "Correct it or, if it is one, add --set data.decimal=. or the same with a comma.");
   }
 }
 
-size_t copy_array(Source& source, std::span<const Pick> picks, const std::string& name,
-                  hdf5::ArrayFile& file) {
+// Calls `take(block)` for all rows, and returns their number.
+template <class Take>
+size_t for_each_block(Source& source, std::span<const Pick> picks, const Take& take) {
   const size_t width = picks.back().slot + picks.back().columns.size();
-  const size_t array = file.add_array(name, width);
   std::vector<double> values(block_rows(width) * width);
   size_t total = 0;
   while (const size_t rows = source.read(picks, {values.data(), block_rows(width), width})) {
     refuse_text(source, {values.data(), rows, width});
-    file.append(array, {values.data(), rows, width});
+    take(Block{values.data(), rows, width});
     total += rows;
   }
   if (total == 0) {
@@ -42,6 +42,65 @@ size_t copy_array(Source& source, std::span<const Pick> picks, const std::string
   return total;
 }
 
+size_t copy_array(Source& source, size_t index, hdf5::ArrayFile& file) {
+  const Field& field = source.fields()[index];
+  const Pick all{index, {0, field.width}, 0, field.is_text};
+  if (!field.is_text) {
+    const size_t array = file.add_array(field.name, field.width);
+    return for_each_block(source, {&all, 1}, [&](Block block) { file.append(array, block); });
+  }
+  std::vector<std::string> texts;
+  const size_t rows = for_each_block(source, {&all, 1}, [&](Block block) {
+    for (const double cell : std::span(block.values, block.rows)) {
+      texts.push_back(std::isnan(cell) ? "" : source.word(index, cell));
+    }
+  });
+  file.add_texts(field.name, std::move(texts));
+  return rows;
+}
+
+// The layout that data/grid.cpp reads as a table.
+size_t copy_table(Source& source, hdf5::ArrayFile& file) {
+  std::vector<Pick> picks;
+  std::map<std::string, std::vector<std::string>> lists;
+  for (size_t index = 0; index < source.fields().size(); ++index) {
+    const Field& field = source.fields()[index];
+    if (field.is_aside && source.fields().size() > 1) {
+      continue;
+    }
+    picks.push_back({index, {0, 1}, picks.size(), field.is_text});
+    lists["names"].push_back(field.name);
+    if (field.is_text) {
+      lists["text_columns"].push_back(field.name);
+    }
+    if (field.is_identifier) {
+      lists["identifier_columns"].push_back(field.name);
+    }
+  }
+  if (!source.has_header() && !lists.contains("text_columns")) {
+    lists.clear();
+  }
+
+  const size_t array = file.add_array("/data", picks.size());
+  Words words;
+  const size_t rows = for_each_block(source, picks, [&](Block block) {
+    for (const Pick& pick : picks) {
+      for (size_t row = 0; pick.as_word && row < block.rows; ++row) {
+        double& cell = block.row(row)[pick.slot];
+        cell = std::isnan(cell) ? cell : words.index_of(source.word(pick.field, cell));
+      }
+    }
+    file.append(array, block);
+  });
+  if (!words.all().empty()) {
+    lists["words"] = words.all();
+  }
+  for (auto& [name, texts] : lists) {
+    file.add_texts(name, std::move(texts));
+  }
+  return rows;
+}
+
 }  // namespace
 
 size_t convert_to_hdf5(Source& source, const std::filesystem::path& output) {
@@ -49,22 +108,14 @@ size_t convert_to_hdf5(Source& source, const std::filesystem::path& output) {
   hdf5::ArrayFile file(output);
   size_t rows = 0;
   if (source.has_header() || !fields.front().rows) {
-    std::vector<Pick> picks;
-    std::vector<std::string> names;
-    for (size_t field = 0; field < fields.size(); ++field) {
-      if (!fields[field].is_aside || fields.size() == 1) {
-        picks.push_back({field, {0, 1}, picks.size()});
-        names.push_back(fields[field].name);
-      }
-    }
-    if (source.has_header()) {
-      file.add_texts("/names", names);
-    }
-    rows = copy_array(source, picks, "/data", file);
+    rows = copy_table(source, file);
   } else {
+    const bool has_data = std::any_of(fields.begin(), fields.end(),
+                                      [](const Field& field) { return !field.is_aside; });
     for (size_t field = 0; field < fields.size(); ++field) {
-      const Pick all{field, {0, fields[field].width}, 0};
-      rows = std::max(rows, copy_array(source, {&all, 1}, fields[field].name, file));
+      if (!fields[field].is_aside || !has_data) {
+        rows = std::max(rows, copy_array(source, field, file));
+      }
     }
   }
   file.commit();

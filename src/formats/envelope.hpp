@@ -2,6 +2,7 @@
 
 #include "formats/hdf5/reader.hpp"
 #include "formats/hdf5/writer.hpp"
+#include "train/state.hpp"
 
 /// What models and both kinds of checkpoint have in common.
 namespace mlptrain {
@@ -19,6 +20,21 @@ Heading read_heading(hdf5::Reader& file);
 std::string seal(hdf5::Writer& file);
 /// Throws unless all of the file has been read, and is as it was written.
 void check_seal(hdf5::Reader& file);
+
+/// Calls `visit(name, pointer to member)` for each counter, in the order of the files.
+template <class Visit>
+void for_each_counter(const Visit& visit) {
+  visit("step", &Counters::step);
+  visit("seconds", &Counters::seconds);
+  visit("first_loss", &Counters::first_loss);
+  visit("reported_loss", &Counters::reported_loss);
+  visit("reported_step", &Counters::reported_step);
+  visit("loss_sum", &Counters::loss_sum);
+  visit("best_loss", &Counters::best_loss);
+  visit("best_step", &Counters::best_step);
+  visit("stale_reports", &Counters::stale_reports);
+  visit("rate_cuts", &Counters::rate_cuts);
+}
 
 /// The type that a counter has in a file.
 template <class T>

@@ -7,37 +7,23 @@
 #include <cstdint>
 
 #include "base/text.hpp"
+#include "formats/elements.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
 
-template <class T>
-void decode(const char* bytes, size_t count, double* values) {
-  for (size_t i = 0; i < count; ++i, bytes += sizeof(T)) {
-    std::array<char, sizeof(T)> little_endian{};
-    std::reverse_copy(bytes, bytes + sizeof(T), little_endian.begin());
-    values[i] = static_cast<double>(std::bit_cast<T>(little_endian));
-  }
+std::optional<Element> idx_element(char code) {
+  constexpr std::string_view kinds = "ui iiff";  // for the codes from 8 on
+  constexpr std::array<size_t, 7> sizes{1, 1, 0, 2, 4, 4, 8};
+  const size_t at = static_cast<size_t>(code) - 8;
+  return at < kinds.size() ? element_type(kinds[at], sizes.at(at), true) : std::nullopt;
 }
 
-struct ElementType {
-  char code;
-  size_t size;
-  void (*decode)(const char*, size_t, double*);
-};
-
-constexpr std::array<ElementType, 6> element_types{{{0x08, 1, decode<std::uint8_t>},
-                                                    {0x09, 1, decode<std::int8_t>},
-                                                    {0x0B, 2, decode<std::int16_t>},
-                                                    {0x0C, 4, decode<std::int32_t>},
-                                                    {0x0D, 4, decode<float>},
-                                                    {0x0E, 8, decode<double>}}};
-
-const ElementType* element_type(char code) {
-  const auto* type = std::find_if(element_types.begin(), element_types.end(),
-                                  [&](const ElementType& entry) { return entry.code == code; });
-  return type == element_types.end() ? nullptr : type;
+void decode(const Element& type, const char* bytes, size_t count, double* values) {
+  for (size_t i = 0; i < count; ++i) {
+    values[i] = type.read(bytes + i * type.size);
+  }
 }
 
 class Idx final : public ArraySource {
@@ -45,9 +31,10 @@ class Idx final : public ArraySource {
   explicit Idx(ByteStream stream)
       : ArraySource(stream.name()),
         stream_(std::move(stream)),
-        type_(*element_type(stream_.head()[2])) {
+        type_(idx_element(stream_.head()[2]).value()) {
     std::vector<double> sizes(static_cast<unsigned char>(stream_.head()[3]));
-    decode<std::uint32_t>(take(4 + 4 * sizes.size()) + 4, sizes.size(), sizes.data());
+    decode(element_type('u', 4, true).value(), take(4 + 4 * sizes.size()) + 4, sizes.size(),
+           sizes.data());
     double width = 1;
     for (const double size : std::span(sizes).subspan(1)) {
       width *= size;
@@ -58,6 +45,8 @@ class Idx final : public ArraySource {
     }
     fields_.push_back({sizes.size() == 1 ? "labels" : "images", static_cast<size_t>(width),
                        static_cast<size_t>(sizes.front())});
+    fields_.back().is_float32 = type_.is_float32;
+    fields_.back().shape.assign(sizes.begin(), sizes.end());
   }
 
   [[nodiscard]] std::string format() const override { return "IDX"; }
@@ -68,8 +57,8 @@ class Idx final : public ArraySource {
     const char* bytes = take(block.rows * row_bytes);
     for (size_t row = 0; row < block.rows; ++row, bytes += row_bytes) {
       for (const Pick& pick : picks) {
-        type_.decode(bytes + pick.columns.begin * type_.size, pick.columns.size(),
-                     block.row(row) + pick.slot);
+        decode(type_, bytes + pick.columns.begin * type_.size, pick.columns.size(),
+               block.row(row) + pick.slot);
       }
     }
     // Reading on is also what makes zlib check the file's CRC.
@@ -89,15 +78,14 @@ class Idx final : public ArraySource {
   }
 
   ByteStream stream_;
-  ElementType type_;
+  Element type_;
   std::vector<char> bytes_;
 };
 
 }  // namespace
 
 bool is_idx(std::string_view head) {
-  return head.size() >= 4 && head[0] == 0 && head[1] == 0 && element_type(head[2]) != nullptr &&
-         head[3] != 0;
+  return head.size() >= 4 && head[0] == 0 && head[1] == 0 && idx_element(head[2]) && head[3] != 0;
 }
 
 std::unique_ptr<Source> open_idx(ByteStream stream) {

@@ -23,21 +23,10 @@ void for_each_field(Members& members, const Columns& columns) {
       members, "backend", [](auto& member) -> auto& { return member.backend; });
   columns.lists(
       members, "metrics", [](auto& member) -> auto& { return member.metrics; });
-  columns.numbers(
-      members, "step", [](auto& member) -> auto& { return member.training.counters.step; });
-  columns.numbers(
-      members, "seconds", [](auto& member) -> auto& { return member.training.counters.seconds; });
-  columns.numbers(
-      members, "first_loss",
-      [](auto& member) -> auto& { return member.training.counters.first_loss; });
-  columns.numbers(
-      members, "reported_loss",
-      [](auto& member) -> auto& { return member.training.counters.reported_loss; });
-  columns.numbers(
-      members, "reported_step",
-      [](auto& member) -> auto& { return member.training.counters.reported_step; });
-  columns.numbers(
-      members, "loss_sum", [](auto& member) -> auto& { return member.training.counters.loss_sum; });
+  for_each_counter([&](const std::string& name, auto counter) {
+    columns.numbers(
+        members, name, [=](auto& member) -> auto& { return member.training.counters.*counter; });
+  });
   columns.lists(
       members, "parameters", [](auto& member) -> auto& { return member.training.parameters; });
   columns.lists(
@@ -46,6 +35,9 @@ void for_each_field(Members& members, const Columns& columns) {
   columns.lists(
       members, "second_moments",
       [](auto& member) -> auto& { return member.training.second_moments; });
+  columns.lists(
+      members, "best_parameters",
+      [](auto& member) -> auto& { return member.training.best_parameters; });
 }
 
 template <class Field>

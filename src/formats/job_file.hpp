@@ -14,7 +14,7 @@ struct MemberState {
   enum Stage { unfinished, finished, failed };  // The values are part of the format.
 
   Stage stage = unfinished;
-  std::string reason;  ///< Why it failed.
+  std::string reason;  ///< Why it failed, or finished early.
   /// Arrays that are of no more use are empty, as are those of a member that has not started.
   TrainingState training;
   std::vector<double> metrics;  ///< Its latest on the validation rows, in the order of a `Score`.

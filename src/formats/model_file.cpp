@@ -103,26 +103,121 @@ void write_side(Writer& file, const std::string& group, const Variables& variabl
   file.write<std::int64_t>(group + "/widths", widths);
   file.write<double>(group + "/offset", scaling.offsets);
   file.write<double>(group + "/scale", scaling.scales);
+  for (size_t i = 0; i < variables.size(); ++i) {
+    if (!variables[i].categories.empty()) {
+      file.write_texts(fmt::format("{}/categories/{}", group, i), variables[i].categories);
+    }
+  }
 }
 
-void read_side(Reader& file, const std::string& group, size_t columns, Variables& variables,
-               Scaling& scaling) {
+std::vector<double> read_doubles(Reader& file, const std::string& path) {
+  double count = 1;
+  for (const size_t size : file.dimensions(path)) {
+    count *= static_cast<double>(size);
+  }
+  check_room(file.name(), count * sizeof(double));
+  std::vector<double> values(static_cast<size_t>(count));
+  file.read(path, std::span(values));
+  return values;
+}
+
+void read_side(Reader& file, const std::string& group, Variables& variables, Scaling& scaling) {
   const std::vector<std::string> names = file.read_texts(group + "/names");
   std::vector<std::int64_t> widths(names.size());
   file.read(group + "/widths", std::span(widths));
+  scaling.offsets = read_doubles(file, group + "/offset");
+  scaling.scales = read_doubles(file, group + "/scale");
+  const bool has_text = file.has(group + "/categories");
   for (size_t i = 0; i < names.size(); ++i) {
-    variables.push_back({names[i], std::clamp<size_t>(widths[i], 1, columns + 1)});
+    variables.push_back({names[i], std::clamp<size_t>(widths[i], 1, most_columns)});
+    if (const std::string path = fmt::format("{}/categories/{}", group, i);
+        has_text && file.has(path)) {
+      variables.back().categories = file.read_texts(path);
+    }
   }
-  if (total_width(variables) != columns) {
-    file.fail(fmt::format("{} does not fit the layers", group));
+  if (encoded_width(variables) != scaling.size() || scaling.scales.size() != scaling.size()) {
+    file.fail(fmt::format("the parts of {} do not fit each other", group));
   }
-  scaling = {std::vector<double>(columns), std::vector<double>(columns)};
-  file.read(group + "/offset", std::span(scaling.offsets));
-  file.read(group + "/scale", std::span(scaling.scales));
+}
+
+// Calls `visit(path, values)` for each list of numbers that a model may lack.
+template <class SomeModel, class Visit>
+void for_each_extra(SomeModel& model, const Visit& visit) {
+  visit("/inputs/mean", model.input_facts.means);
+  visit("/inputs/min", model.input_facts.least);
+  visit("/inputs/max", model.input_facts.most);
+  visit("/projection/centre", model.projection.centre);
+  visit("/projection/matrix", model.projection.matrix);
+}
+
+// Each is left out while it has its default.
+void write_extras(Writer& file, const Model& model) {
+  for_each_extra(model, [&](const std::string& path, const std::vector<double>& values) {
+    const size_t columns = model.input_scaling.size();
+    if (!values.empty()) {
+      file.write<double>(path, values,
+                         &values == &model.projection.matrix
+                             ? std::vector{values.size() / columns, columns}
+                             : std::vector{columns});
+    }
+  });
+  if (model.missing != Missing::error) {
+    file.text_attribute("missing", missing_names.at(static_cast<size_t>(model.missing)));
+  }
+  if (model.loss == Loss::huber) {
+    file.attribute("huber_delta", model.huber_delta);
+  }
+  if (model.schema.by_column) {
+    file.text_attribute("samples", "columns");
+  }
+  if (!model.schema.sample_dims.empty()) {
+    file.write_texts("/inputs/sample_dims", model.schema.sample_dims);
+  }
+}
+
+template <class Enum, size_t Count>
+Enum read_choice(Reader& file, const char* attribute, const std::array<const char*, Count>& names) {
+  const std::string text = file.text_attribute(attribute);
+  const size_t index = std::find(names.begin(), names.end(), text) - names.begin();
+  if (index == Count) {
+    file.fail(fmt::format("its {} is {}, which is unknown", attribute, quote(text)));
+  }
+  return static_cast<Enum>(index);
+}
+
+void read_extras(Reader& file, Model& model) {
+  for_each_extra(model, [&](const std::string& path, std::vector<double>& values) {
+    values = file.has(path) ? read_doubles(file, path) : values;
+  });
+  if (file.has_attribute("missing")) {
+    model.missing = read_choice<Missing>(file, "missing", missing_names);
+  }
+  if (model.loss == Loss::huber) {
+    model.huber_delta = file.attribute<double>("huber_delta");
+  }
+  model.schema.by_column =
+      file.has_attribute("samples") && file.text_attribute("samples") == "columns";
+  if (file.has("/inputs/sample_dims")) {
+    model.schema.sample_dims = file.read_texts("/inputs/sample_dims");
+  }
+}
+
+bool parts_fit(const Model& model) {
+  const Shape& shape = model.network.shape;
+  const InputFacts& facts = model.input_facts;
+  const Projection& projection = model.projection;
+  const size_t columns = model.input_scaling.size();
+  const size_t known = facts.means.empty() && model.missing != Missing::mean ? 0 : columns;
+  return (projection.empty() ? shape.inputs() == columns
+                             : projection.centre.size() == columns &&
+                                   projection.matrix.size() == shape.inputs() * columns) &&
+         facts.means.size() == known && facts.least.size() == known && facts.most.size() == known &&
+         model.target_scaling.size() == target_count(model.loss, shape.outputs()) &&
+         (!model.is_classifier() || model.schema.classes.size() == shape.outputs());
 }
 
 void write_model(Writer& file, const Model& model, std::span<const float> parameters) {
-  file.text_attribute("activation", "relu");
+  file.text_attribute("activation", activation_name(model.network.shape.activation()));
   file.text_attribute("loss", loss_name(model.loss));
   file.attribute<std::int64_t>("has_header", model.schema.has_header ? 1 : 0);
   write_layers(file, model.network.shape, parameters, 0);
@@ -134,61 +229,57 @@ void write_model(Writer& file, const Model& model, std::span<const float> parame
   if (model.is_classifier()) {
     file.write_texts("/targets/classes", model.schema.classes);
   }
+  write_extras(file, model);
 }
 
 Model read_model(Reader& file) {
   Model model;
-  file.text_attribute("activation");
-  model.loss =
-      file.text_attribute("loss") == loss_name(Loss::mse) ? Loss::mse : Loss::cross_entropy;
+  const auto activation = read_choice<Activation>(file, "activation", activation_names);
+  model.loss = read_choice<Loss>(file, "loss", loss_names);
   model.schema.has_header = file.attribute<std::int64_t>("has_header") != 0;
   model.network = read_layers(file);
-  const Shape& shape = model.network.shape;
+  const Shape& shape = model.network.shape = Shape(model.network.shape.widths(), activation);
   for (size_t member = 1; file.has(fmt::format("/members/{}", member)); ++member) {
     model.other_members.push_back(read_parameters(file, shape, member));
   }
-  read_side(file, "/inputs", shape.inputs(), model.schema.inputs, model.input_scaling);
-  read_side(file, "/targets", target_count(model.loss, shape.outputs()), model.schema.targets,
-            model.target_scaling);
+  read_side(file, "/inputs", model.schema.inputs, model.input_scaling);
+  read_side(file, "/targets", model.schema.targets, model.target_scaling);
   if (model.is_classifier()) {
     model.schema.classes = file.read_texts("/targets/classes");
-    if (model.schema.classes.size() != shape.outputs()) {
-      file.fail("its classes do not fit the last layer");
-    }
+  }
+  read_extras(file, model);
+  if (!parts_fit(model)) {
+    file.fail("its columns do not fit its layers");
   }
   return model;
 }
 
-// Calls `visit(name, member)` for each counter.
-template <class SomeCounters, class Visit>
-void for_each_counter(SomeCounters& counters, const Visit& visit) {
-  visit("step", counters.step);
-  visit("seconds", counters.seconds);
-  visit("first_loss", counters.first_loss);
-  visit("reported_loss", counters.reported_loss);
-  visit("reported_step", counters.reported_step);
-  visit("loss_sum", counters.loss_sum);
-}
-
 void write_state(Writer& file, const TrainingState& state) {
-  for_each_counter(state.counters, [&]<class T>(const std::string& name, T value) {
-    const auto stored = static_cast<Stored<T>>(value);
+  for_each_counter([&]<class T>(const std::string& name, T Counters::*counter) {
+    const auto stored = static_cast<Stored<T>>(state.counters.*counter);
     file.write("/training/" + name, std::span(&stored, 1));
   });
   file.write<float>("/training/first_moments", state.first_moments);
   file.write<float>("/training/second_moments", state.second_moments);
+  if (!state.best_parameters.empty()) {
+    file.write<float>("/training/best_parameters", state.best_parameters);
+  }
 }
 
 TrainingState read_state(Reader& file, const Network& network) {
   const std::vector<float> zeros(network.parameters.size());
   TrainingState state{{}, network.parameters, zeros, zeros};
-  for_each_counter(state.counters, [&]<class T>(const std::string& name, T& value) {
+  for_each_counter([&]<class T>(const std::string& name, T Counters::*counter) {
     Stored<T> stored{};
     file.read("/training/" + name, std::span(&stored, 1));
-    value = static_cast<T>(stored);
+    state.counters.*counter = static_cast<T>(stored);
   });
   file.read("/training/first_moments", std::span(state.first_moments));
   file.read("/training/second_moments", std::span(state.second_moments));
+  if (file.has("/training/best_parameters")) {
+    state.best_parameters = zeros;
+    file.read("/training/best_parameters", std::span(state.best_parameters));
+  }
   return state;
 }
 

@@ -4,9 +4,15 @@
 
 #include <array>
 
+#include <algorithm>
 #include "formats/hdf5/arrays.hpp"
 #include "formats/idx.hpp"
+#include "formats/mat/mat.hpp"
+#include "formats/netcdf/netcdf.hpp"
+#include "formats/numpy/arrays.hpp"
+#include "formats/numpy/npy.hpp"
 #include "formats/text/delimited.hpp"
+#include "formats/text/libsvm.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -18,40 +24,78 @@ struct Foreign {
   const char* remedy;
 };
 
-constexpr std::array<Foreign, 6> foreign_formats{{
-    {"MATLAB ", "a MAT file", "In MATLAB, save it with writematrix([X Y], 'data.csv')."},
-    {"\x93NUMPY", "a NumPy file", "Save it with numpy.savetxt('data.csv', array, delimiter=',')."},
-    {"PK\x03\x04", "a ZIP archive, such as .xlsx or .npz", "Save the table in it as CSV."},
-    {"\xD0\xCF\x11\xE0", "an Excel workbook", "Save the sheet as CSV."},
-    {"PAR1\x15", "a Parquet file", "Convert it with pandas.read_parquet(file).to_csv('data.csv')."},
-    {"CDF\x01", "a classic NetCDF file", "Convert it to HDF5 with nccopy -k nc4."},
+constexpr std::array<Foreign, 11> foreign_formats{{
+    {"\xD0\xCF\x11\xE0", "an Excel workbook",
+     "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv')."},
+    {"PAR1\x15", "a Parquet file", "Run pandas.read_parquet(file).to_csv('data.csv')."},
+    {"ARROW1", "an Arrow file", "Run pandas.read_feather(file).to_csv('data.csv')."},
+    {"\x80\x04\x95", "a Python pickle", "Save the arrays in it with numpy.savez."},
+    {"\x80\x05\x95", "a Python pickle", "Save the arrays in it with numpy.savez."},
+    {"RDX3\n", "an R workspace", "In R, run write.csv(table, 'data.csv')."},
+    {"# Created by Octave", "in Octave's text format", "In Octave, run save -v7 data.mat."},
+    {"Octave-1-", "in Octave's binary format", "In Octave, run save -v7 data.mat."},
+    {"BZh91AY", "packed by bzip2", "Unpack it with bunzip2."},
+    {"\xFD\x37zXZ", "packed by xz", "Unpack it with unxz."},
+    {"\x28\xB5\x2F\xFD", "packed by Zstandard", "Unpack it with unzstd."},
 }};
+
+bool is_mat(std::string_view head) {
+  constexpr size_t order_mark_at = 126;
+  const std::string_view mark = head.substr(std::min(head.size(), order_mark_at), 2);
+  return head.starts_with("MATLAB ") && (mark == "IM" || mark == "MI");
+}
+
+bool is_classic_netcdf(std::string_view head) {
+  return head.starts_with("CDF\x01") || head.starts_with("CDF\x02") || head.starts_with("CDF\x05");
+}
+
+// These formats are read by libraries that move about in the file.
+std::unique_ptr<Source> open_by_library(const std::filesystem::path& path, const ByteStream& stream,
+                                        const ReadOptions& options) {
+  if (stream.is_gzipped() || !std::filesystem::is_regular_file(path)) {
+    throw InputError(stream.name(), "MAT, HDF5 and NetCDF cannot be read through gzip or a pipe",
+                     "Unpack it into a file with gunzip.");
+  }
+  if (is_mat(stream.head())) {
+    return open_mat(path, options);
+  }
+  return is_classic_netcdf(stream.head()) || is_netcdf4(path) ? open_netcdf(path, options)
+                                                              : open_hdf5_arrays(path, options);
+}
 
 }  // namespace
 
-std::unique_ptr<Source> open_data(const std::filesystem::path& path) {
+std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadOptions& options) {
   ByteStream stream(path);
   const std::string_view head = stream.head();
   for (const Foreign& format : foreign_formats) {
-    if (head.starts_with(format.signature) && head.find('\0') != std::string_view::npos) {
+    if (head.starts_with(format.signature)) {
       throw InputError(stream.name(),
-                       fmt::format("this is {}, and mlptrain reads CSV, HDF5 and IDX", format.what),
+                       fmt::format("this is {}, which mlptrain does not read", format.what),
                        format.remedy);
     }
   }
-  if (is_hdf5(head)) {
-    if (stream.is_gzipped()) {
-      throw InputError(stream.name(), "HDF5 cannot be read through gzip", "Unpack it with gunzip.");
-    }
-    return open_hdf5_arrays(path);
+  if (is_mat(head) || is_hdf5(head) || is_classic_netcdf(head)) {
+    return open_by_library(path, stream, options);
   }
-  return is_idx(head) ? open_idx(std::move(stream)) : open_delimited(std::move(stream));
+  if (head.starts_with(npy_signature)) {
+    return open_npy(std::move(stream), options);
+  }
+  if (head.starts_with("PK\x03\x04")) {
+    return open_npz(std::move(stream), options);
+  }
+  if (is_idx(head)) {
+    return open_idx(std::move(stream));
+  }
+  return options.delimiter == 0 && is_libsvm(head) ? open_libsvm(std::move(stream))
+                                                   : open_delimited(std::move(stream), options);
 }
 
 std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
-                           const std::vector<std::filesystem::path>& targets_files) {
-  const auto opener = [](const std::filesystem::path& path) -> OpenSource {
-    return [path] { return open_data(path); };
+                           const std::vector<std::filesystem::path>& targets_files,
+                           const ReadOptions& options) {
+  const auto opener = [&](const std::filesystem::path& path) -> OpenSource {
+    return [path, options] { return open_data(path, options); };
   };
   std::vector<Part> parts;
   for (size_t i = 0; i < files.size(); ++i) {

@@ -4,10 +4,13 @@
 
 #include <charconv>
 
+#include <cmath>
 #include "base/text.hpp"
 #include "data/classes.hpp"
 #include "formats/files.hpp"
 #include "formats/hdf5/array_file.hpp"
+#include "formats/mat/mat.hpp"
+#include "formats/numpy/npy.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
 
@@ -33,7 +36,9 @@ class CsvWriter final : public TableWriter {
     for (size_t row = 0; row < block.rows; ++row) {
       for (size_t column = 0; column < block.width; ++column) {
         const double value = block.row(row)[column];
-        if (column == 0 && !table_.labels.empty()) {
+        if (std::isnan(value)) {
+          text += "NaN";
+        } else if (column == 0 && !table_.labels.empty()) {
           text += table_.labels[static_cast<size_t>(value)];
         } else {
           text.append(digits.data(),
@@ -54,19 +59,17 @@ class CsvWriter final : public TableWriter {
   OutputTable table_;
 };
 
-class Hdf5TableWriter final : public TableWriter {
+// For formats that hold only numbers. Labels that are numbers stand for themselves, and words stay
+// indices into the list of classes.
+class NumericWriter : public TableWriter {
  public:
-  Hdf5TableWriter(const std::filesystem::path& path, const OutputTable& table) : file_(path) {
-    std::vector<std::string> names;
+  explicit NumericWriter(const OutputTable& table) : lists_{{"names", {}}} {
     for (const OutputColumn& column : table.columns) {
-      names.push_back(column.name);
+      lists_[0].texts.push_back(column.name);
     }
-    file_.add_array("/predictions", names.size());
-    file_.add_texts("/names", names);
     if (!table.labels.empty()) {
-      file_.add_texts("/classes", table.labels);
+      lists_.push_back({"classes", table.labels});
     }
-    // Labels that are numbers stand for themselves. Words stay indices into /classes.
     if (std::all_of(table.labels.begin(), table.labels.end(), label_value)) {
       for (const std::string& label : table.labels) {
         label_values_.push_back(label_value(label).value_or(0));
@@ -74,18 +77,82 @@ class Hdf5TableWriter final : public TableWriter {
     }
   }
 
-  void write(Block block) override {
+  void write(Block block) final {
     for (size_t row = 0; row < block.rows && !label_values_.empty(); ++row) {
-      *block.row(row) = label_values_[static_cast<size_t>(*block.row(row))];
+      double& label = *block.row(row);
+      label = std::isnan(label) ? label : label_values_[static_cast<size_t>(label)];
     }
-    file_.append(0, block);
+    append(block);
+    rows_ += block.rows;
   }
 
+ protected:
+  virtual void append(Block block) = 0;
+
+  [[nodiscard]] size_t rows() const { return rows_; }
+  [[nodiscard]] size_t width() const { return lists_[0].texts.size(); }
+  [[nodiscard]] const std::vector<TextList>& lists() const { return lists_; }
+
+ private:
+  std::vector<TextList> lists_;
+  std::vector<double> label_values_;
+  size_t rows_ = 0;
+};
+
+class Hdf5Writer final : public NumericWriter {
+ public:
+  Hdf5Writer(const std::filesystem::path& path, const OutputTable& table)
+      : NumericWriter(table), file_(path) {
+    file_.add_array("/predictions", width());
+    for (const TextList& list : lists()) {
+      file_.add_texts(list.name, list.texts);
+    }
+  }
+
+  void append(Block block) override { file_.append(0, block); }
   void commit() override { file_.commit(); }
 
  private:
   hdf5::ArrayFile file_;
-  std::vector<double> label_values_;
+};
+
+class NpyWriter final : public NumericWriter {
+ public:
+  NpyWriter(const std::filesystem::path& path, const OutputTable& table)
+      : NumericWriter(table), file_(path) {
+    file_.write(npy_header(0, 0));
+  }
+
+  void append(Block block) override {
+    file_.write(
+        {reinterpret_cast<const char*>(block.values), block.rows * block.width * sizeof(double)});
+  }
+
+  void commit() override {
+    file_.seek(0);
+    file_.write(npy_header(rows(), width()));
+    file_.commit();
+  }
+
+ private:
+  AtomicFile file_;
+};
+
+class MatWriter final : public NumericWriter {
+ public:
+  MatWriter(std::filesystem::path path, const OutputTable& table)
+      : NumericWriter(table), path_(std::move(path)) {}
+
+  void append(Block block) override {
+    values_.insert(values_.end(), block.values, block.row(block.rows));
+  }
+  void commit() override {
+    write_mat(path_, "predictions", {values_.data(), rows(), width()}, lists());
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::vector<double> values_;
 };
 
 }  // namespace
@@ -108,10 +175,16 @@ std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, Out
     return std::make_unique<CsvWriter>(path, std::move(table));
   }
   if (extension == ".h5" || extension == ".hdf5") {
-    return std::make_unique<Hdf5TableWriter>(path, table);
+    return std::make_unique<Hdf5Writer>(path, table);
+  }
+  if (extension == ".mat") {
+    return std::make_unique<MatWriter>(path, table);
+  }
+  if (extension == ".npy") {
+    return std::make_unique<NpyWriter>(path, table);
   }
   throw InputError(shown(path), "its extension names no format that can be written",
-                   "End the name with .csv or .h5.");
+                   "End the name with .csv, .h5, .mat or .npy.");
 }
 
 }  // namespace mlptrain

@@ -45,7 +45,7 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
   if (dataset.catalog && first.train.loss == Loss::cross_entropy) {
     dataset.schema.classes = find_classes(here, first, dataset.schema);
   }
-  Forecast result{dataset.shape(first.model.hidden)};
+  Forecast result{dataset.shape(first)};
   EngineOptions engine = first.engine;
   engine.threads = 1;
   const Recipe own = first_plan(first, dataset, 1).recipe(first, result.shape);
@@ -66,7 +66,7 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
                     .is_measured = each <= here.share.cores};
     if (outlook.is_measured) {
       const BackendKind backend = choose_backend(
-          engine.backend, {result.shape, recipe.loss, divide_up(outlook.batch_size, each)});
+          engine.backend, {result.shape, recipe.objective, divide_up(outlook.batch_size, each)});
       const size_t cores = count == ranks ? std::max<size_t>(1, here.share.cores / count) : 1;
       outlook.threads = first.engine.threads > 0
                             ? first.engine.threads

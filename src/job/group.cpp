@@ -2,6 +2,7 @@
 
 #include "config/members.hpp"
 #include "parallel/agreement.hpp"
+#include "run/first_model.hpp"
 #include "run/summary.hpp"
 
 namespace mlptrain {
@@ -65,11 +66,9 @@ bool Group::work(double seconds, size_t steps) {
   while (!queue_.empty() && (steps == 0 || taken < steps)) {
     Member& member = queue_.front();
     const size_t before = member.state.training.counters.step;
-    constexpr double a_moment = 1e-9;  // Zero would mean no limit.
     Ending ending = Ending::finished;
     try {
-      ending = train(member, seconds > 0 ? std::max(a_moment, seconds - watch.seconds()) : 0,
-                     steps > 0 ? steps - taken : 0);
+      ending = train(member, seconds - watch.seconds(), steps > 0 ? steps - taken : 0);
     } catch (const AgreedError<SettingError>& error) {
       fail(member.state, error.what());  // Too large for memory, which the others need not be.
     }
@@ -79,7 +78,7 @@ bool Group::work(double seconds, size_t steps) {
     if (member.state.stage == MemberState::unfinished) {
       return ending != Ending::interrupted;
     }
-    steps_of_ended_ += member.state.training.counters.step;
+    steps_of_ended_ += member.plan.steps(member_config(config_, member.index));
     queue_.pop_front();
   }
   return true;
@@ -91,7 +90,7 @@ std::vector<Member> Group::take_news() {
 
 Ending Group::train(Member& member, double seconds, size_t steps) {
   const Config config = member_config(config_, member.index);
-  const Recipe recipe = member.plan.recipe(config, Shape(member.widths));
+  const Recipe recipe = member.plan.recipe(config, Shape(member.widths, config.model.activation));
   const Deployment deployment = deploy(site_, config.engine, recipe.demand());
   MemberState& state = member.state;
   state.ranks = site_.world.size();
@@ -102,7 +101,7 @@ Ending Group::train(Member& member, double seconds, size_t steps) {
   Feed feed(table.training(config.data.shards), table.validation(deployment.topology.seat()));
   Trainer trainer(deployment, recipe, feed.training());
   if (site_.world.is_root() && state.training.parameters.empty()) {
-    state.training.parameters = initialise(recipe.shape, config.model.init, config.seed).parameters;
+    state.training.parameters = first_network(config, recipe.shape).parameters;
   }
   trainer.restore(state.training);
 
@@ -110,10 +109,12 @@ Ending Group::train(Member& member, double seconds, size_t steps) {
                             .report_every = member.plan.pins.report_every,
                             .seconds_left = seconds,
                             .pause_at = steps > 0 ? state.training.counters.step + steps : 0,
-                            .validates = member.plan.validation_rows > 0};
+                            .validates = member.plan.validation_rows > 0,
+                            .patience = config.validation.patience};
   const Scaling& targets = tables_.facts[member.table].target_scaling;
   Scribe scribe(member, targets, observer_, shows_ ? std::optional(steps_of_ended_) : std::nullopt);
-  const Outcome outcome = run_loop(trainer, feed, timetable, state.training.counters, scribe);
+  const Outcome outcome = run_loop(trainer, feed, timetable, state.training.counters,
+                                   state.training.best_parameters, scribe);
 
   state.training.counters = outcome.counters;
   state.metrics.clear();
@@ -123,9 +124,11 @@ Ending Group::train(Member& member, double seconds, size_t steps) {
   }
   if (outcome.failed()) {
     fail(state, reason_for(outcome.ending) + outcome.culprit);
-  } else if (outcome.ending == Ending::finished) {
+  } else if (status_of(outcome.ending) == Status::finished) {
+    state.reason = reason_for(outcome.ending);
     state.stage = MemberState::finished;
-    state.training = {outcome.counters, std::move(state.training.parameters)};
+    state.training = {outcome.counters,
+                      site_.world.is_root() ? trainer.parameters() : std::vector<float>()};
   }
   return outcome.ending;
 }

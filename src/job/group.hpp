@@ -20,8 +20,8 @@ class Group {
   Group(const Site& site, const Config& config, Tables tables, std::vector<Member> queue,
         Observer& observer, bool shows);
 
-  /// Collective: works until the queue is empty, or a limit above 0 is reached. Returns false if a
-  /// signal stopped it.
+  /// Collective: works until the queue is empty, the seconds are over, or it has taken `steps`,
+  /// unless that is 0. Returns false if a signal stopped it.
   bool work(double seconds, size_t steps);
 
   /// The members that it has worked on since the last call. Only the group's root has their arrays.

@@ -90,17 +90,14 @@ class JobStart {
   // Works until the next checkpoint.
   std::optional<Ending> take_turn(Group& group, const Communicator& ranks) {
     const double limit = request_.time_limit();
-    double seconds = config_.checkpoint.every_seconds;
-    if (limit > 0) {
-      seconds = std::clamp(limit - since_start_.seconds(), 1e-9,
-                           seconds > 0 ? std::max(seconds, 1e-9) : limit + 1e-9);
-    }
+    const double interval = config_.checkpoint.every_seconds;
+    double seconds = std::min(limit - since_start_.seconds(), interval > 0 ? interval : HUGE_VAL);
     world_.broadcast(seconds);
     const Stopwatch turn;
     observer_.expect_silence(0);
     const bool signalled =
         !group.work(seconds, config_.checkpoint.every_steps) || observer_.wants_stop();
-    observer_.expect_silence(seconds > 0 ? std::max(0.0, seconds - turn.seconds()) : HUGE_VAL);
+    observer_.expect_silence(std::max(0.0, seconds - turn.seconds()));
 
     std::vector<std::vector<Member>> news{group.take_news()};
     if (world_.is_root()) {
@@ -120,7 +117,7 @@ class JobStart {
       ledger_->save();
       if (ledger_->count_unfinished() == 0) {
         ending = Ending::finished;
-      } else if (interrupted || (limit > 0 && since_start_.seconds() >= limit)) {
+      } else if (interrupted || since_start_.seconds() >= limit) {
         ending = interrupted ? Ending::interrupted : Ending::out_of_time;
       }
     });

@@ -23,6 +23,18 @@ size_t total_steps(const std::vector<MemberState>& states) {
   return steps;
 }
 
+// Whether a member's score is that of earlier weights than its last.
+bool has_better_weights(const MemberState& state) {
+  return !state.metrics.empty() &&
+         state.training.counters.best_loss <= state.metrics[0] * (1 + 1e-9);
+}
+
+const std::vector<float>& result_of(const MemberState& state) {
+  const TrainingState& training = state.training;
+  return has_better_weights(state) && !training.best_parameters.empty() ? training.best_parameters
+                                                                        : training.parameters;
+}
+
 std::string as_csv(std::vector<std::vector<std::string>> rows) {
   std::string text;
   for (std::vector<std::string>& row : rows) {
@@ -34,7 +46,7 @@ std::string as_csv(std::vector<std::vector<std::string>> rows) {
 
 Score score_on(const Model& model, TableView table) {
   Predictor predictor(model, 1);
-  Tally tally(model.network.shape, model.loss);
+  Tally tally(model.network.shape, model.objective());
   std::vector<const float*> rows;
   for (size_t first = 0; first < table.rows; first += rows.size()) {
     rows.resize(std::min(block_rows(table.width), table.rows - first));
@@ -52,7 +64,7 @@ Ledger::Ledger(const Request& request, size_t ranks, Observer& observer)
     : config_(request.config),
       ranks_(ranks),
       observer_(observer),
-      roster_(config_, observer),
+      roster_(config_),
       plan_(first_plan(config_, roster_.materials.front().dataset,
                        std::max<size_t>(1, ranks / roster_.members.size()))),
       destination_(request, roster_.fingerprint(), plan_),
@@ -116,6 +128,9 @@ std::vector<std::vector<Member>> Ledger::hand_out(size_t groups) {
                              total_steps(states_) > 0
                                  ? fmt::format(", resuming with {} done", count_of(done, "member"))
                                  : ""));
+  for (const std::string& warning : dataset.warnings) {
+    observer_.warn(warning);
+  }
   if (const size_t batch = plan_.pins.batch_size; batch < ranks_ / groups) {
     observer_.warn(fmt::format(
         "a batch of {} leaves most of a group's {} ranks with none. {} would serve; more members "
@@ -201,12 +216,18 @@ Summary Ledger::summary_of(size_t member) const {
           state.metrics.empty()
               ? std::nullopt
               : std::optional(make_score(config.train.loss, plan.validation_rows, state.metrics)),
+      .best_step = config.validation.patience == 0 ? 0
+                   : has_better_weights(state)     ? counters.best_step
+                                                   : counters.step,
       .choices = choices_of(config_, member)};
 }
 
 Model Ledger::model_of(size_t member) const {
   Model model = roster_.materials[roster_.members[member].table].model;
-  model.network = {Shape(roster_.members[member].widths), states_[member].training.parameters};
+  const Config config = member_config(config_, member);
+  model.network = {Shape(roster_.members[member].widths, config.model.activation),
+                   result_of(states_[member])};
+  model.huber_delta = config.train.huber_delta;
   return model;
 }
 
@@ -257,7 +278,7 @@ void Ledger::end_sweep(const Summary& summary) const {
 void Ledger::end_ensemble(Summary& summary, TableView validation) const {
   std::optional<Model> model;
   for (size_t member = 0; member < states_.size(); ++member) {
-    const std::vector<float>& parameters = states_[member].training.parameters;
+    const std::vector<float>& parameters = result_of(states_[member]);
     if (!parameters.empty() && !model) {
       model = model_of(member);
     } else if (!parameters.empty()) {

@@ -13,16 +13,17 @@ std::string data_choices(const Config& config, size_t member) {
   const Choices choices = choices_of(config, member);
   std::string text;
   for (const auto& [key, value] : choices) {
-    const bool shapes_data = key.starts_with("data.") ||
-                             (key.starts_with("validation.") && key != "validation.every_steps") ||
-                             key == "train.loss" ||
+    const bool splits = key.starts_with("validation.") && key != "validation.every_steps" &&
+                        key != "validation.patience";
+    const bool shapes_data = key.starts_with("data.") || splits || key == "train.loss" ||
+                             key == "like" ||
                              (key.starts_with("model.") && !config.model.init_from.empty());
     text += shapes_data ? config::to_toml(value) + '\n' : "";
   }
   return text;
 }
 
-Roster::Material load_material(Config config, Observer& observer) {
+Roster::Material load_material(Config config) {
   expand_files(config);
   Dataset dataset = load_dataset(config);
   if (dataset.catalog) {
@@ -38,31 +39,31 @@ Roster::Material load_material(Config config, Observer& observer) {
   if (!has_weights) {
     config.model.hidden.clear();
   }
-  Model model = first_model(config, dataset, observer);
+  Model model = first_model(config, dataset);
   return {std::move(dataset), std::move(model), has_weights};
 }
 
 }  // namespace
 
-Roster::Roster(const Config& config, Observer& observer) {
+Roster::Roster(const Config& config) {
   std::map<std::string, size_t> tables;
   for (size_t index = 0; index < count_members(config); ++index) {
     const Config alone = member_config(config, index);
     const auto [entry, is_new] = tables.try_emplace(data_choices(config, index), materials.size());
     if (is_new) {
-      materials.push_back(load_material(alone, observer));
+      materials.push_back(load_material(alone));
     }
-    members.push_back(
-        {.index = index,
-         .table = entry->second,
-         .widths = materials[entry->second].dataset.shape(alone.model.hidden).widths()});
+    members.push_back({.index = index,
+                       .table = entry->second,
+                       .widths = materials[entry->second].dataset.shape(alone).widths()});
   }
 }
 
 void Roster::plan_for(const Config& config, size_t ranks) {
   for (Member& member : members) {
-    member.plan =
-        first_plan(member_config(config, member.index), materials[member.table].dataset, ranks);
+    const Config alone = member_config(config, member.index);
+    member.plan = first_plan(alone, materials[member.table].dataset, ranks);
+    static_cast<void>(member.plan.recipe(alone, Shape(member.widths)));  // It may refuse them.
   }
 }
 

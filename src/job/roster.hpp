@@ -1,14 +1,13 @@
 #pragma once
 
 #include "job/member.hpp"
-#include "run/observer.hpp"
 
 namespace mlptrain {
 
 /// A job's members and their data, as the root has them before any is trained.
 struct Roster {
   /// Loads each distinct data set once. Throws if any member's settings cannot work.
-  Roster(const Config& config, Observer& observer);
+  explicit Roster(const Config& config);
 
   /// Works out each member's plan, for groups of this many ranks.
   void plan_for(const Config& config, size_t ranks);

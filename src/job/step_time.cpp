@@ -31,11 +31,11 @@ double seconds_for_one(const Work& work) {
 double measure_update(size_t floats) {
   const Buffer arrays(4 * floats);
   std::fill_n(arrays.data(), arrays.size(), 1.0F);
-  const simd::AdamState state{arrays.data() + floats, arrays.data() + 2 * floats,
-                              arrays.data() + 3 * floats};
+  const simd::UpdateState state{arrays.data() + floats, arrays.data() + 2 * floats,
+                                arrays.data() + 3 * floats};
   return seconds_for_one([&](size_t count) {
     for (size_t i = 0; i < count; ++i) {
-      simd::adam({0.1F, 0.001F, 0, 1e-8F}, arrays.span().first(floats), state);
+      simd::update({0.1F, 0.001F, 0, 1e-8F}, arrays.span().first(floats), state);
     }
   });
 }
@@ -56,7 +56,7 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
   // A larger batch costs the same for each row, and more rows than this only miss the same caches.
   constexpr size_t most_batch = 1024;
   constexpr size_t most_floats = size_t{1} << 23;
-  const size_t width = recipe.shape.inputs() + target_count(recipe.loss, recipe.shape.outputs());
+  const size_t width = recipe.shape.inputs() + recipe.objective.columns(recipe.shape.outputs());
   const size_t asked = recipe.order.batch_size;
   const size_t batch = std::min(asked, most_batch);
   recipe.order = {
@@ -67,7 +67,8 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
   const Buffer values(recipe.order.rows * width);
   const Random random(0, Stream::builtin_data);
   for (size_t i = 0; i < values.size(); ++i) {
-    const bool is_label = recipe.loss == Loss::cross_entropy && i % width == width - 1;
+    const bool is_label =
+        recipe.objective.loss == Loss::cross_entropy && i % width == recipe.shape.inputs();
     values.data()[i] = is_label ? 0 : static_cast<float>(random.uniform(i, -1, 1));
   }
   const Deployment deployment = deploy(survey_site({}), engine, recipe.demand());
@@ -94,7 +95,7 @@ StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t
   const double update = std::min(alone, measure_update(floats));
   const auto bytes = static_cast<double>(floats * sizeof(float));
 
-  const Workload workload{recipe.shape, recipe.loss, one_rank.order.batch_size};
+  const Workload workload{recipe.shape, recipe.objective, one_rank.order.batch_size};
   const bool pooled =
       would_pool(recipe.demand(), choose_backend(engine.backend, workload), on_node, workload.rows);
   // A pool's ranks each fetch the new weights. Others write a gradient, which is read again.

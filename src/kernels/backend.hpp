@@ -13,8 +13,13 @@ namespace mlptrain {
 /// What a back end plans for.
 struct Workload {
   Shape shape;
-  Loss loss = Loss::mse;
+  Objective objective;
   size_t rows = 1;  ///< The most that one worker takes in a step.
+
+  /// A plain ReLU's slope shows in its value. Any other must be kept for the way back.
+  [[nodiscard]] bool keeps_slopes() const {
+    return shape.activation() != Activation::relu || objective.dropout > 0;
+  }
 };
 
 /// Receives a gradient range by range, in ascending order, so that each can be used while it is

@@ -5,24 +5,25 @@
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "kernels/dropout.hpp"
 
 namespace mlptrain {
 namespace {
 
 // Each turns a row's outputs into the derivative of its loss, and returns that loss.
 
-double squared_error(std::span<double> outputs, const float* targets) {
+double regression(const Objective& objective, std::span<double> outputs, const float* targets) {
   const auto count = static_cast<double>(outputs.size());
   double loss = 0;
   for (size_t o = 0; o < outputs.size(); ++o) {
-    const double error = outputs[o] - targets[o];
-    loss += error * error / count;
-    outputs[o] = 2 * error / count;
+    const Penalty penalty = penalty_for(objective, outputs[o] - targets[o]);
+    loss += penalty.loss / count;
+    outputs[o] = objective.output_weight(o) * penalty.slope / count;
   }
   return loss;
 }
 
-double cross_entropy(std::span<double> logits, size_t label) {
+double cross_entropy(const Objective& objective, std::span<double> logits, size_t label) {
   const double largest = *std::max_element(logits.begin(), logits.end());
   double total = 0;
   for (const double logit : logits) {
@@ -30,7 +31,8 @@ double cross_entropy(std::span<double> logits, size_t label) {
   }
   const double loss = std::log(total) + largest - logits[label];
   for (size_t o = 0; o < logits.size(); ++o) {
-    logits[o] = std::exp(logits[o] - largest) / total - (o == label ? 1 : 0);
+    logits[o] = objective.output_weight(label) *
+                (std::exp(logits[o] - largest) / total - (o == label ? 1 : 0));
   }
   return loss;
 }
@@ -45,18 +47,22 @@ class ReferencePass final : public Pass {
     for (const size_t width : workload.shape.widths()) {
       values_.emplace_back(width);
     }
+    slopes_ = values_;
   }
 
   double propagate(const Batch& batch) override {
     std::fill(gradient_.begin(), gradient_.end(), 0.0);
+    const Objective& objective = workload_.objective;
     double loss = 0;
-    for (const float* row : batch.rows) {
-      forward(row);
-      const float* targets = row + workload_.shape.inputs();
-      loss += workload_.loss == Loss::mse
-                  ? squared_error(values_.back(), targets)
-                  : cross_entropy(values_.back(), static_cast<size_t>(*targets));
-      backward(1 / static_cast<double>(batch.global_rows));
+    for (size_t row = 0; row < batch.rows.size(); ++row) {
+      forward(batch.rows[row], objective.dropout > 0 ? batch.keys + row : nullptr);
+      const std::span targets(batch.rows[row] + workload_.shape.inputs(),
+                              objective.columns(workload_.shape.outputs()));
+      loss += objective.loss == Loss::cross_entropy
+                  ? cross_entropy(objective, values_.back(), static_cast<size_t>(targets[0]))
+                  : regression(objective, values_.back(), targets.data());
+      backward((objective.has_row_weights ? targets.back() : 1) /
+               static_cast<double>(batch.global_rows));
     }
     return loss;
   }
@@ -69,7 +75,7 @@ class ReferencePass final : public Pass {
 
   void predict(Rows rows, float* outputs) override {
     for (const float* row : rows) {
-      forward(row);
+      forward(row, nullptr);
       outputs = round_to_float(values_.back(), outputs);
     }
   }
@@ -80,7 +86,9 @@ class ReferencePass final : public Pass {
                           [](double value) { return static_cast<float>(value); });
   }
 
-  void forward(const float* row) {
+  // With a key, units drop out.
+  void forward(const float* row, const std::uint32_t* key) {
+    const Dropout dropout(workload_.objective.dropout);
     std::copy_n(row, values_[0].size(), values_[0].begin());
     for (size_t l = 0; l < layers_.size(); ++l) {
       const Layer& layer = layers_[l];
@@ -89,7 +97,14 @@ class ReferencePass final : public Pass {
         for (size_t i = 0; i < layer.inputs; ++i) {
           sum += parameters_[layer.weights_at + o * layer.inputs + i] * values_[l][i];
         }
-        values_[l + 1][o] = l + 1 < layers_.size() && sum < 0 ? 0 : sum;
+        values_[l + 1][o] = sum;
+      }
+      const size_t first_unit = workload_.shape.units_of(l).begin;
+      for (size_t o = 0; l + 1 < layers_.size() && o < layer.outputs; ++o) {
+        const Activated unit = activate(workload_.shape.activation(), values_[l + 1][o]);
+        const double factor = key != nullptr ? dropout.factor(*key, first_unit + o) : 1;
+        values_[l + 1][o] = factor * unit.value;
+        slopes_[l + 1][o] = factor * unit.slope;
       }
     }
   }
@@ -110,7 +125,7 @@ class ReferencePass final : public Pass {
           gradient_[weight] += row_weight * deltas[o] * input;
           sum += parameters_[weight] * deltas[o];
         }
-        values_[l][i] = input > 0 ? sum : 0;
+        values_[l][i] = slopes_[l][i] * sum;
       }
     }
   }
@@ -120,6 +135,7 @@ class ReferencePass final : public Pass {
   const float* parameters_;
   std::vector<double> gradient_;
   std::vector<std::vector<double>> values_;  // [layer boundary][unit], for one row
+  std::vector<std::vector<double>> slopes_;
 };
 
 class ReferenceBackend final : public Backend {

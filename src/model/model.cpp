@@ -6,14 +6,14 @@
 
 namespace mlptrain {
 
-Network initialise(const Shape& shape, Init init, std::uint64_t seed) {
+Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool random_biases) {
   Network network{shape, std::vector<float>(shape.parameter_count())};
   for (size_t l = 0; l < shape.layers().size(); ++l) {
     const Layer& layer = shape.layers()[l];
     const Random random = Random(seed, Stream::weights).fork(l);
-    const size_t fan = init == Init::he ? layer.inputs : layer.inputs + layer.outputs;
-    const double limit = std::sqrt(6 / static_cast<double>(fan));
-    for (size_t i = 0; i < layer.weight_count(); ++i) {
+    const size_t fan = init == Init::glorot ? layer.inputs + layer.outputs : layer.inputs;
+    const double limit = std::sqrt((init == Init::fan_in ? 1 : 6) / static_cast<double>(fan));
+    for (size_t i = 0; i < layer.weight_count() + (random_biases ? layer.outputs : 0); ++i) {
       network.parameters[layer.weights_at + i] =
           static_cast<float>(random.uniform(i, -limit, limit));
     }

@@ -16,21 +16,13 @@ struct Network {
   std::vector<float> parameters;  ///< In the plain order of `Layer`.
 };
 
-/// What the training rows held in each encoded input column, in the user's units.
-struct InputFacts {
-  std::vector<double> means;
-  std::vector<double> least;
-  std::vector<double> most;
-
-  auto members() { return std::tie(means, least, most); }
-};
-
 /// Principal components: `matrix * (scaled inputs - centre)`. Empty where there are none.
 struct Projection {
   std::vector<double> centre;  ///< `[column]`
   std::vector<double> matrix;  ///< `[component][column]`, with any whitening in it.
 
   [[nodiscard]] bool empty() const { return matrix.empty(); }
+  [[nodiscard]] size_t components() const { return empty() ? 0 : matrix.size() / centre.size(); }
 };
 
 /// All that it takes to go from a user's inputs to the user's outputs: text columns are encoded,
@@ -46,14 +38,17 @@ struct Model {
   Missing missing = Missing::error;
   InputFacts input_facts;  ///< It may be empty unless `missing` is `mean`.
   Projection projection;
+  double huber_delta = 1;
 
+  [[nodiscard]] Objective objective() const { return {loss, huber_delta}; }
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }
 };
 
-enum class Init { he, glorot };
+enum class Init { he, glorot, fan_in, orthogonal };
 
-/// Uniform weights within sqrt(6 / inputs) for He, or sqrt(6 / (inputs + outputs)) for Glorot, and
-/// zero biases. The draw uses no library function, so it has the same bits on every machine.
-Network initialise(const Shape& shape, Init init, std::uint64_t seed);
+/// Uniform weights within sqrt(6 / inputs) for He, sqrt(6 / (inputs + outputs)) for Glorot, or
+/// sqrt(1 / inputs). Those draws use no library function, so they have the same bits on every
+/// machine. Biases are 0, or drawn within the same bounds.
+Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool random_biases = false);
 
 }  // namespace mlptrain

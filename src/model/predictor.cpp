@@ -10,6 +10,7 @@ namespace mlptrain {
 
 Predictor::Predictor(const Model& model, size_t threads)
     : model_(model),
+      encoder_(model),
       backend_(make_backend(BackendKind::automatic,
                             {model.network.shape, model.loss, simd::panel_rows})),
       parameters_(backend_->packed_floats()),
@@ -29,23 +30,31 @@ Predictor::Predictor(const Model& model, size_t threads)
 }
 
 Predictor::Result Predictor::operator()(Block block) {
-  const size_t inputs = model_.network.shape.inputs();
-  if (scaled_.size() < block.rows * block.width) {
-    scaled_.resize(block.rows * block.width);
+  const Shape& shape = model_.network.shape;
+  const size_t raw_inputs = total_width(model_.schema.inputs);
+  const size_t targets = block.width - raw_inputs;
+  const size_t width = shape.inputs() + targets;
+  if (scaled_.size() < block.rows * width) {
+    scaled_.resize(block.rows * width);
   }
   rows_.resize(block.rows);
-
+  std::vector<size_t> incomplete;
   for (size_t row = 0; row < block.rows; ++row) {
-    float* scaled = scaled_.data() + row * block.width;
-    for (size_t i = 0; i < inputs; ++i) {
-      scaled[i] = model_.input_scaling.to_network(i, block.row(row)[i]);
+    float* scaled = scaled_.data() + row * width;
+    if (!encoder_(block.row(row), scaled)) {
+      incomplete.push_back(row);
     }
-    for (size_t i = inputs; i < block.width; ++i) {
-      scaled[i] = model_.target_scaling.to_network(i - inputs, block.row(row)[i]);
+    for (size_t i = 0; i < targets; ++i) {
+      scaled[shape.inputs() + i] =
+          model_.target_scaling.to_network(i, block.row(row)[raw_inputs + i]);
     }
     rows_[row] = scaled;
   }
-  return (*this)(Rows(rows_));
+  const Result result = (*this)(Rows(rows_));
+  for (const size_t row : incomplete) {
+    std::fill_n(&outputs_[row * shape.outputs()], shape.outputs(), NAN);
+  }
+  return result;
 }
 
 Predictor::Result Predictor::operator()(Rows rows) {

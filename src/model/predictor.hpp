@@ -6,6 +6,7 @@
 #include "base/buffer.hpp"
 #include "base/threads.hpp"
 #include "kernels/backend.hpp"
+#include "model/encoder.hpp"
 #include "model/model.hpp"
 
 namespace mlptrain {
@@ -24,16 +25,20 @@ class Predictor {
     const float* spreads;
   };
 
-  /// A row is the model's inputs, perhaps followed by its targets.
+  /// A row is the model's inputs, perhaps followed by its targets. A gap that the model does not
+  /// fill gives outputs of NaN.
   Result operator()(Block block);
   /// The same, for rows that are already scaled.
   Result operator()(Rows rows);
+
+  [[nodiscard]] const Encoder& encoder() const { return encoder_; }
 
  private:
   void run_networks(Rows rows);
   void combine_members(Rows rows);
 
   const Model& model_;
+  Encoder encoder_;
   std::unique_ptr<Backend> backend_;
   Buffer parameters_;
   Buffer members_;  // An ensemble's take turns in `parameters_`.

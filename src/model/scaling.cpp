@@ -109,6 +109,45 @@ Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origi
   return in_users_units(scaling, origins, columns);
 }
 
+InputFacts ColumnSums::facts(size_t rows, std::span<const double> origins, size_t columns) const {
+  InputFacts facts{fit(Scale::standard, rows, origins, {0, columns}).offsets,
+                   std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
+  for (size_t column = 0; column < columns; ++column) {
+    for (size_t at = column; at < sums_.size(); at += 4 * width_) {
+      facts.least[column] = std::min(facts.least[column], origins[column] + sums_[at + 2 * width_]);
+      facts.most[column] = std::max(facts.most[column], origins[column] + sums_[at + 3 * width_]);
+    }
+  }
+  return facts;
+}
+
+InputFacts measure_inputs(const Table& table, size_t columns, size_t training_rows, size_t rows) {
+  std::vector<float> least(columns, INFINITY);
+  std::vector<float> most(columns, -INFINITY);
+  std::vector<double> sums(columns);
+  std::vector<double> counts(columns);
+  for (size_t row = 0; row < rows; ++row) {
+    const float* values = table.view().row(row);
+    for (size_t column = 0; column < columns; ++column) {  // NaN loses every comparison.
+      least[column] = std::min(least[column], values[column]);
+      most[column] = std::max(most[column], values[column]);
+    }
+    for (size_t column = 0; row < training_rows && column < columns; ++column) {
+      const bool is_there = !std::isnan(values[column]);
+      sums[column] += is_there ? values[column] : 0.0F;
+      counts[column] += is_there ? 1.0F : 0.0F;
+    }
+  }
+  InputFacts facts;
+  for (size_t column = 0; column < columns; ++column) {
+    const double origin = table.origins()[column];
+    facts.means.push_back(origin + sums[column] / counts[column]);
+    facts.least.push_back(origin + least[column]);
+    facts.most.push_back(origin + most[column]);
+  }
+  return facts;
+}
+
 RowScaler::RowScaler(const Scaling& inputs, const Scaling& targets,
                      std::span<const double> origins) {
   for (const Scaling* scaling : {&inputs, &targets}) {
@@ -120,7 +159,7 @@ RowScaler::RowScaler(const Scaling& inputs, const Scaling& targets,
 }
 
 void RowScaler::operator()(TableView rows) const {
-  for_each_value(rows, {0, rows.width}, [&](size_t column, float& value) {
+  for_each_value(rows, {0, shifts_.size()}, [&](size_t column, float& value) {
     value = (value - shifts_[column]) * factors_[column];
   });
 }

@@ -5,9 +5,9 @@
 namespace mlptrain {
 namespace {
 
-// The sums are a row count, and then these two for a classifier,
-enum ClassSum : size_t { row_count, cross_entropy, correct, class_sums };
-// or these four for each output.
+// The sums start with these, of which only a classifier has the last,
+enum CommonSum : size_t { row_count, loss_sum, correct, common_sums };
+// and then have these four for each output of a regression.
 enum OutputSum : size_t { squared_error, absolute_error, target, squared_target, output_sums };
 
 // As scikit-learn has it: a constant target gives 1 if it is met, and else 0.
@@ -58,16 +58,16 @@ double softmax(std::span<const float> logits, double* probabilities) {
   return normaliser;
 }
 
-Tally::Tally(const Shape& shape, Loss loss)
+Tally::Tally(const Shape& shape, const Objective& objective)
     : inputs_(shape.inputs()),
       outputs_(shape.outputs()),
-      loss_(loss),
-      sums_(loss == Loss::cross_entropy ? class_sums : 1 + outputs_ * output_sums) {}
+      objective_(objective.loss, objective.huber_delta),
+      sums_(common_sums + (objective.loss == Loss::cross_entropy ? 0 : outputs_ * output_sums)) {}
 
 void Tally::add(Rows rows, const float* outputs) {
   sums_[row_count] += static_cast<double>(rows.size());
   for (const float* row : rows) {
-    if (loss_ == Loss::cross_entropy) {
+    if (objective_.loss == Loss::cross_entropy) {
       add_choice(outputs, static_cast<size_t>(row[inputs_]));
     } else {
       add_errors(outputs, row + inputs_);
@@ -84,9 +84,10 @@ void Tally::add(const Tally& other) {
 
 void Tally::add_errors(const float* outputs, const float* targets) {
   for (size_t o = 0; o < outputs_; ++o) {
-    double* sums = &sums_[1 + o * output_sums];
+    double* sums = &sums_[common_sums + o * output_sums];
     const double truth = targets[o];
     const double error = outputs[o] - truth;
+    sums_[loss_sum] += penalty_for(objective_, error).loss / static_cast<double>(outputs_);
     sums[squared_error] += error * error;
     sums[absolute_error] += std::abs(error);
     sums[target] += truth;
@@ -95,31 +96,32 @@ void Tally::add_errors(const float* outputs, const float* targets) {
 }
 
 void Tally::add_choice(const float* logits, size_t label) {
-  sums_[cross_entropy] += softmax({logits, outputs_}, nullptr) - logits[label];
+  sums_[loss_sum] += softmax({logits, outputs_}, nullptr) - logits[label];
   sums_[correct] += std::max_element(logits, logits + outputs_) == logits + label ? 1 : 0;
+}
+
+double Tally::loss() const {
+  return sums_[loss_sum] / sums_[row_count];
 }
 
 Score Tally::score(const Scaling& targets) const {
   const double rows = sums_[row_count];
-  if (loss_ == Loss::cross_entropy) {
-    return make_score(loss_, static_cast<size_t>(rows),
-                      {sums_[cross_entropy] / rows, sums_[correct] / rows});
+  if (objective_.loss == Loss::cross_entropy) {
+    return make_score(objective_.loss, static_cast<size_t>(rows), {loss(), sums_[correct] / rows});
   }
-  double loss = 0;
   double squared = 0;
   double absolute = 0;
   double r2 = 0;
   for (size_t o = 0; o < outputs_; ++o) {
-    const double* sums = &sums_[1 + o * output_sums];
-    loss += sums[squared_error];
+    const double* sums = &sums_[common_sums + o * output_sums];
     squared += sums[squared_error] * targets.scales[o] * targets.scales[o];
     absolute += sums[absolute_error] * targets.scales[o];
     r2 += r_squared(sums, rows);
   }
   const double values = rows * static_cast<double>(outputs_);
-  return make_score(loss_, static_cast<size_t>(rows),
-                    {loss / values, std::sqrt(squared / values), absolute / values,
-                     r2 / static_cast<double>(outputs_)});
+  return make_score(
+      objective_.loss, static_cast<size_t>(rows),
+      {loss(), std::sqrt(squared / values), absolute / values, r2 / static_cast<double>(outputs_)});
 }
 
 }  // namespace mlptrain

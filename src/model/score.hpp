@@ -36,13 +36,14 @@ Score make_score(Loss loss, size_t rows, const std::vector<double>& values);
 /// Running sums for a score. Those of several workers combine by addition.
 class Tally {
  public:
-  Tally(const Shape& shape, Loss loss);
+  Tally(const Shape& shape, const Objective& objective);
 
   /// `outputs[row][output]` is what the network made of these rows.
   void add(Rows rows, const float* outputs);
   void add(const Tally& other);
   [[nodiscard]] std::span<double> sums() { return sums_; }
 
+  [[nodiscard]] double loss() const;
   [[nodiscard]] Score score(const Scaling& targets) const;
 
  private:
@@ -51,7 +52,7 @@ class Tally {
 
   size_t inputs_;
   size_t outputs_;
-  Loss loss_;
+  Objective objective_;
   std::vector<double> sums_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <fmt/format.h>
+#include "base/text.hpp"
 #include "config/config.hpp"
 #include "formats/open.hpp"
 #include "formats/table_writer.hpp"
@@ -23,16 +25,32 @@ size_t threads_for(const Model& model) {
 
 // Calls `take(result)` for each block of the file.
 template <class Take>
-Applied stream(const Model& model, const std::vector<Part>& parts, bool with_targets,
-               const Take& take) {
-  Classes classes(model.schema.classes);
-  RowReader reader(parts, Sources(parts.front()), model.schema, with_targets,
-                   model.is_classifier() ? &classes : nullptr);
+Applied stream(const Model& model, DataRequest data, bool with_targets, const Take& take) {
+  std::vector<std::string>& dims = data.options.sample_dims;
+  dims = dims.empty() ? model.schema.sample_dims : dims;
+  const std::vector<Part> parts = parts_of(
+      {data.file}, data.targets_file.empty() ? Paths{} : Paths{data.targets_file}, data.options);
+  Vocabulary vocabulary = vocabulary_of(model.schema);
+  RowReader reader(parts, Sources(parts.front()), model.schema, {with_targets, model.missing},
+                   &vocabulary);
   Predictor predictor(model, threads_for(model));
   Applied applied{.matched_by_position = reader.matched_by_position()};
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
     take(predictor(block));
     applied.rows += block.rows;
+  }
+  if (applied.rows == 0) {
+    throw InputError(reader.file(), "every row lacks a value",
+                     "Fill them in, or add --set data.missing=mean.");
+  }
+  tell_of(reader.blemishes(), reader.file(), model.missing, applied.warnings);
+  if (const size_t strays = predictor.encoder().stray_rows(); strays > 0) {
+    const auto [column, value] = predictor.encoder().first_stray();
+    applied.warnings.push_back(fmt::format(
+        "{}: {} with an input outside the training range, where a prediction may be poor. In the "
+        "first, {} is {:g}, and training had {:g} to {:g}.",
+        reader.file(), count_of(strays, "row"), quote(encoded_names(model.schema.inputs)[column]),
+        value, model.input_facts.least[column], model.input_facts.most[column]));
   }
   return applied;
 }
@@ -58,6 +76,10 @@ OutputTable table_for(const Model& model, bool with_probabilities) {
 // `spreads` is null unless the model is an ensemble.
 void to_user(const Model& model, std::span<const float> outputs, const float* spreads,
              std::span<double> row) {
+  if (std::isnan(outputs[0])) {
+    std::fill(row.begin(), row.end(), NAN);
+    return;
+  }
   if (!model.is_classifier()) {
     for (size_t i = 0; i < outputs.size(); ++i) {
       row[i] = model.target_scaling.to_user(i, outputs[i]);
@@ -79,24 +101,23 @@ void to_user(const Model& model, std::span<const float> outputs, const float* sp
 
 }  // namespace
 
-Applied evaluate(const Model& model, const fs::path& file, const fs::path& targets_file) {
-  Tally tally(model.network.shape, model.loss);
-  const Paths targets = targets_file.empty() ? Paths{} : Paths{targets_file};
-  Applied applied = stream(model, parts_of({file}, targets), true, [&](Predictor::Result result) {
+Applied evaluate(const Model& model, const DataRequest& data) {
+  Tally tally(model.network.shape, model.objective());
+  Applied applied = stream(model, data, true, [&](Predictor::Result result) {
     tally.add(result.scaled_rows, result.outputs);
   });
   applied.score = tally.score(model.target_scaling);
   return applied;
 }
 
-Applied predict(const Model& model, const fs::path& file, const fs::path& output,
+Applied predict(const Model& model, const DataRequest& data, const fs::path& output,
                 bool with_probabilities) {
   const OutputTable table = table_for(model, with_probabilities);
   const std::unique_ptr<TableWriter> writer = create_table(output, table);
   const size_t outputs = model.network.shape.outputs();
   const size_t width = table.columns.size();
   std::vector<double> values;
-  Applied applied = stream(model, parts_of({file}, {}), false, [&](Predictor::Result result) {
+  Applied applied = stream(model, data, false, [&](Predictor::Result result) {
     values.resize(result.scaled_rows.size() * width);
     const Block block{values.data(), result.scaled_rows.size(), width};
     for (size_t row = 0; row < block.rows; ++row) {

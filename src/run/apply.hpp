@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "data/read_options.hpp"
 #include "model/model.hpp"
 #include "model/score.hpp"
 
@@ -11,16 +12,21 @@ namespace mlptrain {
 struct Applied {
   size_t rows = 0;
   bool matched_by_position = false;  ///< The file or the model has no column names.
-  Score score;                       ///< Only from `evaluate`.
+  std::vector<std::string> warnings;
+  Score score;  ///< Only from `evaluate`.
 };
 
-/// `targets_file` may be empty.
-Applied evaluate(const Model& model, const std::filesystem::path& file,
-                 const std::filesystem::path& targets_file);
+struct DataRequest {
+  std::filesystem::path file;
+  std::filesystem::path targets_file;  ///< It may be empty.
+  ReadOptions options;
+};
+
+Applied evaluate(const Model& model, const DataRequest& data);
 
 /// Writes one row for each of the file's. A classifier gives its label, and on request then the
 /// probability of each class. An ensemble gives its spread after its mean or label.
-Applied predict(const Model& model, const std::filesystem::path& file,
-                const std::filesystem::path& output, bool with_probabilities);
+Applied predict(const Model& model, const DataRequest& data, const std::filesystem::path& output,
+                bool with_probabilities);
 
 }  // namespace mlptrain

@@ -23,8 +23,10 @@ size_t count_training_parts(const Config& config) {
 }
 
 // Adds the file to the catalog, and its first rows to the checksum.
-bool catalog_file(Catalog& catalog, const Part& part, size_t centred, Checksum& checksum) {
-  RowReader reader({part}, Sources(part), catalog.schema, true, nullptr);
+bool catalog_file(Catalog& catalog, const Part& part, bool trains, size_t centred,
+                  Checksum& checksum) {
+  RowReader reader({part}, Sources(part), catalog.schema,
+                   {.weights = catalog.weights, .needs_weights = trains});
   if (!reader.can_seek()) {
     return false;
   }
@@ -64,12 +66,12 @@ bool catalog_files(Dataset& dataset, const Config& config, size_t centred, bool 
   if (!always && data.memory_budget == 0) {
     return false;
   }
-  Catalog catalog{dataset.schema};
+  Catalog catalog{.schema = dataset.schema, .weights = data.columns.weights};
   Checksum checksum;
   size_t rows = 0;
   const std::vector<Part> parts = all_parts(config);
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (!catalog_file(catalog, parts[i], centred, checksum)) {
+    if (!catalog_file(catalog, parts[i], i < count_training_parts(config), centred, checksum)) {
       return false;
     }
     rows = i < count_training_parts(config) ? catalog.files.size() : rows;
@@ -91,7 +93,11 @@ bool catalog_files(Dataset& dataset, const Config& config, size_t centred, bool 
   const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows
                            : outgrows                     ? rows_within(validation_share)
                                                           : SIZE_MAX;
-  if (config.validation.fraction > 0) {
+  if (config.validation.fraction > 0 && config.validation.split == SplitKind::tail) {
+    const size_t kept = rows - rows_to_hold_out(config.validation, rows, most_held);
+    catalog.training.add({0, kept});
+    catalog.validation.add({kept, rows});
+  } else if (config.validation.fraction > 0) {
     Split split = hold_out_runs({0, rows}, rows_to_hold_out(config.validation, rows, most_held),
                                 config.validation.seed);
     catalog.training = std::move(split.kept);

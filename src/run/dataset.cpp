@@ -1,16 +1,16 @@
 #include "run/dataset.hpp"
 
 #include <fmt/format.h>
-
+#include <algorithm>
 #include <cmath>
-
-#include "base/checksum.hpp"
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/borehole.hpp"
 #include "formats/files.hpp"
+#include "formats/model_file.hpp"
 #include "formats/open.hpp"
 #include "run/cataloguing.hpp"
+#include "run/loading.hpp"
 
 namespace mlptrain {
 namespace {
@@ -39,72 +39,96 @@ void expand_pair(Paths& files, Paths& targets_files, const std::string& section)
   }
 }
 
-std::vector<Part> training_parts(const Config::DataSection& data) {
-  if (data.builtin == Builtin::borehole) {
-    return {{[rows = data.rows] { return open_borehole(rows); }, nullptr}};
-  }
-  return parts_of(data.files, data.targets_files);
-}
-
-// Labels got their indices in order of appearance. Sorted ones do not depend on the rows' order.
-void sort_classes(Dataset& dataset, Classes& classes) {
-  const std::vector<size_t> moves = classes.close();
-  dataset.schema.classes = classes.labels();
-  require_classes(dataset.schema);
-  const TableView view = dataset.table.view();
-  for (size_t row = 0; row < view.rows; ++row) {
-    float& label = view.row(row)[view.width - 1];
-    label = static_cast<float>(moves[static_cast<size_t>(label)]);
+// LIBSVM files do not say how many columns they have, so all get as many as the widest.
+void stretch_to_widest(Source& first, const std::vector<Part>& parts) {
+  const bool is_elastic = first.stretch(0, first.fields()[0].width);
+  for (size_t i = 1; is_elastic && i < parts.size(); ++i) {
+    first.stretch(0, std::max(first.fields()[0].width, parts[i].data()->fields()[0].width));
   }
 }
 
-std::string fingerprint(const Dataset& dataset) {
-  const TableView view = dataset.table.view();
-  Checksum checksum;
-  checksum.add(std::span(view.values, view.rows * view.width));
-  checksum.add(std::span(dataset.table.origins()));
-  for (const std::string& label : dataset.schema.classes) {
-    checksum.add(label + '\n');
+void check_choice(const Config& config, const Schema& schema, const Source& source) {
+  if (config.train.loss == Loss::cross_entropy && total_width(schema.targets) != 1) {
+    throw SettingError(
+        "train.loss",
+        fmt::format("cross_entropy needs one column of labels, but the targets have {}",
+                    total_width(schema.targets)),
+        "Name that column in data.targets. Labels are not given one-hot.");
   }
-  return fmt::format("{} of {} with CRC {:08x}", count_of(view.rows, "row"),
-                     count_of(view.width, "column"), checksum.value());
+  if (!config.data.reading.sample_dims.empty() && source.format() != "NetCDF") {
+    throw SettingError(
+        "data.sample_dims",
+        fmt::format("{} is {}, whose axes have no names", source.name(), source.format()),
+        "Remove this key, or save the arrays as NetCDF.");
+  }
 }
 
-void load_rows(Dataset& dataset, const Config& config, Sources first) {
-  const bool classifies = config.train.loss == Loss::cross_entropy;
-  Classes classes;
-  const auto append = [&](const std::vector<Part>& some, Sources opened) {
-    RowReader reader(some, std::move(opened), dataset.schema, true,
-                     classifies ? &classes : nullptr);
-    dataset.table.append(reader, config.data.memory_budget);
+// Weights mean something only under the scaling and the categories that they were trained with.
+void adopt_parent(Dataset& dataset, const Config& config) {
+  const std::filesystem::path& path = config.model.init_from;
+  std::optional<Model> parent;
+  try {
+    if (path.empty() || !is_model_file(path)) {
+      return;
+    }
+    parent = read_model_file(path).model;
+  } catch (const InputError&) {  // If more than the checksum is wrong, reading the weights says so.
+  }
+  const auto sorted = [](const Variables& variables) {
+    std::vector<std::string> names = column_names(variables);
+    std::sort(names.begin(), names.end());
+    return names;
   };
+  if (parent && sorted(parent->schema.inputs) == sorted(dataset.schema.inputs) &&
+      sorted(parent->schema.targets) == sorted(dataset.schema.targets) &&
+      parent->is_classifier() == (config.train.loss == Loss::cross_entropy)) {
+    dataset.schema.inputs = parent->schema.inputs;
+    dataset.schema.targets = parent->schema.targets;
+    dataset.schema.classes = parent->schema.classes;
+    dataset.parent = std::move(parent);
+  } else if (std::error_code error; std::filesystem::exists(path, error)) {
+    dataset.warnings.push_back(
+        fmt::format("{} {}, so only its weights are used and the scaling is fitted anew.",
+                    shown(path), parent ? "has other columns" : "has been edited"));
+  }
+}
 
-  append(training_parts(config.data), std::move(first));
-  dataset.training_rows = dataset.table.view().rows;
-  if (classifies) {
-    sort_classes(dataset, classes);
+// These take all rows in one place.
+bool needs_whole_table(const Config& config, const Dataset& dataset, const Chosen& chosen) {
+  const bool inherits = dataset.parent && (!dataset.parent->projection.empty() ||
+                                           encoded_width(dataset.schema.inputs) !=
+                                               total_width(dataset.schema.inputs));
+  return inherits || !chosen.text_inputs.empty() || config.data.missing != Missing::error ||
+         config.data.pca > 0 || config.train.balances_classes ||
+         config.validation.split == SplitKind::stratified;
+}
+
+void check_sizes(const Dataset& dataset, const Config& config) {
+  if (dataset.training_rows < config.data.shards) {
+    throw SettingError(
+        "data.shards",
+        fmt::format("there are only {} to train on", count_of(dataset.training_rows, "row")),
+        "Use fewer shards.");
   }
-  const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
-  if (!config.validation.files.empty()) {
-    const std::vector<Part> held =
-        parts_of(config.validation.files, config.validation.targets_files);
-    append(held, Sources(held.front()));
-    dataset.validation_rows =
-        std::min(most_held, dataset.table.view().rows - dataset.training_rows);
-    dataset.table.thin_out(dataset.training_rows, dataset.validation_rows);
-  }
-  // Built-in data is settled by the config, but its last bits by the machine's maths library.
-  if (!config.data.files.empty() || !config.validation.files.empty()) {
-    dataset.fingerprint = fingerprint(dataset);
-  }
-  if (config.validation.fraction > 0) {
-    dataset.validation_rows = rows_to_hold_out(config.validation, dataset.training_rows, most_held);
-    dataset.table.hold_out(dataset.validation_rows, config.validation.seed);
-    dataset.training_rows -= dataset.validation_rows;
+  if (const size_t most = std::min(dataset.training_rows, encoded_width(dataset.schema.inputs));
+      config.data.pca > most) {
+    throw SettingError(
+        "data.pca",
+        fmt::format("{} of {} have at most {}", count_of(dataset.training_rows, "training row"),
+                    count_of(encoded_width(dataset.schema.inputs), "input"),
+                    count_of(most, "component")),
+        "Ask for fewer.");
   }
 }
 
 }  // namespace
+
+std::vector<Part> training_parts(const Config::DataSection& data) {
+  if (data.builtin == Builtin::borehole) {
+    return {{[rows = data.rows] { return open_borehole(rows); }, nullptr}};
+  }
+  return parts_of(data.files, data.targets_files, data.reading);
+}
 
 void require_classes(const Schema& schema) {
   if (schema.classes.size() < 2) {
@@ -129,17 +153,24 @@ size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows
 
 std::vector<Part> all_parts(const Config& config) {
   std::vector<Part> parts = training_parts(config.data);
-  for (Part& part : parts_of(config.validation.files, config.validation.targets_files)) {
+  for (Part& part :
+       parts_of(config.validation.files, config.validation.targets_files, config.data.reading)) {
     parts.push_back(std::move(part));
   }
   return parts;
 }
 
-Shape Dataset::shape(const std::vector<size_t>& hidden) const {
-  std::vector<size_t> widths{total_width(schema.inputs)};
-  widths.insert(widths.end(), hidden.begin(), hidden.end());
+Shape Dataset::shape(const Config& config) const {
+  const size_t components = parent ? parent->projection.components() : config.data.pca;
+  std::vector<size_t> widths{components > 0 ? components : encoded_width(schema.inputs)};
+  widths.insert(widths.end(), config.model.hidden.begin(), config.model.hidden.end());
   widths.push_back(schema.classes.empty() ? total_width(schema.targets) : schema.classes.size());
-  return Shape(widths);
+  return Shape(widths, config.model.activation);
+}
+
+size_t Dataset::width(const Config& config) const {
+  return shape(config).inputs() + total_width(schema.targets) +
+         (config.data.columns.weights.empty() ? 0 : 1);
 }
 
 void expand_files(Config& config) {
@@ -150,30 +181,34 @@ void expand_files(Config& config) {
 Dataset load_dataset(const Config& config, bool without_rows) {
   const std::vector<Part> parts = training_parts(config.data);
   Sources first(parts.front());
-  const Schema schema = choose_schema(first, config.data.inputs, config.data.targets);
-  const bool classifies = config.train.loss == Loss::cross_entropy;
-  if (classifies && total_width(schema.targets) != 1) {
-    throw SettingError(
-        "train.loss",
-        fmt::format("cross_entropy needs one column of labels, but the targets have {}",
-                    total_width(schema.targets)),
-        "Name that column in data.targets. Labels are not given one-hot.");
-  }
+  stretch_to_widest(*first.data, parts);
+  Chosen chosen = choose_columns(first, config.data.columns);
+  chosen.schema.sample_dims = config.data.reading.sample_dims;
+  const Schema& schema = chosen.schema;
+  check_choice(config, schema, *first.data);
 
-  const size_t width = total_width(schema.inputs) + total_width(schema.targets);
-  const size_t centred = config.data.scale == Scale::none ? 0 : width - (classifies ? 1 : 0);
+  const bool classifies = config.train.loss == Loss::cross_entropy;
+  const size_t values = total_width(schema.inputs) + total_width(schema.targets);
+  const size_t centred = config.data.scale == Scale::none ? 0 : values - (classifies ? 1 : 0);
   const std::string others = parts.size() > 1 ? fmt::format(" and {} more", parts.size() - 1) : "";
-  Dataset dataset{first.data->name() + others, schema, Table(width, centred)};
+  Dataset dataset{first.data->name() + others, schema,
+                  Table(values + (config.data.columns.weights.empty() ? 0 : 1), centred)};
   dataset.window = config.data.shuffle_window;
-  if (!first.data->can_seek() || !catalog_files(dataset, config, centred, without_rows)) {
-    load_rows(dataset, config, std::move(first));
+  if (!chosen.identifiers.empty()) {
+    dataset.warnings.push_back(fmt::format(
+        "{}: left out {}, whose text differs in nearly every row, like an identifier's.",
+        dataset.name, quote_list(chosen.identifiers)));
   }
-  if (dataset.training_rows < config.data.shards) {
-    throw SettingError(
-        "data.shards",
-        fmt::format("there are only {} to train on", count_of(dataset.training_rows, "row")),
-        "Use fewer shards.");
+  adopt_parent(dataset, config);
+
+  const Source& labels = first.of_targets();
+  const bool has_word_labels =
+      labels.fields()[locate(dataset.schema, first, true).targets.front().field].is_text;
+  if (!first.data->can_seek() || has_word_labels || needs_whole_table(config, dataset, chosen) ||
+      !catalog_files(dataset, config, centred, without_rows)) {
+    load_rows(dataset, config, chosen.text_inputs, std::move(first));
   }
+  check_sizes(dataset, config);
   return dataset;
 }
 

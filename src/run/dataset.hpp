@@ -21,12 +21,21 @@ struct Dataset {
   /// With it, the table is empty. A classifier's labels are still to be found.
   std::optional<Catalog> catalog;
 
-  [[nodiscard]] Shape shape(const std::vector<size_t>& hidden) const;
+  InputFacts input_facts;
+  std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
+  /// The model of `model.init_from`, if it has these columns and so decides their treatment.
+  std::optional<Model> parent;
+  std::vector<std::string> warnings;  ///< Of what was done to the data.
+
+  [[nodiscard]] Shape shape(const Config& config) const;
+  /// Of a row that is ready to train on.
+  [[nodiscard]] size_t width(const Config& config) const;
 };
 
 /// Replaces each pattern by the files that it matches. Throws if one is missing.
 void expand_files(Config& config);
 
+std::vector<Part> training_parts(const Config::DataSection& data);
 /// The training files, and then those for validation.
 std::vector<Part> all_parts(const Config& config);
 

@@ -63,7 +63,7 @@ void Destination::choose_numbered_run(const std::string& fingerprint, Plan& plan
   } else if (!has_finished(record->steps)) {
     action_ = Action::resume;
     plan = resumed;
-  } else if (resumed.steps(request_.config) > record->steps) {
+  } else if (!has_finished(resumed.steps(request_.config))) {
     why_new_ = fmt::format(
         "Starting a new run, because {0} has finished and {1} has grown. To carry that one on, add "
         "--output {0}.",
@@ -83,7 +83,8 @@ std::vector<std::string> Destination::compare(const Record& record, const std::s
 bool Destination::has_finished(size_t steps) const {
   const std::optional<Summary> summary = read_summary(folder_.summary());
   return summary && summary->status == Status::finished &&
-         (summary->steps >= steps || request_.config.is_job()) && fs::exists(folder_.model());
+         (summary->steps >= steps || !summary->reason.empty() || request_.config.is_job()) &&
+         fs::exists(folder_.model());
 }
 
 fs::path Destination::series() const {

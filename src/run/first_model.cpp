@@ -2,9 +2,13 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cstring>
 #include "base/setting_error.hpp"
+#include "base/text.hpp"
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
+#include "model/encoder.hpp"
 
 namespace mlptrain {
 namespace {
@@ -27,54 +31,103 @@ Network network_from(const std::filesystem::path& path, const Shape& wanted) {
                   : "Use data with the same inputs and targets, and store each weight as "
                     "[outputs, inputs].");
   }
-  return network;
+  return {wanted, std::move(network.parameters)};
 }
 
-// Nothing for a file from another tool, or for a model whose weights someone has edited.
-std::optional<Model> intact_model(const std::filesystem::path& path) {
-  try {
-    return read_model_file(path).model;
-  } catch (const InputError&) {
-    return std::nullopt;
+void check_parent(const Model& parent, const Config& config) {
+  const std::string file = shown(config.model.init_from);
+  if (const Activation activation = parent.network.shape.activation();
+      activation != config.model.activation) {
+    throw SettingError(
+        "model.init_from",
+        fmt::format("{} was trained with {}, but model.activation is {}", file,
+                    activation_name(activation), activation_name(config.model.activation)),
+        fmt::format("Set activation = \"{}\".", activation_name(activation)));
   }
+  if (config.data.pca > 0 && config.data.pca != parent.projection.components()) {
+    throw SettingError("data.pca",
+                       fmt::format("{} brings its own {}", file,
+                                   count_of(parent.projection.components(), "component")),
+                       "Remove this key.");
+  }
+}
+
+// The columns of a category stay 0 or 1: a rare one would otherwise be scaled far up.
+Scaling fit_inputs(Scale method, const Dataset& dataset) {
+  Scaling scaling = fit_scaling(method, dataset.table, dataset.training_rows,
+                                {0, encoded_width(dataset.schema.inputs)});
+  size_t column = 0;
+  for (const Variable& input : dataset.schema.inputs) {
+    std::fill_n(&scaling.offsets[column], input.categories.size(), 0.0);
+    std::fill_n(&scaling.scales[column], input.categories.size(), 1.0);
+    column += std::max(input.width, input.categories.size());
+  }
+  return scaling;
+}
+
+// A fine-tuned model has seen its parent's range too.
+InputFacts widened(InputFacts facts, const InputFacts& own) {
+  for (size_t i = 0; i < std::min(facts.least.size(), own.least.size()); ++i) {
+    facts.least[i] = std::min(facts.least[i], own.least[i]);
+    facts.most[i] = std::max(facts.most[i], own.most[i]);
+  }
+  return facts.means.empty() ? own : facts;
 }
 
 }  // namespace
 
-Model first_model(const Config& config, const Dataset& dataset, Observer& observer) {
-  const Shape shape = dataset.shape(config.model.hidden);
-  const std::filesystem::path& origin = config.model.init_from;
-  Model model{origin.empty() ? initialise(shape, config.model.init, config.seed)
-                             : network_from(origin, shape),
-              config.train.loss, dataset.schema};
+Network first_network(const Config& config, const Shape& shape) {
+  return config.model.init_from.empty()
+             ? initialise(shape, config.model.init, config.seed, config.model.random_biases)
+             : network_from(config.model.init_from, shape);
+}
 
-  if (!origin.empty() && is_model_file(origin)) {
-    // Weights mean something only under the scaling that they were trained with.
-    const std::optional<Model> parent = intact_model(origin);
-    if (parent && parent->schema == model.schema) {
-      model.input_scaling = parent->input_scaling;
-      model.target_scaling = parent->target_scaling;
-      return model;
-    }
-    observer.warn(fmt::format("{} {}, so only its weights are used and the scaling is fitted anew.",
-                              shown(origin), parent ? "has other columns" : "has been edited"));
+Model first_model(const Config& config, const Dataset& dataset) {
+  if (dataset.parent) {
+    check_parent(*dataset.parent, config);
   }
-
-  if (dataset.catalog) {
-    return model;
+  Model model{.network = first_network(config, dataset.shape(config)),
+              .loss = config.train.loss,
+              .schema = dataset.schema,
+              .missing = config.data.missing,
+              .input_facts = dataset.input_facts,
+              .huber_delta = config.train.huber_delta};
+  if (const std::optional<Model>& parent = dataset.parent) {
+    model.input_scaling = parent->input_scaling;
+    model.target_scaling = parent->target_scaling;
+    model.input_facts = widened(parent->input_facts, dataset.input_facts);
+    model.projection = parent->projection;
+  } else if (!dataset.catalog) {
+    const Scale method = config.data.scale;
+    model.input_scaling = fit_inputs(method, dataset);
+    const size_t inputs = model.input_scaling.size();
+    model.target_scaling =
+        fit_scaling(model.is_classifier() ? Scale::none : method, dataset.table,
+                    dataset.training_rows, {inputs, inputs + total_width(dataset.schema.targets)});
   }
-  const Table& table = dataset.table;
-  const Scale method = config.data.scale;
-  model.input_scaling = fit_scaling(method, table, dataset.training_rows, {0, shape.inputs()});
-  model.target_scaling = fit_scaling(model.is_classifier() ? Scale::none : method, table,
-                                     dataset.training_rows, {shape.inputs(), table.view().width});
   return model;
 }
 
 Buffer scaled_rows(const Model& model, Table table) {
   apply_scaling(model.input_scaling, table, 0);
   apply_scaling(model.target_scaling, table, model.input_scaling.size());
-  return std::move(table).release();
+  const TableView rows = table.view();
+  Buffer values = std::move(table).release();
+  if (!model.projection.empty()) {
+    std::vector<double> inputs(model.input_scaling.size());
+    const size_t others = rows.width - inputs.size();
+    float* to = values.data();
+    for (size_t row = 0; row < rows.rows; ++row) {
+      const float* from = values.data() + row * rows.width;
+      std::copy_n(from, inputs.size(), inputs.begin());
+      project(model.projection, inputs, to);
+      to += model.projection.components();
+      std::memmove(to, from + inputs.size(), others * sizeof(float));
+      to += others;
+    }
+    values.resize(to - values.data());
+  }
+  return values;
 }
 
 }  // namespace mlptrain

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "run/dataset.hpp"
-#include "run/observer.hpp"
 
 namespace mlptrain {
 
-/// The model at step 0: new weights or those of `model.init_from`, and the scaling for the data.
+/// New weights, or those of `model.init_from`.
+Network first_network(const Config& config, const Shape& shape);
+
+/// The model at step 0: its first network, and the scaling for the data.
 /// That of catalogued data may be left empty, for the nodes to fit.
-Model first_model(const Config& config, const Dataset& dataset, Observer& observer);
+Model first_model(const Config& config, const Dataset& dataset);
 
 /// The table's values, as the model sees them.
 Buffer scaled_rows(const Model& model, Table table);

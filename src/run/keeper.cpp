@@ -49,7 +49,7 @@ TrainingState Keeper::recover() {
       return std::move(*state);
     }
   }
-  model_ = first_model(request_.config, dataset_, observer_);
+  model_ = first_model(request_.config, dataset_);
   return {.parameters = model_.network.parameters};
 }
 
@@ -74,6 +74,7 @@ std::optional<TrainingState> Keeper::load_checkpoint() {
 void Keeper::adopt(Scalings scalings) {
   model_.input_scaling = std::move(scalings.inputs);
   model_.target_scaling = std::move(scalings.targets);
+  model_.input_facts = std::move(scalings.facts);
 }
 
 Buffer Keeper::release_table() {
@@ -98,6 +99,13 @@ void Keeper::begin(const Deployment& deployment, size_t step) {
                   deployment,
                   plan_.validation_rows,
                   {step, plan_.steps(config)}});
+  const char* label = "Like";
+  for (const std::string& line : explain_like(config, plan_)) {
+    observer_.note(fmt::format("{:<10}{}", std::exchange(label, ""), line));
+  }
+  for (const std::string& warning : dataset_.warnings) {
+    observer_.warn(warning);
+  }
 }
 
 std::optional<Score> Keeper::score(const std::optional<Tally>& tally) const {
@@ -122,19 +130,22 @@ void Keeper::save(TrainingState state, Feed& feed) {
 
 Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
                    std::vector<float> parameters) {
-  const Summary summary{.status = status_of(outcome.ending),
-                        .reason = reason_for(outcome.ending) + outcome.culprit,
-                        .steps = outcome.progress.step,
-                        .epochs = outcome.progress.epoch,
-                        .batch_size = plan_.pins.batch_size,
-                        .ranks = deployment.topology.world.size(),
-                        .threads = deployment.threads,
-                        .backend = deployment.backend->name(),
-                        .kernels = deployment.backend->kernels(),
-                        .seconds = outcome.progress.seconds,
-                        .train_loss = outcome.progress.train_loss,
-                        .waiting = outcome.progress.waiting,
-                        .validation = score(outcome.validation)};
+  const Summary summary{
+      .status = status_of(outcome.ending),
+      .reason = reason_for(outcome.ending) + outcome.culprit,
+      .steps = outcome.progress.step,
+      .epochs = outcome.progress.epoch,
+      .batch_size = plan_.pins.batch_size,
+      .ranks = deployment.topology.world.size(),
+      .threads = deployment.threads,
+      .backend = deployment.backend->name(),
+      .kernels = deployment.backend->kernels(),
+      .seconds = outcome.progress.seconds,
+      .train_loss = outcome.progress.train_loss,
+      .waiting = outcome.progress.waiting,
+      .validation = score(outcome.validation),
+      .best_step = request_.config.validation.patience > 0 ? outcome.result_step : 0,
+      .time = outcome.time};
   folder().confirm_claim();
   if (!outcome.failed()) {
     model_.network.parameters = std::move(parameters);

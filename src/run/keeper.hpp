@@ -15,7 +15,7 @@ class Keeper {
   Keeper(Request request, size_t ranks, Observer& observer);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  [[nodiscard]] Shape shape() const { return dataset_.shape(request_.config.model.hidden); }
+  [[nodiscard]] Shape shape() const { return dataset_.shape(request_.config); }
   [[nodiscard]] std::optional<Result> earlier_result() const {
     return destination_.earlier_result();
   }
@@ -25,7 +25,9 @@ class Keeper {
 
   /// Returns the state to go on from. It leaves no trace unless the run is being resumed.
   TrainingState recover();
-  [[nodiscard]] Scalings scalings() const { return {model_.input_scaling, model_.target_scaling}; }
+  [[nodiscard]] Scalings scalings() const {
+    return {model_.input_scaling, model_.target_scaling, model_.input_facts};
+  }
   void adopt(Scalings scalings);
   /// The scaled rows.
   Buffer release_table();

@@ -1,6 +1,10 @@
 #include "run/plan.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <cmath>
+#include "base/text.hpp"
+#include "config/like.hpp"
 
 namespace mlptrain {
 namespace {
@@ -47,6 +51,33 @@ double rate_factor(const Config& config, size_t batch_size) {
                                                       : ratio;
 }
 
+Objective objective_of(const Config& config, const Plan& plan, size_t outputs) {
+  const Config::TrainSection& train = config.train;
+  const bool classifies = train.loss == Loss::cross_entropy;
+  Objective objective(train.loss, train.huber_delta);
+  objective.has_row_weights = !config.data.columns.weights.empty();
+  objective.dropout = config.model.dropout;
+
+  std::vector<double> weights = classifies ? train.class_weights : train.output_weights;
+  for (size_t i = 0; train.balances_classes && i < plan.class_counts.size(); ++i) {
+    weights.push_back(static_cast<double>(plan.training_rows) /
+                      static_cast<double>(outputs * std::max<size_t>(1, plan.class_counts[i])));
+  }
+  if (!weights.empty() && weights.size() != outputs) {
+    throw SettingError(classifies ? "train.class_weights" : "train.output_weights",
+                       fmt::format("it has {} for {}", count_of(weights.size(), "weight"),
+                                   count_of(outputs, classifies ? "class" : "target")),
+                       "Give one for each.");
+  }
+  const bool halves = train.loss == Loss::mse && train.reduction == Reduction::half_sum;
+  weights.resize(halves ? outputs : weights.size(), 1);
+  for (const double weight : weights) {
+    objective.output_weights.push_back(
+        static_cast<float>(halves ? weight * static_cast<double>(outputs) / 2 : weight));
+  }
+  return objective;
+}
+
 }  // namespace
 
 Order Plan::order(const Config& config) const {
@@ -65,27 +96,32 @@ size_t Plan::steps(const Config& config) const {
 }
 
 Recipe Plan::recipe(const Config& config, const Shape& shape) const {
-  Recipe recipe{shape, config.train.loss, order(config), config.optimizer,
-                config.engine.reproducible ? pins.tile_rows : 0};
+  Recipe recipe{shape, objective_of(config, *this, shape.outputs()), order(config),
+                config.optimizer, config.engine.reproducible ? pins.tile_rows : 0};
   recipe.optimizer.learning_rate *= rate_factor(config, pins.batch_size);
   recipe.optimizer.final_learning_rate *= rate_factor(config, pins.batch_size);
   recipe.optimizer.schedule_steps = pins.schedule_steps;
   return recipe;
 }
 
-Timetable Plan::timetable(const Config& config, double limit, double seconds_used) const {
-  constexpr double a_moment = 1e-9;  // Zero would mean no limit.
+Timetable Plan::timetable(const Config& config, double seconds_left) const {
   return {.steps = steps(config),
           .report_every = pins.report_every,
           .checkpoint_every_steps = config.checkpoint.every_steps,
           .checkpoint_every_seconds = config.checkpoint.every_seconds,
-          .seconds_left = limit > 0 ? std::max(a_moment, limit - seconds_used) : 0,
-          .validates = validation_rows > 0};
+          .seconds_left = seconds_left,
+          .validates = validation_rows > 0,
+          .patience = config.validation.patience};
 }
 
 Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks) {
-  Plan plan{dataset.training_rows, dataset.validation_rows,     dataset.table.view().width,
-            dataset.window,        dataset.catalog.has_value(), {.ranks = ranks}};
+  Plan plan{dataset.training_rows, dataset.validation_rows,     dataset.width(config),
+            dataset.window,        dataset.catalog.has_value(), {.ranks = ranks},
+            dataset.class_counts};
+  if (config.validation.patience > 0 && plan.validation_rows == 0) {
+    throw SettingError("validation.patience", "there are no validation rows to stop by",
+                       "Set validation.fraction above 0, or validation.file.");
+  }
   const size_t shards = config.data.shards;
   const size_t wanted = std::max(config.train.batch_size, config.train.min_rows_per_rank * ranks);
   plan.pins.batch_size = std::min(round_up(wanted, shards), plan.training_rows / shards * shards);
@@ -101,10 +137,40 @@ Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks) {
   return plan;
 }
 
+std::vector<std::string> explain_like(const Config& config, const Plan& plan) {
+  if (config.like == Like::none) {
+    return {};
+  }
+  const std::vector<std::string> changes = changes_by_like(config);
+  std::vector<std::string> lines{
+      fmt::format("{} {}", like_names.at(static_cast<size_t>(config.like)),
+                  changes.empty() ? "changes nothing that the config leaves open"
+                                  : fmt::format("sets {}", fmt::join(changes, ", ")))};
+  const size_t left_over = config.train.drop_last ? plan.training_rows % plan.pins.batch_size : 0;
+  if (left_over > 0) {
+    lines.push_back(
+        fmt::format("{} of {} {}.", with_commas(left_over), count_of(plan.training_rows, "row"),
+                    config.train.shuffle == Shuffle::epoch ? "are left out of each epoch"
+                                                           : "are never trained on"));
+  }
+  if (config.train.shuffle != Shuffle::epoch) {
+    lines.push_back(
+        fmt::format("Every epoch has the same batches{}.",
+                    config.train.shuffle == Shuffle::never ? ", in the order of the file" : ""));
+  }
+  if (config.data.scale == Scale::none) {
+    lines.emplace_back("Inputs and targets are not scaled, so the loss is in your units.");
+  }
+  if (config.optimizer.l2 > 0 && !config.optimizer.l2_per_row) {
+    lines.emplace_back("The penalty on the weights keeps the loss from falling very low.");
+  }
+  return lines;
+}
+
 Config resolve(Config config, const Plan& plan, const Schema& schema,
                const Deployment& deployment) {
-  config.data.inputs = names_of(schema.inputs);
-  config.data.targets = names_of(schema.targets);
+  config.data.columns.inputs = names_of(schema.inputs);
+  config.data.columns.targets = names_of(schema.targets);
   config.validation.every_steps = plan.pins.report_every;
   if (config.batch_scaling != BatchScaling::none) {
     config.base_batch_size = base_batch_size(config);

@@ -23,17 +23,27 @@ struct Plan {
   size_t window = 0;
   bool is_catalogued = false;
   Pins pins;
+  std::vector<size_t> class_counts;
+
+  auto members() {
+    return std::tie(training_rows, validation_rows, table_width, window, is_catalogued, pins,
+                    class_counts);
+  }
 
   [[nodiscard]] Order order(const Config& config) const;
   [[nodiscard]] size_t steps(const Config& config) const;
   [[nodiscard]] size_t table_floats() const {
     return (training_rows + validation_rows) * table_width;
   }
+  /// Throws if the config's weights do not fit the shape.
   [[nodiscard]] Recipe recipe(const Config& config, const Shape& shape) const;
-  [[nodiscard]] Timetable timetable(const Config& config, double limit, double seconds_used) const;
+  [[nodiscard]] Timetable timetable(const Config& config, double seconds_left) const;
 };
 
 Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks);
+
+/// What `like` has changed, and what follows from that, one line each.
+std::vector<std::string> explain_like(const Config& config, const Plan& plan);
 
 /// The config with nothing left to a rule, so that running it repeats the run.
 Config resolve(Config config, const Plan& plan, const Schema& schema, const Deployment& deployment);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <cmath>
 #include "config/config.hpp"
 #include "run/summary.hpp"
 
@@ -11,13 +12,12 @@ struct Request {
   Config config;
   std::filesystem::path output;  ///< Empty for a numbered run under `runs/`.
   bool fresh = false;
-  double allotted_seconds = 0;  ///< By a scheduler, if it is above 0.
+  double allotted_seconds = HUGE_VAL;  ///< By a scheduler.
 
-  /// For this start, or 0 for none.
+  /// For this start.
   [[nodiscard]] double time_limit() const {
-    const double own = config.train.time_limit;
-    return own > 0 && allotted_seconds > 0 ? std::min(own, allotted_seconds)
-                                           : own + allotted_seconds;
+    return std::min(config.train.time_limit > 0 ? config.train.time_limit : HUGE_VAL,
+                    allotted_seconds);
   }
 };
 

@@ -62,7 +62,8 @@ class Start {
     }
     std::vector<size_t> widths = keeper_ ? keeper_->shape().widths() : std::vector<size_t>();
     world_.broadcast(widths);
-    recipe_ = plan_.recipe(config_, Shape(widths));
+    together(world_,
+             [&] { recipe_ = plan_.recipe(config_, Shape(widths, config_.model.activation)); });
     deployment_ = deploy(site, config_.engine, demand());
     on_root(world_, [&] { state_ = keeper_->recover(); });
     return plan_.is_catalogued ? train_on_shards() : train_on_table();
@@ -79,7 +80,7 @@ class Start {
       world_.broadcast(*files);
     }
     world_.broadcast(catalog_);
-    if (config_.train.loss == Loss::cross_entropy) {
+    if (config_.train.loss == Loss::cross_entropy && catalog_.schema.classes.empty()) {
       catalog_.schema.classes = find_classes(site, config_, catalog_.schema);
     }
     if (keeper_) {
@@ -124,17 +125,20 @@ class Start {
     feed.prepare(counters.step);
     observer_.expect_silence(0);
     Trainer trainer(deployment_, recipe_, feed.training());
+    std::vector<float> best = std::move(state_.best_parameters);
     trainer.restore(std::exchange(state_, {}));
-
     Relay relay(keeper_.get(), feed, observer_);
-    const Outcome outcome = run_loop(
-        trainer, feed, plan_.timetable(config_, request_.time_limit(), since_start_.seconds()),
-        counters, relay);
+    const double loading = since_start_.seconds();
+    Outcome outcome =
+        run_loop(trainer, feed, plan_.timetable(config_, request_.time_limit() - loading), counters,
+                 std::move(best), relay);
+    outcome.time.loading = loading;
+
     Result result;
     on_root(world_, [&] {
       keeper_->checkpoints().finish();
       const auto paused = feed.pause();
-      result = keeper_->end(outcome, deployment_, trainer.snapshot(outcome.counters).parameters);
+      result = keeper_->end(outcome, deployment_, trainer.parameters());
     });
     world_.broadcast(result.summary.status);
     return result;

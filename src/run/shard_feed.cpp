@@ -102,9 +102,13 @@ void ShardFeed::load(Scale method, Scalings& scalings) {
   if (reads) {
     if (fits) {
       topology_.across.sum(sums.sums());
-      const Scale for_targets = recipe_.loss == Loss::cross_entropy ? Scale::none : method;
-      scalings = {sums.fit(method, recipe_.order.rows, catalog_.origins, {0, inputs}),
-                  sums.fit(for_targets, recipe_.order.rows, catalog_.origins, {inputs, width})};
+      const Scale for_targets =
+          recipe_.objective.loss == Loss::cross_entropy ? Scale::none : method;
+      scalings = {
+          sums.fit(method, recipe_.order.rows, catalog_.origins, {0, inputs}),
+          sums.fit(for_targets, recipe_.order.rows, catalog_.origins,
+                   {inputs, inputs + total_width(catalog_.schema.targets)}),
+          sums_needed ? sums.facts(recipe_.order.rows, catalog_.origins, inputs) : InputFacts{}};
     }
     scaler_.emplace(scalings.inputs, scalings.targets, catalog_.origins);
     (*scaler_)(table().slice({part_.streamed ? part_.training_rows : 0, table().rows}));

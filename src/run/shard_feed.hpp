@@ -28,8 +28,9 @@ struct NodePart {
 struct Scalings {
   Scaling inputs;
   Scaling targets;
+  InputFacts facts;
 
-  auto members() { return std::tie(inputs, targets); }
+  auto members() { return std::tie(inputs, targets, facts); }
 };
 
 /// The first rank of each node reads the node's shards into shared memory: whole, or one window at

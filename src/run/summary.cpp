@@ -57,18 +57,22 @@ Json json_of(const config::Value& value) {
 }
 
 Json json_of(const Summary& summary) {
-  return {{"status", summary.status},
-          {"reason", summary.reason},
-          {"steps", summary.steps},
-          {"epochs", summary.epochs},
-          {"batch_size", summary.batch_size},
-          {"ranks", summary.ranks},
-          {"threads", summary.threads},
-          {"backend", summary.backend},
-          {"seconds", summary.seconds},
-          {"seconds_per_step", summary.seconds / static_cast<double>(summary.steps)},
-          {"train_loss", summary.train_loss},
-          {"validation", summary.validation ? json_of(*summary.validation) : Json()}};
+  Json json{{"status", summary.status},
+            {"reason", summary.reason},
+            {"steps", summary.steps},
+            {"epochs", summary.epochs},
+            {"batch_size", summary.batch_size},
+            {"ranks", summary.ranks},
+            {"threads", summary.threads},
+            {"backend", summary.backend},
+            {"seconds", summary.seconds},
+            {"seconds_per_step", summary.seconds / static_cast<double>(summary.steps)},
+            {"train_loss", summary.train_loss},
+            {"validation", summary.validation ? json_of(*summary.validation) : Json()}};
+  if (summary.best_step > 0) {
+    json["best_step"] = summary.best_step;
+  }
+  return json;
 }
 
 }  // namespace
@@ -78,13 +82,15 @@ const char* status_name(Status status) {
 }
 
 Status status_of(Ending ending) {
-  return is_failure(ending)           ? Status::failed
-         : ending == Ending::finished ? Status::finished
-                                      : Status::stopped;
+  return is_failure(ending)                                                ? Status::failed
+         : ending == Ending::finished || ending == Ending::out_of_patience ? Status::finished
+                                                                           : Status::stopped;
 }
 
 std::string reason_for(Ending ending) {
   switch (ending) {
+    case Ending::out_of_patience:
+      return "the validation loss had stopped falling";
     case Ending::out_of_time:
       return "the time limit was reached";
     case Ending::interrupted:
@@ -109,6 +115,11 @@ std::string encode_summary(const Summary& summary) {
   if (summary.members.empty()) {
     json["kernels"] = summary.kernels;
     json["communication_share"] = summary.waiting;
+    const TimeSpent& time = summary.time;
+    json["time"] = {{"loading", time.loading},
+                    {"steps", time.steps},
+                    {"validation", time.validation},
+                    {"checkpoints", time.checkpoints}};
   }
   json["version"] = version();
   if (!summary.ranking.empty()) {
@@ -141,7 +152,8 @@ std::optional<Summary> read_summary(const std::filesystem::path& path) {
                    json.at("seconds"),
                    number_from(json.at("train_loss")),
                    json.value("communication_share", 0.0),
-                   validation.is_null() ? std::nullopt : std::optional(score_from(validation))};
+                   validation.is_null() ? std::nullopt : std::optional(score_from(validation)),
+                   json.value("best_step", size_t{0})};
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -14,7 +14,7 @@ enum class Status { finished, stopped, failed };
 /// How a run's last start ended. It is kept as `summary.json`.
 struct Summary {
   Status status = Status::finished;
-  std::string reason;  ///< Why it stopped or failed.
+  std::string reason;  ///< Why it stopped, failed or finished early.
   size_t steps = 0;
   double epochs = 0;
   size_t batch_size = 0;
@@ -26,6 +26,8 @@ struct Summary {
   double train_loss = 0;
   double waiting = 0;  ///< As in a `Progress`.
   std::optional<Score> validation;
+  size_t best_step = 0;  ///< With early stopping, the step whose weights the model has.
+  TimeSpent time;
 
   std::vector<Summary> members;  ///< A job's, in their order.
   Choices choices;               ///< What sets a member apart.
@@ -34,7 +36,7 @@ struct Summary {
 
 const char* status_name(Status status);
 Status status_of(Ending ending);
-/// Empty for a run that finished.
+/// Empty for a run that took all its steps.
 std::string reason_for(Ending ending);
 
 std::string encode_summary(const Summary& summary);

@@ -44,7 +44,7 @@ size_t rows_per_worker(const Demand& demand, size_t workers) {
 
 // What a pass is planned for. With tiles, it must not depend on the workers.
 Workload workload_for(const Demand& demand, size_t workers) {
-  return {demand.shape, demand.loss,
+  return {demand.shape, demand.objective,
           demand.tile_rows > 0 ? demand.tile_rows : rows_per_worker(demand, workers)};
 }
 

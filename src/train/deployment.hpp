@@ -5,6 +5,7 @@
 
 #include "kernels/backend.hpp"
 #include "parallel/topology.hpp"
+#include "train/optimizer.hpp"
 
 namespace mlptrain {
 
@@ -20,14 +21,18 @@ struct EngineOptions {
 /// What is to be trained, as far as it bears on where and how.
 struct Demand {
   Shape shape;
-  Loss loss = Loss::mse;
+  Objective objective;
   size_t batch_size = 1;
-  size_t tile_rows = 0;      ///< Above 0 for a reproducible run.
-  bool needs_norms = false;  ///< The optimizer must see a whole gradient before it updates.
+  size_t tile_rows = 0;  ///< Above 0 for a reproducible run.
+  OptimizerOptions optimizer;
   /// The floats of data that this node has still to get, in shared memory.
   std::function<size_t(const Topology&)> node_floats = [](const Topology&) { return 0; };
   size_t floats_on_root = 0;  ///< Those that the root has already loaded, and will give up.
 
+  /// Whether the optimizer must see a whole gradient before it updates.
+  [[nodiscard]] bool needs_norms() const {
+    return optimizer.name == OptimizerName::lamb || optimizer.clip_norm > 0;
+  }
   /// The slots of a batch that some consecutive ranks fill.
   [[nodiscard]] Range slots_of(Range ranks, size_t of) const;
 };

@@ -12,15 +12,15 @@ class DirectExchange final : public Exchange, GradientSink {
  public:
   explicit DirectExchange(const ExchangeSetting& setting)
       : Exchange(setting.barrier),
-        state_(setting.replica.adam_state()),
+        state_(setting.replica.state()),
         range_(setting.deployment.backend->longest_range()) {}
 
-  void collect(Pass& pass, const simd::AdamStep& step) override {
+  void collect(Pass& pass, const simd::UpdateStep& step) override {
     step_ = &step;
     meet();
     pass.gradient(*this);
   }
-  void update(const simd::AdamStep&) override { meet(); }
+  void update(const simd::UpdateStep&) override { meet(); }
 
  private:
   float* open(Range) override { return range_.data(); }
@@ -30,12 +30,12 @@ class DirectExchange final : public Exchange, GradientSink {
     }
   }
   void close(Range range) override {
-    simd::adam(*step_, {range_.data(), range.size()}, state_.from(range.begin));
+    simd::update(*step_, {range_.data(), range.size()}, state_.from(range.begin));
   }
 
-  simd::AdamState state_;
+  simd::UpdateState state_;
   Buffer range_;
-  const simd::AdamStep* step_ = nullptr;
+  const simd::UpdateStep* step_ = nullptr;
 };
 
 }  // namespace

@@ -16,9 +16,9 @@ class Exchange {
   virtual ~Exchange() = default;
 
   /// Takes the gradient of the tile that the pass has just propagated.
-  virtual void collect(Pass& pass, const simd::AdamStep& step) = 0;
+  virtual void collect(Pass& pass, const simd::UpdateStep& step) = 0;
   /// Collective over all workers. On return, the node's parameters are those of the next step.
-  virtual void update(const simd::AdamStep& step) = 0;
+  virtual void update(const simd::UpdateStep& step) = 0;
 
   /// How long this worker has waited for others and for the network.
   [[nodiscard]] double waiting_seconds() const { return waiting_seconds_; }

@@ -32,38 +32,47 @@ size_t next_multiple(size_t step, size_t interval) {
 class Loop {
  public:
   Loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
-       Supervisor& supervisor)
+       std::vector<float> best_parameters, Supervisor& supervisor)
       : trainer_(trainer),
         feed_(feed),
         timetable_(timetable),
         counters_(counters),
-        supervisor_(supervisor) {}
+        best_parameters_(std::move(best_parameters)),
+        supervisor_(supervisor) {
+    trainer.optimizer().set_cuts(counters.rate_cuts);
+  }
 
   Outcome run() {
-    std::optional<Ending> ending;
+    std::optional<Ending> ending =
+        is_out_of_patience() ? std::optional(Ending::out_of_patience) : std::nullopt;
     while (!ending && counters_.step < timetable_.steps) {
       const Verdict verdict = take_stretch();
       if (const std::optional<Ending> failure = divergence(verdict)) {
         return failed(*failure);
       }
-      ending = early_end(verdict);
       const bool last = counters_.step == timetable_.steps;
+      const bool reports = counters_.step % timetable_.report_every == 0;
+      const Progress now = progress();
+      if (reports) {
+        judge(now);
+      }
+      ending = early_end(verdict);
       const bool saves = last || ending || checkpoint_is_due(verdict);
       if (const std::optional<Ending> failure =
               saves || verdict[audit_by_clock] > 0 ? audit() : std::nullopt) {
         return failed(*failure);
       }
-      if (last || counters_.step % timetable_.report_every == 0) {
-        report();
+      if (last || reports) {
+        report(now);
       }
       if (saves) {
         save();
       }
       if (trainer_.world().is_root()) {
-        supervisor_.show(progress());
+        supervisor_.show(now);
       }
     }
-    return {ending.value_or(Ending::finished), counters_, progress(), validation()};
+    return conclude(ending.value_or(Ending::finished));
   }
 
  private:
@@ -95,12 +104,13 @@ class Loop {
     }
     if (trainer_.world().is_root()) {
       const auto has_passed = [](const Stopwatch& since, double limit) {
-        return limit > 0 && since.seconds() >= limit ? 1 : 0;
+        return since.seconds() >= limit ? 1 : 0;
       };
       const double fitting = stretch_seconds * static_cast<double>(end - first) / watch.seconds();
+      const double save_seconds = timetable_.checkpoint_every_seconds;
       verdict[out_of_time] =
           end == timetable_.pause_at ? 1 : has_passed(since_start_, timetable_.seconds_left);
-      verdict[save_by_clock] = has_passed(since_save_, timetable_.checkpoint_every_seconds);
+      verdict[save_by_clock] = save_seconds > 0 ? has_passed(since_save_, save_seconds) : 0;
       verdict[audit_by_clock] = has_passed(since_audit_, audit_seconds);
       verdict[next_length] =
           std::clamp(fitting, 1.0, fastest_growth * static_cast<double>(stretch_));
@@ -156,7 +166,51 @@ class Loop {
     return trainer_.replicas_agree() ? std::nullopt : std::optional(Ending::replicas_differ);
   }
 
+  // Keeps count for early stopping and plateaus, by the training loss if there is no other.
+  void judge(const Progress& now) {
+    const OptimizerOptions& optimizer = trainer_.recipe().optimizer;
+    const bool cuts = optimizer.schedule == Schedule::plateau;
+    if (timetable_.patience == 0 && !cuts) {
+      return;
+    }
+    const std::optional<Tally>& tally = validation();
+    if (const double loss = tally ? tally->loss() : now.train_loss; loss < counters_.best_loss) {
+      counters_.best_loss = loss;
+      counters_.best_step = counters_.step;
+      counters_.stale_reports = 0;
+      if (timetable_.patience > 0) {
+        on_root(trainer_.world(), [&] { best_parameters_ = trainer_.parameters(); });
+      }
+      return;
+    }
+    ++counters_.stale_reports;
+    if (cuts && counters_.stale_reports % optimizer.cut_patience == 0) {
+      trainer_.optimizer().set_cuts(++counters_.rate_cuts);
+    }
+  }
+
+  [[nodiscard]] bool is_out_of_patience() const {
+    return timetable_.patience > 0 && counters_.stale_reports >= timetable_.patience;
+  }
+
+  // Weights between two reports may beat the best, but never count as that: a run must not depend
+  // on where it was stopped.
+  Outcome conclude(Ending ending) {
+    size_t result_step = counters_.step;
+    if (timetable_.patience > 0 && counters_.best_step > 0 &&
+        !(validation()->loss() < counters_.best_loss)) {
+      trainer_.restore({.parameters = std::move(best_parameters_)});
+      validation_.reset();
+      result_step = counters_.best_step;
+    }
+    time_.steps = counters_.seconds - earlier_seconds_;
+    return {ending, counters_, progress(), validation(), "", time_, result_step};
+  }
+
   [[nodiscard]] std::optional<Ending> early_end(const Verdict& verdict) const {
+    if (is_out_of_patience()) {
+      return Ending::out_of_patience;
+    }
     if (counters_.step == timetable_.steps || verdict[interrupted] + verdict[out_of_time] == 0) {
       return std::nullopt;
     }
@@ -168,8 +222,7 @@ class Loop {
     return verdict[save_by_clock] > 0 || (interval > 0 && counters_.step % interval == 0);
   }
 
-  void report() {
-    const Progress now = progress();
+  void report(const Progress& now) {
     const std::optional<Tally>& tally = validation();
     on_root(trainer_.world(), [&] { supervisor_.report(now, tally); });
     counters_.reported_loss = now.train_loss;
@@ -178,13 +231,21 @@ class Loop {
   }
 
   void save() {
-    on_root(trainer_.world(), [&] { supervisor_.save(trainer_.snapshot(counters_)); });
+    const Stopwatch watch;
+    on_root(trainer_.world(), [&] {
+      TrainingState state = trainer_.snapshot(counters_);
+      state.best_parameters = best_parameters_;
+      supervisor_.save(std::move(state));
+    });
+    time_.checkpoints += watch.seconds();
     since_save_ = {};
   }
 
   const std::optional<Tally>& validation() {
     if (!validation_ && timetable_.validates) {
+      const Stopwatch watch;
       validation_ = trainer_.validate(feed_.validation());
+      time_.validation += watch.seconds();
     }
     return validation_;
   }
@@ -211,7 +272,9 @@ class Loop {
   Feed& feed_;
   const Timetable& timetable_;
   Counters counters_;
+  std::vector<float> best_parameters_;
   Supervisor& supervisor_;
+  TimeSpent time_;
   double earlier_seconds_ = counters_.seconds;
   size_t stretch_ = 1;
   Stopwatch since_start_;
@@ -224,8 +287,8 @@ class Loop {
 }  // namespace
 
 Outcome run_loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
-                 Supervisor& supervisor) {
-  return Loop(trainer, feed, timetable, counters, supervisor).run();
+                 std::vector<float> best_parameters, Supervisor& supervisor) {
+  return Loop(trainer, feed, timetable, counters, std::move(best_parameters), supervisor).run();
 }
 
 }  // namespace mlptrain

@@ -7,15 +7,16 @@
 
 namespace mlptrain {
 
-/// When things happen. A zero turns a limit or an interval off.
+/// When things happen. A zero turns an interval or a count off.
 struct Timetable {
   size_t steps = 0;
   size_t report_every = 1;
   size_t checkpoint_every_steps = 0;
   double checkpoint_every_seconds = 0;
-  double seconds_left = 0;
+  double seconds_left = HUGE_VAL;
   size_t pause_at = 0;  ///< A step at which it ends as if out of time.
   bool validates = false;
+  size_t patience = 0;  ///< It finishes after this many validations without a new best.
 };
 
 /// Where a run stands.
@@ -44,6 +45,7 @@ class Supervisor {
 
 enum class Ending {
   finished,
+  out_of_patience,  ///< It has finished, early.
   out_of_time,
   interrupted,
   not_finite,
@@ -56,19 +58,31 @@ constexpr bool is_failure(Ending ending) {
          ending == Ending::replicas_differ;
 }
 
+/// Where the seconds of one start went.
+struct TimeSpent {
+  double loading = 0;
+  double steps = 0;
+  double validation = 0;
+  double checkpoints = 0;
+};
+
 struct Outcome {
   Ending ending;
   Counters counters;
   Progress progress;
-  std::optional<Tally> validation;  ///< Of the last weights, unless the run failed.
+  std::optional<Tally> validation;  ///< Of the result, unless the run failed.
   std::string culprit;              ///< Where a NaN first showed, as the end of a sentence.
+  TimeSpent time;
+  size_t result_step = 0;  ///< The step whose weights are the result.
 
   [[nodiscard]] bool failed() const { return is_failure(ending); }
 };
 
 /// Collective: trains from `counters` until the timetable or the supervisor ends it, or the run
-/// diverges. It saves on the way and at the end, but never a state that has diverged.
+/// diverges. It saves on the way and at the end, but never a state that has diverged. The trainer
+/// is left with the result: the last weights or, with patience, the best. `best_parameters` are
+/// those of the counters' best step, on the root.
 Outcome run_loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
-                 Supervisor& supervisor);
+                 std::vector<float> best_parameters, Supervisor& supervisor);
 
 }  // namespace mlptrain

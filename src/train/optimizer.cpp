@@ -1,5 +1,6 @@
 #include "train/optimizer.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -14,8 +15,11 @@ double bias_correction(double log_beta, double count) {
 
 }  // namespace
 
-Optimizer::Optimizer(const OptimizerOptions& options)
-    : options_(options), log_beta1_(std::log(options.beta1)), log_beta2_(std::log(options.beta2)) {}
+Optimizer::Optimizer(const OptimizerOptions& options, const Order& order)
+    : options_(options),
+      order_(order),
+      log_beta1_(std::log(options.beta1)),
+      log_beta2_(std::log(options.beta2)) {}
 
 double Optimizer::rate(size_t step) const {
   const size_t warmup = options_.warmup_steps;
@@ -24,6 +28,13 @@ double Optimizer::rate(size_t step) const {
   }
   if (options_.schedule == Schedule::constant) {
     return options_.learning_rate;
+  }
+  if (options_.schedule != Schedule::cosine) {
+    const size_t interval = options_.cut_every_steps > 0 ? options_.cut_every_steps
+                                                         : divide_up(options_.schedule_steps, 3);
+    const size_t cuts = options_.schedule == Schedule::step ? (step - warmup) / interval : cuts_;
+    return std::max(options_.final_learning_rate,
+                    options_.learning_rate * std::pow(options_.cut_factor, cuts));
   }
   if (step >= options_.schedule_steps) {
     return options_.final_learning_rate;
@@ -34,15 +45,23 @@ double Optimizer::rate(size_t step) const {
                    (1 + std::cos(std::numbers::pi * progress)) / 2);
 }
 
-simd::AdamStep Optimizer::at(size_t step) const {
+simd::UpdateStep Optimizer::at(size_t step) const {
   const auto count = static_cast<double>(step + 1);
   const double root = std::sqrt(bias_correction(log_beta2_, count));
   const double rate_now = rate(step);
+  const size_t rows =
+      options_.l2_per_row ? order_.rows_before(step + 1) - order_.rows_before(step) : 1;
   return {.first_gain = static_cast<float>(1 - options_.beta1),
           .second_gain = static_cast<float>(1 - options_.beta2),
           .step_size = static_cast<float>(rate_now * root / bias_correction(log_beta1_, count)),
-          .epsilon = static_cast<float>(options_.epsilon * root),
-          .rate = static_cast<float>(rate_now)};
+          .epsilon = static_cast<float>(options_.epsilon *
+                                        (options_.formula == Formula::pytorch ? root : 1)),
+          .rate = static_cast<float>(rate_now),
+          .is_sgd = options_.name == OptimizerName::sgd,
+          .momentum = static_cast<float>(options_.momentum),
+          .l2 = static_cast<float>(options_.l2) / static_cast<float>(rows),
+          .decay = static_cast<float>(
+              options_.name == OptimizerName::adamw ? rate_now * options_.weight_decay : 0)};
 }
 
 }  // namespace mlptrain

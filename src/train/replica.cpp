@@ -15,6 +15,14 @@ size_t staggered(size_t floats) {
   return round_up(floats, page_floats) + 21 * line_floats;
 }
 
+std::vector<float> ones_for_weights(const Shape& shape) {
+  std::vector<float> values(shape.parameter_count());
+  for (const Layer& layer : shape.layers()) {
+    std::fill_n(&values[layer.weights_at], layer.weight_count(), 1.0F);
+  }
+  return values;
+}
+
 size_t count_gradients(const Deployment& deployment) {
   const size_t workers = deployment.seat_in_node(0).count;
   if (deployment.demand.tile_rows > 0) {
@@ -25,20 +33,22 @@ size_t count_gradients(const Deployment& deployment) {
     return std::max<size_t>(1, buffers);
   }
   const size_t pools = deployment.pooled ? 1 : workers;
-  return pools == 1 && deployment.topology.nodes == 1 && !deployment.demand.needs_norms ? 0 : pools;
+  return pools == 1 && deployment.topology.nodes == 1 && !deployment.demand.needs_norms() ? 0
+                                                                                          : pools;
 }
 
 }  // namespace
 
 Replica::Parts::Parts(const Deployment& deployment)
     : stride(staggered(deployment.backend->packed_floats())),
+      state_arrays(deployment.demand.optimizer.l2 > 0 ? 4 : 3),
       gradient_count(count_gradients(deployment)) {
   const size_t workers = deployment.seat_in_node(0).count;
   Carver memory;
   barrier = memory.take(Barrier::floats_for(workers));
-  state = memory.take(3 * stride);
+  state = memory.take(state_arrays * stride);
   gradients = memory.take(gradient_count * stride);
-  norms = memory.take(deployment.demand.needs_norms ? 2 * stride / line_floats : 0);
+  norms = memory.take(deployment.demand.needs_norms() ? 2 * stride / line_floats : 0);
   pool = memory.take(deployment.pooled ? workers * deployment.backend->pool_floats() : 0);
   floats = memory.size();
 }
@@ -52,9 +62,10 @@ size_t Replica::floats_for(const Deployment& deployment) {
   return Parts(deployment).floats;
 }
 
-simd::AdamState Replica::adam_state() const {
+simd::UpdateState Replica::state() const {
   float* first = memory_.data() + parts_.state;
-  return {first, first + stride(), first + 2 * stride()};
+  return {first, first + stride(), first + 2 * stride(),
+          parts_.state_arrays == 4 ? first + 3 * stride() : first};
 }
 
 float* Replica::gradient(size_t index) const {
@@ -64,30 +75,28 @@ float* Replica::gradient(size_t index) const {
 void Replica::restore(const TrainingState& state) {
   const Topology& topology = deployment_.topology;
   const Backend& backend = *deployment_.backend;
-  const simd::AdamState packed = adam_state();
+  const simd::UpdateState packed = this->state();
   on_root(topology.world, [&] {
     backend.pack(state.parameters, packed.parameters);
     if (!state.first_moments.empty()) {
       backend.pack(state.first_moments, packed.first_moments);
       backend.pack(state.second_moments, packed.second_moments);
     }
+    if (parts_.state_arrays == 4) {
+      backend.pack(ones_for_weights(deployment_.demand.shape), packed.is_weight);
+    }
   });
   if (topology.node.is_root()) {
     topology.across.broadcast_bytes(
-        std::as_writable_bytes(std::span(packed.parameters, 3 * stride())));
+        std::as_writable_bytes(std::span(packed.parameters, parts_.state_arrays * stride())));
   }
   topology.node.barrier();
 }
 
-void Replica::snapshot(TrainingState& state, size_t parameter_count) const {
-  const auto unpack = [&](const float* packed, std::vector<float>& plain) {
-    plain.resize(parameter_count);
-    deployment_.backend->unpack(packed, plain);
-  };
-  const simd::AdamState packed = adam_state();
-  unpack(packed.parameters, state.parameters);
-  unpack(packed.first_moments, state.first_moments);
-  unpack(packed.second_moments, state.second_moments);
+std::vector<float> Replica::unpacked(const float* packed) const {
+  std::vector<float> plain(deployment_.demand.shape.parameter_count());
+  deployment_.backend->unpack(packed, plain);
+  return plain;
 }
 
 }  // namespace mlptrain

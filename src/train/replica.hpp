@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/simd/adam.hpp"
+#include "kernels/simd/update.hpp"
 #include "parallel/node_memory.hpp"
 #include "train/deployment.hpp"
 #include "train/state.hpp"
@@ -16,10 +16,10 @@ class Replica {
 
   /// Collective: every node takes the root's arrays.
   void restore(const TrainingState& state);
-  /// Local, between steps: fills the state's arrays.
-  void snapshot(TrainingState& state, size_t parameter_count) const;
+  /// Local, between steps: one array of the state, in plain order.
+  [[nodiscard]] std::vector<float> unpacked(const float* packed) const;
 
-  [[nodiscard]] simd::AdamState adam_state() const;
+  [[nodiscard]] simd::UpdateState state() const;
   [[nodiscard]] float* barrier() const { return memory_.data() + parts_.barrier; }
   [[nodiscard]] float* pool() const { return memory_.data() + parts_.pool; }
 
@@ -28,7 +28,8 @@ class Replica {
   /// pieces.
   [[nodiscard]] size_t gradient_count() const { return parts_.gradient_count; }
   [[nodiscard]] float* gradient(size_t index) const;
-  /// Room for LAMB's sums of squares, two for each cache line of parameters at most.
+  /// Room for the sums of squares of LAMB and clipping, two for each cache line of parameters at
+  /// most.
   [[nodiscard]] float* norms() const { return memory_.data() + parts_.norms; }
   [[nodiscard]] size_t stride() const { return parts_.stride; }
 
@@ -37,6 +38,7 @@ class Replica {
     explicit Parts(const Deployment& deployment);
 
     size_t stride;  // between arrays that are laid out like the parameters
+    size_t state_arrays;
     size_t gradient_count;
     size_t barrier;
     size_t state;

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <vector>
 
+#include <cmath>
 #include "base/range.hpp"
 
 namespace mlptrain {
@@ -15,6 +16,12 @@ struct Counters {
   double reported_loss = 0;  ///< The mean training loss in the last report.
   size_t reported_step = 0;
   double loss_sum = 0;  ///< Over the rows since that report.
+
+  // These count only with early stopping or a plateau schedule.
+  double best_loss = HUGE_VAL;
+  size_t best_step = 0;
+  size_t stale_reports = 0;  ///< Since the best.
+  size_t rate_cuts = 0;
 };
 
 /// All that a run needs to carry on, in a form that depends on no rank count or back end.
@@ -23,8 +30,11 @@ struct TrainingState {
   std::vector<float> parameters;
   std::vector<float> first_moments;  ///< Empty means zeros.
   std::vector<float> second_moments;
+  std::vector<float> best_parameters;  ///< With early stopping, those of `best_step`.
 
-  auto members() { return std::tie(counters, parameters, first_moments, second_moments); }
+  auto members() {
+    return std::tie(counters, parameters, first_moments, second_moments, best_parameters);
+  }
 };
 
 }  // namespace mlptrain

@@ -30,7 +30,7 @@ class SummingExchange final : public Exchange, GradientSink {
         buckets_(count_buckets(setting)),
         pending_(deployment_.topology.across, buckets_) {}
 
-  void collect(Pass& pass, const simd::AdamStep&) override {
+  void collect(Pass& pass, const simd::UpdateStep&) override {
     if (deployment_.pooled) {
       meet();
     }
@@ -38,7 +38,7 @@ class SummingExchange final : public Exchange, GradientSink {
     pass.gradient(*this);
   }
 
-  void update(const simd::AdamStep& step) override {
+  void update(const simd::UpdateStep& step) override {
     if (deployment_.topology.nodes == 1) {
       meet();
       updater_.apply(step, *this,

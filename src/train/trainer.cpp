@@ -20,7 +20,7 @@ struct alignas(128) Trainer::Worker {
 };
 
 double Trainer::step(Worker& worker, size_t step) const {
-  const simd::AdamStep update = optimizer_.at(step);
+  const simd::UpdateStep update = optimizer_.at(step);
   double loss = 0;
   for (const Batch& tile : worker.sampler.tiles(step)) {  // its rows of the global batch
     loss += worker.pass->propagate(tile);                 // forward, loss, and the errors back
@@ -35,7 +35,7 @@ Trainer::Trainer(const Deployment& deployment, Recipe recipe, const Holding& tra
       recipe_(std::move(recipe)),
       training_(training),
       node_ends_(recipe_.tile_rows > 0 ? node_ends(deployment.topology) : std::vector<size_t>()),
-      optimizer_(recipe_.optimizer),
+      optimizer_(recipe_.optimizer, recipe_.order),
       replica_(deployment),
       threads_(deployment.threads),
       workers_(deployment.threads) {
@@ -50,16 +50,17 @@ std::unique_ptr<Trainer::Worker> Trainer::make_worker(size_t thread) const {
   const Seat seat = deployment_.seat_in_node(thread);
   const Pool pool = deployment_.pooled ? Pool{seat, replica_.pool()} : Pool{};
   const Barrier barrier(replica_.barrier(), seat, deployment_.crowded, threads_.failed());
-  return std::make_unique<Worker>(Worker{
-      .sampler = {training_, recipe_.order, deployment_.slots_of(seat.index), recipe_.tile_rows},
-      .pass = deployment_.backend->make_pass(replica_.adam_state().parameters, pool),
-      .exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_})});
+  return std::make_unique<Worker>(
+      Worker{.sampler = {training_, recipe_.order, deployment_.slots_of(seat.index),
+                         recipe_.tile_rows, recipe_.objective.dropout > 0},
+             .pass = deployment_.backend->make_pass(replica_.state().parameters, pool),
+             .exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_})});
 }
 
 TrainingState Trainer::snapshot(const Counters& counters) const {
-  TrainingState state{.counters = counters};
-  replica_.snapshot(state, recipe_.shape.parameter_count());
-  return state;
+  const simd::UpdateState state = replica_.state();
+  return {counters, parameters(), replica_.unpacked(state.first_moments),
+          replica_.unpacked(state.second_moments)};
 }
 
 double Trainer::advance(Range steps) {
@@ -86,7 +87,7 @@ bool Trainer::is_finite() {
   threads_.run([&](size_t thread) {
     const Range mine =
         share(deployment_.backend->packed_floats(), deployment_.seat_in_node(thread), line_floats);
-    const simd::AdamState state = replica_.adam_state().from(mine.begin);
+    const simd::UpdateState state = replica_.state().from(mine.begin);
     workers_[thread]->finite = simd::all_finite({state.parameters, mine.size()}) &&
                                simd::all_finite({state.second_moments, mine.size()});
   });
@@ -107,7 +108,7 @@ bool Trainer::replicas_agree() {
   bool agree = true;
   if (topology.nodes > 1 && topology.node.is_root()) {
     Checksum checksum;
-    checksum.add(std::span(replica_.adam_state().parameters, deployment_.backend->packed_floats()));
+    checksum.add(std::span(replica_.state().parameters, deployment_.backend->packed_floats()));
     std::uint32_t roots = checksum.value();
     topology.across.broadcast(roots);
     agree = roots == checksum.value();
@@ -120,7 +121,7 @@ double Trainer::waiting_seconds() const {
 }
 
 Tally Trainer::validate(TableView rows) {
-  Tally all(recipe_.shape, recipe_.loss);
+  Tally all(recipe_.shape, recipe_.objective);
   std::vector<Tally> tallies(threads_.count(), all);
   threads_.run([&](size_t thread) {
     constexpr size_t most_rows = 256;

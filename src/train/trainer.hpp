@@ -14,13 +14,13 @@ namespace mlptrain {
 /// What to learn, and how.
 struct Recipe {
   Shape shape;
-  Loss loss = Loss::mse;
+  Objective objective;
   Order order;
   OptimizerOptions optimizer;
   size_t tile_rows = 0;  ///< Above 0 for a reproducible run.
 
   [[nodiscard]] Demand demand() const {
-    return {shape, loss, order.batch_size, tile_rows, optimizer.name == OptimizerName::lamb};
+    return {shape, objective, order.batch_size, tile_rows, optimizer};
   }
 };
 
@@ -33,6 +33,9 @@ class Trainer {
 
   /// Takes the root's arrays.
   void restore(const TrainingState& state) { replica_.restore(state); }
+  [[nodiscard]] std::vector<float> parameters() const {
+    return replica_.unpacked(replica_.state().parameters);
+  }
   [[nodiscard]] TrainingState snapshot(const Counters& counters) const;
 
   /// Takes these steps, and allocates nothing. Returns the sum of the losses of this rank's rows.
@@ -54,7 +57,7 @@ class Trainer {
   Tally validate(TableView rows);
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
-  [[nodiscard]] const Optimizer& optimizer() const { return optimizer_; }
+  [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
   [[nodiscard]] const Communicator& world() const { return deployment_.topology.world; }
 
  private:

@@ -41,13 +41,13 @@ class TreeExchange final : public Exchange, GradientSink {
     }
   }
 
-  void collect(Pass& pass, const simd::AdamStep&) override {
+  void collect(Pass& pass, const simd::UpdateStep&) override {
     fold_ = folds_[next_tile_++];
     fold_.slot += first_buffer_;
     pass.gradient(*this);
   }
 
-  void update(const simd::AdamStep& step) override {
+  void update(const simd::UpdateStep& step) override {
     next_tile_ = 0;
     meet();
     const Topology& topology = setting_.deployment.topology;

@@ -15,18 +15,18 @@ class Updater {
   /// `sum(range, room)` returns the total gradient of a range of this worker's slice. It may use
   /// `room` for it. All the node's workers must call this.
   template <class Sum>
-  void apply(const simd::AdamStep& step, Exchange& exchange, const Sum& sum) {
+  void apply(const simd::UpdateStep& step, Exchange& exchange, const Sum& sum) {
     for (size_t at = slice_.begin; at < slice_.end; at += chunk_floats) {
       const Range range{at, std::min(slice_.end, at + chunk_floats)};
       const std::span<const float> total = sum(range, room_.span().first(range.size()));
       if (layers_.empty()) {
-        simd::adam(step, total, state_.from(at));
+        simd::update(step, total, state_.from(at));
       } else if (total.data() != total_ + at) {
         std::copy(total.begin(), total.end(), total_ + at);
       }
     }
     if (!layers_.empty()) {
-      apply_lamb(step, exchange);
+      apply_with_norms(step, exchange);
     }
   }
 
@@ -36,16 +36,19 @@ class Updater {
     Range chunks;  ///< Among those of all layers.
   };
 
-  void apply_lamb(const simd::AdamStep& step, Exchange& exchange);
+  void apply_with_norms(simd::UpdateStep step, Exchange& exchange);
+  float clipping(Exchange& exchange);
+  void apply_lamb(const simd::UpdateStep& step, Exchange& exchange);
   template <class Visit>
   void for_each_own_chunk(const LayerChunks& layer, const Visit& visit) const;
 
-  simd::AdamState state_;
+  const OptimizerOptions& options_;
+  simd::UpdateState state_;
   float* total_;
   float* norms_;
   Range slice_;
   Buffer room_{chunk_floats};
-  std::vector<LayerChunks> layers_;  // only for LAMB
+  std::vector<LayerChunks> layers_;  // only where norms are needed
   Range own_chunks_;
 };
 

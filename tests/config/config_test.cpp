@@ -37,8 +37,8 @@ TEST(Config, OverridesNeedNoQuotesAndReplaceTheirRivals) {
   EXPECT_EQ(config.data.builtin, Builtin::none);
   EXPECT_EQ(config.data.files.at(0).filename(), "7");
   EXPECT_THAT(config.model.hidden, ElementsAre(3, 4));
-  EXPECT_THAT(config.data.inputs, ElementsAre("a", "b c"));
-  EXPECT_THAT(config.data.targets, ElementsAre("x[0]"));
+  EXPECT_THAT(config.data.columns.inputs, ElementsAre("a", "b c"));
+  EXPECT_THAT(config.data.columns.targets, ElementsAre("x[0]"));
 }
 
 TEST(Config, ReadsTimesAsPeopleAndSlurmWriteThem) {
@@ -57,7 +57,7 @@ TEST(Config, ComesBackFromItsOwnText) {
                               {"optimizer.learning_rate=0.30000000000000004", "model.hidden=[]"});
   const Config again = parse(write_config(config));
   EXPECT_EQ(settings_of(again), settings_of(config));
-  EXPECT_THAT(again.data.inputs, ElementsAre("x\n[evil]", "é"));
+  EXPECT_THAT(again.data.columns.inputs, ElementsAre("x\n[evil]", "é"));
   EXPECT_EQ(again.optimizer.learning_rate, 0.30000000000000004);
 }
 

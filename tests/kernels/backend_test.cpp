@@ -175,7 +175,7 @@ TEST_P(OnEveryTarget, AdamFollowsPyTorchsFormula) {
       parameter -= 0.01 / (1 - std::pow(0.8, t)) * first /
                    (std::sqrt(second) / std::sqrt(1 - std::pow(0.99, t)) + 1e-3);
     }
-    simd::adam(optimizer.at(step), gradient, {state.data(), &state[count], &state[2 * count]});
+    simd::update(optimizer.at(step), gradient, {state.data(), &state[count], &state[2 * count]});
   }
   for (size_t i = 0; i < count; ++i) {
     EXPECT_NEAR(state[i], expected[i][0], 1e-7) << i;

@@ -53,8 +53,8 @@ Loaded load(const std::string& file, const std::vector<std::string>& inputs,
   const std::vector<Part> parts =
       targets_file.empty() ? parts_of({file}, {}) : parts_of({file}, {targets_file});
   Sources sources(parts.front());
-  Loaded loaded{choose_schema(sources, inputs, targets), {}};
-  RowReader reader(parts, std::move(sources), loaded.schema, true, nullptr);
+  Loaded loaded{choose_columns(sources, {inputs, targets}).schema, {}};
+  RowReader reader(parts, std::move(sources), loaded.schema);
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
     loaded.values.insert(loaded.values.end(), block.values, block.row(block.rows));
   }

@@ -2,103 +2,67 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
 #include "base/text.hpp"
+#include "data/grid.hpp"
+#include "formats/files.hpp"
 #include "formats/hdf5/reader.hpp"
+#include "formats/text/lines.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
 
-class Hdf5Arrays final : public ArraySource {
+class Hdf5Arrays final : public GridSource {
  public:
-  explicit Hdf5Arrays(const std::filesystem::path& path) : ArraySource(path.string()), file_(path) {
-    name_ = file_.name();
-    double columns = 0;
-    for (const std::string& array : file_.numeric_arrays()) {
-      const std::vector<size_t> sizes = file_.dimensions(array);
-      double width = 1;
-      for (const size_t size : std::span(sizes).subspan(1)) {
-        width *= static_cast<double>(size);
-      }
-      columns += width;
-      if (columns > most_columns) {
-        throw InputError(
-            name_,
-            fmt::format("with {} it has over {} columns", quote(array), with_commas(most_columns)),
-            "Store one sample per row, along the first axis.");
-      }
-      if (width > 0) {
-        fields_.push_back({array, static_cast<size_t>(width), sizes.front()});
+  Hdf5Arrays(const std::filesystem::path& path, const ReadOptions& options)
+      : GridSource(shown(path)), file_(path) {
+    const std::vector<std::string> numeric = file_.numeric_arrays();
+    const std::set<std::string> is_numeric(numeric.begin(), numeric.end());
+    std::vector<StoredArray> arrays;
+    for (const std::string& name : file_.paths()) {
+      if (is_numeric.contains(name)) {
+        arrays.push_back({name, file_.dimensions(name), hdf5::is_float32(file_.open(name))});
+      } else if (std::vector<std::string> texts = file_.any_texts(name); !texts.empty()) {
+        std::transform(texts.begin(), texts.end(), texts.begin(), as_utf8);
+        arrays.push_back({.name = name, .shape = {texts.size()}, .texts = texts});
       }
     }
-    if (fields_.empty()) {
-      throw InputError(name_, "it holds no array of numbers",
-                       "Store the inputs and targets as numeric datasets, one sample per row.");
-    }
-    datasets_.resize(fields_.size());
-    adopt_names();
+    datasets_.resize(arrays.size());
+    describe(std::move(arrays), options);
   }
 
   [[nodiscard]] std::string format() const override { return "HDF5"; }
-  [[nodiscard]] bool has_header() const override { return !table_.empty(); }
   [[nodiscard]] bool can_seek() const override { return true; }
 
   bool read_float32(size_t field, Range rows, float* values) override {
-    if (has_header() || !hdf5::fits_float32(dataset(field))) {
+    const std::optional<size_t> array = plain_array(field);
+    if (!array || !hdf5::fits_float32(dataset(*array))) {
       return false;
     }
-    file_.read_rows(dataset(field), fields_[field].name, rows, values);
+    Box box{rows};
+    for (const size_t size : std::span(stored(*array).shape).subspan(1)) {
+      box.push_back({0, size});
+    }
+    file_.read_box(dataset(*array), stored(*array).name, box, values);
     return true;
   }
 
  private:
-  // One matrix beside a list /names, as we write it, is a table with named columns.
-  void adopt_names() {
-    if (fields_.size() != 1 || !file_.has_texts("/names") ||
-        file_.dimensions("/names").front() != fields_.front().width) {
-      return;
-    }
-    const Field matrix = fields_.front();
-    table_ = matrix.name;
-    fields_.clear();
-    for (const std::string& name : file_.read_texts("/names")) {
-      fields_.push_back({name, 1, matrix.rows});
-    }
-  }
-
-  void fill(std::span<const Pick> picks, size_t first, Block block) override {
-    size_t loaded = SIZE_MAX;
-    for (const Pick& pick : picks) {
-      const size_t array = has_header() ? 0 : pick.field;
-      const size_t width = has_header() ? fields_.size() : fields_[array].width;
-      const size_t column = has_header() ? pick.field : pick.columns.begin;
-      if (std::exchange(loaded, array) != array) {
-        loaded_.resize(block.rows * width);
-        file_.read_rows(dataset(array), path_of(array), {first, first + block.rows},
-                        loaded_.data());
-      }
-      for (size_t row = 0; row < block.rows; ++row) {
-        std::copy_n(&loaded_[row * width + column], pick.columns.size(),
-                    block.row(row) + pick.slot);
-      }
-    }
-  }
-
-  [[nodiscard]] const std::string& path_of(size_t array) const {
-    return has_header() ? table_ : fields_[array].name;
+  void load(size_t array, const Box& box, double* values) override {
+    file_.read_box(dataset(array), stored(array).name, box, values);
   }
 
   const hdf5::Handle& dataset(size_t array) {
     if (!datasets_[array]) {
-      datasets_[array] = file_.open(path_of(array));
+      datasets_[array] = file_.open(stored(array).name);
     }
     return datasets_[array];
   }
 
   hdf5::Reader file_;
-  std::string table_;
   std::vector<hdf5::Handle> datasets_;
-  std::vector<double> loaded_;
 };
 
 }  // namespace
@@ -109,8 +73,19 @@ bool is_hdf5(std::string_view head) {
   return at != std::string_view::npos && at % 512 == 0;  // A block of the user's may come first.
 }
 
-std::unique_ptr<Source> open_hdf5_arrays(const std::filesystem::path& path) {
-  return std::make_unique<Hdf5Arrays>(path);
+std::unique_ptr<Source> open_hdf5_arrays(const std::filesystem::path& path,
+                                         const ReadOptions& options) {
+  return std::make_unique<Hdf5Arrays>(path, options);
+}
+
+bool is_netcdf4(const std::filesystem::path& path) {
+  const hdf5::Reader file(path);
+  const std::vector<std::string> arrays = file.numeric_arrays();
+  const auto has_dimension_id = [&](const std::string& name) {
+    return H5Aexists(*file.open(name), "_Netcdf4Dimid") > 0;
+  };
+  return file.has_attribute("_NCProperties") ||
+         std::any_of(arrays.begin(), arrays.end(), has_dimension_id);
 }
 
 void skip_hdf5_cleanup_at_exit() {

@@ -67,13 +67,37 @@ bool Reader::has_attribute(const char* name) const {
   return H5Aexists(*file_, name) > 0;
 }
 
-bool Reader::has_texts(const std::string& path) const {
-  const Handle dataset = has(path) ? H5Dopen2(*file_, path.c_str(), H5P_DEFAULT) : H5I_INVALID_HID;
-  return dataset && text_size(H5Dget_type(*dataset)) > 0 &&
-         extent(H5Dget_space(*dataset)).size() == 1;
+std::vector<std::string> Reader::any_texts(const std::string& path) const {
+  const Handle dataset = H5Oopen(*file_, path.c_str(), H5P_DEFAULT);
+  const Handle type =
+      H5Iget_type(*dataset) == H5I_DATASET ? H5Dget_type(*dataset) : H5I_INVALID_HID;
+  if (!type || H5Tget_class(*type) != H5T_STRING) {
+    return {};
+  }
+  const std::vector<hsize_t> sizes = extent(H5Dget_space(*dataset));
+  const size_t size = H5Tget_size(*type);
+  if (sizes.size() != 1 || size == 0 || sizes[0] > most_text_bytes / (size + sizeof(std::string))) {
+    return {};
+  }
+  std::vector<std::string> texts(sizes[0]);
+  if (text_size(type) > 0) {
+    std::string bytes(texts.size() * size, '\0');
+    read_whole(path, *type, texts.size(), bytes.data());
+    for (size_t i = 0; i < texts.size(); ++i) {
+      texts[i] = up_to_null(std::string_view(bytes).substr(i * size, size));
+    }
+    return texts;
+  }
+  std::vector<char*> pointers(texts.size());
+  read_whole(path, *type, texts.size(), pointers.data());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    texts[i] = pointers[i] != nullptr ? pointers[i] : "";
+    H5free_memory(pointers[i]);
+  }
+  return texts;
 }
 
-std::vector<std::string> Reader::numeric_arrays() const {
+std::vector<std::string> Reader::paths() const {
   std::vector<std::string> paths;
   const auto note = [](hid_t, const char* path, const H5L_info_t*, void* list) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(path);
@@ -82,10 +106,15 @@ std::vector<std::string> Reader::numeric_arrays() const {
   if (H5Lvisit(*file_, H5_INDEX_NAME, H5_ITER_INC, note, &paths) < 0) {
     fail("its contents cannot be listed");
   }
-  std::erase_if(paths, [&](const std::string& path) {
+  return paths;
+}
+
+std::vector<std::string> Reader::numeric_arrays() const {
+  std::vector<std::string> arrays = paths();
+  std::erase_if(arrays, [&](const std::string& path) {
     return !is_numeric_array(H5Oopen(*file_, path.c_str(), H5P_DEFAULT));
   });
-  return paths;
+  return arrays;
 }
 
 Handle Reader::open(const std::string& path) const {
@@ -154,18 +183,24 @@ bool fits_float32(const Handle& dataset) {
   return H5Tget_size(*type) <= (H5Tget_class(*type) == H5T_FLOAT ? 4 : 2);
 }
 
-void Reader::read_rows_as(hid_t type, const Handle& dataset, const std::string& path, Range rows,
-                          void* values) const {
+bool is_float32(const Handle& dataset) {
+  return H5Tget_class(*Handle(H5Dget_type(*dataset))) == H5T_FLOAT && fits_float32(dataset);
+}
+
+void Reader::read_box_as(hid_t type, const Handle& dataset, const std::string& path,
+                         std::span<const Range> box, void* values) const {
   const Handle in_file = H5Dget_space(*dataset);
-  std::vector<hsize_t> count = extent(in_file);
-  std::vector<hsize_t> start(count.size());
-  start.front() = rows.begin;
-  count.front() = rows.size();
+  std::vector<hsize_t> start;
+  std::vector<hsize_t> count;
+  for (const Range range : box) {
+    start.push_back(range.begin);
+    count.push_back(range.size());
+  }
   H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
   const Handle in_memory = H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr);
   if (H5Dread(*dataset, type, *in_memory, *in_file, H5P_DEFAULT, values) < 0) {
     throw InputError(name_,
-                     fmt::format("{} cannot be read from row {} on", quote(path), rows.begin + 1),
+                     fmt::format("{} cannot be read from row {} on", quote(path), box[0].begin + 1),
                      "If it is compressed with anything but gzip, save it without that. Otherwise "
                      "it is damaged: copy it again.");
   }

@@ -22,10 +22,12 @@ class Reader {
 
   [[nodiscard]] bool has(const std::string& path) const;
   [[nodiscard]] bool has_attribute(const char* name) const;
-  /// Whether `read_texts` can read it.
-  [[nodiscard]] bool has_texts(const std::string& path) const;
-  /// The paths of all arrays of numbers, without the leading slash, in alphabetical order.
+  /// The paths of all objects, without the leading slash, in alphabetical order.
+  [[nodiscard]] std::vector<std::string> paths() const;
+  /// Those of the arrays of numbers.
   [[nodiscard]] std::vector<std::string> numeric_arrays() const;
+  /// A list of texts as any tool writes it. None for anything else, or for one over 256 MB.
+  [[nodiscard]] std::vector<std::string> any_texts(const std::string& path) const;
   [[nodiscard]] std::vector<size_t> dimensions(const std::string& path) const;
   [[nodiscard]] Handle open(const std::string& path) const;
 
@@ -46,17 +48,18 @@ class Reader {
   }
   std::string text_attribute(const char* name);
 
-  /// Some rows of an open array, converted.
+  /// A range on each axis of an open array, converted.
   template <class T>
-  void read_rows(const Handle& dataset, const std::string& path, Range rows, T* values) const {
-    read_rows_as(native_type<T>(), dataset, path, rows, values);
+  void read_box(const Handle& dataset, const std::string& path, std::span<const Range> box,
+                T* values) const {
+    read_box_as(native_type<T>(), dataset, path, box, values);
   }
 
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
-  void read_rows_as(hid_t type, const Handle& dataset, const std::string& path, Range rows,
-                    void* values) const;
+  void read_box_as(hid_t type, const Handle& dataset, const std::string& path,
+                   std::span<const Range> box, void* values) const;
   void read_whole(const std::string& path, hid_t type, size_t count, void* values) const;
   void read_attribute(const char* name, hid_t type, void* value) const;
 
@@ -68,5 +71,6 @@ class Reader {
 
 /// Whether float32 holds every value of the dataset's type exactly.
 bool fits_float32(const Handle& dataset);
+bool is_float32(const Handle& dataset);
 
 }  // namespace mlptrain::hdf5

@@ -38,6 +38,14 @@ bool could_be_thousands(std::string_view text) {
   return comma >= 1 && comma <= 3 && text.size() == comma + 4 && text.front() != '0';
 }
 
+// Takes the separators out of "1,234,567.8", if they stand where they should.
+void remove_grouping(std::string& text, char mark) {
+  size_t end = std::min(text.find(mark), text.size());
+  for (; end > 4 && std::string_view(",.' ").find(text[end - 4]) != nowhere; end -= 4) {
+    text.erase(end - 4, 1);
+  }
+}
+
 }  // namespace
 
 const std::vector<std::string_view>& Splitter::split(std::string_view record) {
@@ -100,12 +108,6 @@ bool ends_in_quotes(std::string_view line, bool starts_in_quotes) {
   return inside;
 }
 
-bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 8> words{"",    "NA",  "N/A",  "#N/A",
-                                                  "NaN", "nan", "NULL", "?"};
-  return std::find(words.begin(), words.end(), cell) != words.end();
-}
-
 std::optional<double> NumberParser::operator()(std::string_view cell) {
   if (mark_ == '.') {
     if (const std::optional<double> value = parse_plain(cell)) {
@@ -126,15 +128,37 @@ std::optional<double> NumberParser::parse_unusual(std::string_view cell) {
   text = std::string(trim(text));
   text.erase(0, text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
 
+  if (is_told_) {
+    remove_grouping(text, mark_);
+  }
   const size_t at = text.find_first_of(".,");
   const char mark = at == nowhere ? mark_ : text[at];
   if (mark_ == 0 ? mark == ',' && !comma_is_decimal_ && could_be_thousands(text) : mark != mark_) {
     return std::nullopt;
   }
   replace_first(text, ",", ".");
+  // Fortran leaves out the E of an exponent with three digits.
+  if (const size_t sign = text.size() - 4; at != nowhere && text.size() > 6 && at < sign &&
+                                           (text[sign] == '-' || text[sign] == '+') &&
+                                           text.find('e') == nowhere) {
+    text.insert(sign, "e");
+  }
   const std::optional<double> value = parse_plain(text);
   mark_ = value ? mark : mark_;
   return value;
+}
+
+bool looks_like_quantity(std::string_view cell) {
+  std::string text = lower_case(cell);
+  for (const char* sign : {"$", "€", "£", "%", "\u00A0"}) {
+    replace_first(text, sign, "");
+  }
+  text.erase(0, text.find_first_not_of("+- "));
+  const bool is_grouped = text.find_first_not_of("0123456789.,' ") == nowhere &&
+                          text.find_first_of("0123456789") != nowhere;
+  const bool is_date =
+      std::count(text.begin(), text.end(), '.') == 2 && text.size() - text.rfind('.') != 4;
+  return looks_like_number(cell) || text == "inf" || (is_grouped && !is_date);
 }
 
 bool looks_like_number(std::string_view cell) {

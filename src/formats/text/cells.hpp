@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/range.hpp"
+#include "data/words.hpp"
 
 namespace mlptrain {
 
@@ -32,15 +33,16 @@ class Splitter {
 /// Whether a quoted cell is still open at the end of this line, given whether one was at its start.
 bool ends_in_quotes(std::string_view line, bool starts_in_quotes);
 
-/// Empty, or one of the words that tools write for a missing value.
-bool is_missing(std::string_view cell);
-
-/// Reads the numbers of one file. The first decimal point or comma settles which of the two the
-/// file uses, and the other is then refused: it would be a thousands separator.
+/// Reads the numbers of one file. Unless the user names the decimal mark, the first point or comma
+/// settles it, and the other is then refused: it would be a thousands separator.
 class NumberParser {
  public:
   /// With `comma_is_decimal`, "1,234" is taken to be a little over one even before that is settled.
-  explicit NumberParser(bool comma_is_decimal) : comma_is_decimal_(comma_is_decimal) {}
+  explicit NumberParser(bool comma_is_decimal, char mark = 0)
+      : comma_is_decimal_(comma_is_decimal), is_told_(mark != 0), mark_(mark) {}
+
+  /// 0 until it is settled.
+  [[nodiscard]] char mark() const { return mark_; }
 
   /// A finite number, or nothing.
   std::optional<double> operator()(std::string_view cell);
@@ -49,10 +51,15 @@ class NumberParser {
   std::optional<double> parse_unusual(std::string_view cell);
 
   bool comma_is_decimal_;
-  char mark_ = 0;
+  bool is_told_;
+  char mark_;
 };
 
 /// Whether the cell would be a number in some file.
 bool looks_like_number(std::string_view cell);
+
+/// Whether it is no category, though we may not read it: a number, or one like "$1,200.50" or
+/// "12%".
+bool looks_like_quantity(std::string_view cell);
 
 }  // namespace mlptrain

@@ -9,6 +9,7 @@
 #include "formats/text/cells.hpp"
 #include "formats/text/dialect.hpp"
 #include "formats/text/lines.hpp"
+#include "formats/text/plain_line.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -24,14 +25,14 @@ constexpr size_t most_lines_in_cell = 100;
 
 class Delimited final : public Source {
  public:
-  explicit Delimited(ByteStream stream)
+  Delimited(ByteStream stream, const ReadOptions& options)
       : Source(stream.name()),
         lines_(std::move(stream)),
         ahead_(read_ahead()),
-        dialect_(examine(ahead_)),
+        dialect_(examine(ahead_, options)),
         next_ahead_(dialect_.first_row),
         splitter_(dialect_.delimiter),
-        numbers_(dialect_.delimiter == ';') {
+        numbers_(dialect_.delimiter == ';', options.decimal) {
     fields_ = dialect_.fields;
     if (fields_.empty()) {
       throw InputError(name_, "it holds no table", "Give a file with one sample on each line.");
@@ -46,31 +47,33 @@ class Delimited final : public Source {
   [[nodiscard]] std::string format() const override { return "delimited text"; }
   [[nodiscard]] bool has_header() const override { return dialect_.has_header; }
   [[nodiscard]] std::string place(size_t row) const override { return at_line(block_lines_[row]); }
-  [[nodiscard]] std::optional<std::string> first_text() const override { return first_text_; }
-  [[nodiscard]] const std::vector<std::string>* words() const override { return &words_; }
+  [[nodiscard]] std::string word(size_t, double cell) const override {
+    return as_utf8(words_.at(cell));
+  }
 
   size_t read(std::span<const Pick> picks, Block block) override {
     if (block_lines_.empty()) {
       settle_decimal_mark(picks);
+      plain_ = PlainLine(dialect_.delimiter, fields_.size(), picks);
     }
     block_lines_.clear();
     first_text_.reset();
-    while (block_lines_.size() < block.rows && next_record()) {
-      const std::vector<std::string_view>& cells = splitter_.split(record_.text);
-      if (cells.empty() || is_remark(cells.size())) {
-        continue;
-      }
-      check_width(cells.size());
+    first_gap_.reset();
+    while (block_lines_.size() < block.rows) {
       double* row = block.row(block_lines_.size());
-      for (const Pick& pick : picks) {
-        const std::string_view cell = pick.field < cells.size() ? cells[pick.field] : "";
-        const std::optional<double> value = pick.as_word ? word(cell) : numbers_(cell);
-        row[pick.slot] = value.value_or(NAN);
-        if (!value && !first_text_) {
-          first_text_ = as_utf8(cell);
-        }
+      if (next_ahead_ < ahead_.size()) {
+        record_ = std::move(ahead_[next_ahead_++]);
+      } else if (const std::optional<std::string_view> line = next_line(); !line) {
+        break;
+      } else if (!is_comment(*line) && plain_.read(*line, numbers_.mark(), words_, row)) {
+        block_lines_.push_back(lines_.number());
+        continue;
+      } else {
+        complete_record(*line);
       }
-      block_lines_.push_back(record_.line);
+      if (read_cells(picks, row)) {
+        block_lines_.push_back(record_.line);
+      }
     }
     return block_lines_.size();
   }
@@ -82,7 +85,12 @@ class Delimited final : public Source {
     std::vector<Record> records;
     size_t bytes = 0;
     while (records.size() < examined_records &&
-           (bytes < examined_bytes || records.size() < fewest_examined_records) && read_record()) {
+           (bytes < examined_bytes || records.size() < fewest_examined_records)) {
+      const std::optional<std::string_view> line = next_line();
+      if (!line) {
+        break;
+      }
+      complete_record(*line);
       bytes += record_.text.size();
       records.push_back(record_);
     }
@@ -101,22 +109,37 @@ class Delimited final : public Source {
     }
   }
 
-  bool next_record() {
-    if (next_ahead_ == ahead_.size()) {
-      return read_record();
+  // Returns false if the record is no row.
+  bool read_cells(std::span<const Pick> picks, double* row) {
+    const std::vector<std::string_view>& cells = splitter_.split(record_.text);
+    if (cells.empty() || is_remark(cells.size())) {
+      return false;
     }
-    record_ = std::move(ahead_[next_ahead_++]);
+    check_width(cells.size());
+    for (const Pick& pick : picks) {
+      const std::string_view cell = pick.field < cells.size() ? cells[pick.field] : "";
+      const std::optional<double> value = pick.as_word ? words_.index_of(cell) : numbers_(cell);
+      const bool is_gap = value ? std::isnan(*value) : is_missing(cell);
+      row[pick.slot] = is_gap ? NAN : value.value_or(INFINITY);
+      if (std::optional<std::string>& first = is_gap ? first_gap_ : first_text_;
+          !first && (is_gap || !value)) {
+        first = as_utf8(cell);
+      }
+    }
     return true;
   }
 
-  bool read_record() {
+  // The next that is not blank.
+  std::optional<std::string_view> next_line() {
     std::optional<std::string_view> line = lines_.next();
     while (line && (trim(*line).empty() || *line == "\x1A")) {  // DOS ends a file with Ctrl-Z.
       line = lines_.next();
     }
-    if (!line) {
-      return false;
-    }
+    return line;
+  }
+
+  // Makes the record that starts with this line.
+  void complete_record(std::optional<std::string_view> line) {
     record_.line = lines_.number();
     record_.text = *line;
     for (bool open = ends_in_quotes(*line, false) && !is_comment(*line); open;
@@ -129,7 +152,6 @@ class Delimited final : public Source {
       }
       record_.text.append(" ").append(*line);
     }
-    return true;
   }
 
   // A row that only starts like a comment, such as "#12,0.5,3", is data.
@@ -145,19 +167,9 @@ class Delimited final : public Source {
                        fmt::format("this row has {}, but {} {} has {}", count_of(found, "column"),
                                    has_header() ? "the header on line" : "line",
                                    dialect_.layout_line, fields_.size()),
-                       "Give every row the same columns, or remove this one.");
+                       "Give every row the same columns, or remove this one. If the columns are "
+                       "cut wrongly, set data.delimiter.");
     }
-  }
-
-  std::optional<double> word(std::string_view cell) {
-    if (is_missing(cell)) {
-      return std::nullopt;
-    }
-    const auto [entry, is_new] = word_indices_.try_emplace(std::string(cell), words_.size());
-    if (is_new) {
-      words_.push_back(as_utf8(cell));
-    }
-    return static_cast<double>(entry->second);
   }
 
   Lines lines_;
@@ -168,15 +180,14 @@ class Delimited final : public Source {
   Splitter splitter_;
   NumberParser numbers_;
   std::vector<size_t> block_lines_;
-  std::optional<std::string> first_text_;
-  std::vector<std::string> words_;
-  std::unordered_map<std::string, size_t> word_indices_;
+  PlainLine plain_;
+  Words words_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_delimited(ByteStream stream) {
-  return std::make_unique<Delimited>(std::move(stream));
+std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options) {
+  return std::make_unique<Delimited>(std::move(stream), options);
 }
 
 }  // namespace mlptrain

@@ -15,13 +15,15 @@ struct Row {
   size_t record;
   std::vector<std::string> cells;
   size_t numbers;
+  size_t full_count;  // with the empty cells at its end
 };
 
 Row split_row(std::string_view text, size_t record, char delimiter) {
   Splitter splitter(delimiter);
   const std::vector<std::string_view>& cells = splitter.split(text);
   const auto numbers = std::count_if(cells.begin(), cells.end(), looks_like_number);
-  return {record, {cells.begin(), cells.end()}, static_cast<size_t>(numbers)};
+  return {
+      record, {cells.begin(), cells.end()}, static_cast<size_t>(numbers), splitter.full_count()};
 }
 
 std::vector<Row> split_rows(std::span<const Record> records, char delimiter) {
@@ -51,14 +53,45 @@ char choose_delimiter(std::span<const Record> records) {
   return ',';
 }
 
-size_t usual_width(std::span<const Row> rows) {
+template <class Measure>
+size_t usual(std::span<const Row> rows, const Measure& measure) {
   std::map<size_t, size_t> counts;
-  size_t usual = 0;
+  size_t found = 0;
   for (const Row& row : rows) {
-    const size_t count = ++counts[row.cells.size()];
-    usual = count >= counts[usual] ? row.cells.size() : usual;
+    const size_t count = ++counts[measure(row)];
+    found = count >= counts[found] ? measure(row) : found;
   }
-  return usual;
+  return found;
+}
+
+// The index of the table's header, or of its first row. Rows may end in gaps, and titles in
+// padding.
+size_t find_table(std::span<const Row> rows) {
+  const size_t width = usual(rows, [](const Row& row) { return row.cells.size(); });
+  const size_t full_count = usual(rows, [](const Row& row) { return row.full_count; });
+  const auto starts_table = [&](const Row& row) {
+    const bool is_like_the_rest =
+        row.full_count == full_count &&
+        (row.cells.size() > width || (row.numbers > 1 && row.cells.size() + 1 == width));
+    return row.cells.size() == width || is_like_the_rest ||
+           (row.numbers > 1 && row.numbers == row.cells.size());
+  };
+  return std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
+}
+
+// A column is text if most of its cells are, so that a slip in a column of numbers is reported.
+void classify(Field& field, size_t column, std::span<const Row> rows) {
+  std::vector<std::string> words;
+  size_t quantities = 0;
+  for (const Row& row : rows) {
+    if (column < row.cells.size() && looks_like_quantity(row.cells[column])) {
+      ++quantities;
+    } else if (column < row.cells.size() && !is_missing(row.cells[column])) {
+      words.push_back(row.cells[column]);
+    }
+  }
+  field.is_text = words.size() > quantities;
+  field.is_identifier = field.is_text && look_like_identifiers(std::move(words));
 }
 
 // What pandas writes for columns that have no names.
@@ -81,7 +114,8 @@ bool is_header(const Row& row, const Row* below) {
   }
   for (size_t i = 0; i < std::min(row.cells.size(), below->cells.size()); ++i) {
     const std::string& cell = row.cells[i];
-    if (!is_missing(cell) && !looks_like_number(cell) && looks_like_number(below->cells[i])) {
+    if (!is_missing(cell) && !looks_like_number(cell) &&
+        looks_like_number(below->cells[i])) {
       return true;
     }
   }
@@ -122,31 +156,37 @@ bool is_comment(std::string_view record) {
   return (record.starts_with('#') && !record.starts_with("#N/A")) || record.starts_with('%');
 }
 
-Dialect examine(std::span<const Record> records) {
-  Dialect dialect{.delimiter = choose_delimiter(records)};
+Dialect examine(std::span<const Record> records, const ReadOptions& options) {
+  Dialect dialect{.delimiter =
+                      options.delimiter != 0 ? options.delimiter : choose_delimiter(records)};
   const std::vector<Row> rows = split_rows(records, dialect.delimiter);
   if (rows.empty()) {
     return dialect;
   }
-  const size_t width = usual_width(rows);
-  const auto starts_table = [&](const Row& row) {
-    return row.cells.size() == width || (row.numbers > 1 && row.numbers == row.cells.size());
-  };
-  const size_t first = std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
-
-  const std::optional<Row> header =
-      is_header(rows[first], first + 1 < rows.size() ? &rows[first + 1] : nullptr)
-          ? rows[first]
-          : header_above(records, rows, first, dialect.delimiter);
+  const size_t first = find_table(rows);
+  std::optional<Row> header;
+  if (options.header != false) {
+    header = is_header(rows[first], first + 1 < rows.size() ? &rows[first + 1] : nullptr)
+                 ? rows[first]
+                 : header_above(records, rows, first, dialect.delimiter);
+    header = !header && options.header ? rows[first] : header;
+  }
   const Row& layout = header ? *header : rows[first];
   dialect.has_header = header.has_value();
   dialect.layout_line = records[layout.record].line;
   dialect.first_row = layout.record + (header ? 1 : 0);
-  for (size_t i = 0; i < layout.cells.size(); ++i) {
+  const auto is_data = [&](const Row& row) { return row.record >= dialect.first_row; };
+  const std::span data(std::find_if(rows.begin(), rows.end(), is_data), rows.end());
+  size_t columns = layout.cells.size();
+  for (const Row& row : header ? std::span<const Row>() : data) {
+    columns = std::max(columns, std::min(row.cells.size(), layout.full_count));
+  }
+  for (size_t i = 0; i < columns; ++i) {
     const std::string name = header ? as_utf8(layout.cells[i]) : "";
     dialect.fields.push_back(
         {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
-         .is_aside = header && i == 0 && (name.empty() || name == "Unnamed: 0")});
+         .is_aside = header && i == 0 && (name.empty() || name == "Unnamed: 0" || name == "...1")});
+    classify(dialect.fields.back(), i, data);
   }
   return dialect;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "data/read_options.hpp"
 #include "data/source.hpp"
 
 namespace mlptrain {
@@ -25,7 +26,7 @@ struct Dialect {
 
 /// Works it out from a file's first records, of which none is blank. Titles and comments above the
 /// table are passed over. There are no fields if there is no table.
-Dialect examine(std::span<const Record> records);
+Dialect examine(std::span<const Record> records, const ReadOptions& options);
 
 bool is_comment(std::string_view record);
 

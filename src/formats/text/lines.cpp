@@ -14,15 +14,6 @@ namespace {
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 constexpr size_t chunk_bytes = size_t{1} << 18;
 
-void append_character(std::string& text, char32_t code) {
-  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const char32_t lead = extra == 0 ? 0 : 0xFF80U >> extra;
-  text += static_cast<char>(lead | code >> (6 * extra));
-  for (int i = extra - 1; i >= 0; --i) {
-    text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
-  }
-}
-
 bool is_utf8(std::string_view text) {
   int owed = 0;
   for (const char byte : text) {
@@ -36,6 +27,16 @@ bool is_utf8(std::string_view text) {
 }
 
 }  // namespace
+
+void append_character(std::string& text, char32_t code) {
+  code = code < 0x110000 ? code : U'?';
+  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  const char32_t lead = extra == 0 ? 0 : 0xFF80U >> extra;
+  text += static_cast<char>(lead | code >> (6 * extra));
+  for (int i = extra - 1; i >= 0; --i) {
+    text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+  }
+}
 
 std::string as_utf8(std::string_view text) {
   if (is_utf8(text)) {
@@ -86,14 +87,14 @@ std::optional<std::string_view> Lines::next() {
     return std::nullopt;
   }
   const std::string_view line = std::string_view(text_).substr(start_, end - start_);
-  start_ = std::min(text_.size(), end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
+  start_ = std::min(text_.size(), end + (text_[end] == '\r' && text_[end + 1] == '\n' ? 2 : 1));
   ++number_;
   return line;
 }
 
 bool Lines::refill() {
-  std::string chunk(chunk_bytes, '\0');
-  chunk.resize(stream_.read(chunk));
+  chunk_.resize(chunk_bytes);
+  const std::string_view chunk(chunk_.data(), stream_.read(chunk_));
   if (chunk.empty()) {
     return false;
   }

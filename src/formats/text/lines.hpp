@@ -22,7 +22,7 @@ class Lines {
   /// Of the last line returned, from 1.
   [[nodiscard]] size_t number() const { return number_; }
 
-  /// Valid until the next call.
+  /// Valid until the next call. Its line end, or a zero, follows it in memory.
   std::optional<std::string_view> next();
 
  private:
@@ -34,12 +34,16 @@ class Lines {
   ByteStream stream_;
   Encoding encoding_ = Encoding::bytes;
   char32_t high_surrogate_ = 0;
+  std::string chunk_;
   std::string text_;
   size_t start_ = 0;
   size_t next_return_ = 0;  // Where to look for a carriage return: none lies before it.
   size_t next_feed_ = 0;    // The same for a line feed.
   size_t number_ = 0;
 };
+
+/// As UTF-8.
+void append_character(std::string& text, char32_t code);
 
 /// The text itself if it is UTF-8. Anything else is taken for Windows-1252.
 std::string as_utf8(std::string_view text);

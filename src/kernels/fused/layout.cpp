@@ -51,9 +51,10 @@ Slab plan_slab(const Layout& layout, size_t rows, bool for_training) {
   for (size_t l = 0; l < shape.layers().size(); ++l) {
     const Layer& layer = shape.layers()[l];
     const Matrix& matrix = layout.matrices[l];
-    const size_t targets = l == 0 ? target_count(layout.work.loss, shape.outputs()) : 0;
+    const size_t targets = l == 0 ? layout.work.objective.columns(shape.outputs()) : 0;
     Places places{memory.take((1 + layer.inputs + targets) * rows), turns[l % 2], 0};
     if (for_training) {
+      places.slopes = memory.take(layout.work.keeps_slopes() ? layer.outputs * rows : 0);
       places.flipped = memory.take(rows * round_up(matrix.columns(), layout.lanes));
       places.deltas = matrix.line_per_input ? places.deltas : memory.take(layer.outputs * rows);
     }

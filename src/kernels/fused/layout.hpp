@@ -30,6 +30,7 @@ struct Places {
   size_t inputs;   ///< A panel: the constant 1, then the inputs. In layer 0, the targets follow.
   size_t deltas;   ///< A panel: the derivatives of the outputs.
   size_t flipped;  ///< Whichever of the two gives the matrix its columns, as [block][row][column].
+  size_t slopes = 0;  ///< A panel, for the outputs, if the workload keeps them.
 };
 
 /// The memory for one panel of rows on its way through the network. Its first float is the number

@@ -1,5 +1,7 @@
 #include "kernels/fused/pass.hpp"
 
+#include "kernels/simd/activation.hpp"
+#include "kernels/simd/arrays.hpp"
 #include "kernels/simd/loss.hpp"
 
 namespace mlptrain::fused {
@@ -46,17 +48,19 @@ double FusedPass::propagate(const Batch& batch) {
   Rows waiting = batch.rows;
   for (size_t index = 0; index < layout_.slabs_per_seat; ++index) {
     const Rows rows = waiting.first(std::min(waiting.size(), layout_.training.rows));
+    const Cargo cargo{
+        layout_.training, training_slab(pool_.seat.index, index), rows.size(),
+        work.objective.dropout > 0 ? batch.keys + (batch.rows.size() - waiting.size()) : nullptr};
     waiting = waiting.subspan(rows.size());
-    const Cargo cargo{layout_.training, training_slab(pool_.seat.index, index), rows.size()};
     // Rewriting an equal count would take its cache line from the seats that read it.
     if (cargo.memory[0] != static_cast<float>(rows.size())) {
       cargo.memory[0] = static_cast<float>(rows.size());
     }
     if (!rows.empty()) {
       const Panel sample = cargo.inputs(0).from(1);
-      simd::gather(rows, {0, inputs + target_count(work.loss, outputs)}, sample);
-      loss += simd::differentiate(work.loss, {forward(cargo), sample.from(inputs), outputs,
-                                              rows.size(), batch.global_rows});
+      simd::gather(rows, {0, inputs + work.objective.columns(outputs)}, sample);
+      loss += simd::differentiate(work.objective, {forward(cargo), sample.from(inputs), outputs,
+                                                   rows.size(), batch.global_rows});
       backward(cargo);
     }
   }
@@ -117,31 +121,53 @@ void FusedPass::write_ones(const Cargo& cargo) const {
 // Returns the outputs, which lie where the loss will leave their deltas.
 Panel FusedPass::forward(const Cargo& cargo) {
   const size_t last = layout_.matrices.size() - 1;
+  const bool in_tiles =
+      layout_.work.shape.activation() == Activation::relu && cargo.keys == nullptr;
   for (size_t l = 0; l <= last; ++l) {
     const Matrix& matrix = layout_.matrices[l];
     const Product product{.lines = {0, layout_.work.shape.layers()[l].outputs},
                           .columns = whole_vectors(cargo.rows),
                           .stride = cargo.slab.rows,
                           .out = l < last ? cargo.inputs(l + 1).from(1).data : cargo.deltas(l).data,
-                          .finish = l < last ? Finish::relu : Finish::plain,
+                          .finish = l < last && in_tiles ? Finish::relu : Finish::plain,
                           .ahead = ahead()};
     if (matrix.line_per_input) {
       sum_over_lines(matrix, cargo.inputs(l).data, product);
     } else {
       sum_over_columns(matrix, cargo.inputs(l).data, product);
     }
+    if (l < last && !in_tiles) {
+      activate(cargo, l);
+    }
   }
   return cargo.deltas(last);
 }
 
+void FusedPass::activate(const Cargo& cargo, size_t layer) const {
+  const Workload& work = layout_.work;
+  const std::span values(cargo.inputs(layer + 1).from(1).data,
+                         work.shape.layers()[layer].outputs * cargo.slab.rows);
+  float* slopes = &cargo.slab == &layout_.training ? cargo.slopes(layer) : nullptr;
+  simd::activate(work.shape.activation(), values, slopes);
+  if (cargo.keys != nullptr) {
+    simd::thin_panel({Dropout(work.objective.dropout),
+                      {cargo.keys, cargo.rows},
+                      work.shape.units_of(layer),
+                      values.data(),
+                      slopes},
+                     cargo.slab.rows);
+  }
+}
+
 void FusedPass::backward(const Cargo& cargo) {
+  const bool has_slopes = layout_.work.keeps_slopes();
   for (size_t l = layout_.matrices.size() - 1; l > 0; --l) {
     const Matrix& matrix = layout_.matrices[l];
     const Product product{.lines = {1, 1 + layout_.work.shape.layers()[l].inputs},
                           .columns = whole_vectors(cargo.rows),
                           .stride = cargo.slab.rows,
                           .out = cargo.deltas(l - 1).data,
-                          .finish = Finish::relu_gradient,
+                          .finish = has_slopes ? Finish::plain : Finish::relu_gradient,
                           .activations = cargo.inputs(l).from(1).data,
                           .ahead = ahead()};
     flip(cargo, l);
@@ -149,6 +175,9 @@ void FusedPass::backward(const Cargo& cargo) {
       sum_over_columns(matrix, cargo.deltas(l).data, product);
     } else {
       sum_over_lines(matrix, cargo.deltas(l).data, product);
+    }
+    if (has_slopes) {
+      simd::scale(cargo.slopes(l - 1), {product.out, product.lines.size() * product.stride});
     }
   }
   flip(cargo, 0);

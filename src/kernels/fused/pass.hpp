@@ -23,6 +23,7 @@ class FusedPass final : public Pass {
     const Slab& slab;
     float* memory;
     size_t rows;
+    const std::uint32_t* keys = nullptr;  ///< For dropout.
 
     [[nodiscard]] simd::Panel inputs(size_t layer) const {
       return {memory + slab.layers[layer].inputs, slab.rows};
@@ -30,6 +31,7 @@ class FusedPass final : public Pass {
     [[nodiscard]] simd::Panel deltas(size_t layer) const {
       return {memory + slab.layers[layer].deltas, slab.rows};
     }
+    [[nodiscard]] float* slopes(size_t layer) const { return memory + slab.layers[layer].slopes; }
     [[nodiscard]] float* flipped(size_t layer, const Block& block) const {
       return memory + slab.layers[layer].flipped + block.columns.begin * slab.rows;
     }
@@ -42,6 +44,7 @@ class FusedPass final : public Pass {
   [[nodiscard]] PrefetchQueue* ahead() { return layout_.outgrows_cache ? &queue_ : nullptr; }
   void write_ones(const Cargo& cargo) const;
   simd::Panel forward(const Cargo& cargo);
+  void activate(const Cargo& cargo, size_t layer) const;
   void backward(const Cargo& cargo);
   void flip(const Cargo& cargo, size_t layer) const;
   void sum_over_lines(const Matrix& matrix, const float* from, simd::Product product);

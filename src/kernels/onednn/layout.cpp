@@ -27,7 +27,11 @@ Layout::Layout(Workload workload) : work(std::move(workload)) {
   Carver packed;
   std::set<std::string> names;
   for (const Layer& layer : work.shape.layers()) {
-    Problem problem{engine, layer, work.rows, {}, &layer != &work.shape.layers().back()};
+    Problem problem{engine,
+                    layer,
+                    work.rows,
+                    {},
+                    &layer != &work.shape.layers().back() && !work.keeps_slopes()};
     problem.weights = weights_layout(problem);
     const size_t weights_at = packed.take(problem.weights.get_size() / sizeof(float));
     const size_t biases_at = packed.take(layer.outputs);

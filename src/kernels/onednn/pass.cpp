@@ -1,5 +1,6 @@
 #include "kernels/onednn/pass.hpp"
 
+#include "kernels/simd/activation.hpp"
 #include "kernels/simd/arrays.hpp"
 #include "kernels/simd/loss.hpp"
 
@@ -22,11 +23,13 @@ OneDnnPass::OneDnnPass(const Layout& layout, const float* parameters)
       stream_(layout.engine),
       training_(make_chain(layout.work.rows)),
       prediction_(make_chain(prediction_rows)),
-      panels_(2 * simd::panel_rows * layout.work.shape.outputs()) {
+      panels_(simd::panel_rows * (2 * layout.work.shape.outputs() + 1)) {
   const OneThread one_thread;
   for (size_t l = 0; l < layout.layers.size(); ++l) {
     const Problem& problem = layout.layers[l].problem;
     deltas_.push_back(rows_of(problem.rows, problem.layer.outputs));
+    slopes_.push_back(
+        rows_of(layout.work.keeps_slopes() ? problem.rows : 0, problem.layer.outputs));
     backward_weights_.push_back(
         Call(plan_backward_weights(problem), {{DNNL_ARG_SRC, training_.values[l].data()},
                                               {DNNL_ARG_DIFF_DST, deltas_[l].data()},
@@ -60,11 +63,15 @@ void OneDnnPass::rehearse() {
 
 double OneDnnPass::propagate(const Batch& batch) {
   const OneThread one_thread;
-  forward(training_, batch.rows);
+  forward(training_, batch.rows, layout_.work.objective.dropout > 0 ? batch.keys : nullptr);
   const double loss = differentiate(batch);
   for (size_t l = backward_data_.size(); l > 0; --l) {
     backward_data_[l - 1](stream_);
-    simd::relu_gradient(training_.values[l].data(), deltas_[l - 1].span());
+    if (layout_.work.keeps_slopes()) {
+      simd::scale(slopes_[l - 1].data(), deltas_[l - 1].span());
+    } else {
+      simd::relu_gradient(training_.values[l].data(), deltas_[l - 1].span());
+    }
   }
   return loss;
 }
@@ -135,13 +142,26 @@ void OneDnnPass::share_scratch() {
   }
 }
 
-void OneDnnPass::forward(const Chain& chain, Rows rows) {
+void OneDnnPass::forward(const Chain& chain, Rows rows, const std::uint32_t* keys) {
+  const Workload& work = layout_.work;
   float* inputs = chain.values.front().data();
   for (const float* row : rows) {
-    inputs = std::copy_n(row, layout_.work.shape.inputs(), inputs);
+    inputs = std::copy_n(row, work.shape.inputs(), inputs);
   }
-  for (const Call& call : chain.calls) {
-    call(stream_);
+  for (size_t l = 0; l < chain.calls.size(); ++l) {
+    chain.calls[l](stream_);
+    if (work.keeps_slopes() && l + 1 < chain.calls.size()) {
+      const std::span values = chain.values[l + 1].span();
+      simd::activate(work.shape.activation(), values,
+                     &chain == &training_ ? slopes_[l].data() : nullptr);
+      if (keys != nullptr) {
+        simd::thin_rows({Dropout(work.objective.dropout),
+                         {keys, rows.size()},
+                         work.shape.units_of(l),
+                         values.data(),
+                         slopes_[l].data()});
+      }
+    }
   }
 }
 
@@ -149,7 +169,7 @@ double OneDnnPass::differentiate(const Batch& batch) {
   const Workload& work = layout_.work;
   const size_t units = work.shape.outputs();
   const Range target_columns{work.shape.inputs(),
-                             work.shape.inputs() + target_count(work.loss, units)};
+                             work.shape.inputs() + work.objective.columns(units)};
   const simd::Panel outputs{panels_.data(), simd::panel_rows};
   const simd::Panel targets = outputs.from(units);
   const std::span deltas = deltas_.back().span();
@@ -158,7 +178,8 @@ double OneDnnPass::differentiate(const Batch& batch) {
     const size_t count = std::min(simd::panel_rows, batch.rows.size() - first);
     simd::gather(Rows(output_rows_).subspan(first, count), {0, units}, outputs);
     simd::gather(batch.rows.subspan(first, count), target_columns, targets);
-    loss += simd::differentiate(work.loss, {outputs, targets, units, count, batch.global_rows});
+    loss +=
+        simd::differentiate(work.objective, {outputs, targets, units, count, batch.global_rows});
     simd::scatter(outputs, units, count, &deltas[first * units], units);
   }
   const std::span unused = deltas.subspan(batch.rows.size() * units);

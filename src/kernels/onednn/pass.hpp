@@ -29,7 +29,7 @@ class OneDnnPass final : public Pass {
   void share_scratch();
   void rehearse();
   void write_gradient(size_t layer, float* weights);
-  void forward(const Chain& chain, Rows rows);
+  void forward(const Chain& chain, Rows rows, const std::uint32_t* keys = nullptr);
   double differentiate(const Batch& batch);
 
   const Layout& layout_;
@@ -38,6 +38,7 @@ class OneDnnPass final : public Pass {
   Chain training_;
   Chain prediction_;
   std::vector<Buffer> deltas_;       // [layer][row][output]
+  std::vector<Buffer> slopes_;       // like them, if the workload keeps any
   std::vector<Call> backward_data_;  // [layer - 1]: the first layer's inputs need no gradient
   std::vector<Call> backward_weights_;
   Buffer scratch_;

@@ -19,6 +19,12 @@ void relu_gradient(const float* activations, std::span<float> deltas) {
   }
 }
 
+void scale(const float* slopes, std::span<float> deltas) {
+  for (size_t i = 0; i < deltas.size(); i += width) {
+    hn::StoreU(hn::LoadU(tag, slopes + i) * hn::LoadU(tag, &deltas[i]), tag, &deltas[i]);
+  }
+}
+
 void add(const float* one, const float* other, std::span<float> sums) {
   for (size_t i = 0; i < sums.size(); i += width) {
     hn::StoreU(hn::LoadU(tag, one + i) + hn::LoadU(tag, other + i), tag, &sums[i]);
@@ -53,12 +59,17 @@ HWY_AFTER_NAMESPACE();
 namespace mlptrain::simd {
 
 HWY_EXPORT(relu_gradient);
+HWY_EXPORT(scale);
 HWY_EXPORT(add);
 HWY_EXPORT(add_up);
 HWY_EXPORT(all_finite);
 
 void relu_gradient(const float* activations, std::span<float> deltas) {
   HWY_DYNAMIC_DISPATCH(relu_gradient)(activations, deltas);
+}
+
+void scale(const float* slopes, std::span<float> deltas) {
+  HWY_DYNAMIC_DISPATCH(scale)(slopes, deltas);
 }
 
 void add(const float* one, const float* other, std::span<float> sums) {

@@ -10,6 +10,9 @@ namespace mlptrain::simd {
 /// Zeroes each delta whose ReLU gave zero.
 void relu_gradient(const float* activations, std::span<float> deltas);
 
+/// Multiplies each delta by its slope.
+void scale(const float* slopes, std::span<float> deltas);
+
 /// `sums` may be either of the other two.
 void add(const float* one, const float* other, std::span<float> sums);
 

@@ -14,22 +14,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
 
-// Each loss works on the vector of rows that starts at `row`, and returns their losses.
+// Adds the loss of an error to `losses`, and returns its slope.
+template <Loss Kind>
+HWY_INLINE Vector penalise(Vector error, Vector delta, Vector& losses) {
+  if constexpr (Kind == Loss::mae) {
+    losses = losses + hn::Abs(error);
+    return hn::IfThenZeroElse(error == hn::Zero(tag), hn::CopySignToAbs(hn::Set(tag, 1.0F), error));
+  } else if constexpr (Kind == Loss::huber) {
+    const Vector slope = hn::Clamp(error, hn::Neg(delta), delta);
+    losses = hn::MulAdd(slope, hn::NegMulAdd(slope, hn::Set(tag, 0.5F), error), losses);
+    return slope;
+  } else {
+    losses = hn::MulAdd(error, error, losses);
+    return error + error;
+  }
+}
 
-HWY_INLINE Vector squared_error(const Outcome& outcome, size_t row, hn::Mask<Tag> real) {
-  const Vector scale = hn::Set(tag, 2 / static_cast<float>(outcome.global_rows * outcome.units));
-  Vector squares = hn::Zero(tag);
+// What the derivatives of these rows are multiplied by, in a mean over `count` losses.
+HWY_INLINE Vector row_scales(const Objective& objective, const Outcome& outcome, size_t row,
+                             size_t count) {
+  const Vector scale = hn::Set(tag, 1 / static_cast<float>(count));
+  const float* weights = outcome.targets.from(objective.columns(outcome.units) - 1).data + row;
+  return objective.has_row_weights ? scale * hn::Load(tag, weights) : scale;
+}
+
+// These two work on the vector of rows that starts at `row`, and return their losses.
+template <Loss Kind>
+HWY_INLINE Vector regression(const Objective& objective, const Outcome& outcome, size_t row,
+                             hn::Mask<Tag> real) {
+  const Vector scale = row_scales(objective, outcome, row, outcome.global_rows * outcome.units);
+  const Vector delta = hn::Set(tag, static_cast<float>(objective.huber_delta));
+  Vector losses = hn::Zero(tag);
   for (size_t unit = 0; unit < outcome.units; ++unit) {
     float* output = outcome.outputs.from(unit).data + row;
     const Vector target = hn::Load(tag, outcome.targets.from(unit).data + row);
     const Vector error = hn::IfThenElseZero(real, hn::Load(tag, output) - target);
-    squares = hn::MulAdd(error, error, squares);
-    hn::Store(error * scale, tag, output);
+    const Vector weight = scale * hn::Set(tag, objective.output_weight(unit));
+    hn::Store(penalise<Kind>(error, delta, losses) * weight, tag, output);
   }
-  return squares * hn::Set(tag, 1 / static_cast<float>(outcome.units));
+  return losses * hn::Set(tag, 1 / static_cast<float>(outcome.units));
 }
 
-HWY_INLINE Vector cross_entropy(const Outcome& outcome, size_t row, hn::Mask<Tag> real) {
+HWY_INLINE Vector cross_entropy(const Objective& objective, const Outcome& outcome, size_t row,
+                                hn::Mask<Tag> real) {
   const auto logit = [&](size_t unit) HWY_ATTR { return outcome.outputs.from(unit).data + row; };
   const Vector label = hn::Load(tag, outcome.targets.data + row);
   Vector largest = hn::Load(tag, logit(0));
@@ -48,7 +75,12 @@ HWY_INLINE Vector cross_entropy(const Outcome& outcome, size_t row, hn::Mask<Tag
   }
 
   const Vector one = hn::Set(tag, 1.0F);
-  const Vector scale = hn::Set(tag, 1 / static_cast<float>(outcome.global_rows));
+  const Vector unweighted = row_scales(objective, outcome, row, outcome.global_rows);
+  Vector scale = unweighted;
+  for (size_t unit = 0; unit < objective.output_weights.size(); ++unit) {
+    scale = hn::IfThenElse(label == hn::Set(tag, static_cast<float>(unit)),
+                           unweighted * hn::Set(tag, objective.output_weights[unit]), scale);
+  }
   for (size_t unit = 0; unit < outcome.units; ++unit) {
     const Vector truth = hn::IfThenElseZero(label == hn::Set(tag, static_cast<float>(unit)), one);
     const Vector error = hn::Load(tag, logit(unit)) / total - truth;
@@ -57,12 +89,23 @@ HWY_INLINE Vector cross_entropy(const Outcome& outcome, size_t row, hn::Mask<Tag
   return hn::IfThenElseZero(real, hn::Log(tag, total) - chosen);
 }
 
-double differentiate(Loss loss, const Outcome& outcome) {
+double differentiate(const Objective& objective, const Outcome& outcome) {
   Vector losses = hn::Zero(tag);
   for (size_t row = 0; row < outcome.rows; row += width) {
     const auto real = hn::FirstN(tag, std::min(width, outcome.rows - row));
-    losses = losses + (loss == Loss::mse ? squared_error(outcome, row, real)
-                                         : cross_entropy(outcome, row, real));
+    switch (objective.loss) {
+      case Loss::mse:
+        losses = losses + regression<Loss::mse>(objective, outcome, row, real);
+        break;
+      case Loss::mae:
+        losses = losses + regression<Loss::mae>(objective, outcome, row, real);
+        break;
+      case Loss::huber:
+        losses = losses + regression<Loss::huber>(objective, outcome, row, real);
+        break;
+      case Loss::cross_entropy:
+        losses = losses + cross_entropy(objective, outcome, row, real);
+    }
   }
   return hn::GetLane(hn::SumOfLanes(tag, losses));
 }
@@ -75,8 +118,8 @@ namespace mlptrain::simd {
 
 HWY_EXPORT(differentiate);
 
-double differentiate(Loss loss, const Outcome& outcome) {
-  return HWY_DYNAMIC_DISPATCH(differentiate)(loss, outcome);
+double differentiate(const Objective& objective, const Outcome& outcome) {
+  return HWY_DYNAMIC_DISPATCH(differentiate)(objective, outcome);
 }
 
 }  // namespace mlptrain::simd

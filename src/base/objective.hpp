@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+#include "base/range.hpp"
+
+namespace mlptrain {
+
+enum class Loss {
+  mse,            ///< The mean over rows and outputs of the squared error.
+  cross_entropy,  ///< The mean over rows, of a softmax. A row's one target is its class index.
+  mae,            ///< As `mse`, of the absolute error.
+  huber,          ///< As `mse`, of half the square up to `huber_delta`, and a straight line beyond.
+};
+
+/// As configs and files spell them.
+inline constexpr std::array loss_names{"mse", "cross_entropy", "mae", "huber"};
+
+constexpr const char* loss_name(Loss loss) {
+  return loss_names.at(static_cast<size_t>(loss));
+}
+
+constexpr size_t target_count(Loss loss, size_t outputs) {
+  return loss == Loss::cross_entropy ? 1 : outputs;
+}
+
+/// What training differentiates. Weights shape the gradient, and never a loss that is reported.
+struct Objective {
+  Objective(Loss kind = Loss::mse, double delta = 1) : loss(kind), huber_delta(delta) {}
+
+  Loss loss;
+  double huber_delta;
+  bool has_row_weights = false;       ///< A row's weight then follows its targets.
+  std::vector<float> output_weights;  ///< For each output or class. Empty means ones.
+  double dropout = 0;                 ///< The share of hidden units that each row leaves out.
+
+  /// How many values follow a row's inputs.
+  [[nodiscard]] size_t columns(size_t outputs) const {
+    return target_count(loss, outputs) + (has_row_weights ? 1 : 0);
+  }
+  [[nodiscard]] float output_weight(size_t output) const {
+    return output_weights.empty() ? 1 : output_weights[output];
+  }
+};
+
+struct Penalty {
+  double loss;
+  double slope;
+};
+
+/// Of one output's error, for any loss but cross-entropy.
+Penalty penalty_for(const Objective& objective, double error);
+
+}  // namespace mlptrain

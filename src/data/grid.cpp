@@ -1,0 +1,318 @@
+#include "data/grid.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+#include "base/text.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+constexpr size_t examined_texts = 200;
+
+// In double, because a damaged header may give any sizes.
+double product_of(std::span<const size_t> sizes) {
+  double product = 1;
+  for (const size_t size : sizes) {
+    product *= static_cast<double>(size);
+  }
+  return product;
+}
+
+template <class Items, class Item>
+std::optional<size_t> position_in(const Items& items, const Item& item) {
+  const size_t at = std::find(items.begin(), items.end(), item) - items.begin();
+  return at < items.size() ? std::optional(at) : std::nullopt;
+}
+
+// The longest stretch of rows, from the first of these on, that forms a box.
+Box leading_box(Range rows, std::span<const size_t> sizes) {
+  Box box;
+  bool is_chosen = false;
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    const auto unit = static_cast<size_t>(product_of(sizes.subspan(d + 1)));
+    const size_t index = rows.begin / unit % sizes[d];
+    const bool fits = rows.begin % unit == 0 && unit <= rows.size();
+    const size_t count = is_chosen ? sizes[d]
+                         : fits    ? std::min(rows.size() / unit, sizes[d] - index)
+                                   : 1;
+    is_chosen = is_chosen || fits;
+    box.push_back({index, index + count});
+  }
+  return box;
+}
+
+size_t volume_of(const Box& box) {
+  size_t volume = 1;
+  for (const Range range : box) {
+    volume *= range.size();
+  }
+  return volume;
+}
+
+}  // namespace
+
+std::vector<size_t> offsets_of(std::span<const Stride> axes) {
+  std::vector<size_t> offsets{0};
+  for (const Stride& axis : axes) {
+    std::vector<size_t> finer(offsets.size() * axis.count);
+    auto next = finer.begin();
+    for (const size_t offset : offsets) {
+      for (size_t i = 0; i < axis.count; ++i) {
+        *next++ = offset + i * axis.step;
+      }
+    }
+    offsets = std::move(finer);
+  }
+  return offsets;
+}
+
+void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& options) {
+  for (StoredArray& array : arrays) {
+    arrays_.push_back({std::move(array)});
+  }
+  check_sample_dims(options.sample_dims);
+  is_settled_ = options.samples != Samples::automatic;
+  if (adopt_names()) {
+    return;
+  }
+  for (size_t array = 0; array < arrays_.size(); ++array) {
+    add_field(array, options);
+  }
+  if (std::all_of(fields_.begin(), fields_.end(),
+                  [](const Field& field) { return field.is_text; })) {
+    throw InputError(name_, "it holds no array of real numbers",
+                     "Store the inputs and targets as numeric arrays.");
+  }
+  // Beside arrays with samples, a scalar is a setting and a list of another length a description.
+  std::set<size_t> lengths;
+  for (const Field& field : fields_) {
+    if (!field.is_text && product_of(field.shape) > 1) {
+      lengths.insert({field.shape.front(), field.shape.back()});
+    }
+  }
+  for (Field& field : fields_) {
+    const bool is_scalar = field.shape.size() <= 2 && product_of(field.shape) == 1;
+    field.is_aside = field.is_aside || (is_scalar && !lengths.empty() && field.shape.size() == 2) ||
+                     (field.is_text && !lengths.contains(field.shape.front()));
+  }
+}
+
+void GridSource::check_sample_dims(const std::vector<std::string>& dims) const {
+  std::set<std::string> known;
+  for (const Arranged& array : arrays_) {
+    known.insert(array.stored.axes.begin(), array.stored.axes.end());
+  }
+  const std::vector<std::string> names(known.begin(), known.end());
+  for (const std::string& dim : dims) {
+    if (!known.empty() && (!known.contains(dim) || std::count(dims.begin(), dims.end(), dim) > 1)) {
+      throw InputError(name_,
+                       fmt::format("data.sample_dims names {}{}", quote(dim),
+                                   known.contains(dim) ? " twice" : ", which no variable has"),
+                       fmt::format("The dimensions are {}.", quote_list(names)));
+    }
+  }
+}
+
+const std::vector<std::string>* GridSource::texts_named(const std::string& name) const {
+  for (const Arranged& array : arrays_) {
+    if (array.stored.name == name && !array.stored.texts.empty()) {
+      return &array.stored.texts;
+    }
+  }
+  return nullptr;
+}
+
+// `convert` keeps the columns named in `text_columns` as indices into `words`.
+bool GridSource::adopt_names() {
+  const auto is_numeric = [](const Arranged& array) { return array.stored.texts.empty(); };
+  const auto matrix = std::find_if(arrays_.begin(), arrays_.end(), is_numeric);
+  const std::vector<std::string>* names = texts_named("names");
+  if (names == nullptr || std::count_if(arrays_.begin(), arrays_.end(), is_numeric) != 1 ||
+      matrix->stored.shape.size() != 2 || matrix->stored.shape[1] != names->size() ||
+      names->size() > most_columns) {
+    return false;
+  }
+  table_ = matrix - arrays_.begin();
+  *matrix = {matrix->stored, {matrix->stored.shape[0]}, {0}, names->size()};
+  const auto lists = [&](const char* list, const std::string& name) {
+    return texts_named(list) != nullptr && position_in(*texts_named(list), name).has_value();
+  };
+  table_words_ = texts_named("words") != nullptr ? *texts_named("words") : table_words_;
+  for (const std::string& name : *names) {
+    fields_.push_back({.name = name,
+                       .rows = matrix->stored.shape[0],
+                       .is_text = lists("text_columns", name),
+                       .is_identifier = lists("identifier_columns", name),
+                       .is_float32 = matrix->stored.is_float32});
+    array_of_field_.push_back(*table_);
+  }
+  return true;
+}
+
+void GridSource::add_field(size_t array, const ReadOptions& options) {
+  const StoredArray& found = stored(array);
+  const std::span<const size_t> shape = found.shape;
+  if (product_of(shape.subspan(1)) == 0) {
+    return;
+  }
+  const size_t field = fields_.size();
+  const auto examined = found.texts.begin() + std::min(examined_texts, found.texts.size());
+  fields_.push_back({.name = found.name,
+                     .is_aside = found.is_aside,
+                     .is_text = !found.texts.empty(),
+                     .is_identifier = look_like_identifiers({found.texts.begin(), examined}),
+                     .is_float32 = found.is_float32,
+                     .shape = found.shape});
+  array_of_field_.push_back(array);
+  for (const std::string& text : found.texts) {
+    arrays_[array].word_indices.push_back(words_.index_of(trim(text)));
+  }
+
+  if (!options.sample_dims.empty() && !found.axes.empty()) {
+    std::vector<std::optional<size_t>> axes;
+    std::vector<size_t> sizes;
+    for (const std::string& dim : options.sample_dims) {
+      axes.push_back(position_in(found.axes, dim));
+      const auto has_it = [&](const Arranged& other) {
+        return position_in(other.stored.axes, dim);
+      };
+      const auto owner = std::find_if(arrays_.begin(), arrays_.end(), has_it);
+      sizes.push_back(owner->stored.shape[has_it(*owner).value_or(0)]);
+    }
+    const auto lacked = static_cast<size_t>(std::count(axes.begin(), axes.end(), std::nullopt));
+    fields_[field].is_aside = found.is_aside || lacked == axes.size();
+    is_settled_ = true;
+    take_samples_along(field, axes, sizes);
+    return;
+  }
+  const bool is_too_wide = product_of(shape.subspan(1)) > most_columns;
+  const bool by_column = is_settled_ ? options.samples == Samples::columns : is_too_wide;
+  const size_t axis = by_column ? shape.size() - 1 : 0;
+  take_samples_along(field, {axis}, {shape[axis]});
+}
+
+void GridSource::take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
+                                    std::vector<size_t> sizes) {
+  Arranged& array = arrays_[array_of_field_[field]];
+  double width = 1;
+  for (size_t axis = 0; axis < array.stored.shape.size(); ++axis) {
+    width *= position_in(axes, axis) ? 1 : static_cast<double>(array.stored.shape[axis]);
+  }
+  if (!(width >= 1 && width <= most_columns && product_of(sizes) < 0x1p53)) {
+    throw InputError(
+        name_,
+        fmt::format("{} has the shape {}, but a sample may have 1 to {} values",
+                    quote(array.stored.name), array.stored.shape, with_commas(most_columns)),
+        "Say which axes run over the samples with data.samples or data.sample_dims.");
+  }
+  fields_[field].width = array.width = static_cast<size_t>(width);
+  fields_[field].rows = static_cast<size_t>(product_of(sizes));
+  array.sample_axes = std::move(axes);
+  array.sample_sizes = std::move(sizes);
+}
+
+std::optional<size_t> GridSource::plain_array(size_t field) const {
+  const Arranged& array = arrays_[array_of_field_[field]];
+  const bool is_plain = !table_ && !fields_[field].is_text && array.sample_axes.size() == 1 &&
+                        array.sample_axes[0] == 0;
+  return is_plain ? std::optional(array_of_field_[field]) : std::nullopt;
+}
+
+void GridSource::set_columns(size_t field, size_t columns) {
+  fields_[field].shape[1] = arrays_[array_of_field_[field]].stored.shape[1] = columns;
+  take_samples_along(field, {0}, {fields_[field].shape[0]});
+}
+
+bool GridSource::can_turn(size_t field) const {
+  const std::span<const size_t> shape = fields_[field].shape;
+  return !is_settled_ && plain_array(field) && shape.size() > 1 && shape.front() > 0 &&
+         product_of(shape.first(shape.size() - 1)) <= most_columns;
+}
+
+void GridSource::turn(size_t field) {
+  take_samples_along(field, {fields_[field].shape.size() - 1}, {fields_[field].shape.back()});
+}
+
+std::string GridSource::word(size_t field, double cell) const {
+  if (fields_[field].is_text && !table_) {
+    return words_.at(cell);
+  }
+  const bool is_listed =
+      fields_[field].is_text && cell >= 0 && cell < static_cast<double>(table_words_.size());
+  return is_listed ? table_words_[static_cast<size_t>(cell)] : Source::word(field, cell);
+}
+
+void GridSource::fill(std::span<const Pick> picks, size_t first, Block block) {
+  size_t loaded = SIZE_MAX;
+  for (const Pick& pick : picks) {
+    const size_t array = array_of_field_[pick.field];
+    if (std::exchange(loaded, array) != array) {
+      load_rows(array, {first, first + block.rows});
+    }
+    const size_t width = arrays_[array].width;
+    const size_t column = table_ ? pick.field : pick.columns.begin;
+    for (size_t row = 0; row < block.rows; ++row) {
+      std::copy_n(&rows_[row * width + column], pick.columns.size(), block.row(row) + pick.slot);
+    }
+    for (size_t row = 0; fields_[pick.field].is_text && !pick.as_word && row < block.rows; ++row) {
+      if (double& cell = block.row(row)[pick.slot]; !std::isnan(cell)) {
+        first_text_ = first_text_.value_or(word(pick.field, cell));
+        cell = INFINITY;
+      }
+    }
+  }
+}
+
+void GridSource::load_rows(size_t array, Range rows) {
+  const Arranged& arranged = arrays_[array];
+  rows_.resize(rows.size() * arranged.width);
+  if (!arranged.word_indices.empty()) {
+    std::copy_n(&arranged.word_indices[rows.begin], rows.size(), rows_.begin());
+    return;
+  }
+  for (size_t row = rows.begin; row < rows.end;) {
+    const Box samples = leading_box({row, rows.end}, arranged.sample_sizes);
+    load_box(array, samples, &rows_[(row - rows.begin) * arranged.width]);
+    row += volume_of(samples);
+  }
+}
+
+void GridSource::load_box(size_t array, const Box& samples, double* rows) {
+  const Arranged& arranged = arrays_[array];
+  Box box;
+  for (size_t axis = 0; axis < arranged.stored.shape.size(); ++axis) {
+    const std::optional<size_t> dim = position_in(arranged.sample_axes, axis);
+    box.push_back(dim ? samples[*dim] : Range{0, arranged.stored.shape[axis]});
+  }
+  if (samples.size() == 1 && arranged.sample_axes[0] == 0) {
+    load(array, box, rows);
+    return;
+  }
+  slab_.resize(volume_of(box));
+  load(array, box, slab_.data());
+
+  const auto step_of = [&](size_t axis) { return volume_of({box.begin() + axis + 1, box.end()}); };
+  std::vector<Stride> down;
+  for (const std::optional<size_t> axis : arranged.sample_axes) {
+    down.push_back({samples[down.size()].size(), axis ? step_of(*axis) : 0});
+  }
+  std::vector<Stride> across;
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    if (!position_in(arranged.sample_axes, axis)) {
+      across.push_back({box[axis].size(), step_of(axis)});
+    }
+  }
+  const std::vector<size_t> columns = offsets_of(across);
+  for (const size_t row : offsets_of(down)) {
+    for (const size_t column : columns) {
+      *rows++ = slab_[row + column];
+    }
+  }
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "data/read_options.hpp"
+#include "data/source.hpp"
+#include "data/words.hpp"
+
+namespace mlptrain {
+
+/// An array as its file describes it.
+struct StoredArray {
+  std::string name;
+  std::vector<size_t> shape;  ///< At least one axis.
+  bool is_float32 = false;
+  bool is_aside = false;
+  std::vector<std::string> axes;   ///< Their names, if the format has any.
+  std::vector<std::string> texts;  ///< All of an array of text, which has one axis.
+};
+
+/// A range of indices on each axis.
+using Box = std::vector<Range>;
+
+/// One axis of a walk through memory.
+struct Stride {
+  size_t count;
+  size_t step;
+};
+
+/// The offset of every point of such a walk, with the last axis the fastest.
+std::vector<size_t> offsets_of(std::span<const Stride> axes);
+
+/// Makes rows of arrays of any shape. Some axes of each run over the samples, and the others are
+/// flattened into columns. One matrix beside a list of texts `names` is a table with those columns.
+class GridSource : public ArraySource {
+ public:
+  [[nodiscard]] bool has_header() const final { return table_.has_value(); }
+  [[nodiscard]] std::string word(size_t field, double cell) const final;
+  [[nodiscard]] bool can_turn(size_t field) const final;
+  void turn(size_t field) final;
+
+ protected:
+  using ArraySource::ArraySource;
+
+  /// Once, from the constructor.
+  void describe(std::vector<StoredArray> arrays, const ReadOptions& options);
+  /// Writes a part of an array of numbers, with the last axis the fastest.
+  virtual void load(size_t array, const Box& box, double* values) = 0;
+
+  [[nodiscard]] const StoredArray& stored(size_t array) const { return arrays_[array].stored; }
+  /// The array of a field that is all of one, with its rows as they are stored.
+  [[nodiscard]] std::optional<size_t> plain_array(size_t field) const;
+  void set_columns(size_t field, size_t columns);
+
+ private:
+  struct Arranged {
+    StoredArray stored;
+    /// For each dimension of the samples, its size and its axis. An array that lacks one is
+    /// repeated.
+    std::vector<size_t> sample_sizes;
+    std::vector<std::optional<size_t>> sample_axes;
+    size_t width = 1;
+    std::vector<double> word_indices;  // of `stored.texts`
+  };
+
+  [[nodiscard]] const std::vector<std::string>* texts_named(const std::string& name) const;
+  bool adopt_names();
+  void add_field(size_t array, const ReadOptions& options);
+  void check_sample_dims(const std::vector<std::string>& dims) const;
+  void take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
+                          std::vector<size_t> sizes);
+  void fill(std::span<const Pick> picks, size_t first, Block block) final;
+  void load_rows(size_t array, Range rows);
+  void load_box(size_t array, const Box& samples, double* rows);
+
+  std::vector<Arranged> arrays_;
+  std::vector<size_t> array_of_field_;
+  std::optional<size_t> table_;
+  std::vector<std::string> table_words_;
+  Words words_;
+  bool is_settled_ = false;
+  std::vector<double> rows_;
+  std::vector<double> slab_;
+};
+
+}  // namespace mlptrain

@@ -1,0 +1,134 @@
+#include "data/orientation.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include <set>
+#include "base/setting_error.hpp"
+#include "base/text.hpp"
+#include "data/field_index.hpp"
+
+namespace mlptrain {
+namespace {
+
+struct UsedField {
+  Source* source;
+  size_t index;
+
+  [[nodiscard]] const Field& field() const { return source->fields()[index]; }
+  [[nodiscard]] bool can_turn() const { return source->can_turn(index); }
+  [[nodiscard]] bool can_have(size_t rows) const {
+    return field().rows.value_or(rows) == rows || (can_turn() && field().shape.back() == rows);
+  }
+  [[nodiscard]] size_t turned_width() const {
+    return field().width * field().shape.front() / field().shape.back();
+  }
+};
+
+// The field that a name, or the name of an element, belongs to.
+std::optional<size_t> field_behind(const FieldIndex& index, const std::string& name) {
+  std::optional<Pick> pick = index.find(name);
+  pick = pick ? pick : index.find(name.substr(0, name.rfind('[')));
+  return pick ? std::optional(pick->field) : std::nullopt;
+}
+
+void add_used(Source& source, const std::vector<std::string>& names, bool takes_the_rest,
+              std::vector<UsedField>& used) {
+  const FieldIndex index(source);
+  std::set<size_t> fields;
+  for (const std::string& name : names) {
+    if (const std::optional<size_t> field = field_behind(index, name)) {
+      fields.insert(*field);
+    }
+  }
+  for (size_t field = 0; field < source.fields().size(); ++field) {
+    if (fields.contains(field) || (takes_the_rest && !source.fields()[field].is_aside)) {
+      used.push_back({&source, field});
+    }
+  }
+}
+
+// `widths` are those that an array may have if the schema does not name it whole.
+void fit_fields(Source& source, const Variables& variables, const std::set<size_t>& widths,
+                bool prefers_columns) {
+  const FieldIndex index(source);
+  std::map<size_t, size_t> named_widths;
+  for (const Variable& variable : variables) {
+    const std::optional<Pick> pick = index.find(variable.name);
+    if (pick && pick->columns.size() == source.fields()[pick->field].width) {
+      named_widths[pick->field] = variable.width;
+    }
+  }
+  for (size_t field = 0; field < source.fields().size(); ++field) {
+    const auto named = named_widths.find(field);
+    const auto fits = [&](size_t width) {
+      return named != named_widths.end() ? named->second == width : widths.contains(width);
+    };
+    if (named != named_widths.end() && source.stretch(field, named->second)) {
+      continue;
+    }
+    if (const UsedField array{&source, field}; array.can_turn()) {
+      const bool as_it_is = fits(array.field().width);
+      if (as_it_is == fits(array.turned_width()) ? prefers_columns : !as_it_is) {
+        source.turn(field);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
+  std::vector<std::string> names = choice.inputs;
+  names.insert(names.end(), choice.targets.begin(), choice.targets.end());
+  names.push_back(choice.weights);
+  std::vector<UsedField> used;
+  add_used(*sources.data, names, choice.inputs.empty(), used);
+  if (sources.targets) {
+    add_used(*sources.targets, choice.targets, choice.targets.empty(), used);
+  }
+  const auto lead = std::find_if(used.begin(), used.end(), std::mem_fn(&UsedField::can_turn));
+  if (lead == used.end()) {
+    return false;
+  }
+  const auto suits_all = [&](size_t rows) {
+    return std::all_of(used.begin(), used.end(),
+                       [&](const UsedField& one) { return one.can_have(rows); });
+  };
+  const size_t first = lead->field().shape.front();
+  const size_t last = lead->field().shape.back();
+  if (first > 1 && first < last && suits_all(first) && suits_all(last)) {
+    throw SettingError(
+        "data.samples",
+        fmt::format("{} in {} has the shape {}, which could be {} or {}", quote(lead->field().name),
+                    lead->source->name(), lead->field().shape, with_commas(first),
+                    count_of(last, "sample")),
+        R"(Set it to "rows" or "columns".)");
+  }
+  const size_t rows = suits_all(last) && (first == 1 || !suits_all(first)) ? last : first;
+  const auto must_turn = [&](const UsedField& one) {
+    return one.field().rows.value_or(rows) != rows;
+  };
+  if (!suits_all(rows) || std::none_of(used.begin(), used.end(), must_turn)) {
+    return false;
+  }
+  for (const UsedField& one : used) {
+    if (one.can_turn() && one.field().shape.back() == rows) {  // A square one follows the others.
+      one.source->turn(one.index);
+    }
+  }
+  return true;
+}
+
+void orient_for(const Schema& schema, const Sources& sources) {
+  const size_t inputs = total_width(schema.inputs);
+  const size_t targets = total_width(schema.targets);
+  Variables all = schema.inputs;
+  all.insert(all.end(), schema.targets.begin(), schema.targets.end());
+  fit_fields(*sources.data, all, {inputs, targets, inputs + targets}, schema.by_column);
+  if (sources.targets) {
+    fit_fields(*sources.targets, schema.targets, {targets}, schema.by_column);
+  }
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+#include "base/range.hpp"
+
+namespace mlptrain {
+
+/// The distinct cells of a file's text, each with a number.
+class Words {
+ public:
+  /// NaN for a cell that stands for a missing word.
+  double index_of(std::string_view cell);
+  [[nodiscard]] const std::string& at(double index) const {
+    return words_[static_cast<size_t>(index)];
+  }
+
+  [[nodiscard]] const std::vector<std::string>& all() const { return words_; }
+
+ private:
+  std::vector<std::string> words_;
+  std::map<std::string, size_t, std::less<>> indices_;
+};
+
+/// Empty, or one of the words that tools write for a missing value.
+bool is_missing_word(std::string_view cell);
+/// Those, and some more that could be a category but are no number, such as "None" and "-".
+bool is_missing(std::string_view cell);
+
+/// Whether a text column's first cells differ so much that it names the rows, and has no
+/// categories.
+bool look_like_identifiers(std::vector<std::string> cells);
+
+}  // namespace mlptrain

@@ -1,0 +1,31 @@
+#include "formats/files.hpp"
+#include "formats/mat/mat.hpp"
+#include "formats/netcdf/netcdf.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+
+// What stands in for a format whose library the build did not find.
+
+#ifdef MLPTRAIN_WITHOUT_MAT
+std::unique_ptr<Source> open_mat(const std::filesystem::path& path, const ReadOptions&) {
+  throw InputError(
+      shown(path), "this is a MAT file, and mlptrain was built without matio",
+      "Install matio and build again or, in MATLAB, run writematrix([X Y], 'data.csv').");
+}
+
+void write_mat(const std::filesystem::path& path, const std::string&, Block,
+               const std::vector<TextList>&) {
+  throw InputError(shown(path), "mlptrain was built without matio, so it writes no MAT files",
+                   "Install matio and build again, or end the name with .csv or .h5.");
+}
+#endif
+
+#ifdef MLPTRAIN_WITHOUT_NETCDF
+std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path, const ReadOptions&) {
+  throw InputError(shown(path), "this is a NetCDF file, and mlptrain was built without libnetcdf",
+                   "Install libnetcdf and build again, or save the variables as HDF5.");
+}
+#endif
+
+}  // namespace mlptrain

@@ -1,0 +1,239 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fstream>
+#include "base/text.hpp"
+#include "formats/byte_stream.hpp"
+#include "formats/files.hpp"
+#include "formats/hdf5/handle.hpp"
+#include "formats/mat/handles.hpp"
+#include "formats/mat/mat.hpp"
+#include "formats/memory_arrays.hpp"
+#include "formats/text/lines.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+std::optional<Element> mat_element(matio_types type) {
+  constexpr std::string_view kinds = " iuiuiuf f  iu  uuu";  // in the order of matio_types
+  const auto at = static_cast<size_t>(type);
+  return at < kinds.size() ? element_type(kinds[at], Mat_SizeOf(type)) : std::nullopt;
+}
+
+double element_count(const matvar_t& variable) {
+  double count = variable.rank >= 2 && variable.dims != nullptr ? 1 : 0;
+  for (int axis = 0; axis < variable.rank && count > 0; ++axis) {
+    count *= static_cast<double>(variable.dims[axis]);
+  }
+  return count;
+}
+
+bool holds_numbers(const matvar_t& variable) {
+  return variable.class_type >= MAT_C_SPARSE && variable.class_type <= MAT_C_UINT64 &&
+         variable.isComplex == 0 && element_count(variable) > 0;
+}
+
+// One for each row of a character matrix.
+std::vector<std::string> rows_of_letters(const matvar_t& variable) {
+  const std::optional<Element> letter = mat_element(variable.data_type);
+  if (variable.class_type != MAT_C_CHAR || variable.rank != 2 || variable.data == nullptr ||
+      !letter || element_count(variable) == 0 ||
+      element_count(variable) * static_cast<double>(letter->size) >
+          static_cast<double>(variable.nbytes)) {
+    return {};
+  }
+  std::vector<std::string> rows(variable.dims[0]);
+  const char* bytes = static_cast<const char*>(variable.data);
+  for (size_t i = 0; i < variable.nbytes / letter->size; ++i) {
+    if (letter->size == 1) {
+      rows[i % rows.size()] += bytes[i];
+    } else {
+      append_character(rows[i % rows.size()],
+                       static_cast<char32_t>(letter->read(bytes + i * letter->size)));
+    }
+  }
+  std::transform(rows.begin(), rows.end(), rows.begin(), as_utf8);
+  return rows;
+}
+
+// None unless every cell is a text.
+std::vector<std::string> texts_in_cells(matvar_t& cells) {
+  std::vector<std::string> texts;
+  for (int i = 0; i < element_count(cells); ++i) {
+    const matvar_t* cell = Mat_VarGetCell(&cells, i);
+    const std::vector<std::string> rows =
+        cell != nullptr ? rows_of_letters(*cell) : std::vector<std::string>();
+    if (cell == nullptr || (rows.size() != 1 && element_count(*cell) > 0)) {
+      return {};
+    }
+    texts.push_back(rows.empty() ? "" : rows[0]);
+  }
+  return texts;
+}
+
+[[noreturn]] void fail_on_mat(const std::string& file, const std::string& name) {
+  throw InputError(file,
+                   fmt::format("{} cannot be read", name.empty() ? "this MAT file" : quote(name)),
+                   "It is cut short or damaged: copy it again.");
+}
+
+SparseMatrix sparse_columns(const matvar_t& variable, const Element& element,
+                            const std::string& file) {
+  const auto& sparse = *static_cast<const mat_sparse_t*>(variable.data);
+  const size_t count = sparse.njc > 0 ? sparse.jc[sparse.njc - 1] : 0;
+  if (count > sparse.nir || count > sparse.ndata) {
+    fail_on_mat(file, "");
+  }
+  SparseMatrix columns{variable.dims[1],
+                       variable.dims[0],
+                       {sparse.jc, sparse.jc + sparse.njc},
+                       {sparse.ir, sparse.ir + count},
+                       {}};
+  for (size_t i = 0; i < count; ++i) {
+    columns.values.push_back(
+        element.read(static_cast<const char*>(sparse.data) + i * element.size));
+  }
+  check_sparse(columns, file);
+  check_unpacking(file, static_cast<double>(count), 8 * static_cast<double>(variable.dims[0]));
+  return columns;
+}
+
+Contents contents_of(const MatVariable& variable, const std::string& file,
+                     const std::string& name) {
+  const std::optional<Element> element = variable ? mat_element(variable->data_type) : std::nullopt;
+  if (!element || variable->data == nullptr || !holds_numbers(*variable)) {
+    fail_on_mat(file, name);
+  }
+  if (variable->class_type == MAT_C_SPARSE) {
+    return {.sparse = std::make_shared<SparseMatrix>(
+                sparse_columns(*variable, *element, file).transposed())};
+  }
+  if (element_count(*variable) * static_cast<double>(element->size) >
+      static_cast<double>(variable->nbytes)) {
+    fail_on_mat(file, name);
+  }
+  return {{variable, static_cast<const char*>(variable->data)}, *element, true};
+}
+
+// matio gives zeros for what a MAT 5 file lacks. So its elements must end where the file does.
+bool elements_fill_the_file(const std::filesystem::path& path, size_t size) {
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 128> header{};
+  file.read(header.data(), header.size());
+  const Element length = element_type('u', 4, header[126] == 'M').value();
+  size_t at = header.size();
+  for (std::array<char, 8> tag{};
+       file.seekg(static_cast<std::streamoff>(at)).read(tag.data(), tag.size());) {
+    at += tag.size() + static_cast<size_t>(length.read(&tag[4]));
+  }
+  return at <= size;
+}
+
+class MatReader {
+ public:
+  explicit MatReader(const std::filesystem::path& path)
+      : name_(shown(path)),
+        size_(std::filesystem::file_size(path)),
+        file_(own(Mat_Open(path.c_str(), MAT_ACC_RDONLY))) {
+    if (!file_ ||
+        (Mat_GetVersion(file_.get()) == MAT_FT_MAT5 && !elements_fill_the_file(path, size_))) {
+      fail_on_mat(name_, "");
+    }
+    while (const MatVariable info = own(Mat_VarReadNextInfo(file_.get()))) {
+      has_objects_ = has_objects_ || info->class_type == MAT_C_OPAQUE ||
+                     info->class_type == MAT_C_OBJECT || info->class_type == MAT_C_EMPTY;
+      // The classes of MATLAB's objects keep their data in a variable without a name.
+      if (info->name != nullptr && *info->name != '\0' && *info->name != '#') {
+        add_variable(info);
+      }
+    }
+  }
+
+  std::unique_ptr<Source> open(const ReadOptions& options) && {
+    const auto is_text = [](const MemoryArray& array) { return !array.stored.texts.empty(); };
+    if (has_objects_ && std::all_of(arrays_.begin(), arrays_.end(), is_text)) {
+      throw InputError(name_, "it holds a table or another object, which only MATLAB can read",
+                       "In MATLAB, run writetable(T, 'data.csv').");
+    }
+    return open_memory_arrays(name_, "MAT", std::move(arrays_), options);
+  }
+
+ private:
+  // Checks what a variable claims to hold, before matio makes room for it.
+  void check_claim(matvar_t& info, bool is_packed) const {
+    const bool nests = info.class_type == MAT_C_STRUCT || info.class_type == MAT_C_CELL;
+    const double count = info.class_type == MAT_C_SPARSE ? 0 : element_count(info);
+    if (count > static_cast<double>(size_) * (is_packed ? 1040 : 1)) {
+      fail_on_mat(name_, "");
+    }
+    const double bytes = count * static_cast<double>(nests ? 1 : Mat_SizeOfClass(info.class_type));
+    check_unpacking(name_, static_cast<double>(size_), bytes);
+    check_room(name_, bytes);
+    for (size_t i = 0; nests && info.data != nullptr && i < info.nbytes / sizeof(void*); ++i) {
+      if (matvar_t* part = static_cast<matvar_t**>(info.data)[i]) {
+        check_claim(*part, is_packed);
+      }
+    }
+  }
+
+  void add_variable(const MatVariable& info) {
+    check_claim(*info, info->compression != MAT_COMPRESSION_NONE ||
+                           Mat_GetVersion(file_.get()) == MAT_FT_MAT73);
+    const auto read = [file = file_, info]() -> MatVariable {
+      const hdf5::Silence silence;
+      return Mat_VarReadDataAll(file.get(), info.get()) == 0 ? info : nullptr;
+    };
+    if (holds_numbers(*info)) {
+      add_numbers(*info, info->name, read);
+    } else if (info->class_type >= MAT_C_CELL && info->class_type <= MAT_C_CHAR &&
+               info->class_type != MAT_C_OBJECT) {
+      // From a file of its own, because reading values loses the place in the list of variables.
+      const MatFile again = own(Mat_Open(Mat_GetFilename(file_.get()), MAT_ACC_RDONLY));
+      if (const MatVariable whole = again ? own(Mat_VarRead(again.get(), info->name)) : nullptr) {
+        add_parts(whole, info->name);
+      }
+    }
+  }
+
+  template <class Read>
+  void add_numbers(const matvar_t& info, const std::string& name, const Read& read) {
+    arrays_.push_back({{name, {info.dims, info.dims + info.rank}, info.class_type == MAT_C_SINGLE},
+                       [read, file = name_, name] { return contents_of(read(), file, name); }});
+  }
+
+  void add_parts(const MatVariable& variable, const std::string& name) {
+    const std::vector<std::string> texts =
+        variable->class_type == MAT_C_CELL ? texts_in_cells(*variable) : rows_of_letters(*variable);
+    if (!texts.empty()) {
+      arrays_.push_back(
+          {{.name = name, .shape = {texts.size()}, .is_aside = texts.size() == 1, .texts = texts},
+           nullptr});
+    } else if (holds_numbers(*variable)) {
+      add_numbers(*variable, name, [variable] { return variable; });
+    } else if (variable->class_type == MAT_C_STRUCT && element_count(*variable) == 1) {
+      for (size_t i = 0; i < Mat_VarGetNumberOfFields(variable.get()); ++i) {
+        if (matvar_t* field = Mat_VarGetStructFieldByIndex(variable.get(), i, 0)) {
+          add_parts({variable, field},
+                    fmt::format("{}.{}", name, Mat_VarGetStructFieldnames(variable.get())[i]));
+        }
+      }
+    }
+  }
+
+  hdf5::Silence silence_;
+  std::string name_;
+  size_t size_;
+  MatFile file_;
+  std::vector<MemoryArray> arrays_;
+  bool has_objects_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_mat(const std::filesystem::path& path, const ReadOptions& options) {
+  return MatReader(path).open(options);
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,111 @@
+#include "formats/memory_arrays.hpp"
+
+#include <algorithm>
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+void load_sparse(const SparseMatrix& matrix, Range rows, Range columns, double* values) {
+  std::fill_n(values, rows.size() * columns.size(), 0.0);
+  for (size_t row = rows.begin; row < rows.end; ++row, values += columns.size()) {
+    for (size_t entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
+      if (const size_t column = matrix.indices[entry];
+          column >= columns.begin && column < columns.end) {
+        values[column - columns.begin] += matrix.values[entry];
+      }
+    }
+  }
+}
+
+class MemoryArrays final : public GridSource {
+ public:
+  MemoryArrays(std::string name, std::string format, std::vector<MemoryArray> arrays,
+               const ReadOptions& options, bool is_elastic)
+      : GridSource(std::move(name)),
+        format_(std::move(format)),
+        is_elastic_(is_elastic),
+        contents_(arrays.size()) {
+    std::vector<StoredArray> descriptions;
+    for (MemoryArray& array : arrays) {
+      descriptions.push_back(std::move(array.stored));
+      fetchers_.push_back(std::move(array.fetch));
+    }
+    describe(std::move(descriptions), options);
+  }
+
+  [[nodiscard]] std::string format() const override { return format_; }
+
+  const SparseMatrix* sparse(size_t field) override {
+    const std::optional<size_t> array = plain_array(field);
+    return array ? contents(*array).sparse.get() : nullptr;
+  }
+
+  bool stretch(size_t field, size_t width) override {
+    const bool can = is_elastic_ && sparse(field) != nullptr;
+    if (can) {
+      set_columns(field, width);
+    }
+    return can;
+  }
+
+ private:
+  const Contents& contents(size_t array) {
+    if (fetchers_[array]) {
+      contents_[array] = fetchers_[array]();
+      fetchers_[array] = nullptr;
+    }
+    return contents_[array];
+  }
+
+  void load(size_t array, const Box& box, double* values) override {
+    const Contents& found = contents(array);
+    if (found.sparse) {
+      load_sparse(*found.sparse, box[0], box[1], values);
+      return;
+    }
+    const std::vector<size_t>& shape = stored(array).shape;
+    std::vector<Stride> axes(shape.size());
+    const char* first = found.bytes.get();
+    for (size_t i = 0, step = found.element.size; i < shape.size(); ++i) {
+      const size_t axis = found.is_column_major ? i : shape.size() - 1 - i;
+      axes[axis] = {box[axis].size(), step};
+      first += box[axis].begin * step;
+      step *= shape[axis];
+    }
+    const std::vector<size_t> inner = offsets_of(std::span(axes).subspan(1));
+    for (size_t i = 0; i < axes[0].count; ++i, first += axes[0].step) {
+      for (const size_t offset : inner) {
+        *values++ = found.element.read(first + offset);
+      }
+    }
+  }
+
+  std::string format_;
+  bool is_elastic_;
+  std::vector<std::function<Contents()>> fetchers_;
+  std::vector<Contents> contents_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
+                                           std::vector<MemoryArray> arrays,
+                                           const ReadOptions& options, bool is_elastic) {
+  return std::make_unique<MemoryArrays>(std::move(name), std::move(format), std::move(arrays),
+                                        options, is_elastic);
+}
+
+void check_sparse(const SparseMatrix& matrix, const std::string& file) {
+  const auto is_outside = [&](size_t index) { return index >= matrix.columns; };
+  if (matrix.starts.size() != matrix.rows + 1 || matrix.starts.front() != 0 ||
+      !std::is_sorted(matrix.starts.begin(), matrix.starts.end()) ||
+      matrix.starts.back() != matrix.indices.size() ||
+      matrix.values.size() != matrix.indices.size() ||
+      std::any_of(matrix.indices.begin(), matrix.indices.end(), is_outside)) {
+    throw InputError(file, "its sparse matrix has indices that do not fit it",
+                     "It is damaged: save it again.");
+  }
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include "data/grid.hpp"
+#include "formats/elements.hpp"
+
+namespace mlptrain {
+
+/// An array's numbers, in one of two forms.
+struct Contents {
+  std::shared_ptr<const char> bytes;
+  Element element{};
+  bool is_column_major = false;
+  std::shared_ptr<const SparseMatrix> sparse;
+};
+
+struct MemoryArray {
+  StoredArray stored;
+  std::function<Contents()> fetch;  ///< Called once, when its numbers are first needed.
+};
+
+/// For the formats that are read whole. With `is_elastic`, a sparse array takes any width.
+std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
+                                           std::vector<MemoryArray> arrays,
+                                           const ReadOptions& options, bool is_elastic = false);
+
+/// Throws an `InputError` unless every index lies within the matrix.
+void check_sparse(const SparseMatrix& matrix, const std::string& file);
+
+}  // namespace mlptrain

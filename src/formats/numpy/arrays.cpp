@@ -1,0 +1,133 @@
+#include "formats/numpy/arrays.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <numeric>
+#include "base/text.hpp"
+#include "formats/numpy/npy.hpp"
+#include "formats/numpy/zip.hpp"
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+// The arrays in which SciPy keeps a sparse matrix.
+class SparseParts {
+ public:
+  SparseParts(const std::vector<MemoryArray>& arrays, const std::string& file)
+      : arrays_(arrays), file_(file) {}
+
+  [[nodiscard]] const MemoryArray* find(const std::string& name) const {
+    const auto is_it = [&](const MemoryArray& array) { return array.stored.name == name; };
+    const auto found = std::find_if(arrays_.begin(), arrays_.end(), is_it);
+    return found == arrays_.end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] bool are_there() const {
+    return find("format") != nullptr && find("format")->stored.texts.size() == 1 &&
+           find("shape") != nullptr && find("data") != nullptr;
+  }
+
+  [[nodiscard]] MemoryArray assemble() const {
+    const std::string& form = find("format")->stored.texts[0];
+    const std::vector<std::uint32_t> shape = values<std::uint32_t>("shape");
+    if ((form != "csr" && form != "csc" && form != "coo") || shape.size() != 2) {
+      throw InputError(file_,
+                       fmt::format("its sparse matrix has the format {}, with {} axes", quote(form),
+                                   shape.size()),
+                       "Save matrix.tocsr() in its place.");
+    }
+    // Converting it takes a number for each row, whatever the file holds.
+    check_unpacking(file_, static_cast<double>(find("data")->stored.shape[0]), 8.0 * shape[0]);
+    const bool by_column = form == "csc";
+    SparseMatrix matrix =
+        form == "coo" ? from_pairs(shape[0], shape[1])
+                      : SparseMatrix{shape[by_column ? 1 : 0], shape[by_column ? 0 : 1],
+                                     values<size_t>("indptr"), values<std::uint32_t>("indices"),
+                                     values<double>("data")};
+    check_sparse(matrix, file_);
+    const auto result =
+        std::make_shared<const SparseMatrix>(by_column ? matrix.transposed() : std::move(matrix));
+    return {{"data", {shape[0], shape[1]}, find("data")->stored.is_float32},
+            [result] { return Contents{.sparse = result}; }};
+  }
+
+ private:
+  // What is missing or out of range comes out as something that `check_sparse` refuses.
+  template <class T>
+  [[nodiscard]] std::vector<T> values(const std::string& name) const {
+    const MemoryArray* array = find(name);
+    if (array == nullptr || !array->stored.texts.empty()) {
+      return {};
+    }
+    const Contents contents = array->fetch();
+    const std::vector<size_t>& shape = array->stored.shape;
+    std::vector<T> result(
+        std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies()));
+    for (size_t i = 0; i < result.size(); ++i) {
+      const double value = contents.element.read(contents.bytes.get() + i * contents.element.size);
+      const bool fits = std::is_floating_point_v<T> ||
+                        (value >= 0 && value < static_cast<double>(std::numeric_limits<T>::max()));
+      result[i] = fits ? static_cast<T>(value) : std::numeric_limits<T>::max();
+    }
+    return result;
+  }
+
+  // Sorting the entries by row is a transposition of the matrix that has one row for each entry.
+  [[nodiscard]] SparseMatrix from_pairs(size_t rows, size_t columns) const {
+    const std::vector<std::uint32_t> column_of = values<std::uint32_t>("col");
+    SparseMatrix entries{column_of.size(), rows, std::vector<size_t>(column_of.size() + 1),
+                         values<std::uint32_t>("row"), values<double>("data")};
+    std::iota(entries.starts.begin(), entries.starts.end(), 0);
+    check_sparse(entries, file_);
+    SparseMatrix matrix = entries.transposed();
+    matrix.columns = columns;
+    for (std::uint32_t& index : matrix.indices) {
+      index = column_of[index];
+    }
+    return matrix;
+  }
+
+  const std::vector<MemoryArray>& arrays_;
+  const std::string& file_;
+};
+
+std::vector<MemoryArray> unpack_arrays(ByteStream stream) {
+  const std::string& file = stream.name();
+  const Zip zip(file, stream.read_all());
+  std::vector<MemoryArray> arrays;
+  for (const Zip::Entry& entry : zip.entries()) {
+    if (entry.name.starts_with("xl/") || entry.name == "content.xml") {
+      throw InputError(file, "this is a spreadsheet",
+                       "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv').");
+    }
+    if (entry.name.ends_with(".npy")) {
+      const std::string name = entry.name.substr(0, entry.name.size() - 4);
+      arrays.push_back(
+          parse_npy(name, zip.unpack(entry), fmt::format("{}, array {}", file, quote(name))));
+    }
+  }
+  if (arrays.empty()) {
+    throw InputError(file, "this is a ZIP archive without NumPy arrays", "Unpack it with unzip.");
+  }
+  return arrays;
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options) {
+  std::vector<MemoryArray> arrays;
+  arrays.push_back(parse_npy("data", stream.read_all(), stream.name()));
+  return open_memory_arrays(stream.name(), "NPY", std::move(arrays), options);
+}
+
+std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options) {
+  const std::string file = stream.name();
+  std::vector<MemoryArray> arrays = unpack_arrays(std::move(stream));
+  if (const SparseParts parts(arrays, file); parts.are_there()) {
+    return open_memory_arrays(file, "SciPy NPZ", {parts.assemble()}, options);
+  }
+  return open_memory_arrays(file, "NPZ", std::move(arrays), options);
+}
+
+}  // namespace mlptrain

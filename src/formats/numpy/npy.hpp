@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/memory_arrays.hpp"
+
+namespace mlptrain {
+
+inline constexpr std::string_view npy_signature = "\x93NUMPY";
+
+/// The array in the bytes of an NPY file. Errors speak of `place`.
+MemoryArray parse_npy(std::string name, std::string bytes, const std::string& place);
+
+/// What comes before the values of a float64 matrix. Its length is always the same.
+std::string npy_header(size_t rows, size_t columns);
+
+}  // namespace mlptrain

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+#include "data/source.hpp"
+#include "data/words.hpp"
+
+namespace mlptrain {
+
+/// The fast way through a line that has nothing unusual in it.
+class PlainLine {
+ public:
+  PlainLine() = default;
+  PlainLine(char delimiter, size_t columns, std::span<const Pick> picks);
+
+  /// Fills the row, or gives up on a quote, a gap, a wrong width or a number in another form.
+  /// `mark` is the decimal mark, or 0 for whole numbers only. A line end or a zero must follow the
+  /// line.
+  bool read(std::string_view line, char mark, Words& words, double* row) const;
+
+ private:
+  struct Column {
+    enum { unused, number, word } kind = unused;
+    size_t slot = 0;
+  };
+
+  char delimiter_ = ',';
+  std::vector<Column> columns_;  // none if a column is picked twice
+};
+
+}  // namespace mlptrain

@@ -1,0 +1,91 @@
+#include "model/encoder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace mlptrain {
+
+Encoder::Encoder(const Model& model)
+    : model_(model),
+      has_text_(std::any_of(model.schema.inputs.begin(), model.schema.inputs.end(),
+                            [](const Variable& input) { return !input.categories.empty(); })),
+      encoded_(model.input_scaling.size()),
+      least_(encoded_.size(), -HUGE_VAL),
+      most_(encoded_.size(), HUGE_VAL) {
+  const InputFacts& facts = model.input_facts;
+  for (size_t i = 0; i < facts.least.size(); ++i) {
+    // The ranges were taken in float32.
+    const double slack =
+        1e-6 * std::max(facts.most[i] - facts.least[i], 0.1 * std::abs(facts.most[i]));
+    least_[i] = facts.least[i] - slack;
+    most_[i] = facts.most[i] + slack;
+  }
+}
+
+bool Encoder::operator()(const double* raw, float* inputs) {
+  const double* values = raw;
+  if (has_text_) {
+    spread_categories(raw);
+    values = encoded_.data();
+  }
+  int unusual = 0;
+  for (size_t i = 0; i < encoded_.size(); ++i) {
+    unusual |= static_cast<int>(!(values[i] >= least_[i])) | static_cast<int>(values[i] > most_[i]);
+    encoded_[i] = values[i];
+  }
+  if (unusual != 0 && !fill_gaps()) {
+    std::fill_n(inputs, model_.network.shape.inputs(), 0.0F);
+    return false;
+  }
+  const Scaling& scaling = model_.input_scaling;
+  for (size_t i = 0; i < encoded_.size(); ++i) {
+    encoded_[i] = (encoded_[i] - scaling.offsets[i]) / scaling.scales[i];
+  }
+  if (model_.projection.empty()) {
+    std::transform(encoded_.begin(), encoded_.end(), inputs,
+                   [](double value) { return static_cast<float>(value); });
+  } else {
+    project(model_.projection, encoded_, inputs);
+  }
+  return true;
+}
+
+void Encoder::spread_categories(const double* raw) {
+  auto next = encoded_.begin();
+  for (const Variable& input : model_.schema.inputs) {
+    for (size_t i = 0; i < input.categories.size(); ++i) {
+      *next++ = std::isnan(*raw) ? *raw : *raw == static_cast<double>(i) ? 1 : 0;
+    }
+    next = std::copy_n(raw, input.categories.empty() ? input.width : 0, next);
+    raw += input.width;
+  }
+}
+
+// It also counts strays.
+bool Encoder::fill_gaps() {
+  bool is_stray = false;
+  for (size_t i = 0; i < encoded_.size(); ++i) {
+    if (std::isnan(encoded_[i])) {
+      if (model_.missing != Missing::mean) {
+        return false;
+      }
+      encoded_[i] = model_.input_facts.means[i];
+    } else if (!is_stray && (encoded_[i] < least_[i] || encoded_[i] > most_[i])) {
+      is_stray = true;
+      first_stray_ = stray_rows_++ == 0 ? std::pair(i, encoded_[i]) : first_stray_;
+    }
+  }
+  return true;
+}
+
+void project(const Projection& projection, std::span<double> scaled, float* components) {
+  std::transform(scaled.begin(), scaled.end(), projection.centre.begin(), scaled.begin(),
+                 std::minus());
+  for (auto row = projection.matrix.begin(); row != projection.matrix.end(); row += scaled.size()) {
+    *components++ =
+        static_cast<float>(std::transform_reduce(scaled.begin(), scaled.end(), row, 0.0));
+  }
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,172 @@
+#include "run/loading.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include "base/checksum.hpp"
+#include "base/text.hpp"
+#include "data/field_index.hpp"
+#include "formats/open.hpp"
+
+namespace mlptrain {
+namespace {
+
+size_t slot_of(const Variables& variables, size_t index) {
+  return total_width({variables.begin(), variables.begin() + index});
+}
+
+Vocabulary open_vocabulary(const Schema& schema, const Config& config,
+                           const std::vector<size_t>& text_inputs) {
+  Vocabulary vocabulary;
+  for (const size_t input : text_inputs) {
+    const std::vector<std::string>& named = config.data.columns.categorical;
+    const auto is_it = [&](const std::string& name) {
+      return same_name(name, schema.inputs[input].name);
+    };
+    vocabulary.emplace(slot_of(schema.inputs, input), std::any_of(named.begin(), named.end(), is_it)
+                                                          ? Classes::limit
+                                                          : Classes::category_limit);
+  }
+  if (config.train.loss == Loss::cross_entropy) {
+    vocabulary.emplace(total_width(schema.inputs), Classes::limit);
+  }
+  return vocabulary;
+}
+
+// Words got their indices in order of appearance. Sorted ones do not depend on the rows' order.
+void close_vocabulary(Dataset& dataset, Vocabulary& vocabulary) {
+  size_t slot = 0;
+  const auto close = [&](std::vector<std::string>& labels) {
+    const auto words = vocabulary.find(slot);
+    if (words != vocabulary.end()) {
+      dataset.table.renumber(slot, words->second.close());
+      labels = words->second.labels();
+    }
+    return words != vocabulary.end();
+  };
+  for (Variable& input : dataset.schema.inputs) {
+    if (close(input.categories) && input.categories.empty()) {
+      throw InputError(dataset.name, fmt::format("{} has no value in any row", quote(input.name)),
+                       "Leave it out of data.inputs.");
+    }
+    slot += input.width;
+  }
+  if (close(dataset.schema.classes)) {
+    require_classes(dataset.schema);
+  }
+}
+
+std::string fingerprint(const Dataset& dataset) {
+  const TableView view = dataset.table.view();
+  Checksum checksum;
+  checksum.add(std::span(view.values, view.rows * view.width));
+  checksum.add(std::span(dataset.table.origins()));
+  for (const std::string& label : dataset.schema.classes) {
+    checksum.add(label + '\n');
+  }
+  for (const Variable& input : dataset.schema.inputs) {
+    for (const std::string& category : input.categories) {
+      checksum.add(category + '\n');
+    }
+  }
+  return fmt::format("{} of {} with CRC {:08x}", count_of(view.rows, "row"),
+                     count_of(view.width, "column"), checksum.value());
+}
+
+void split_off(Dataset& dataset, const Config& config, size_t most) {
+  const Config::ValidationSection& validation = config.validation;
+  const size_t rows = dataset.training_rows;
+  const size_t count = rows_to_hold_out(validation, rows, most);
+  std::vector<bool> held;
+  if (validation.split == SplitKind::tail) {
+    held = last_rows(rows, count);
+  } else if (validation.split != SplitKind::random && !dataset.schema.classes.empty()) {
+    held = stratified_rows(dataset.table.view(), total_width(dataset.schema.inputs), count,
+                           validation.seed);
+  }
+  if (std::find(held.begin(), held.end(), true) == held.end()) {
+    held = random_rows(rows, count, validation.seed);
+  }
+  dataset.table.hold_out(held);
+  dataset.validation_rows = std::count(held.begin(), held.end(), true);
+  dataset.training_rows -= dataset.validation_rows;
+}
+
+void fill_gaps(Dataset& dataset) {
+  const std::vector<double>& own = dataset.input_facts.means;
+  const bool inherits = dataset.parent && !dataset.parent->input_facts.means.empty();
+  const std::vector<double>& means = inherits ? dataset.parent->input_facts.means : own;
+  const size_t empty =
+      std::find_if(means.begin(), means.end(), [](double mean) { return std::isnan(mean); }) -
+      means.begin();
+  if (empty < means.size()) {
+    throw InputError(dataset.name,
+                     fmt::format("{} has no value in any training row",
+                                 quote(encoded_names(dataset.schema.inputs)[empty])),
+                     "Leave it out of data.inputs.");
+  }
+  dataset.input_facts.means = means;
+  dataset.table.fill_gaps(means);
+}
+
+}  // namespace
+
+void load_rows(Dataset& dataset, const Config& config, const std::vector<size_t>& text_inputs,
+               Sources first) {
+  Table& table = dataset.table;
+  const Schema& schema = dataset.schema;
+  Vocabulary vocabulary =
+      dataset.parent ? vocabulary_of(schema) : open_vocabulary(schema, config, text_inputs);
+  bool has_gaps = false;
+  const auto append = [&](const std::vector<Part>& parts, Sources opened, bool trains) {
+    RowReader reader(parts, std::move(opened), schema,
+                     {.missing = config.data.missing,
+                      .weights = config.data.columns.weights,
+                      .needs_weights = trains},
+                     &vocabulary);
+    const size_t before = table.view().rows;
+    table.append(reader, config.data.memory_budget);
+    if (table.view().rows == before) {
+      throw InputError(
+          reader.file(), "every row lacks a value",
+          R"(Leave the empty column out of data.inputs, or set data.missing = "mean".)");
+    }
+    has_gaps = has_gaps || reader.blemishes().rows_with_gaps > 0;
+    tell_of(reader.blemishes(), reader.file(), config.data.missing, dataset.warnings);
+  };
+
+  append(training_parts(config.data), std::move(first), true);
+  const size_t own_rows = dataset.training_rows = table.view().rows;
+  close_vocabulary(dataset, vocabulary);
+  const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
+  if (!config.validation.files.empty()) {
+    const std::vector<Part> held =
+        parts_of(config.validation.files, config.validation.targets_files, config.data.reading);
+    append(held, Sources(held.front()), false);
+    dataset.validation_rows = std::min(most_held, table.view().rows - own_rows);
+    table.thin_out(own_rows, dataset.validation_rows);
+  }
+  // Built-in data is settled by the config, but its last bits by the machine's maths library.
+  if (!config.data.files.empty() || !config.validation.files.empty()) {
+    dataset.fingerprint = fingerprint(dataset);
+  }
+  if (config.validation.fraction > 0) {
+    split_off(dataset, config, most_held);
+  }
+  if (!schema.classes.empty()) {
+    dataset.class_counts =
+        count_classes(table.view().slice({0, dataset.training_rows}), total_width(schema.inputs));
+    dataset.class_counts.resize(schema.classes.size());
+  }
+
+  if (vocabulary.size() > (schema.classes.empty() ? 0 : 1)) {
+    table.encode(schema.inputs, dataset.name);
+  }
+  dataset.input_facts =
+      measure_inputs(table, encoded_width(schema.inputs), dataset.training_rows, own_rows);
+  if (has_gaps) {
+    fill_gaps(dataset);
+  }
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "config/config.hpp"
+
+namespace mlptrain {
+
+/// A commented config that suits the one file, and any targets file, that `data` names. Paths below
+/// `folder` are written relative to it, and others in full.
+std::string suggest_config(const Config::DataSection& data, const std::filesystem::path& folder);
+
+}  // namespace mlptrain
