@@ -2,13 +2,19 @@
 
 #include <cmath>
 #include <limits>
+#include "kernels/simd/narrow.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/teamwork.hpp"
 
 namespace mlptrain::linalg {
 
 // Few enough to stay in the second-level cache from one product to the next.
-constexpr size_t cached_rows = 256;
+constexpr size_t cached_rows = 192;
+
+template <class T>
+simd::NarrowRows<T> as_narrow(View<T> a) {
+  return {a.data, a.rows, a.columns, a.stride};
+}
 
 // How to divide rows by a Cholesky factor R.
 template <class T>
@@ -16,11 +22,16 @@ struct Divisor {
   Matrix<T> triangle;
   bool is_inverse = false;  // Multiplying is faster, and as accurate if R is well conditioned.
 
-  void divide(View<T> rows) const {
+  void divide(Input<T> rows, View<T> out) const {
+    if (is_inverse && simd::is_narrow(rows.rows, rows.columns, sizeof(T))) {
+      simd::narrow_times_triangle(as_narrow(rows), triangle.data, as_narrow(out));
+      return;
+    }
+    copy(rows, out);
     if (is_inverse) {
-      multiply_by_triangle(rows, triangle);
+      multiply_by_triangle(out, triangle);
     } else {
-      divide_by_triangle(rows, triangle);
+      divide_by_triangle(out, triangle);
     }
   }
 };
@@ -50,21 +61,36 @@ Divisor<T> make_divisor(Input<double> r) {
   return {copy_as<T>(is_mild ? inverse : r), is_mild};
 }
 
-// The Gram matrix of the blocks that `make_block` returns, summed in double over all ranks.
+// Adds the Gram matrix of a block to `sum`, which is in double so that errors do not build up.
+template <class T>
+void add_gram(Input<T> block, const Matrix<T>& scratch, View<double> sum) {
+  if (simd::is_narrow(block.rows, block.columns, sizeof(T))) {
+    simd::narrow_gram(as_narrow(block), scratch.data);
+  } else {
+    form_gram(block, scratch, 0);
+  }
+  for (size_t i = 0; i < sum.rows; ++i) {
+    std::transform(sum[i] + i, sum[i] + sum.columns, scratch[i] + i, sum[i] + i, std::plus());
+  }
+}
+
+size_t block_height(size_t columns) {
+  return std::max(cached_rows, 2 * columns);
+}
+
+// The Gram matrix, over all ranks, of the blocks that `make_block` returns.
 template <class T, class MakeBlock>
 Matrix<double> gram_of(Input<T> a, const Workers& workers, const MakeBlock& make_block) {
   const size_t n = a.columns;
+  const size_t threads = std::clamp<size_t>(divide_up(a.rows, block_height(n)), 1, workers.threads);
   std::vector<Matrix<double>> sums;
-  std::vector<Matrix<T>> terms;
-  const size_t threads = std::clamp<size_t>(a.rows / std::max(n, cached_rows), 1, workers.threads);
+  std::vector<Matrix<T>> scratch;
   for (size_t thread = 0; thread < threads; ++thread) {
     sums.emplace_back(n, n);
-    terms.emplace_back(n, n);
+    scratch.emplace_back(n, n);
   }
-  in_blocks(a.rows, std::max(n, cached_rows), threads, [&](Range rows, size_t thread) {
-    form_gram<T>(make_block(rows), terms[thread], 0);
-    const std::span sum = sums[thread].values();
-    std::transform(sum.begin(), sum.end(), terms[thread].data, sum.begin(), std::plus<double>());
+  in_blocks(a.rows, block_height(n), threads, [&](Range rows, size_t thread) {
+    add_gram<T>(make_block(rows), scratch[thread], sums[thread]);
   });
   Matrix<double> gram = sum_of(std::move(sums));
   workers.ranks.sum(gram.values());
@@ -117,8 +143,7 @@ bool cholesky_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   }
   const Divisor<T> divisor = make_divisor<T>(first);
   const Matrix<double> second = gram_of<T>(a, workers, [&](Range rows) {
-    copy(a.row_range(rows), q.row_range(rows));
-    divisor.divide(q.row_range(rows));
+    divisor.divide(a.row_range(rows), q.row_range(rows));
     return q.row_range(rows);
   });
 
@@ -134,8 +159,14 @@ bool cholesky_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
     return false;
   }
   const Divisor<T> correction = make_divisor<T>(second);
-  in_blocks(a.rows, std::max(a.columns, cached_rows), workers.threads,
-            [&](Range rows, size_t) { correction.divide(q.row_range(rows)); });
+  std::vector<Matrix<T>> scratch(workers.threads);
+  in_blocks(a.rows, block_height(a.columns), workers.threads, [&](Range rows, size_t thread) {
+    if (scratch[thread].rows < rows.size()) {
+      scratch[thread] = Matrix<T>(rows.size(), a.columns);
+    }
+    copy(q.row_range(rows), scratch[thread]);
+    correction.divide(scratch[thread].row_range({0, rows.size()}), q.row_range(rows));
+  });
   multiply_by_triangle(second, first);
   broadcast(second, workers.ranks);
   copy(second, r);
