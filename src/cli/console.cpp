@@ -13,6 +13,7 @@
 #include "cli/signals.hpp"
 #include "formats/files.hpp"
 #include "job/ranking.hpp"
+#include "report/report.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -224,6 +225,10 @@ void Console::close(const Result& result) {
   note(summary.validation ? "Validation  " + describe_score(*summary.validation)
                           : fmt::format("Training    loss {:.4g}", summary.train_loss));
   note("Model       " + shown(result.model));
+  if (std::error_code error;
+      std::filesystem::exists(result.model.parent_path() / report_name, error)) {
+    note("Report      " + shown(result.model.parent_path() / report_name));
+  }
 }
 
 void Console::close_job(const Summary& summary) {

@@ -5,6 +5,7 @@
 #include "job/group.hpp"
 #include "job/ledger.hpp"
 #include "parallel/agreement.hpp"
+#include "run/advice.hpp"
 #include "run/run.hpp"
 
 namespace mlptrain {
@@ -35,6 +36,7 @@ class JobStart {
     }
     world_.broadcast(facts_);
     const Site site = survey_site(world_);
+    on_root(world_, [&] { warn_of_machine(site, config_, false, observer_); });
     share_tables(site);
 
     const size_t index = sharer_of(world_.rank(), world_.size(), groups_);
@@ -46,7 +48,7 @@ class JobStart {
       ending = take_turn(group, group_site.world);
     }
     Result result;
-    on_root(world_, [&] { result = ledger_->end(*ending, tables_.front()); });
+    on_root(world_, [&] { result = ledger_->end(*ending, tables_); });
     world_.broadcast(result.summary.status);
     return result;
   }

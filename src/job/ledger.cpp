@@ -10,6 +10,7 @@
 #include "formats/table_writer.hpp"
 #include "job/ranking.hpp"
 #include "model/predictor.hpp"
+#include "run/advice.hpp"
 #include "run/first_model.hpp"
 
 namespace mlptrain {
@@ -231,7 +232,7 @@ Model Ledger::model_of(size_t member) const {
   return model;
 }
 
-Result Ledger::end(Ending ending, const SharedTable& first_table) {
+Result Ledger::end(Ending ending, const std::deque<SharedTable>& tables) {
   checkpoints_->finish();
   folder().confirm_claim();
   std::vector<Summary> members;
@@ -251,13 +252,21 @@ Result Ledger::end(Ending ending, const SharedTable& first_table) {
   summary.reason = all_failed ? "every member failed" : reason_for(ending);
   summary.ranks = ranks_;
   summary.members = std::move(members);
-  if (config_.sweep.axes.empty()) {
-    end_ensemble(summary, first_table.validation({}));
-  } else {
+  const SharedTable& table = tables[roster_.members[ranking.front()].table];
+  const TableView validation = table.validation({});
+  const std::optional<Model> model = whole_model(ranking.front());
+  if (!config_.sweep.axes.empty()) {
     summary.ranking = std::move(ranking);
-    end_sweep(summary);
+    write_ranking(summary);
+  } else if (model && validation.rows > 0) {
+    summary.validation = score_on(*model, validation);
+  }
+  if (model) {
+    write_atomically(folder().model(), encode_model(*model));
   }
   write_atomically(folder().summary(), encode_summary(summary));
+  leave_report(folder().path(), model ? &*model : nullptr, validation, table.training(1).table,
+               observer_);
   if (all_failed) {
     throw RunError(shown(folder().path()), "every member failed",
                    "The warnings above say why. If they diverged, lower optimizer.learning_rate.");
@@ -265,31 +274,30 @@ Result Ledger::end(Ending ending, const SharedTable& first_table) {
   return {std::move(summary), folder().model()};
 }
 
-void Ledger::end_sweep(const Summary& summary) const {
+void Ledger::write_ranking(const Summary& summary) const {
   const size_t best = summary.ranking.front();
   write_atomically(folder().path() / "ranking.csv", as_csv(ranking_table(summary)));
   if (!states_[best].training.parameters.empty()) {
     write_atomically(folder().path() / "best.toml", "# The settings of the sweep's best member.\n" +
                                                         write_config(member_config(config_, best)));
-    write_atomically(folder().model(), encode_model(model_of(best)));
   }
 }
 
-void Ledger::end_ensemble(Summary& summary, TableView validation) const {
+// A sweep's best member, or all of an ensemble's that have weights.
+std::optional<Model> Ledger::whole_model(size_t best) const {
   std::optional<Model> model;
   for (size_t member = 0; member < states_.size(); ++member) {
     const std::vector<float>& parameters = result_of(states_[member]);
-    if (!parameters.empty() && !model) {
+    if (parameters.empty() || (!config_.sweep.axes.empty() && member != best)) {
+      continue;
+    }
+    if (!model) {
       model = model_of(member);
-    } else if (!parameters.empty()) {
+    } else {
       model->other_members.push_back(parameters);
     }
   }
-  if (model) {
-    write_atomically(folder().model(), encode_model(*model));
-    summary.validation =
-        validation.rows > 0 ? std::optional(score_on(*model, validation)) : std::nullopt;
-  }
+  return model;
 }
 
 }  // namespace mlptrain

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include "job/roster.hpp"
 #include "run/checkpoints.hpp"
 #include "run/destination.hpp"
@@ -31,16 +32,15 @@ class Ledger {
   void take_in(std::vector<Member> news);
   void save();
 
-  /// Writes the model, ranking and summary, and throws if every member has failed. `first_table` is
-  /// what an ensemble is validated on.
-  Result end(Ending ending, const SharedTable& first_table);
+  /// Writes the model, ranking, summary and report, and throws if every member has failed.
+  Result end(Ending ending, const std::deque<SharedTable>& tables);
 
  private:
   [[nodiscard]] Summary summary_of(size_t member) const;
   [[nodiscard]] Model model_of(size_t member) const;
   void drop_beaten_weights(size_t member);
-  void end_sweep(const Summary& summary) const;
-  void end_ensemble(Summary& summary, TableView validation) const;
+  void write_ranking(const Summary& summary) const;
+  [[nodiscard]] std::optional<Model> whole_model(size_t best) const;
   [[nodiscard]] const RunFolder& folder() const { return destination_.folder(); }
 
   const Config& config_;

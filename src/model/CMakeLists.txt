@@ -1,1 +1,1 @@
-mlptrain_module(USES data kernels)
+mlptrain_module(USES data kernels linalg)

@@ -2,9 +2,34 @@
 
 #include <cmath>
 
+#include <numbers>
 #include "base/random.hpp"
+#include "linalg/linalg.hpp"
 
 namespace mlptrain {
+
+namespace {
+
+// The Q of a matrix of normal numbers, which is equally likely to be any orthonormal one.
+void make_orthogonal(const Layer& layer, double gain, const Random& random, float* weights) {
+  const size_t rows = std::max(layer.inputs, layer.outputs);
+  const size_t columns = std::min(layer.inputs, layer.outputs);
+  std::vector<double> normal(rows * columns);
+  for (size_t i = 0; i < normal.size(); ++i) {  // Box and Muller
+    normal[i] = std::sqrt(-2 * std::log(1 - random.uniform(2 * i, 0, 1))) *
+                std::cos(random.uniform(2 * i + 1, 0, 2 * std::numbers::pi));
+  }
+  std::vector<double> q(normal.size());
+  std::vector<double> r(columns * columns);
+  linalg::qr<double>({normal.data(), rows, columns}, {q.data(), rows, columns},
+                     {r.data(), columns, columns});
+  for (size_t i = 0; i < q.size(); ++i) {
+    const size_t at = rows == layer.outputs ? i : i % columns * rows + i / columns;
+    weights[at] = static_cast<float>(gain * q[i]);
+  }
+}
+
+}  // namespace
 
 Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool random_biases) {
   Network network{shape, std::vector<float>(shape.parameter_count())};
@@ -16,6 +41,10 @@ Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool rando
     for (size_t i = 0; i < layer.weight_count() + (random_biases ? layer.outputs : 0); ++i) {
       network.parameters[layer.weights_at + i] =
           static_cast<float>(random.uniform(i, -limit, limit));
+    }
+    if (init == Init::orthogonal) {
+      make_orthogonal(layer, l + 1 < shape.layers().size() ? std::numbers::sqrt2 : 1,
+                      random.fork(0), &network.parameters[layer.weights_at]);
     }
   }
   return network;

@@ -9,6 +9,7 @@
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "model/encoder.hpp"
+#include "model/pca.hpp"
 
 namespace mlptrain {
 namespace {
@@ -104,6 +105,10 @@ Model first_model(const Config& config, const Dataset& dataset) {
     model.target_scaling =
         fit_scaling(model.is_classifier() ? Scale::none : method, dataset.table,
                     dataset.training_rows, {inputs, inputs + total_width(dataset.schema.targets)});
+    if (config.data.pca > 0) {
+      model.projection = fit_projection(dataset.table, dataset.training_rows, model.input_scaling,
+                                        config.data.pca, config.data.whiten);
+    }
   }
   return model;
 }

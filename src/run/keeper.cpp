@@ -6,6 +6,7 @@
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "mlptrain/error.hpp"
+#include "run/advice.hpp"
 #include "run/first_model.hpp"
 
 namespace mlptrain {
@@ -128,8 +129,9 @@ void Keeper::save(TrainingState state, Feed& feed) {
   checkpoints_->save(step, std::move(encode), request_.config.checkpoint.keep);
 }
 
-Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
-                   std::vector<float> parameters) {
+Result Keeper::end(const Outcome& outcome, const Trainer& trainer, TableView validation,
+                   TableView training) {
+  const Deployment& deployment = trainer.deployment();
   const Summary summary{
       .status = status_of(outcome.ending),
       .reason = reason_for(outcome.ending) + outcome.culprit,
@@ -148,10 +150,12 @@ Result Keeper::end(const Outcome& outcome, const Deployment& deployment,
       .time = outcome.time};
   folder().confirm_claim();
   if (!outcome.failed()) {
-    model_.network.parameters = std::move(parameters);
+    model_.network.parameters = trainer.parameters();
     write_atomically(folder().model(), encode_model(model_));
   }
   write_atomically(folder().summary(), encode_summary(summary));
+  leave_report(folder().path(), outcome.failed() ? nullptr : &model_, validation, training,
+               observer_);
   if (outcome.failed()) {
     throw RunError(
         shown(folder().path()),

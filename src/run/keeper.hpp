@@ -40,8 +40,10 @@ class Keeper {
   void save(TrainingState state, Feed& feed);
   [[nodiscard]] Checkpoints& checkpoints() { return *checkpoints_; }
 
-  /// Writes the model and the summary. If the run failed, it writes the summary and throws.
-  Result end(const Outcome& outcome, const Deployment& deployment, std::vector<float> parameters);
+  /// Writes the model and the summary. If the run failed, it writes the summary and throws. The
+  /// report looks at `validation`, or else at `training`.
+  Result end(const Outcome& outcome, const Trainer& trainer, TableView validation,
+             TableView training);
 
  private:
   std::optional<TrainingState> load_checkpoint();

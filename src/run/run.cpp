@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.hpp"
 #include "parallel/agreement.hpp"
+#include "run/advice.hpp"
 #include "run/cataloguing.hpp"
 #include "run/keeper.hpp"
 #include "run/shared_table.hpp"
@@ -65,7 +66,13 @@ class Start {
     together(world_,
              [&] { recipe_ = plan_.recipe(config_, Shape(widths, config_.model.activation)); });
     deployment_ = deploy(site, config_.engine, demand());
-    on_root(world_, [&] { state_ = keeper_->recover(); });
+    on_root(world_, [&] {
+      state_ = keeper_->recover();
+      const size_t useful =
+          useful_threads(deployment_.demand, deployment_.backend_kind, world_.size(), SIZE_MAX);
+      warn_of_machine(site, config_, config_.engine.threads == 0 && useful > deployment_.threads,
+                      observer_);
+    });
     return plan_.is_catalogued ? train_on_shards() : train_on_table();
   }
 
@@ -104,7 +111,7 @@ class Start {
     on_root(world_, [&] { rows = keeper_->release_table(); });
     const SharedTable table(deployment_.topology, plan_, std::move(rows));
     Feed feed(table.training(config_.data.shards), table.validation(deployment_.topology.seat()));
-    return train_on(feed);
+    return train_on(feed, table.validation({}));
   }
 
   Result train_on_shards() {
@@ -115,10 +122,11 @@ class Start {
     if (keeper_) {
       keeper_->adopt(std::move(scalings));
     }
-    return train_on(feed);
+    return train_on(feed, feed.validation());
   }
 
-  Result train_on(Feed& feed) {
+  // `validation` is as much of it as the root can see.
+  Result train_on(Feed& feed, TableView validation) {
     world_.broadcast(state_.counters);
     const Counters counters = state_.counters;
     on_root(world_, [&] { keeper_->begin(deployment_, counters.step); });
@@ -138,7 +146,8 @@ class Start {
     on_root(world_, [&] {
       keeper_->checkpoints().finish();
       const auto paused = feed.pause();
-      result = keeper_->end(outcome, deployment_, trainer.parameters());
+      result = keeper_->end(outcome, trainer, validation,
+                            feed.training().streamed ? TableView{} : feed.training().table);
     });
     world_.broadcast(result.summary.status);
     return result;

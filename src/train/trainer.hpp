@@ -56,6 +56,7 @@ class Trainer {
   /// Each rank gives its own rows, and gets the sums over all.
   Tally validate(TableView rows);
 
+  [[nodiscard]] const Deployment& deployment() const { return deployment_; }
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
   [[nodiscard]] const Communicator& world() const { return deployment_.topology.world; }
