@@ -2,6 +2,11 @@
 # because every command loads what the program links. ONNX's own CMake package differs from release
 # to release, and on Debian it asks for files that are not installed.
 
+option(MLPTRAIN_ONNX "Export ONNX files, if ONNX and Protobuf are installed" ON)
+if(NOT MLPTRAIN_ONNX)
+  return()
+endif()
+
 find_path(ONNX_INCLUDE_DIR onnx/onnx-ml.pb.h)
 find_library(ONNX_PROTO_LIBRARY onnx_proto)
 if(ONNX_INCLUDE_DIR AND ONNX_PROTO_LIBRARY)

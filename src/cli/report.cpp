@@ -17,7 +17,7 @@ class ReportCommand final : public LocalCommand {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.repeated("DIR", "", folders_, "The folders of runs");
+    arguments.list("DIR", "", folders_, "The folders of runs");
     arguments.option("-o,--output", "FILE", output_,
                      "In place of report.html in the one DIR, or for several in this folder");
   }

@@ -1,6 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/onnx.cmake)
-pkg_check_modules(Matio QUIET IMPORTED_TARGET matio)
 
 mlptrain_module(USES formats PRIVATE ${CMAKE_DL_LIBS})
 mlptrain_embed(mlptrain_export templates/network.c.in templates/network.f90.in
@@ -11,11 +10,8 @@ if(TARGET mlptrain::onnx)
   target_link_libraries(mlptrain_export PRIVATE mlptrain::onnx)
   target_compile_definitions(mlptrain_export PRIVATE MLPTRAIN_EXPORTS_ONNX)
 else()
-  message(WARNING "ONNX or Protobuf was not found, so this build will not export .onnx files.")
+  message(WARNING "ONNX files are left out of this build, which has no ONNX or no Protobuf.")
 endif()
-if(TARGET PkgConfig::Matio)
-  target_link_libraries(mlptrain_export PRIVATE PkgConfig::Matio)
-  target_compile_definitions(mlptrain_export PRIVATE MLPTRAIN_EXPORTS_MAT)
-else()
-  message(WARNING "matio was not found, so this build will not export .mat files.")
+if(TARGET PkgConfig::matio)  # The module formats has looked for it, and warned if it is absent.
+  target_link_libraries(mlptrain_export PRIVATE PkgConfig::matio)
 endif()

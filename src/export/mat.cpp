@@ -2,7 +2,7 @@
 #include "formats/files.hpp"
 #include "mlptrain/error.hpp"
 
-#ifdef MLPTRAIN_EXPORTS_MAT
+#ifndef MLPTRAIN_WITHOUT_MAT
 
 #include <fmt/format.h>
 #include <matio.h>

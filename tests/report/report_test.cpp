@@ -158,7 +158,7 @@ TEST_F(ReportsInChromium, RunsAreComparedByTheKeysThatDiffer) {
   succeed(training("fit.toml", "slow", {"optimizer.learning_rate=1e-5"}));
   succeed(training("fit.toml", "fast", {"optimizer.learning_rate=0.01", "model.hidden=[32]"}));
   fs::create_directory_symlink("fast", "latest");
-  write_report(std::vector<fs::path>{"slow", "fast", "latest"}, "report.html");
+  succeed({"report", "slow", "fast", "latest"});
 
   const Json rows = probe(".")["rows"];
   ASSERT_EQ(rows.size(), 3);
@@ -172,8 +172,8 @@ TEST_F(ReportsInChromium, RunsAreComparedByTheKeysThatDiffer) {
   EXPECT_THAT(read_file("report.html"), Not(HasSubstr("Different validation rows")));
 
   succeed(training("fit.toml", "other", {"validation.seed=5"}));
-  write_report(std::vector<fs::path>{"slow", "other"}, "report.html");
-  EXPECT_THAT(read_file("report.html"), HasSubstr("Different validation rows"));
+  succeed({"report", "slow", "other", "-o", "two.html"});
+  EXPECT_THAT(read_file("two.html"), HasSubstr("Different validation rows"));
 }
 
 TEST_F(Reports, ASweepIsRankedAsInItsTable) {
