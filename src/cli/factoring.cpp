@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "cli/print.hpp"
 #include "formats/files.hpp"
-#include "formats/open.hpp"
 #include "linalg/library.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/topology.hpp"
@@ -33,7 +32,7 @@ std::string FactoringCommand::Outline::describe() const {
 }
 
 void FactoringCommand::declare(Arguments& arguments) {
-  arguments.positional("DATA", data_, "Any data file that mlptrain reads");
+  data_.declare(arguments, "Any data file that mlptrain reads");
   arguments.required("-o,--output", "OUT", output_, "A .h5 file");
   arguments.option("--array", "NAME", array_, "Which array, if the file holds several matrices");
   arguments.flag("--json", json_, "Print one JSON object");
@@ -58,11 +57,15 @@ FactoringCommand::Outline FactoringCommand::open() {
     throw InputError(output_, fmt::format("{} writes only HDF5", help().name),
                      "End the name with .h5.");
   }
-  require_different(output_, data_);
-  source_ = open_data(data_);
+  require_different(output_, data_.path());
+  source_ = data_.open();
   file_.emplace(output_);
-  reader_.emplace(*source_, array_);
+  reader_.emplace(*source_, array_, data_.options());
   return {reader_->shape(), reader_->is_float32(), reader_->sparse() != nullptr};
+}
+
+void FactoringCommand::require_room(const Outline& outline, double numbers) const {
+  on_root(workers_.ranks, [&] { reader_->require_memory(numbers * (outline.is_float32 ? 4 : 8)); });
 }
 
 template <class T>

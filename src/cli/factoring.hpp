@@ -2,6 +2,7 @@
 
 #include <optional>
 #include "cli/command.hpp"
+#include "cli/data_file.hpp"
 #include "formats/hdf5/sized_file.hpp"
 #include "formats/matrix_reader.hpp"
 #include "linalg/linalg.hpp"
@@ -32,6 +33,9 @@ class FactoringCommand : public Command {
   /// On every rank. Returns what to print: JSON if `json_`, and else a message.
   virtual std::string factor(const Outline& outline) = 0;
 
+  /// Refuses a job for which a rank must hold more numbers than fit.
+  void require_room(const Outline& outline, double numbers) const;
+
   /// This rank's share of the first axis, as a matrix of `columns` columns.
   template <class T>
   linalg::Matrix<T> deal(const Outline& outline, size_t columns);
@@ -49,7 +53,7 @@ class FactoringCommand : public Command {
   [[nodiscard]] std::string describe_workers() const;
 
   linalg::Workers workers_;
-  std::string data_;
+  DataFile data_;
   std::string output_;
   bool json_ = false;
   std::optional<MatrixReader> reader_;  // On the root, as are the other files.

@@ -31,6 +31,8 @@ class QrCommand final : public FactoringCommand {
 
     // Ranks take whole matrices of a stack, and rows of a lone one.
     const bool is_stack = !stack.empty();
+    require_room(outline, static_cast<double>(divide_up(count * m, workers_.ranks.size())) *
+                              static_cast<double>(n + k));
     const linalg::Matrix<T> a = deal<T>(outline, n);
     const size_t mine = is_stack ? a.rows / m : 1;
     const linalg::Matrix<T> q(a.rows, k);

@@ -37,7 +37,7 @@ class SvdCommand final : public FactoringCommand {
     const char* end = rank_.data() + rank_.size();
     if (std::from_chars(rank_.data(), end, k).ptr != end || k == 0 || k > std::min(m, n)) {
       throw AgreedError<InputError>(
-          data_,
+          data_.path(),
           fmt::format("--rank is {}, but a {} x {} matrix has {}", quote(rank_), with_commas(m),
                       with_commas(n), count_of(std::min(m, n), "singular value")),
           fmt::format("Give a whole number from 1 to {}.", std::min(m, n)));
@@ -50,6 +50,9 @@ class SvdCommand final : public FactoringCommand {
     const size_t m = outline.shape[0];
     const size_t n = outline.shape[1];
     const Communicator& world = workers_.ranks;
+    const auto held = static_cast<double>(outline.is_sparse ? m : divide_up(m, world.size()));
+    require_room(outline, held * static_cast<double>(2 * k + (outline.is_sparse ? 0 : n)) +
+                              2 * static_cast<double>(k * n));
     const linalg::Matrix<T> a = outline.is_sparse ? linalg::Matrix<T>() : deal<T>(outline, n);
     const linalg::Matrix<T> u(outline.is_sparse && world.is_root() ? m : a.rows, k);
     const linalg::Matrix<T> s(1, k);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 #include <cmath>
+#include <numeric>
+#include "base/machine.hpp"
 #include "base/text.hpp"
-#include "formats/text/cells.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -37,7 +38,8 @@ size_t find_array(const Source& source, const std::string& name) {
 
 }  // namespace
 
-MatrixReader::MatrixReader(Source& source, const std::string& array) : source_(source) {
+MatrixReader::MatrixReader(Source& source, const std::string& array, const ReadOptions& options)
+    : source_(source) {
   const auto is_column = [](const Field& field) { return field.width == 1; };
   if (array.empty() && std::ranges::all_of(source.fields(), is_column)) {
     choose_columns();
@@ -50,7 +52,30 @@ MatrixReader::MatrixReader(Source& source, const std::string& array) : source_(s
   if (rows == 0 || width_ == 0) {
     throw InputError(source.name(), "the matrix is empty", "Give at least one row and one column.");
   }
-  shape_ = first.shape.size() > 2 && picks_.size() == 1 ? first.shape : std::vector{rows, width_};
+  shape_ = {rows, width_};
+  if (picks_.size() > 1 || first.shape.size() < 2 || !options.sample_dims.empty()) {
+    return;
+  }
+  shape_ = first.shape;
+  if (options.samples == Samples::columns) {
+    std::rotate(shape_.begin(), shape_.end() - 1, shape_.end());
+  } else if (rows != shape_.front() || std::accumulate(shape_.begin() + 1, shape_.end(), size_t{1},
+                                                       std::multiplies()) != width_) {
+    turn_back(rows);
+  }
+}
+
+// A source reads a very wide array along its last axis unasked, which would be another matrix.
+void MatrixReader::turn_back(size_t rows) {
+  require_memory(2.0 * sizeof(double) * static_cast<double>(rows) * static_cast<double>(width_));
+  hold_all();
+  std::vector<double> turned(rows * width_);
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t column = 0; column < width_; ++column) {
+      turned[column * rows + row] = held_[row * width_ + column];
+    }
+  }
+  held_ = std::move(turned);
 }
 
 void MatrixReader::choose_columns() {
@@ -97,11 +122,21 @@ size_t MatrixReader::hold_all() {
   }
 }
 
+void MatrixReader::require_memory(double bytes) const {
+  if (const double room = usable_memory(); bytes > room) {
+    throw InputError(
+        source_.name(),
+        fmt::format("the work needs at least {} of memory on a rank, and {} is free",
+                    format_bytes(bytes), format_bytes(room)),
+        "Ask for more memory, spread a dense matrix over more nodes, or make it smaller.");
+  }
+}
+
 void MatrixReader::refuse(const std::string& place, size_t column, double value) const {
-  const std::optional<std::string> text = source_.first_text();
-  const std::string what = text                ? (is_missing(*text) ? "missing" : quote(*text))
-                           : std::isnan(value) ? "NaN"
-                                               : "infinite";
+  std::string what = std::isnan(value) ? "missing or NaN" : "infinite";
+  if (std::isinf(value) && source_.first_text()) {
+    what = quote(*source_.first_text());
+  }
   const std::string where = source_.has_header()
                                 ? quote(source_.fields()[picks_[column].field].name)
                                 : std::to_string(column + 1);

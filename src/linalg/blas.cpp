@@ -66,41 +66,10 @@ void invert_triangle(View<double> triangle) {
   trtri.checked('L', 'N', triangle.rows, triangle.data, triangle.stride);
 }
 
-// These are the steps of dsyevd, but only the wanted vectors are transformed back.
-Spectrum top_eigenpairs(View<double> symmetric, size_t count) {
-  static const Lapack sytrd("sytrd");
-  static const Lapack stedc("stedc");
-  static const Lapack ormtr("ormtr");
-  const size_t n = symmetric.rows;
-  std::vector<double> diagonal(n);
-  std::vector<double> beside(n);
-  std::vector<double> tau(n);
-  Lapack::with_workspace([&](double* work, auto size) {
-    sytrd.checked('L', n, symmetric.data, symmetric.stride, diagonal.data(), beside.data(),
-                  tau.data(), work, size);
-  });
-
-  const Matrix<double> vectors(n, n);  // One in each row, smallest value first.
-  const Matrix<double> scratch(n + 5, n);
-  std::vector<int> indices(5 * n + 3);
-  stedc.checked('I', n, diagonal.data(), beside.data(), vectors.data, n, scratch.data,
-                scratch.values().size(), indices.data(), indices.size());
-  Lapack::with_workspace([&](double* work, auto size) {
-    ormtr.checked('L', 'L', 'N', n, count, symmetric.data, symmetric.stride, tau.data(),
-                  vectors[n - count], n, work, size);
-  });
-
-  Spectrum top{{diagonal.rbegin(), diagonal.rbegin() + count},
-               transposed(vectors.row_range({n - count, n}))};
-  for (size_t row = 0; row < n; ++row) {
-    std::reverse(top.vectors[row], top.vectors[row + 1]);
-  }
-  return top;
-}
-
-SquareSvd top_triplets(View<double> square, size_t count) {
+SquareSvd top_triplets(View<double> square, size_t count, size_t threads) {
   static const Lapack gesdd("gesdd");
   const size_t n = square.rows;
+  const BlasThreads blas(n < least_threaded_order ? 1 : threads);
   std::vector<double> values(n);
   const Matrix<double> left(n, n);
   const Matrix<double> right(n, n);  // A vector in each row.

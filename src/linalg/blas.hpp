@@ -8,6 +8,9 @@ namespace mlptrain::linalg {
 // BLAS and LAPACK in row-major terms. Of a symmetric or triangular matrix, only the upper triangle
 // is read or written.
 
+/// Factoring a smaller square takes so many short steps that threads only wait for each other.
+inline constexpr size_t least_threaded_order = 400;
+
 /// Whether a factor of a product is taken as it is, or transposed.
 enum class Take : char { plain = 'N', transposed = 'T' };
 
@@ -41,15 +44,12 @@ struct Spectrum {
   Matrix<double> vectors;
 };
 
-/// The `count` largest eigenvalues of a symmetric matrix, which is overwritten.
-Spectrum top_eigenpairs(View<double> symmetric, size_t count);
-
 struct SquareSvd {
   Matrix<double> left;  ///< A vector in each column.
   Spectrum right;
 };
 
 /// The `count` largest singular triplets of a square matrix, which is overwritten.
-SquareSvd top_triplets(View<double> square, size_t count);
+SquareSvd top_triplets(View<double> square, size_t count, size_t threads);
 
 }  // namespace mlptrain::linalg

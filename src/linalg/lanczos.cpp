@@ -58,21 +58,22 @@ class Bidiagonalisation {
     }
   }
 
-  // Shrinks the basis to its best triplets. Returns whether the first `count` have converged.
-  bool restart(size_t count) {
-    const Communicator& ranks = a_.workers().ranks;
-    const SquareSvd best = top_triplets_on_root(b_, sizes_.kept, ranks);
+  // Shrinks the basis to its best triplets. Returns the largest residual among the first `count`,
+  // as a multiple of what is allowed.
+  double restart(size_t count) {
+    const SquareSvd best = top_triplets_on_root(b_, sizes_.kept, a_.workers());
     const Range last{size_ - sizes_.block, size_};
     // Column i of this has the length of A' u - s v for triplet i.
     const Matrix<double> misses =
         product(coupling_.row_range({size_, coupling_.rows}), best.left.row_range(last));
     values_ = best.right.values;
-    bool has_converged = true;
+    double excess = 0;
     for (size_t i = 0; i < count; ++i) {
       const double miss = std::sqrt(sum_of_squares(misses.column_range({i, i + 1})));
-      has_converged &= miss <= lanczos_tolerance * values_[i] + 16 * rounding * values_[0];
+      excess =
+          std::max(excess, miss / (lanczos_tolerance * values_[i] + 16 * rounding * values_[0]));
     }
-    ranks.broadcast(has_converged);
+    a_.workers().ranks.broadcast(excess);
 
     copy(product(u_, best.left), u_);
     copy(product(v_.column_range({0, size_}), best.right.vectors), v_);
@@ -82,7 +83,7 @@ class Bidiagonalisation {
     for (size_t i = 0; i < size_; ++i) {
       b_[i][i] = values_[i];
     }
-    return has_converged;
+    return excess;
   }
 
   [[nodiscard]] Spectrum top(size_t count) const {
@@ -149,17 +150,26 @@ class Bidiagonalisation {
 };
 
 std::optional<Spectrum> iterate(const Operand& a, size_t count, BasisSizes sizes, double budget) {
-  constexpr size_t most_cycles = 1000;
+  constexpr double most_cycles = 1000;
   if (!sizes.fits(a)) {
     return std::nullopt;
   }
   Bidiagonalisation basis(a, sizes);
-  for (size_t cycle = 0; cycle < most_cycles && budget > 0; ++cycle) {
+  const double cycles = std::min(most_cycles, budget / sizes.cost_of_cycle(a));
+  double before = 0;
+  for (int cycle = 1; cycle < cycles + 1; ++cycle) {
     basis.fill();
-    if (basis.restart(count)) {
+    const double excess = basis.restart(count);
+    if (excess <= 1) {
       return basis.top(count);
     }
-    budget -= sizes.cost_of_cycle(a);
+    // Convergence speeds up, but hardly to twice the rate of the last cycle. With many cycles left
+    // to spend, a pause means little.
+    const double left = cycles - cycle;
+    if (cycle > 1 && left < 20 && std::log(excess) > 2 * left * std::log(before / excess)) {
+      break;
+    }
+    before = excess;
   }
   return std::nullopt;
 }
@@ -177,9 +187,9 @@ bool may_lack_copies(const std::vector<double>& values) {
 
 }  // namespace
 
-double least_cost_of_lanczos(const Operand& a, size_t count) {
+double usual_cost_of_lanczos(const Operand& a, size_t count) {
   const BasisSizes sizes(count, usual_block);
-  return sizes.fits(a) ? 3 * sizes.cost_of_cycle(a) : std::numeric_limits<double>::infinity();
+  return sizes.fits(a) ? 4 * sizes.cost_of_cycle(a) : std::numeric_limits<double>::infinity();
 }
 
 std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget) {

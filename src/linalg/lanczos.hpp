@@ -6,12 +6,13 @@
 
 namespace mlptrain::linalg {
 
-/// What `lanczos` costs on an easy matrix, in the units of `Operand`. Infinite if the matrix is too
+/// What `lanczos` may be expected to cost, in the units of `Operand`. Infinite if the matrix is too
 /// small for it.
-double least_cost_of_lanczos(const Operand& a, size_t count);
+double usual_cost_of_lanczos(const Operand& a, size_t count);
 
 /// The top `count` singular values and right vectors, by block Lanczos bidiagonalisation from
-/// random vectors, restarted until every residual is small. Gives up on spending `budget`.
+/// random vectors, restarted until every residual is small. Gives up once `budget` will not
+/// suffice.
 std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget);
 
 /// Rows from `first_row` on of an endless matrix of numbers in [-1, 1), a new one for each `draw`.

@@ -1,5 +1,6 @@
 #include "linalg/operand.hpp"
 
+#include <cmath>
 #include <numeric>
 #include "linalg/blas.hpp"
 #include "linalg/householder.hpp"
@@ -83,8 +84,7 @@ View<const double> Operand::block(Range rows, Matrix<double>& scratch) const {
 
 template <class Add>
 Matrix<double> Operand::sum_over_blocks(size_t width, const Add& add) const {
-  // Each thread has its own sum, unless that is so large that BLAS divides the work well itself.
-  const size_t threads = width > 512 ? 1 : workers_.threads;
+  const size_t threads = workers_.threads;
   std::vector<Matrix<double>> scratch(threads);
   std::vector<Matrix<double>> sums;
   for (size_t thread = 0; thread < threads; ++thread) {
@@ -114,8 +114,31 @@ Matrix<double> Operand::transposed_times(Input<double> y) const {
 }
 
 Matrix<double> Operand::gram() const {
-  return sum_over_blocks(columns_,
-                         [](Range, Input<double> a, View<double> sum) { form_gram(a, sum, 1); });
+  const size_t n = columns_;
+  if (n <= 512) {
+    return sum_over_blocks(n,
+                           [](Range, Input<double> a, View<double> sum) { form_gram(a, sum, 1); });
+  }
+  // A sum for each thread would be too large, so each takes a band of the triangle, of equal area.
+  const size_t bands = workers_.threads;
+  const auto edge = [&](size_t band) {
+    const double below = static_cast<double>(bands - band) / static_cast<double>(bands);
+    return n - static_cast<size_t>(static_cast<double>(n) * std::sqrt(below));
+  };
+  Matrix<double> sum(n, n);
+  Matrix<double> scratch;
+  in_blocks(rows_, 2 * block_rows, 1, [&](Range rows, size_t) {
+    const Input<double> a = block(rows, scratch);
+    in_shares(bands, bands, [&](Range, size_t thread) {
+      const Range band{edge(thread), edge(thread + 1)};
+      const Range rest{band.end, n};
+      form_gram(a.column_range(band), sum.row_range(band).column_range(band), 1);
+      multiply(a.column_range(band), Take::transposed, a.column_range(rest), Take::plain,
+               sum.row_range(band).column_range(rest), 1, 1);
+    });
+  });
+  workers_.ranks.sum(sum.values());
+  return sum;
 }
 
 Matrix<double> Operand::triangle() const {
@@ -138,8 +161,8 @@ Matrix<double> Operand::triangle() const {
 }
 
 double Operand::cost_per_vector() const {
-  // A product with few vectors waits for memory, and runs at about half speed.
-  return 4 * static_cast<double>(place_.all_rows * columns_);
+  // A product with few vectors waits for memory, and runs at a third of the speed.
+  return 6 * static_cast<double>(place_.all_rows * columns_);
 }
 
 double Operand::cost_of_gram() const {

@@ -37,8 +37,10 @@ QrMethod qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
     require_shape(r, "R", k, a.columns);
     require_threads(workers.threads);
   });
-  const BlasThreads blas(workers.threads);
-  return factor_one(a, q, r, place, workers);
+  const Workers busy = enough_for(
+      4 * static_cast<double>(a.rows * a.columns) * static_cast<double>(r.rows), workers);
+  const BlasThreads blas(busy.threads);
+  return factor_one(a, q, r, place, busy);
 }
 
 template <class T>

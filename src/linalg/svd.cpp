@@ -41,6 +41,10 @@ void check_entries(const SparseMatrix& a) {
   }
 }
 
+double size_of_job(size_t rows, size_t columns) {
+  return 4 * static_cast<double>(rows * columns) * static_cast<double>(std::min(rows, columns));
+}
+
 // The sign of the largest entry. Of several that tie to rounding, the first counts.
 double leading_sign(const double* begin, const double* end) {
   const auto [low, high] = std::minmax_element(begin, end);
@@ -109,11 +113,12 @@ SvdReport svd(Input<T> a, const Triplets<T>& out, const Workers& workers) {
     require_shape(a, "A", a.rows, a.columns);
     require_threads(workers.threads);
   });
-  const BlasThreads blas(workers.threads);
+  const Workers busy = enough_for(size_of_job(place.all_rows, a.columns), workers);
+  const BlasThreads blas(busy.threads);
 
   const bool is_wide = place.all_rows < a.columns;
   const Matrix<T> turned = is_wide ? transpose_across(a, place, ranks) : Matrix<T>();
-  const auto operand = dense_operand<T>(is_wide ? turned : a, workers);
+  const auto operand = dense_operand<T>(is_wide ? turned : a, busy);
   if (!std::isfinite(operand->sum_of_squares())) {
     together(ranks, [&] { require_finite(a, place.first_row); });
   }
@@ -123,9 +128,9 @@ SvdReport svd(Input<T> a, const Triplets<T>& out, const Workers& workers) {
     copy(left, v.row_range({operand->place().first_row, v.rows}));
     ranks.sum(v.values());
     const Range mine{place.first_row, place.first_row + a.rows};
-    deliver(right.vectors.row_range(mine), right.values, v, out, workers);
+    deliver(right.vectors.row_range(mine), right.values, v, out, busy);
   } else {
-    deliver(left, right.values, right.vectors, out, workers);
+    deliver(left, right.values, right.vectors, out, busy);
   }
   return report;
 }
@@ -135,6 +140,7 @@ SvdReport svd(const SparseMatrix& a, const Triplets<T>& out, size_t threads) {
   check_request(a.rows, a.rows, a.columns, out);
   check_entries(a);
   require_threads(threads);
+  threads = enough_for(size_of_job(a.rows, a.columns), {threads}).threads;
   const BlasThreads blas(threads);
 
   const bool is_wide = a.rows < a.columns;

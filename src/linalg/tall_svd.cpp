@@ -20,7 +20,7 @@ double error_from_squaring(const std::vector<double>& values) {
 }
 
 Spectrum from_gram(const Operand& a, size_t count) {
-  Spectrum top = top_eigenpairs_on_root(a.gram(), count, a.workers().ranks);
+  Spectrum top = top_eigenpairs_on_root(a.gram(), count, a.workers());
   for (double& value : top.values) {
     value = std::sqrt(std::max(value, 0.0));
   }
@@ -30,9 +30,9 @@ Spectrum from_gram(const Operand& a, size_t count) {
 // Finds the right vectors. A method is tried if its shape suits, and kept if it proves accurate.
 std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
   const bool is_direct_possible = a.columns() <= most_direct_columns;
-  const double direct_cost = is_direct_possible ? a.cost_of_gram() + 7 * std::pow(a.columns(), 3)
+  const double direct_cost = is_direct_possible ? a.cost_of_gram() + 4 * std::pow(a.columns(), 3)
                                                 : std::numeric_limits<double>::max();
-  if (2 * least_cost_of_lanczos(a, count) < direct_cost && a.sum_of_squares() > 0) {
+  if (usual_cost_of_lanczos(a, count) < direct_cost && a.sum_of_squares() > 0) {
     if (std::optional<Spectrum> top = lanczos(a, count, direct_cost)) {
       return {SvdMethod::randomised, std::move(*top)};
     }
@@ -48,7 +48,7 @@ std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
   if (Spectrum top = from_gram(a, count); error_from_squaring(top.values) <= 1e-8) {
     return {SvdMethod::gram, std::move(top)};
   }
-  return {SvdMethod::qr, top_triplets_on_root(a.triangle(), count, a.workers().ranks).right};
+  return {SvdMethod::qr, top_triplets_on_root(a.triangle(), count, a.workers()).right};
 }
 
 // Finds the left vectors, as A V / S. That magnifies the errors in V as squaring does, so for a
@@ -65,7 +65,7 @@ Matrix<double> find_left(const Operand& a, Spectrum& right) {
   const Matrix<double> q(image.rows, count);
   const Matrix<double> r(count, count);
   qr(image, q, r, a.workers());
-  const SquareSvd small = top_triplets_on_root(r, count, a.workers().ranks);
+  const SquareSvd small = top_triplets_on_root(r, count, a.workers());
   right = {small.right.values, product(right.vectors, small.right.vectors)};
   multiply(q, Take::plain, small.left, Take::plain, image);
   return image;

@@ -40,6 +40,13 @@ void in_blocks(size_t rows, size_t most, size_t threads,
   });
 }
 
+Workers enough_for(double operations, const Workers& workers) {
+  constexpr double repays_waking = 4e6;  // A tenth of a millisecond.
+  const double most =
+      std::clamp(operations / repays_waking, 1.0, static_cast<double>(workers.threads));
+  return {static_cast<size_t>(most), workers.ranks};
+}
+
 Placement place_rows(size_t rows, const Communicator& ranks) {
   const size_t first = ranks.sum_below(rows);
   return {first, ranks.max(first + rows)};

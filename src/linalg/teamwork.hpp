@@ -15,6 +15,9 @@ void in_shares(size_t count, size_t threads, const std::function<void(Range, siz
 void in_blocks(size_t rows, size_t most, size_t threads,
                const std::function<void(Range, size_t thread)>& work);
 
+/// Those of the workers that a job of about this many operations can keep busy.
+Workers enough_for(double operations, const Workers& workers);
+
 /// Where one rank's rows lie in the whole matrix.
 struct Placement {
   size_t first_row;

@@ -60,6 +60,15 @@ TEST(Svd, IsAccurateForAnyShapeRankAndCount) {
   }
 }
 
+TEST(Svd, SeparatesCloseAndEqualValuesOfALargeGramMatrix) {
+  for (const double gap : {1e-3, 1e-10, 0.0}) {
+    std::vector<double> values = falling_to(0.5, 520);
+    values[5] = values[4] - gap;
+    const Matrix<double> a = with_values(540, 520, values);
+    EXPECT_EQ(expect_sound_svd(a, svd_in<double>(a, 30, {3}), values), SvdMethod::gram);
+  }
+}
+
 TEST(Svd, TakesFewValuesOfALargeMatrixByTheRandomisedMethod) {
   for (const std::vector<double>& values :
        {falling_to(1e-12, 900), falling_to(1e-100, 100), falling_to(1, 3)}) {

@@ -1,0 +1,107 @@
+#include "linalg/eigen.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <optional>
+#include "linalg/fortran.hpp"
+#include "linalg/teamwork.hpp"
+
+namespace mlptrain::linalg {
+namespace {
+
+struct Tridiagonal {
+  std::vector<double> diagonal;
+  std::vector<double> beside;
+};
+
+// As LAPACK has them: smallest first, and a vector in each row.
+struct Eigenpairs {
+  std::vector<double> values;
+  Matrix<double> rows;
+};
+
+Eigenpairs by_divide_and_conquer(Tridiagonal t, size_t count) {
+  static const Routine<double> stedc("stedc");
+  const size_t n = t.diagonal.size();
+  const Matrix<double> rows(n, n);
+  const Matrix<double> work(n + 5, n);
+  std::vector<int> indices(5 * n + 3);
+  stedc.checked('I', n, t.diagonal.data(), t.beside.data(), rows.data, n, work.data,
+                work.values().size(), indices.data(), indices.size());
+  return {{t.diagonal.end() - count, t.diagonal.end()},
+          copy_as<double>(rows.row_range({n - count, n}))};
+}
+
+bool find_vector(const Tridiagonal& t, double value, double* vector) {
+  static const Routine<double> stein("stein");
+  const size_t n = t.diagonal.size();
+  std::vector<double> work(5 * n);
+  std::vector<int> indices(n + 1);
+  int status = 0;
+  stein(n, t.diagonal.data(), t.beside.data(), 1, value, 1, n, vector, n, work.data(),
+        indices.data(), &indices.back(), &status);
+  return status == 0;
+}
+
+// Finds only the wanted vectors, and on all threads. Each is off by rounding over its distance from
+// the next value, so if the values lie apart, one QR makes them orthogonal and does no harm.
+std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t count, size_t threads) {
+  static const Routine<double> sterf("sterf");
+  const size_t n = t.diagonal.size();
+  Tridiagonal solved = t;
+  sterf.checked(n, solved.diagonal.data(), solved.beside.data());
+  Eigenpairs top{{solved.diagonal.end() - count, solved.diagonal.end()}, {count, n}};
+  const auto are_close = [&](double low, double high) {
+    return high - low <= 1e-11 * top.values.back();
+  };
+  if (std::ranges::adjacent_find(top.values, are_close) != top.values.end()) {
+    return std::nullopt;
+  }
+
+  std::atomic<size_t> found = 0;
+  in_shares(count, threads, [&](Range mine, size_t) {
+    for (size_t i = mine.begin; i < mine.end; ++i) {
+      found += find_vector(t, top.values[i], top.rows[i]) ? 1 : 0;
+    }
+  });
+  if (found < count) {
+    return std::nullopt;
+  }
+  const Matrix<double> q(n, count);
+  qr(transposed(top.rows), q, Matrix<double>(count, count), {threads});
+  copy_transposed(q, top.rows);
+  return top;
+}
+
+}  // namespace
+
+// These are the steps of dsyevd, but for the wanted vectors only.
+Spectrum top_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
+  static const Routine<double> sytrd("sytrd");
+  static const Routine<double> ormtr("ormtr");
+  const size_t n = symmetric.rows;
+  threads = n < least_threaded_order ? 1 : threads;
+  const BlasThreads blas(threads);
+  Tridiagonal t{std::vector<double>(n), std::vector<double>(n)};
+  std::vector<double> tau(n);
+  Routine<double>::with_workspace([&](double* work, auto size) {
+    sytrd.checked('L', n, symmetric.data, symmetric.stride, t.diagonal.data(), t.beside.data(),
+                  tau.data(), work, size);
+  });
+
+  std::optional<Eigenpairs> few =
+      2 * count <= n ? by_inverse_iteration(t, count, threads) : std::nullopt;
+  const Eigenpairs top = few ? std::move(*few) : by_divide_and_conquer(t, count);
+  Routine<double>::with_workspace([&](double* work, auto size) {
+    ormtr.checked('L', 'L', 'N', n, count, symmetric.data, symmetric.stride, tau.data(),
+                  top.rows.data, n, work, size);
+  });
+
+  Spectrum result{{top.values.rbegin(), top.values.rend()}, transposed(top.rows)};
+  for (size_t row = 0; row < n; ++row) {
+    std::reverse(result.vectors[row], result.vectors[row + 1]);
+  }
+  return result;
+}
+
+}  // namespace mlptrain::linalg
