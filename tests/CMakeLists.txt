@@ -23,22 +23,15 @@ function(mlptrain_test_suite name)
                        PROPERTIES TIMEOUT 900)
 endfunction()
 
-mlptrain_test_suite(unit_tests
-  base/base_test.cpp
-  config/config_test.cpp config/members_test.cpp
-  data/order_test.cpp
-  formats/arrays_test.cpp formats/damage_test.cpp formats/delimited_test.cpp formats/model_file_test.cpp
-  kernels/backend_test.cpp
-  model/model_test.cpp
-  train/sum_tree_test.cpp train/trainer_test.cpp)
+file(GLOB unit_sources CONFIGURE_DEPENDS
+  base/*.cpp config/*.cpp data/*.cpp formats/*.cpp kernels/*.cpp model/*.cpp train/*.cpp)
+list(FILTER unit_sources EXCLUDE REGEX allocation_test)
+mlptrain_test_suite(unit_tests ${unit_sources})
 
 mlptrain_test_program(rank_tests parallel/ranks_test.cpp)
 
-mlptrain_test_suite(end_to_end_tests
-  end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp end_to_end/examples_test.cpp
-  end_to_end/jobs_test.cpp end_to_end/many_ranks_test.cpp end_to_end/numbers_test.cpp
-  end_to_end/disk_faults_test.cpp end_to_end/lost_ranks_test.cpp end_to_end/old_formats_test.cpp
-  end_to_end/runs_test.cpp end_to_end/shards_test.cpp)
+file(GLOB end_to_end_sources CONFIGURE_DEPENDS end_to_end/*.cpp)
+mlptrain_test_suite(end_to_end_tests ${end_to_end_sources})
 target_compile_definitions(end_to_end_tests PRIVATE
   RANK_TESTS="$<TARGET_FILE:rank_tests>" FAULTS="$<TARGET_FILE:faults>")
 add_dependencies(end_to_end_tests mlptrain rank_tests faults)

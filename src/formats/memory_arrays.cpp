@@ -89,6 +89,13 @@ class MemoryArrays final : public GridSource {
 
 }  // namespace
 
+Contents contents_of_doubles(std::vector<double> values, bool is_column_major) {
+  const auto owner = std::make_shared<const std::vector<double>>(std::move(values));
+  return {{owner, reinterpret_cast<const char*>(owner->data())},
+          element_type('f', 8).value(),
+          is_column_major};
+}
+
 std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
                                            std::vector<MemoryArray> arrays,
                                            const ReadOptions& options, bool is_elastic) {

@@ -15,6 +15,8 @@ struct Contents {
   std::shared_ptr<const SparseMatrix> sparse;
 };
 
+Contents contents_of_doubles(std::vector<double> values, bool is_column_major = false);
+
 struct MemoryArray {
   StoredArray stored;
   std::function<Contents()> fetch;  ///< Called once, when its numbers are first needed.

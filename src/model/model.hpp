@@ -48,7 +48,8 @@ enum class Init { he, glorot, fan_in, orthogonal };
 
 /// Uniform weights within sqrt(6 / inputs) for He, sqrt(6 / (inputs + outputs)) for Glorot, or
 /// sqrt(1 / inputs). Those draws use no library function, so they have the same bits on every
-/// machine. Biases are 0, or drawn within the same bounds.
+/// machine. Orthogonal weights have orthonormal rows or columns, times sqrt(2) in hidden layers.
+/// Biases are 0, or drawn within the same bounds.
 Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool random_biases = false);
 
 }  // namespace mlptrain

@@ -86,7 +86,7 @@ TEST(Config, NamesTheLineCauseAndRemedyOfEveryFault) {
       {"[train]\nsteps = 1.5", "must be a whole number of at least 1. For example: steps = 10000"},
       {"[train]\nbatch_size = 0", "must be a whole number from 1 to"},
       {"[model]\nhidden = [64, -1]", "model.hidden is [64, -1]"},
-      {"[model]\ninit = 'xavier'", R"(must be "he" or "glorot")"},
+      {"[model]\ninit = 'xavier'", R"(must be "he", "glorot")"},
       {"[optimizer]\nlearning_rate = nan", "must be a number above 0"},
       {"[validation]\nfraction = 1", "from 0 to below 1"},
       {"[train]\nsteps = 1\nepochs = 1",

@@ -18,9 +18,9 @@ TEST_F(Hdf5, FlattensArraysAndTakesTheLastAsTheTarget) {
 }
 
 TEST_F(Hdf5, SplitsOneArrayAndPicksByPathOrElement) {
-  write_arrays("one.h5", {{"table", {2, 3}, {1, 2, 3, 4, 5, 6}}});
+  write_arrays("one.h5", {{"table", {3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9}}});
   EXPECT_THAT(names_of(load("one.h5").schema.targets), ElementsAre("table[2]"));
-  EXPECT_THAT(load("one.h5", {}, {"table[0]"}).values, ElementsAre(2, 3, 1, 5, 6, 4));
+  EXPECT_THAT(load("one.h5", {}, {"table[0]"}).values, ElementsAre(2, 3, 1, 5, 6, 4, 8, 9, 7));
 
   write_arrays("d.h5",
                {{"train/x", {2, 2}, {1, 2, 3, 4}}, {"train/y", {2}, {5, 6}}, {"z", {1}, {0}}});

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "formats/open.hpp"
 #include "formats/table_writer.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
@@ -70,6 +71,59 @@ TEST_F(Csv, EveryUsualFormGivesTheSameTable) {
   EXPECT_FALSE(load_text(body).schema.has_header);
 }
 
+// The first rows settle the dialect, and only later ones can take the fast way.
+TEST_F(Csv, LongFilesInEveryFormGiveTheSameNumbers) {
+  std::mt19937_64 random(3);
+  std::vector<double> expected(3000);
+  for (double& value : expected) {
+    value = std::stod(
+        fmt::format("{}e-{}", static_cast<std::int64_t>(random()) >> random() % 64, random() % 19));
+  }
+  const auto text_of = [&](const char* between, const char* end, char mark, const auto& spell) {
+    std::string text = fmt::format("a{0}b{0}y{1}", between, end);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      std::string number = spell(expected[i]);
+      std::replace(number.begin(), number.end(), '.', mark);
+      text += number + (i % 3 == 2 ? end : between);
+    }
+    return text;
+  };
+  const auto shortest = [](double value) { return fmt::format("{}", value); };
+  const auto fortran = [](double value) {
+    std::string text = fmt::format("{:25.16E}", value);
+    return text.replace(text.find('E'), 1, "D");
+  };
+  for (const std::string& text :
+       {text_of(",", "\n", '.', shortest), text_of(", ", ",\r\n", '.', shortest),
+        text_of(";", "\r", ',', shortest), text_of("\t", "\n\n", ',', shortest),
+        text_of("  ", " \n", '.', shortest), text_of(" ", "\n", '.', fortran)}) {
+    EXPECT_EQ(load_text(text).values, expected) << text.substr(0, 200);
+  }
+}
+
+TEST_F(Csv, AKeySettlesWhatTheFileDoesNot) {
+  const auto read = [](const std::string& text, const ReadOptions& options) {
+    write_file("t.csv", text);
+    std::vector<double> values(4);
+    open_data("t.csv", options)
+        ->read(std::vector<Pick>{{0, {0, 1}, 0}, {1, {0, 1}, 1}}, {values.data(), 2, 2});
+    return values;
+  };
+  const std::string grouped = "a\tb\n1,234\t5\n2,000\t6\n";
+  EXPECT_THAT(error_in(grouped), HasSubstr("data.decimal"));
+  EXPECT_THAT(read(grouped, {.decimal = ','}), ElementsAre(1.234, 5, 2, 6));
+  EXPECT_THAT(read(grouped, {.decimal = '.'}), ElementsAre(1234, 5, 2000, 6));
+  EXPECT_THAT(read("a;b\n1.234.567,5;1\n2;3\n", {.decimal = ','}), ElementsAre(1234567.5, 1, 2, 3));
+  EXPECT_THAT(read("400,500\n1,2\n3,4\n", {.header = true}), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(read("1,5 2,5\n3,5 4,5\n", {.delimiter = ' '}), ElementsAre(1.5, 2.5, 3.5, 4.5));
+  EXPECT_THAT(read("1.5-100 2\n3 4\n", {}), ElementsAre(1.5e-100, 2, 3, 4));
+}
+
+TEST_F(Csv, FindsTheHeaderThoughMostRowsEndInAGap) {
+  write_file("t.csv", "a,b,note\n1,2,x\n3,4,\n5,6,\n7,8,\n");
+  EXPECT_THAT(load("t.csv", {"a"}, {"b"}).values, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
+}
+
 TEST_F(Csv, KeepsOddNamesAndIgnoresColumnsThatAreNotUsed) {
   const Loaded loaded = load_text(
       "note,\"T \"\"in\"\",\n\xB0"
@@ -117,7 +171,9 @@ TEST_F(Csv, NamesTheLineAndCauseOfEveryFault) {
                    "ELF\2\1\1\0\0\0",
                    10),
        "t.csv: this is not a text file"},
-      {std::string("PK\3\4\x14\0", 6), "Save the table in it as CSV"},
+      {std::string("PK\3\4\x14\0", 6), "ZIP archive is cut short"},
+      {"PAR1\x15", "pandas.read_parquet"},
+      {"# Created by Octave 7\n1 2\n", "save -v7"},
   };
   for (const auto& [text, message] : faults) {
     EXPECT_THAT(error_in(text), HasSubstr(message)) << text;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "kernels/dropout.hpp"
 #include "kernels/simd/arrays.hpp"
 #include "kernels/simd/target.hpp"
 #include "support/files.hpp"
@@ -40,22 +41,25 @@ Answer answer(BackendKind kind, const Problem& problem, size_t seats = 1, size_t
   const Shape& shape = problem.network.shape;
   const size_t rows = problem.rows.size();
   const auto backend =
-      make_backend(kind, {shape, problem.loss, divide_up(rows, seats) + spare_rows});
+      make_backend(kind, {shape, problem.objective, divide_up(rows, seats) + spare_rows});
   const Buffer parameters(backend->packed_floats());
   backend->pack(problem.network.parameters, parameters.data());
   const Buffer pool(seats * backend->pool_floats());
 
   Answer result{0, std::vector<float>(shape.parameter_count()),
                 std::vector<float>(rows * shape.outputs())};
+  std::vector<std::uint32_t> keys(rows + spare_rows + line_floats);
+  std::generate(keys.begin(), keys.end(), std::mt19937());
   std::vector<std::unique_ptr<Pass>> passes;
   for (size_t seat = 0; seat < seats; ++seat) {
     passes.push_back(backend->make_pass(parameters.data(),
                                         seats > 1 ? Pool{{seat, seats}, pool.data()} : Pool{}));
     // First a full batch, which must leave no trace in the shorter one.
-    passes[seat]->propagate({std::vector(divide_up(rows, seats) + spare_rows, problem.rows[0]), 1});
+    passes[seat]->propagate(
+        {std::vector(divide_up(rows, seats) + spare_rows, problem.rows[0]), 1, keys.data()});
     const Range mine = share(rows, {seat, seats});
-    result.loss +=
-        passes[seat]->propagate({Rows(problem.rows).subspan(mine.begin, mine.size()), rows});
+    result.loss += passes[seat]->propagate(
+        {Rows(problem.rows).subspan(mine.begin, mine.size()), rows, &keys[mine.begin]});
   }
   Collector collector(*backend);
   for (const std::unique_ptr<Pass>& pass : passes) {
@@ -77,13 +81,26 @@ Problem random_problem(std::uint64_t seed) {
   };
   std::vector<size_t> widths(2 + random() % 4);
   std::generate(widths.begin(), widths.end(), [&] { return size(150); });
-  const Loss loss = widths.back() > 1 && random() % 2 == 0 ? Loss::cross_entropy : Loss::mse;
-  return {Shape(widths), loss, size(300), seed};
+  Objective objective(static_cast<Loss>(random() % loss_names.size()), 0.3);
+  objective.loss =
+      widths.back() == 1 && objective.loss == Loss::cross_entropy ? Loss::mse : objective.loss;
+  // Half are plain ReLU networks, which have a way of their own.
+  const bool is_plain = seed % 2 == 0;
+  objective.has_row_weights = !is_plain && random() % 2 == 0;
+  objective.dropout = !is_plain && random() % 2 == 0 ? 0.3 : 0;
+  for (size_t i = 0; seed % 4 == 1 && i < widths.back(); ++i) {
+    objective.output_weights.push_back(static_cast<float>(1 + random() % 4));
+  }
+  const auto activation =
+      static_cast<Activation>(is_plain ? 0 : random() % activation_names.size());
+  return {Shape(widths, activation), objective, size(300), seed};
 }
 
 std::string describe(const Problem& problem) {
-  return fmt::format("widths {}, {} rows, {}", problem.network.shape.widths(), problem.rows.size(),
-                     loss_name(problem.loss));
+  return fmt::format("widths {}, {} rows, {}, {}, dropout {}", problem.network.shape.widths(),
+                     problem.rows.size(), loss_name(problem.objective.loss),
+                     activation_name(problem.network.shape.activation()),
+                     problem.objective.dropout);
 }
 
 void expect_close(const Answer& found, const Answer& expected) {
@@ -93,8 +110,12 @@ void expect_close(const Answer& found, const Answer& expected) {
 }
 
 TEST(Reference, GradientMatchesFiniteDifferences) {
-  for (const Loss loss : {Loss::mse, Loss::cross_entropy}) {
-    Problem problem(Shape({5, 9, 7, 3}), loss, 6, 11);
+  for (size_t trial = 0; trial < loss_names.size() * activation_names.size(); ++trial) {
+    Objective objective(static_cast<Loss>(trial % loss_names.size()), 0.4);
+    objective.dropout = trial % 3 == 2 ? 0.3 : 0;
+    Problem problem(Shape({5, 9, 7, 3}, static_cast<Activation>(trial / loss_names.size())),
+                    objective, 6, 11);
+    SCOPED_TRACE(describe(problem));
     std::vector<float> differences;
     for (float& parameter : problem.network.parameters) {
       const float centre = parameter;
@@ -107,6 +128,22 @@ TEST(Reference, GradientMatchesFiniteDifferences) {
     }
     EXPECT_LT(relative_error(answer(BackendKind::reference, problem).gradient, differences), 1e-6);
   }
+}
+
+TEST(Dropout, LeavesOutItsShareOfEachUnitIndependently) {
+  const Dropout dropout(0.25);
+  std::mt19937 random(1);
+  std::array<double, 3> sums{};
+  constexpr int rows = 100'000;
+  for (int row = 0; row < rows; ++row) {
+    const auto key = static_cast<std::uint32_t>(random());
+    sums[0] += dropout.factor(key, 0);
+    sums[1] += dropout.factor(key, 1) == 0 ? 1 : 0;
+    sums[2] += dropout.factor(key, 0) * dropout.factor(key, 1);
+  }
+  EXPECT_NEAR(sums[0] / rows, 1, 0.01);
+  EXPECT_NEAR(sums[1] / rows, 0.25, 0.005);
+  EXPECT_NEAR(sums[2] / rows, 1, 0.01);
 }
 
 class OnEveryTarget : public testing::TestWithParam<std::string> {

@@ -7,21 +7,21 @@
 
 namespace mlptrain::test {
 
-Problem::Problem(const Shape& shape, Loss kind, size_t count, std::uint64_t seed)
-    : network(initialise(shape, Init::he, seed)), loss(kind) {
+Problem::Problem(const Shape& shape, Objective aim, size_t count, std::uint64_t seed)
+    : network(initialise(shape, Init::he, seed)), objective(std::move(aim)) {
   std::mt19937_64 random(seed);
   const auto draw = [&] { return static_cast<float>(random() % 20001) / 10000 - 1; };
   for (const Layer& layer : shape.layers()) {
     std::generate_n(&network.parameters[layer.biases_at()], layer.outputs,
                     [&] { return draw() / 4; });
   }
-  const size_t width = shape.inputs() + target_count(loss, shape.outputs());
+  const size_t width = shape.inputs() + objective.columns(shape.outputs());
   values.resize(count * width);
   table = {values.data(), count, width};
   std::generate_n(values.data(), values.size(), draw);
   for (size_t row = 0; row < count; ++row) {
-    if (loss == Loss::cross_entropy) {
-      table.row(row)[width - 1] = static_cast<float>(random() % shape.outputs());
+    if (objective.loss == Loss::cross_entropy) {
+      table.row(row)[shape.inputs()] = static_cast<float>(random() % shape.outputs());
     }
     rows.push_back(table.row(row));
   }
@@ -29,7 +29,7 @@ Problem::Problem(const Shape& shape, Loss kind, size_t count, std::uint64_t seed
 
 Recipe Problem::recipe(size_t batch_size) const {
   return {network.shape,
-          loss,
+          objective,
           {table.rows, batch_size, Shuffle::epoch, false, 7},
           {.name = optimizer, .learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},
           tile_rows};

@@ -10,10 +10,10 @@ namespace mlptrain::test {
 
 /// A network with non-zero biases, and rows for it, all drawn from one seed.
 struct Problem {
-  Problem(const Shape& shape, Loss kind, size_t count, std::uint64_t seed);
+  Problem(const Shape& shape, Objective aim, size_t count, std::uint64_t seed);
 
   Network network;
-  Loss loss;
+  Objective objective;
   Buffer values;
   TableView table;
   std::vector<const float*> rows;

@@ -178,6 +178,16 @@ std::string Reader::text_attribute(const char* name) {
   return up_to_null(bytes);
 }
 
+std::string Reader::text_attribute_of(const std::string& path, const char* name) const {
+  const Handle attribute = H5Aopen_by_name(*file_, path.c_str(), name, H5P_DEFAULT, H5P_DEFAULT);
+  const Handle type = H5Aget_type(*attribute);
+  std::string bytes(text_size(type) <= most_text_bytes ? text_size(type) : 0, '\0');
+  const bool is_read = !bytes.empty() &&
+                       H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) == 1 &&
+                       H5Aread(*attribute, *type, bytes.data()) >= 0;
+  return is_read ? up_to_null(bytes) : "";
+}
+
 bool fits_float32(const Handle& dataset) {
   const Handle type = H5Dget_type(*dataset);
   return H5Tget_size(*type) <= (H5Tget_class(*type) == H5T_FLOAT ? 4 : 2);

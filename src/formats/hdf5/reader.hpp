@@ -47,6 +47,8 @@ class Reader {
     return value;
   }
   std::string text_attribute(const char* name);
+  /// That of a dataset, or an empty text. It does not count for the checksum.
+  [[nodiscard]] std::string text_attribute_of(const std::string& path, const char* name) const;
 
   /// A range on each axis of an open array, converted.
   template <class T>

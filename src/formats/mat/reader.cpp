@@ -1,8 +1,10 @@
+#include "formats/hdf5/reader.hpp"
 #include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <fstream>
+#include <numeric>
 #include "base/text.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/files.hpp"
@@ -128,7 +130,7 @@ bool elements_fill_the_file(const std::filesystem::path& path, size_t size) {
        file.seekg(static_cast<std::streamoff>(at)).read(tag.data(), tag.size());) {
     at += tag.size() + static_cast<size_t>(length.read(&tag[4]));
   }
-  return at <= size;
+  return at == size;
 }
 
 class MatReader {
@@ -187,6 +189,8 @@ class MatReader {
     };
     if (holds_numbers(*info)) {
       add_numbers(*info, info->name, read);
+    } else if (info->class_type == MAT_C_EMPTY && Mat_GetVersion(file_.get()) == MAT_FT_MAT73) {
+      add_from_hdf5(info->name);
     } else if (info->class_type >= MAT_C_CELL && info->class_type <= MAT_C_CHAR &&
                info->class_type != MAT_C_OBJECT) {
       // From a file of its own, because reading values loses the place in the list of variables.
@@ -194,6 +198,30 @@ class MatReader {
       if (const MatVariable whole = again ? own(Mat_VarRead(again.get(), info->name)) : nullptr) {
         add_parts(whole, info->name);
       }
+    }
+  }
+
+  // matio loses the last letter of a class's name as Python's libraries write it.
+  void add_from_hdf5(const std::string& name) {
+    const auto file = std::make_shared<hdf5::Reader>(Mat_GetFilename(file_.get()));
+    const std::string type = file->text_attribute_of(name, "MATLAB_class");
+    if (type != "double" && type != "single" && type != "logical" && !type.starts_with("int") &&
+        !type.starts_with("uint")) {
+      return;
+    }
+    const std::vector<size_t> sizes = file->dimensions(name);
+    const double count = std::accumulate(
+        sizes.begin(), sizes.end(), 1.0,
+        [](double so_far, size_t size) { return so_far * static_cast<double>(size); });
+    check_unpacking(name_, static_cast<double>(size_), count * sizeof(double));
+    check_room(name_, count * sizeof(double));
+    const auto fetch = [file, name, count] {
+      std::vector<double> values(static_cast<size_t>(count));
+      file->read(name, std::span(values));
+      return contents_of_doubles(std::move(values), true);
+    };
+    if (sizes.size() >= 2) {
+      arrays_.push_back({{name, {sizes.rbegin(), sizes.rend()}, type == "single"}, fetch});
     }
   }
 

@@ -66,19 +66,17 @@ void add_entries(std::string_view line, const Lines& lines, SparseMatrix& matrix
 
 MemoryArray label_array(std::vector<std::string> labels) {
   StoredArray stored{"y", {labels.size()}};
-  const auto numbers = std::make_shared<std::vector<double>>();
+  std::vector<double> numbers;
   for (const std::string& label : labels) {
     const std::optional<double> value = is_missing_word(label) ? NAN : label_value(label);
     if (!value) {
       stored.texts = std::move(labels);
       break;
     }
-    numbers->push_back(*value);
+    numbers.push_back(*value);
   }
-  return {std::move(stored), [numbers] {
-            return Contents{{numbers, reinterpret_cast<const char*>(numbers->data())},
-                            element_type('f', 8).value()};
-          }};
+  return {std::move(stored),
+          [contents = contents_of_doubles(std::move(numbers))] { return contents; }};
 }
 
 }  // namespace

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+#include <numeric>
+#include <random>
+#include "formats/model_file.hpp"
+#include "support/networks.hpp"
+#include "support/process.hpp"
+
+namespace mlptrain::test {
+namespace {
+
+using OwnData = InScratchFolder;
+
+// y is 10 times the colour's index, plus the size. Every tenth size is missing.
+void write_messy_table() {
+  const std::array colours{"blue", "green", "red"};
+  std::string text = "id;name;Colour;size;y\r\n";
+  for (int row = 0; row < 300; ++row) {
+    const int size = row * 7 % 9;
+    text += fmt::format("{0};part-{0};{1};{2};{3},5\r\n", row + 1, colours.at(row % 7 % 3),
+                        row % 10 == 9 ? "NA" : std::to_string(size),
+                        row % 7 % 3 * 10 + (row % 10 == 9 ? 4 : size));
+  }
+  write_file("messy.csv", text);
+}
+
+TEST_F(OwnData, TextAndGapsGoFromInitToPredictions) {
+  write_messy_table();
+  succeed({"init", "messy.csv", "-o", "c.toml"});
+  EXPECT_THAT(read_file("c.toml"),
+              AllOf(HasSubstr(R"(inputs = ["Colour", "size"])"), HasSubstr("'name', 'id'")));
+  EXPECT_THAT(succeed(training("c.toml", "drop", {"train.steps=1000"})).err,
+              HasSubstr("dropped 30 rows"));
+  EXPECT_THAT(succeed(training("c.toml", "mean", {"train.steps=1000", "data.missing=mean"})).err,
+              HasSubstr("in 30 rows"));
+
+  write_file("new.csv", " SIZE ,other,colour\n2,a,red\n,b,green\n3,c,pink\n99,d,blue\n");
+  EXPECT_THAT(succeed({"predict", "mean/model.h5", "new.csv", "-o", "out.csv"}).err,
+              AllOf(HasSubstr("'pink' in 'Colour'"),
+                    HasSubstr("'size' is 99, and training had 0 to 8"), HasSubstr("in 1 row")));
+  std::vector<std::string> lines = lines_of(read_file("out.csv"));
+  ASSERT_EQ(lines.size(), 5);
+  EXPECT_NEAR(std::stod(lines[1]), 22.5, 0.5);
+  EXPECT_NEAR(std::stod(lines[2]), 14.5, 0.5);
+  succeed({"predict", "drop/model.h5", "new.csv", "-o", "out.csv"});
+  EXPECT_THAT(lines_of(read_file("out.csv")),
+              ElementsAre("y", Not("NaN"), "NaN", Not("NaN"), Not("NaN")));
+  EXPECT_THAT(mlptrain({"predict", "drop/model.h5", "new.csv", "-o", "out.csv", "--set",
+                        "data.missing=error"})
+                  .err,
+              HasSubstr("new.csv:3: column 'size' is empty"));
+}
+
+TEST_F(OwnData, AnIdentifierIsLeftOutAndConvertingChangesNothing) {
+  write_messy_table();
+  write_file("c.toml",
+             "\xEF\xBB\xBF[data]\r\nfile = '.\\messy.csv'\r\nmissing = 'mean'\r\n[train]\r\nsteps "
+             "= 20\r\n");
+  EXPECT_THAT(succeed(training("c.toml", "text")).err, HasSubstr("left out 'name'"));
+  succeed({"convert", "messy.csv", "-o", "messy.h5"});
+  succeed(training("c.toml", "converted", {"data.file=messy.h5"}));
+  EXPECT_EQ(weights_of("converted"), weights_of("text"));
+  EXPECT_THAT(mlptrain(training("c.toml", "named", {"data.inputs=[name,size]"})).err,
+              HasSubstr("like an identifier"));
+}
+
+TEST_F(OwnData, FineTuningKeepsTheScalingAndTheCategories) {
+  write_messy_table();
+  write_file("c.toml",
+             "data = {file = 'messy.csv', inputs = ['colour', 'size'], missing = "
+             "'drop'}\ntrain.steps = 20\n");
+  succeed(training("c.toml", "first"));
+  write_file("d.toml",
+             "data.file = 'few.csv'\nmodel.init_from = 'first/model.h5'\ntrain.steps = 1\n");
+  write_file("few.csv", "size,Colour,y\n1,red,5\n2,red,6\n");
+  succeed(training("d.toml", "second"));
+  const Model first = read_model_file("first/model.h5").model;
+  const Model second = read_model_file("second/model.h5").model;
+  EXPECT_EQ(second.schema, first.schema);
+  EXPECT_EQ(second.input_scaling, first.input_scaling);
+  EXPECT_EQ(second.target_scaling, first.target_scaling);
+}
+
+TEST_F(OwnData, EveryFormatGivesTheSameBitsAndPredictions) {
+#if defined(MLPTRAIN_WITHOUT_MAT) || defined(MLPTRAIN_WITHOUT_NETCDF)
+  GTEST_SKIP() << "this build leaves out a format";
+#endif
+  fs::copy(source_path("tests/fixtures/data"), "data");
+  const auto run = [](const std::string& file, const Words& more) {
+    Words settings{"train.steps=20", "data.file=data/" + file};
+    settings.insert(settings.end(), more.begin(), more.end());
+    succeed(training("c.toml", file, settings));
+    succeed({"predict", file + "/model.h5", "data/" + file, "-o", "out.h5"});
+    return std::pair(weights_of(file), read_array("out.h5", "/predictions"));
+  };
+  write_file("c.toml", "");
+  const auto expected = run("clean.csv", {});
+  for (const char* file :
+       {"by-column.mat", "v7.3.mat", "plain.npy", "by-column.npz", "types.h5", "from-one.svm"}) {
+    EXPECT_EQ(run(file, {}), expected) << file;
+  }
+  EXPECT_EQ(run("wide.npy", {"data.samples=columns"}), expected);
+  EXPECT_EQ(run("grid-nc4.nc", {"data.sample_dims=[time,column]"}), expected);
+
+  // A model also finds its way in a file that lies the other way.
+  succeed({"predict", "v7.3.mat/model.h5", "data/by-column.mat", "-o", "out.h5"});
+  EXPECT_EQ(read_array("out.h5", "/predictions"), expected.second);
+
+  // NetCDF is sharded just as HDF5 is.
+  const Words sharded{"data.shards=2", "data.shuffle_window=6", "validation.split=tail",
+                      "train.steps=20", "train.batch_size=4"};
+  write_file("nc.toml", "data = {file = 'data/grid-classic.nc', sample_dims = ['time', 'column']}");
+  write_file("h5.toml", "data.file = 'data/types.h5'");
+  succeed(training("nc.toml", "nc", sharded));
+  succeed(training("h5.toml", "h5", sharded));
+  EXPECT_EQ(weights_of("nc"), weights_of("h5"));
+  EXPECT_THAT(read_file("nc/run.json"), HasSubstr("in windows of 6"));
+}
+
+TEST_F(OwnData, TheTailIsHeldOutForATimeSeries) {
+  write_file("d.csv", "a,y\n1,1\n2,2\n3,3\n4,100\n");
+  write_file(
+      "c.toml",
+      "data.file = 'd.csv'\nvalidation = {fraction = 0.25, split = 'tail'}\ntrain.steps = 1");
+  succeed(training("c.toml", "out"));
+  EXPECT_THAT(read_model_file("out/model.h5").model.target_scaling.offsets, ElementsAre(2));
+}
+
+TEST_F(OwnData, PcaFindsThePlaneAndPredictTakesRawInputs) {
+  std::mt19937_64 random(1);
+  std::normal_distribution<double> normal;
+  std::string text = "a,b,c,d,y\n";
+  for (int row = 0; row < 400; ++row) {
+    const double u = normal(random);
+    const double v = normal(random);
+    text += fmt::format("{},{},{},{},{}\n", u + 5, 3 * u - v, v, 100 * (u + v), u - 2 * v);
+  }
+  write_file("d.csv", text);
+  write_file("c.toml",
+             "data = {file = 'd.csv', pca = 2, whiten = true}\nmodel = {hidden = [], init = "
+             "'orthogonal'}\n"
+             "validation.fraction = 0\ntrain.steps = 2000\noptimizer.learning_rate = 0.01");
+  succeed(training("c.toml", "out"), 2);
+  EXPECT_GT(
+      nlohmann::json::parse(succeed({"evaluate", "out/model.h5", "d.csv", "--json"}).out)["r2"],
+      0.9999);
+  // Whitened inputs and a standardised target make the best weights a unit vector.
+  const std::vector<float> weights = weights_of("out");
+  ASSERT_EQ(weights.size(), 3);
+  EXPECT_NEAR(std::hypot(weights[0], weights[1]), 1, 1e-3);
+  EXPECT_THAT(mlptrain(training("c.toml", "more", {"data.pca=5"})).err,
+              HasSubstr("at most 4 components"));
+}
+
+TEST_F(OwnData, InitSuitsThePublicTables) {
+  const char* samples = std::getenv("MLPTRAIN_SAMPLE_DATA");
+  if (samples == nullptr) {
+    GTEST_SKIP() << "set MLPTRAIN_SAMPLE_DATA to a folder that holds them";
+  }
+  const auto mean_over_seeds = [&](const std::string& file, const Words& targets,
+                                   const char* metric) {
+    Words words{"init", fs::path(samples) / file};
+    words.insert(words.end(), targets.begin(), targets.end());
+    write_file("c.toml", succeed(words).out);
+    succeed(training("c.toml", file, {"sweep.seed=[1,2,3,4,5]"}));
+    const nlohmann::json members = summary_of(file)["members"];
+    const double mean = std::accumulate(
+        members.begin(), members.end(), 0.0, [&](double sum, const nlohmann::json& member) {
+          return sum + member["validation"][metric].get<double>() / 5;
+        });
+    fmt::print("{}: {} {:.4f}\n", file, metric, mean);
+    return mean;
+  };
+  EXPECT_GE(mean_over_seeds("concrete.csv", {}, "r2"), 0.88);
+  EXPECT_GE(mean_over_seeds("penguins.csv", {"--targets", "species"}, "accuracy"), 0.97);
+  EXPECT_GE(mean_over_seeds("heart_scale", {}, "accuracy"), 0.7);
+  EXPECT_GE(mean_over_seeds("winequality-red.csv", {}, "accuracy"), 0.5);
+}
+
+}  // namespace
+
+}  // namespace mlptrain::test
