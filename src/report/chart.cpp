@@ -46,9 +46,15 @@ class Plot {
   [[nodiscard]] Markup frame(const std::string& x_label) const {
     std::string grid;
     Markup labels = label({(left_ + plot_right) / 2, chart_height - 5}, "middle", x_label);
+    double taken_to = 0;
     for (const Tick& tick : x_.ticks()) {
       grid += fmt::format("M{:.1f} {}V{}", across(tick.value), plot_top, plot_bottom);
-      labels += label({across(tick.value), plot_bottom + 17}, "middle", tick.label);
+      // A label that would touch the one before it, or cross the edge, is left out.
+      const double reach = digit_width * static_cast<double>(tick.label.size()) / 2;
+      if (across(tick.value) - reach > taken_to && across(tick.value) + reach < chart_width) {
+        labels += label({across(tick.value), plot_bottom + 17}, "middle", tick.label);
+        taken_to = across(tick.value) + reach + digit_width;
+      }
     }
     for (const Tick& tick : y_.ticks()) {
       grid += fmt::format("M{:.1f} {:.1f}H{}", left_, down(tick.value), plot_right);

@@ -46,9 +46,16 @@ Markup target_charts(const TargetFit& fit) {
 
 Markup confusion_table(const Diagnostics& diagnostics) {
   const size_t classes = diagnostics.classes.size();
-  std::vector<std::string> headings{"actual ↓  predicted →"};
-  headings.insert(headings.end(), diagnostics.classes.begin(), diagnostics.classes.end());
-  Markup rows = table_row("th", headings);
+  size_t letters = 0;
+  for (const std::string& label : diagnostics.classes) {
+    letters += label.size();
+  }
+  Markup headings = element("th", "actual ↓  predicted →");
+  for (const std::string& label : diagnostics.classes) {
+    // Labels that would not fit side by side go in a span, which the style turns on end.
+    headings += element("th", letters > 70 ? element("span", abridged(label)) : abridged(label));
+  }
+  Markup rows = element("tr", headings);
   for (size_t actual = 0; actual < classes; ++actual) {
     const auto counts = std::span(diagnostics.confusion).subspan(actual * classes, classes);
     const double total = std::max(1.0, std::accumulate(counts.begin(), counts.end(), 0.0));

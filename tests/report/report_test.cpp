@@ -27,7 +27,7 @@ class Reports : public InScratchFolder {
     for (size_t row = 0; row < row_count; ++row) {
       const double a = random.uniform(2 * row, -1, 1);
       const double b = random.uniform(2 * row + 1, -1, 1);
-      samples_.push_back({a, b, 1000 + 20 * a * b + 5 * a, a + b / 2 < 0.3 ? 0.0 : 1.0});
+      samples_.push_back({a, b, 1e9 + 20 * a * b + 5 * a, a + b / 2 < 0.3 ? 0.0 : 1.0});
       table += fmt::format("{},{},{},{}\n", a, b, samples_[row][2],
                            samples_[row][3] == 0 ? odd_text : "plain");
     }
@@ -192,6 +192,23 @@ TEST_F(Reports, ASweepIsRankedAsInItsTable) {
   }
 }
 
+TEST_F(Reports, ARunLeavesItsOwnAndKeepsItSmallForManyClassesOrTargets) {
+  std::string table = "a,t1,t2,t3,t4,t5,t6,label\n";
+  for (size_t row = 0; row < row_count; ++row) {
+    table += fmt::format("{0},{0},{0},{0},{0},{0},{1},c{2}\n", row, samples_[row][0], row % 100);
+  }
+  write_file("data.csv", table);
+  succeed(training("sort.toml", "classes", {"data.inputs=a", "validation.fraction=0"}));
+  EXPECT_THAT(
+      read_file("classes/report.html"),
+      AllOf(HasSubstr("81 others"), HasSubstr("On 300 training rows"), HasSubstr("No validation")));
+
+  succeed(training("fit.toml", "targets",
+                   {"data.inputs=a", "data.targets=['t1','t2','t3','t4','t5','t6']"}));
+  EXPECT_THAT(read_file("targets/report.html"),
+              AllOf(HasSubstr("Of 6 targets, these 4"), HasSubstr("Predicted t6")));
+}
+
 TEST_F(Reports, ALongRunGivesASmallPageThatKeepsASpike) {
   trained("fit.toml", "out");
   const auto spiky = [](double part) { return part == 0.54321 ? 1e6 : 1.0; };
@@ -237,7 +254,6 @@ TEST_F(Reports, RunsThatFailedOrAreUnfinishedSaySo) {
   EXPECT_THAT(page_of("out"), AllOf(HasSubstr("still running"), HasSubstr("Learning rate")));
 
   ASSERT_EQ(mlptrain(training("fit.toml", "wild", {"optimizer.learning_rate=1e20"})).code, 1);
-  report_run("wild", nullptr, {});
   EXPECT_THAT(read_file("wild/report.html"), HasSubstr("The run failed"));
 }
 
