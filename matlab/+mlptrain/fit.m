@@ -87,9 +87,6 @@ elseif isstruct(origin) && isfield(origin, 'model_file')
     if ~isempty(origin.classes)
         settings(end + 1, :) = {'train.loss', 'cross_entropy'};
     end
-    if ~isempty(origin.pca_matrix)
-        settings(end + 1, :) = {'data.pca', size(origin.pca_matrix, 1)};
-    end
 else
     error('mlptrain:input', ['init_from is a %s. Give a net from mlptrain.fit or from a .mat ' ...
         'export, or the path of an HDF5 file.'], class(origin));

@@ -8,8 +8,8 @@ function varargout = predict(net, X)
 %   [labels, P, J] = mlptrain.predict(net, X) is the form for a classifier. P has a column of
 %   probabilities for each of net.classes, and J holds their derivatives.
 %
-%   X may be a cell array, with words in the columns of text inputs. It starts no program, so it is
-%   quick enough to call from a solver.
+%   X may be a cell array, with words in the columns of text inputs. It computes here, in double
+%   precision, and starts no program.
 %
 %   See also mlptrain.fit.
 

@@ -18,3 +18,13 @@ assert(isequal(from_file.weights, third.weights));
 swept = mlptrain.fit(X, Y, 'steps', 300, 'sweep.model.hidden', {[], 32}, 'sweep.seed', 5);
 assert(numel(swept.summary.members), 2);
 assert(size(swept.weights{1}), [32, 3]);
+
+% A kept run is resumed, and ends as one that was never interrupted.
+options = {'hidden', [24 8], 'activation', 'tanh', 'steps', 700, 'learning_rate', 0.01};
+resumed = mlptrain.fit(X, Y, options{:}, 'output', 'kept run');
+assert(resumed.history.seconds(1), first.history.seconds(1));
+assert(isequal(resumed.weights, getfield(mlptrain.fit(X, Y, options{:}), 'weights')));
+
+projected = mlptrain.fit(X, Y, 'hidden', 8, 'steps', 50, 'data.pca', 2, 'data.whiten', true);
+again = mlptrain.fit(X, Y, 'init_from', projected, 'steps', 1, 'learning_rate', 1e-9);
+assert(mlptrain.predict(again, X), mlptrain.predict(projected, X), 1e-4);
