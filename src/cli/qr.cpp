@@ -31,11 +31,14 @@ class QrCommand final : public FactoringCommand {
 
     // Ranks take whole matrices of a stack, and rows of a lone one.
     const bool is_stack = !stack.empty();
+    const bool is_in_place = count > workers_.threads && k == n;
+    const size_t q_columns = is_in_place ? 0 : k;
     require_room(outline, static_cast<double>(divide_up(count * m, workers_.ranks.size())) *
-                              static_cast<double>(n + k));
+                              static_cast<double>(n + q_columns));
     const linalg::Matrix<T> a = deal<T>(outline, n);
     const size_t mine = is_stack ? a.rows / m : 1;
-    const linalg::Matrix<T> q(a.rows, k);
+    const linalg::Matrix<T> apart(a.rows, q_columns);
+    const linalg::Matrix<T>& q = is_in_place ? a : apart;
     const linalg::Matrix<T> r(mine * k, n);
     double by_cholesky = 0;
     const double seconds = timed([&] {

@@ -43,6 +43,21 @@ bool find_vector(const Tridiagonal& t, double value, double* vector) {
   return status == 0;
 }
 
+// One round of Cholesky QR. It fails unless the rows were nearly orthonormal, for which one
+// suffices.
+bool orthonormalise_rows(const Matrix<double>& rows) {
+  static const Routine<double> syrk("syrk");
+  static const Routine<double> trsm("trsm");
+  const size_t count = rows.rows;
+  const Matrix<double> r(count, count);
+  syrk('L', 'T', count, rows.columns, 1.0, rows.data, rows.stride, 0.0, r.data, count);
+  if (sum_of_squares(r) > static_cast<double>(count) + 0.01 || !cholesky(r)) {
+    return false;
+  }
+  trsm('R', 'L', 'T', 'N', rows.columns, count, 1.0, r.data, count, rows.data, rows.stride);
+  return true;
+}
+
 // Finds only the wanted vectors, and on all threads. Each is off by rounding over its distance from
 // the next value, so if the values lie apart, one QR makes them orthogonal and does no harm.
 std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t count, size_t threads) {
@@ -64,13 +79,36 @@ std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t coun
       found += find_vector(t, top.values[i], top.rows[i]) ? 1 : 0;
     }
   });
-  if (found < count) {
+  if (found < count || !orthonormalise_rows(top.rows)) {
     return std::nullopt;
   }
-  const Matrix<double> q(n, count);
-  qr(transposed(top.rows), q, Matrix<double>(count, count), {threads});
-  copy_transposed(q, top.rows);
   return top;
+}
+
+// Applies the reflectors that dsytrd left in `reduced` to each row. It is dormtr with wider panels,
+// and with threads that take their own rows and so never wait.
+void transform_back(Input<double> reduced, const std::vector<double>& tau, View<double> rows,
+                    size_t threads) {
+  static const Routine<double> larft("larft");
+  static const Routine<double> gemqrt("gemqrt");
+  const size_t count = reduced.rows - 1;
+  if (count == 0) {
+    return;
+  }
+  const size_t panel = std::min<size_t>(count, 96);
+  const Matrix<double> triangles(count, panel);
+  const size_t shares = std::min(threads, divide_up(count, panel));
+  in_shares(shares, shares, [&](Range, size_t thread) {
+    for (size_t i = thread * panel; i < count; i += shares * panel) {
+      larft('F', 'C', count - i, std::min(panel, count - i), reduced[i] + i + 1, reduced.stride,
+            &tau[i], triangles[i], panel);
+    }
+  });
+  in_shares(rows.rows, threads, [&](Range mine, size_t) {
+    const Matrix<double> work(mine.size(), panel);
+    gemqrt.checked('L', 'N', count, mine.size(), count, panel, reduced.data + 1, reduced.stride,
+                   triangles.data, panel, rows[mine.begin] + 1, rows.stride, work.data);
+  });
 }
 
 }  // namespace
@@ -78,7 +116,6 @@ std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t coun
 // These are the steps of dsyevd, but for the wanted vectors only.
 Spectrum top_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
   static const Routine<double> sytrd("sytrd");
-  static const Routine<double> ormtr("ormtr");
   const size_t n = symmetric.rows;
   threads = n < least_threaded_order ? 1 : threads;
   const BlasThreads blas(threads);
@@ -92,10 +129,7 @@ Spectrum top_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
   std::optional<Eigenpairs> few =
       2 * count <= n ? by_inverse_iteration(t, count, threads) : std::nullopt;
   const Eigenpairs top = few ? std::move(*few) : by_divide_and_conquer(t, count);
-  Routine<double>::with_workspace([&](double* work, auto size) {
-    ormtr.checked('L', 'L', 'N', n, count, symmetric.data, symmetric.stride, tau.data(),
-                  top.rows.data, n, work, size);
-  });
+  transform_back(symmetric, tau, top.rows, threads);
 
   Spectrum result{{top.values.rbegin(), top.values.rend()}, transposed(top.rows)};
   for (size_t row = 0; row < n; ++row) {

@@ -49,9 +49,10 @@ class Bidiagonalisation {
   }
 
   void fill() {
+    const Matrix<double> image(a_.rows(), sizes_.block);
     while (size_ < sizes_.full) {
       const Range next{size_, size_ + sizes_.block};
-      const Matrix<double> image = a_.times(v_.column_range(next));
+      a_.times(v_.column_range(next), image);
       copy(append(image, u_, a_.place().first_row, a_.workers()), b_.column_range(next));
       size_ = next.end;
       append_right(a_.transposed_times(u_.column_range(next)));

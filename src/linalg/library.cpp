@@ -2,13 +2,34 @@
 
 #include <dlfcn.h>
 #include <omp.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <filesystem>
+#include "base/text.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain::linalg {
 namespace {
 
+// OpenBLAS maps a buffer for each core as it loads, and if that fails it tries again for ever.
+void require_address_space() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+    return;
+  }
+  const size_t bytes = (2 * static_cast<size_t>(omp_get_num_procs()) + 1) << 27;
+  void* trial = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (trial == MAP_FAILED) {
+    throw RunError("OpenBLAS",
+                   "its buffers take " + format_bytes(static_cast<double>(bytes)) +
+                       " of address space, which the limit does not leave",
+                   "Raise 'ulimit -v', or run on fewer cores.");
+  }
+  munmap(trial, bytes);
+}
+
 void* open_openblas() {
+  require_address_space();
   const std::filesystem::path built_with = MLPTRAIN_OPENBLAS;
   for (const auto& path : {built_with, built_with.filename()}) {
     if (void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {

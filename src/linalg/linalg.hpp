@@ -29,6 +29,7 @@ QrMethod qr(Input<T> a, View<T> q, View<T> r, const Workers& workers = {});
 
 /// The same for `count` matrices of one shape, each below the last in `a`, `q` and `r`. Returns how
 /// many took Cholesky QR. A matrix's bits do not depend on the threads or on its neighbours.
+/// Here `q` may be `a` itself, unless the matrices are wide.
 template <class T>
 size_t qr_stack(size_t count, Input<T> a, View<T> q, View<T> r, size_t threads = 1);
 

@@ -98,13 +98,11 @@ Matrix<double> Operand::sum_over_blocks(size_t width, const Add& add) const {
   return sum;
 }
 
-Matrix<double> Operand::times(Input<double> x) const {
-  Matrix<double> result(rows_, x.columns);
+void Operand::times(Input<double> x, View<double> out) const {
   std::vector<Matrix<double>> scratch(workers_.threads);
   in_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
-    multiply(block(rows, scratch[thread]), Take::plain, x, Take::plain, result.row_range(rows));
+    multiply(block(rows, scratch[thread]), Take::plain, x, Take::plain, out.row_range(rows));
   });
-  return result;
 }
 
 Matrix<double> Operand::transposed_times(Input<double> y) const {

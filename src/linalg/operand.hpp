@@ -23,8 +23,8 @@ class Operand {
   [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] double sum_of_squares() const { return sum_of_squares_; }
 
-  /// This rank's rows of A x.
-  [[nodiscard]] virtual Matrix<double> times(Input<double> x) const;
+  /// Writes this rank's rows of A x.
+  virtual void times(Input<double> x, View<double> out) const;
   /// A' y, from this rank's rows of y.
   [[nodiscard]] virtual Matrix<double> transposed_times(Input<double> y) const;
   /// The upper triangle of A' A.

@@ -56,10 +56,16 @@ size_t qr_stack(size_t count, Input<T> a, View<T> q, View<T> r, size_t threads) 
   const BlasThreads blas(1);
   std::atomic<size_t> by_cholesky = 0;
   in_shares(count, threads, [&](Range mine, size_t) {
+    const bool is_in_place = q.data == a.data;
+    const Matrix<T> saved(is_in_place ? m : 0, a.columns);
     for (size_t i = mine.begin; i < mine.end; ++i) {
       const Range rows{i * m, (i + 1) * m};
-      const QrMethod method = factor_one(a.row_range(rows), q.row_range(rows),
-                                         r.row_range({i * k, (i + 1) * k}), {rows.begin, m}, {});
+      if (is_in_place) {
+        copy(a.row_range(rows), saved);
+      }
+      const QrMethod method =
+          factor_one<T>(is_in_place ? saved : a.row_range(rows), q.row_range(rows),
+                        r.row_range({i * k, (i + 1) * k}), {rows.begin, m}, {});
       by_cholesky += method == QrMethod::cholesky ? 1 : 0;
     }
   });

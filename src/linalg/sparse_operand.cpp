@@ -10,10 +10,12 @@ class SparseOperand final : public Operand {
     measure([&] { return sum_squares(); });
   }
 
-  [[nodiscard]] Matrix<double> times(Input<double> x) const override { return apply(a_, x); }
+  void times(Input<double> x, View<double> out) const override { apply(a_, x, out); }
 
   [[nodiscard]] Matrix<double> transposed_times(Input<double> y) const override {
-    return apply(transposed_, y);
+    Matrix<double> result(columns(), y.columns);
+    apply(transposed_, y, result);
+    return result;
   }
 
   [[nodiscard]] Matrix<double> gram() const override {
@@ -47,8 +49,7 @@ class SparseOperand final : public Operand {
     }
   }
 
-  // Threads get equal numbers of entries, since a few rows often hold most. Empty rows at the end
-  // are left out.
+  // Threads get equal numbers of entries, since a few rows often hold most.
   template <class Visit>
   void for_rows(const SparseMatrix& matrix, const Visit& visit) const {
     in_shares(matrix.values.size(), workers().threads, [&](Range entries, size_t) {
@@ -56,17 +57,17 @@ class SparseOperand final : public Operand {
         return static_cast<size_t>(std::ranges::lower_bound(matrix.starts, entry) -
                                    matrix.starts.begin());
       };
-      const size_t end = row_from(entries.end);
+      const size_t end = entries.end == matrix.values.size() ? matrix.rows : row_from(entries.end);
       for (size_t row = row_from(entries.begin); row < end; ++row) {
         visit(row);
       }
     });
   }
 
-  [[nodiscard]] Matrix<double> apply(const SparseMatrix& matrix, Input<double> x) const {
-    Matrix<double> result(matrix.rows, x.columns);
+  void apply(const SparseMatrix& matrix, Input<double> x, View<double> out) const {
     for_rows(matrix, [&](size_t row) {
-      double* sums = result[row];
+      double* sums = out[row];
+      std::fill_n(sums, x.columns, 0.0);
       for_entries(matrix, row, [&](size_t column, double value) {
         const double* terms = x[column];
         for (size_t j = 0; j < x.columns; ++j) {
@@ -74,7 +75,6 @@ class SparseOperand final : public Operand {
         }
       });
     });
-    return result;
   }
 
   [[nodiscard]] double sum_squares() const {

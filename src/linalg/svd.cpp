@@ -46,7 +46,8 @@ double size_of_job(size_t rows, size_t columns) {
 }
 
 // The sign of the largest entry. Of several that tie to rounding, the first counts.
-double leading_sign(const double* begin, const double* end) {
+template <class T>
+double leading_sign(const T* begin, const T* end) {
   const auto [low, high] = std::minmax_element(begin, end);
   const double tie = (1 - 1e-6) * std::max(-*low, *high);
   return *std::find_if(begin, end, [&](double x) { return std::abs(x) >= tie; }) < 0 ? -1 : 1;
@@ -55,16 +56,18 @@ double leading_sign(const double* begin, const double* end) {
 template <class T>
 void deliver(Input<double> u, const std::vector<double>& values, Input<double> v,
              const Triplets<T>& out, const Workers& workers) {
-  const Matrix<double> vt = transposed(v);
+  const View<T> vt = out.vt;
+  copy_transposed(v, vt);
   std::vector<double> signs;
   for (size_t i = 0; i < vt.rows; ++i) {
-    signs.push_back(leading_sign(vt[i], vt[i + 1]));
+    signs.push_back(leading_sign(vt[i], vt[i] + vt.columns));
   }
   workers.ranks.broadcast(signs);
   for (size_t i = 0; i < vt.rows; ++i) {
     out.s[i] = static_cast<T>(values[i]);
-    std::transform(vt[i], vt[i + 1], out.vt[i],
-                   [&](double x) { return static_cast<T>(signs[i] * x); });
+    if (signs[i] < 0) {
+      std::transform(vt[i], vt[i] + vt.columns, vt[i], std::negate());
+    }
   }
   in_shares(out.u.data == nullptr ? 0 : u.rows, workers.threads, [&](Range mine, size_t) {
     for (size_t row = mine.begin; row < mine.end; ++row) {
@@ -73,6 +76,19 @@ void deliver(Input<double> u, const std::vector<double>& values, Input<double> v
     }
   });
   together(workers.ranks, [&] { require_no_overflow<T>({out.s.data(), 1, out.s.size()}); });
+}
+
+// For the operand's left vectors: the caller's U if they can go straight there, and else `spare`.
+template <class T>
+View<double> room_for_left(const Operand& a, bool is_wide, const Triplets<T>& out,
+                           Matrix<double>& spare) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (!is_wide && out.u.data != nullptr) {
+      return out.u;
+    }
+  }
+  spare = Matrix<double>(a.rows(), out.s.size());
+  return spare;
 }
 
 // This rank's share of the rows of the transpose.
@@ -122,7 +138,9 @@ SvdReport svd(Input<T> a, const Triplets<T>& out, const Workers& workers) {
   if (!std::isfinite(operand->sum_of_squares())) {
     together(ranks, [&] { require_finite(a, place.first_row); });
   }
-  const auto [left, right, report] = tall_svd(*operand, out.s.size());
+  Matrix<double> spare;
+  const View<double> left = room_for_left(*operand, is_wide, out, spare);
+  const auto [right, report] = tall_svd(*operand, left);
   if (is_wide) {
     const Matrix<double> v(a.columns, out.s.size());
     copy(left, v.row_range({operand->place().first_row, v.rows}));
@@ -147,9 +165,11 @@ SvdReport svd(const SparseMatrix& a, const Triplets<T>& out, size_t threads) {
   const SparseMatrix turned = a.transposed();
   const auto operand =
       is_wide ? sparse_operand(turned, a, threads) : sparse_operand(a, turned, threads);
-  const auto [left, right, report] = tall_svd(*operand, out.s.size());
-  deliver(is_wide ? right.vectors : left, right.values, is_wide ? left : right.vectors, out,
-          {threads});
+  Matrix<double> spare;
+  const View<double> left = room_for_left(*operand, is_wide, out, spare);
+  const auto [right, report] = tall_svd(*operand, left);
+  const View<double> other = right.vectors;
+  deliver(is_wide ? other : left, right.values, is_wide ? left : other, out, {threads});
   return report;
 }
 

@@ -53,22 +53,24 @@ std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
 
 // Finds the left vectors, as A V / S. That magnifies the errors in V as squaring does, so for a
 // wide span of values it takes the SVD of A V, which also corrects `right`.
-Matrix<double> find_left(const Operand& a, Spectrum& right) {
-  const size_t count = right.values.size();
-  Matrix<double> image = a.times(right.vectors);
+void find_left(const Operand& a, Spectrum& right, View<double> left) {
+  const size_t count = left.columns;
+  a.times(right.vectors, left);
   if (error_from_squaring(right.values) <= 1e-11) {
-    for (size_t row = 0; row < image.rows; ++row) {
-      std::transform(image[row], image[row + 1], right.values.begin(), image[row], std::divides());
-    }
-    return image;
+    in_shares(left.rows, a.workers().threads, [&](Range mine, size_t) {
+      for (size_t row = mine.begin; row < mine.end; ++row) {
+        std::transform(left[row], left[row] + count, right.values.begin(), left[row],
+                       std::divides());
+      }
+    });
+    return;
   }
-  const Matrix<double> q(image.rows, count);
+  const Matrix<double> q(left.rows, count);
   const Matrix<double> r(count, count);
-  qr(image, q, r, a.workers());
+  qr(left, q, r, a.workers());
   const SquareSvd small = top_triplets_on_root(r, count, a.workers());
   right = {small.right.values, product(right.vectors, small.right.vectors)};
-  multiply(q, Take::plain, small.left, Take::plain, image);
-  return image;
+  multiply(q, Take::plain, small.left, Take::plain, left);
 }
 
 // Checks a few random combinations of the triplets, since all would cost as much as finding U.
@@ -79,7 +81,8 @@ double estimate_residual(const Operand& a, Input<double> left, const Spectrum& r
     mix.data[i] = std::copysign(1 / std::sqrt(mix.columns), mix.data[i]);
     scaled.data[i] = mix.data[i] * right.values[i / mix.columns];
   }
-  const Matrix<double> forward = a.times(product(right.vectors, mix));
+  const Matrix<double> forward(a.rows(), mix.columns);
+  a.times(product(right.vectors, mix), forward);
   const Matrix<double> backward = a.transposed_times(product(left, mix));
   multiply(left, Take::plain, scaled, Take::plain, forward, -1, 1);
   multiply(right.vectors, Take::plain, scaled, Take::plain, backward, -1, 1);
@@ -90,9 +93,10 @@ double estimate_residual(const Operand& a, Input<double> left, const Spectrum& r
 
 }  // namespace
 
-TallSvd tall_svd(const Operand& a, size_t count) {
+TallSvd tall_svd(const Operand& a, View<double> left) {
+  const size_t count = left.columns;
   auto [method, right] = find_right(a, count);
-  Matrix<double> left = find_left(a, right);
+  find_left(a, right, left);
 
   SvdReport report{.method = method, .explained_variance = 1, .residual = 0};
   if (a.sum_of_squares() > 0) {
@@ -103,7 +107,7 @@ TallSvd tall_svd(const Operand& a, size_t count) {
   for (double& value : right.values) {
     value /= a.scale();
   }
-  return {std::move(left), std::move(right), report};
+  return {std::move(right), report};
 }
 
 }  // namespace mlptrain::linalg

@@ -6,13 +6,12 @@
 namespace mlptrain::linalg {
 
 struct TallSvd {
-  Matrix<double> left;  ///< This rank's rows.
   Spectrum right;
   SvdReport report;
 };
 
-/// Collective: the top `count` triplets of a finite matrix, with any signs, by the cheapest method
-/// that is accurate for it.
-TallSvd tall_svd(const Operand& a, size_t count);
+/// Collective: the top triplets of a finite matrix, with any signs, by the cheapest method that is
+/// accurate for it. `left` has a column for each, and gets this rank's rows.
+TallSvd tall_svd(const Operand& a, View<double> left);
 
 }  // namespace mlptrain::linalg

@@ -73,6 +73,8 @@ TEST(Qr, AStackGivesEachMatrixTheBitsThatItGetsAlone) {
     EXPECT_EQ(distance(alone.q, q.row_range({i * 40, i * 40 + 40})), 0);
     EXPECT_EQ(distance(alone.r, r.row_range({i * 6, i * 6 + 6})), 0);
   }
+  linalg::qr_stack(5, a, a, r, 2);
+  EXPECT_EQ(distance(a, q), 0);
 }
 
 TEST(Qr, RepeatsItsBitsAndLeavesTheThreadCountAlone) {
