@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mlptrain VERSION 0.1.0 LANGUAGES C CXX)
+project(mlptrain VERSION 1.0.0 DESCRIPTION "Trains fully connected networks on CPUs" LANGUAGES C CXX)
 
 option(MLPTRAIN_TESTS "Build the tests and benchmark tools" ${PROJECT_IS_TOP_LEVEL})
 option(MLPTRAIN_WERROR "Treat compiler warnings as errors" OFF)
@@ -18,6 +18,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 add_subdirectory(src)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 
 if(MLPTRAIN_TESTS)
   enable_testing()

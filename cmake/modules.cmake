@@ -1,6 +1,8 @@
 # Compiler settings for everything that this project builds.
 function(mlptrain_compile_options target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  # A project that embeds this one may have chosen no build type.
+  target_compile_options(${target} BEFORE PRIVATE $<$<CONFIG:>:-O3>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -10,17 +12,23 @@ function(mlptrain_compile_options target)
   endif()
 endfunction()
 
-# mlptrain_module(USES modules... PRIVATE libraries...)
-#
-# Makes the library mlptrain_<folder> from the sources in and below the present folder. Its include
-# path holds a link to that one module, so a header of a module that it does not use is not found.
-function(mlptrain_module)
-  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "USES;PRIVATE")
+# Makes an include folder that holds a link to the present module alone, so that the header of a module
+# that it does not use is not found.
+function(mlptrain_view result)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   set(view ${PROJECT_BINARY_DIR}/modules/${name})
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+  set(${result} ${view} PARENT_SCOPE)
+endfunction()
 
+# mlptrain_module(USES modules... PRIVATE libraries...)
+#
+# Makes the library mlptrain_<folder> from the sources in and below the present folder.
+function(mlptrain_module)
+  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "USES;PRIVATE")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  mlptrain_view(view)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM module_USES PREPEND mlptrain_)

@@ -2,11 +2,12 @@
 
 #include <stdexcept>
 #include <string>
+#include "mlptrain/export.h"
 
 namespace mlptrain {
 
 /// The base of every error that mlptrain raises. `what()` is a whole message for the user.
-class Error : public std::runtime_error {
+class MLPTRAIN_PUBLIC Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 
@@ -16,13 +17,13 @@ class Error : public std::runtime_error {
 };
 
 /// The command line, the config or the data is wrong, and the user can correct it.
-class InputError : public Error {
+class MLPTRAIN_PUBLIC InputError : public Error {
  public:
   using Error::Error;
 };
 
 /// The input was accepted, but the work failed: a run diverged, or a disk is full.
-class RunError : public Error {
+class MLPTRAIN_PUBLIC RunError : public Error {
  public:
   using Error::Error;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "mlptrain/export.h"
+
 namespace mlptrain {
 
 /// The release, as "major.minor.patch".
-const char* version();
+MLPTRAIN_PUBLIC const char* version();
 
 }  // namespace mlptrain

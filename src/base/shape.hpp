@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <tuple>
 #include "base/activation.hpp"
 #include "base/range.hpp"
 
@@ -39,6 +40,8 @@ class Shape {
   [[nodiscard]] size_t parameter_count() const { return layers_.back().end(); }
   /// Of one row in one step: three products a layer, less the first layer's input gradient.
   [[nodiscard]] double flops_per_row() const;
+
+  auto members() { return std::tie(widths_, layers_, activation_); }
 
  private:
   std::vector<size_t> widths_;

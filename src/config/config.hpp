@@ -43,6 +43,7 @@ struct Config {
     Paths targets_files;
     Builtin builtin{};
     size_t rows = 0;
+    Part in_memory;  ///< What a caller of the library gives, in place of files.
     ColumnChoice columns;
     ReadOptions reading;
     Missing missing{};

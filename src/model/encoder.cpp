@@ -11,6 +11,7 @@ Encoder::Encoder(const Model& model)
       has_text_(std::any_of(model.schema.inputs.begin(), model.schema.inputs.end(),
                             [](const Variable& input) { return !input.categories.empty(); })),
       encoded_(model.input_scaling.size()),
+      components_(model.projection.components()),
       least_(encoded_.size(), -HUGE_VAL),
       most_(encoded_.size(), HUGE_VAL) {
   const InputFacts& facts = model.input_facts;
@@ -24,6 +25,14 @@ Encoder::Encoder(const Model& model)
 }
 
 bool Encoder::operator()(const double* raw, float* inputs) {
+  const std::span<const double> values = exactly(raw);
+  std::transform(values.begin(), values.end(), inputs,
+                 [](double value) { return static_cast<float>(value); });
+  std::fill(inputs + values.size(), inputs + model_.network.shape.inputs(), 0.0F);
+  return !values.empty();
+}
+
+std::span<const double> Encoder::exactly(const double* raw) {
   const double* values = raw;
   if (has_text_) {
     spread_categories(raw);
@@ -35,20 +44,17 @@ bool Encoder::operator()(const double* raw, float* inputs) {
     encoded_[i] = values[i];
   }
   if (unusual != 0 && !fill_gaps()) {
-    std::fill_n(inputs, model_.network.shape.inputs(), 0.0F);
-    return false;
+    return {};
   }
   const Scaling& scaling = model_.input_scaling;
   for (size_t i = 0; i < encoded_.size(); ++i) {
     encoded_[i] = (encoded_[i] - scaling.offsets[i]) / scaling.scales[i];
   }
   if (model_.projection.empty()) {
-    std::transform(encoded_.begin(), encoded_.end(), inputs,
-                   [](double value) { return static_cast<float>(value); });
-  } else {
-    project(model_.projection, encoded_, inputs);
+    return encoded_;
   }
-  return true;
+  project(model_.projection, encoded_, components_.data());
+  return components_;
 }
 
 void Encoder::spread_categories(const double* raw) {
@@ -79,12 +85,11 @@ bool Encoder::fill_gaps() {
   return true;
 }
 
-void project(const Projection& projection, std::span<double> scaled, float* components) {
+void project(const Projection& projection, std::span<double> scaled, double* components) {
   std::transform(scaled.begin(), scaled.end(), projection.centre.begin(), scaled.begin(),
                  std::minus());
   for (auto row = projection.matrix.begin(); row != projection.matrix.end(); row += scaled.size()) {
-    *components++ =
-        static_cast<float>(std::transform_reduce(scaled.begin(), scaled.end(), row, 0.0));
+    *components++ = std::transform_reduce(scaled.begin(), scaled.end(), row, 0.0);
   }
 }
 

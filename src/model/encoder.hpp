@@ -14,6 +14,9 @@ class Encoder {
   /// Returns false, and writes zeros, for a row with a gap that the model does not fill.
   bool operator()(const double* raw, float* inputs);
 
+  /// The same in double. The result is valid until the next call, and empty for such a row.
+  std::span<const double> exactly(const double* raw);
+
   /// How many rows so far had an input outside the range of the training data.
   [[nodiscard]] size_t stray_rows() const { return stray_rows_; }
   /// The first such value, and its encoded column.
@@ -26,6 +29,7 @@ class Encoder {
   const Model& model_;
   bool has_text_;
   std::vector<double> encoded_;
+  std::vector<double> components_;
   std::vector<double> least_;
   std::vector<double> most_;
   size_t stray_rows_ = 0;
@@ -33,6 +37,6 @@ class Encoder {
 };
 
 /// `scaled` is changed.
-void project(const Projection& projection, std::span<double> scaled, float* components);
+void project(const Projection& projection, std::span<double> scaled, double* components);
 
 }  // namespace mlptrain

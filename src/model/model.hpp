@@ -14,6 +14,8 @@ namespace mlptrain {
 struct Network {
   Shape shape;
   std::vector<float> parameters;  ///< In the plain order of `Layer`.
+
+  auto members() { return std::tie(shape, parameters); }
 };
 
 /// Principal components: `matrix * (scaled inputs - centre)`. Empty where there are none.
@@ -23,6 +25,7 @@ struct Projection {
 
   [[nodiscard]] bool empty() const { return matrix.empty(); }
   [[nodiscard]] size_t components() const { return empty() ? 0 : matrix.size() / centre.size(); }
+  auto members() { return std::tie(centre, matrix); }
 };
 
 /// All that it takes to go from a user's inputs to the user's outputs: text columns are encoded,
@@ -40,8 +43,16 @@ struct Model {
   Projection projection;
   double huber_delta = 1;
 
+  [[nodiscard]] size_t member_count() const { return 1 + other_members.size(); }
+  [[nodiscard]] const std::vector<float>& parameters_of(size_t member) const {
+    return member == 0 ? network.parameters : other_members[member - 1];
+  }
   [[nodiscard]] Objective objective() const { return {loss, huber_delta}; }
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }
+  auto members() {
+    return std::tie(network, loss, schema, input_scaling, target_scaling, other_members, missing,
+                    input_facts, projection, huber_delta);
+  }
 };
 
 enum class Init { he, glorot, fan_in, orthogonal };

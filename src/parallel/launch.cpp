@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/machine.hpp"
+#include "mlptrain/error.hpp"
 #include "parallel/mpi_handle.hpp"
 
 namespace mlptrain {
@@ -45,6 +46,23 @@ void Launch::abort(int exit_code) const {
     MPI_Abort(MPI_COMM_WORLD, exit_code);
   }
   std::_Exit(exit_code);
+}
+
+Communicator join_host(const void* communicator) {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_started == 0 || has_ended != 0) {
+    throw InputError("the communicator", "MPI is not running",
+                     "Call MPI_Init first, or give no communicator.");
+  }
+  const MPI_Comm host = *static_cast<const MPI_Comm*>(communicator);
+  if (host == MPI_COMM_NULL) {
+    throw InputError("the communicator", "it is MPI_COMM_NULL",
+                     "Make the call only on the ranks that belong to it.");
+  }
+  return borrow(host).split(0);
 }
 
 Seat launched_seat() {

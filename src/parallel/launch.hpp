@@ -25,6 +25,9 @@ class Launch {
   Communicator world_;
 };
 
+/// A private copy of a host program's communicator, from the address of its `MPI_Comm`. Collective.
+Communicator join_host(const void* communicator);
+
 /// How many processes the launcher says it has started, and which of them this is.
 Seat launched_seat();
 

@@ -124,6 +124,9 @@ void check_sizes(const Dataset& dataset, const Config& config) {
 }  // namespace
 
 std::vector<Part> training_parts(const Config::DataSection& data) {
+  if (data.in_memory.data) {
+    return {data.in_memory};
+  }
   if (data.builtin == Builtin::borehole) {
     return {{[rows = data.rows] { return open_borehole(rows); }, nullptr}};
   }

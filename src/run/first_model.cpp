@@ -121,12 +121,14 @@ Buffer scaled_rows(const Model& model, Table table) {
   if (!model.projection.empty()) {
     std::vector<double> inputs(model.input_scaling.size());
     const size_t others = rows.width - inputs.size();
+    std::vector<double> components(model.projection.components());
     float* to = values.data();
     for (size_t row = 0; row < rows.rows; ++row) {
       const float* from = values.data() + row * rows.width;
       std::copy_n(from, inputs.size(), inputs.begin());
-      project(model.projection, inputs, to);
-      to += model.projection.components();
+      project(model.projection, inputs, components.data());
+      to = std::transform(components.begin(), components.end(), to,
+                          [](double value) { return static_cast<float>(value); });
       std::memmove(to, from + inputs.size(), others * sizeof(float));
       to += others;
     }

@@ -6,7 +6,6 @@
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "mlptrain/error.hpp"
-#include "run/advice.hpp"
 #include "run/first_model.hpp"
 
 namespace mlptrain {
@@ -17,9 +16,8 @@ Request with_files_expanded(Request request) {
   return request;
 }
 
-std::string advice_on(Ending failure, const Config& config,
-                      const std::filesystem::path& checkpoint) {
-  const std::string remedy =
+std::string advice_on(Ending failure, const Config& config, const Checkpoints* checkpoints) {
+  std::string remedy =
       failure == Ending::replicas_differ
           ? "A node may be faulty, or this MPI's allreduce gives ranks different bits. Run it "
             "again with engine.reproducible = true, which needs no allreduce."
@@ -27,6 +25,10 @@ std::string advice_on(Ending failure, const Config& config,
                         config.optimizer.learning_rate,
                         config.data.scale == Scale::none ? "data.scale = \"standard\""
                                                          : "optimizer.warmup_steps");
+  if (checkpoints == nullptr) {
+    return remedy;
+  }
+  const std::filesystem::path& checkpoint = checkpoints->newest();
   return fmt::format("{} {}", remedy,
                      checkpoint.empty()
                          ? "No checkpoint had been written yet."
@@ -40,36 +42,16 @@ Keeper::Keeper(Request request, size_t ranks, Observer& observer)
       observer_(observer),
       dataset_(load_dataset(request_.config)),
       plan_(first_plan(request_.config, dataset_, ranks)),
-      destination_(request_, dataset_.fingerprint, plan_) {}
+      archive_(request_.keeps_files ? std::make_unique<Archive>(request_, dataset_, plan_, observer)
+                                    : nullptr) {}
 
 TrainingState Keeper::recover() {
-  if (destination_.action() == Destination::Action::resume) {
-    destination_.claim(observer_);
-    checkpoints_ = std::make_unique<Checkpoints>(folder());
-    if (std::optional<TrainingState> state = load_checkpoint()) {
-      return std::move(*state);
-    }
+  if (std::optional<ModelFile> file = archive_ ? archive_->recover() : std::nullopt) {
+    model_ = std::move(file->model);
+    return std::move(file->state).value();
   }
   model_ = first_model(request_.config, dataset_);
   return {.parameters = model_.network.parameters};
-}
-
-std::optional<TrainingState> Keeper::load_checkpoint() {
-  ModelFile file;
-  const auto load = [&](const std::filesystem::path& path) {
-    file = read_model_file(path);
-    return file.state ? file.state->counters.step : SIZE_MAX;
-  };
-  if (!checkpoints_->load_newest(load, observer_)) {
-    return std::nullopt;
-  }
-  if (file.model.network.shape.widths() != shape().widths() ||
-      file.model.loss != request_.config.train.loss) {
-    throw InputError(shown(checkpoints_->newest()), "it holds the network of another run",
-                     "Move it away, or start again with --fresh.");
-  }
-  model_ = std::move(file.model);
-  return std::move(file.state);
 }
 
 void Keeper::adopt(Scalings scalings) {
@@ -84,16 +66,11 @@ Buffer Keeper::release_table() {
 
 void Keeper::begin(const Deployment& deployment, size_t step) {
   const Config& config = request_.config;
-  if (!checkpoints_) {
-    destination_.claim(observer_);
-    checkpoints_ = std::make_unique<Checkpoints>(folder());
+  if (archive_) {
+    archive_->begin(deployment, step);
   }
-  destination_.write_settings(resolve(config, plan_, dataset_.schema, deployment),
-                              dataset_.fingerprint, plan_);
-  metrics_ = std::make_unique<MetricsLog>(folder().metrics(), config.train.loss,
-                                          std::span(&step, 1), false);
   const Recipe recipe = plan_.recipe(config, model_.network.shape);
-  observer_.open({folder().path(),
+  observer_.open({folder(),
                   dataset_.name,
                   dataset_.schema,
                   recipe,
@@ -115,22 +92,20 @@ std::optional<Score> Keeper::score(const std::optional<Tally>& tally) const {
 
 void Keeper::report(const Progress& progress, const std::optional<Tally>& validation) {
   const std::optional<Score> result = score(validation);
-  metrics_->append(progress, result);
+  if (archive_) {
+    archive_->report(progress, result);
+  }
   observer_.report(progress, result);
 }
 
 void Keeper::save(TrainingState state, Feed& feed) {
-  const size_t step = state.counters.step;
-  auto encode = [this, &feed, state = std::move(state)] {
-    metrics_->sync();
-    const auto paused = feed.pause();
-    return encode_checkpoint(model_, state);
-  };
-  checkpoints_->save(step, std::move(encode), request_.config.checkpoint.keep);
+  if (archive_) {
+    archive_->save(model_, std::move(state), feed);
+  }
 }
 
-Result Keeper::end(const Outcome& outcome, const Trainer& trainer, TableView validation,
-                   TableView training) {
+Result Keeper::end(const Outcome& outcome, const Trainer& trainer, Feed& feed,
+                   TableView validation) {
   const Deployment& deployment = trainer.deployment();
   const Summary summary{
       .status = status_of(outcome.ending),
@@ -148,21 +123,24 @@ Result Keeper::end(const Outcome& outcome, const Trainer& trainer, TableView val
       .validation = score(outcome.validation),
       .best_step = request_.config.validation.patience > 0 ? outcome.result_step : 0,
       .time = outcome.time};
-  folder().confirm_claim();
-  if (!outcome.failed()) {
-    model_.network.parameters = trainer.parameters();
-    write_atomically(folder().model(), encode_model(model_));
+  if (archive_) {
+    archive_->checkpoints().finish();
   }
-  write_atomically(folder().summary(), encode_summary(summary));
-  leave_report(folder().path(), outcome.failed() ? nullptr : &model_, validation, training,
-               observer_);
+  model_.network.parameters = trainer.parameters();
+  if (archive_) {
+    const auto paused = feed.pause();
+    const Holding& training = feed.training();
+    archive_->end(outcome.failed() ? nullptr : &model_, summary, validation,
+                  training.streamed ? TableView{} : training.table);
+  }
   if (outcome.failed()) {
     throw RunError(
-        shown(folder().path()),
+        shown(folder()),
         fmt::format("training diverged by step {}: {}", with_commas(summary.steps), summary.reason),
-        advice_on(outcome.ending, request_.config, checkpoints_->newest()));
+        advice_on(outcome.ending, request_.config, checkpoints()));
   }
-  return {summary, folder().model()};
+  return archive_ ? Result{summary, archive_->folder().model()}
+                  : Result{.summary = summary, .kept_model = model_};
 }
 
 }  // namespace mlptrain

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "run/checkpoints.hpp"
-#include "run/destination.hpp"
-#include "run/metrics_log.hpp"
+#include "run/archive.hpp"
 #include "run/shard_feed.hpp"
 
 namespace mlptrain {
 
-/// The root's side of a run: everything that touches a file. Its functions are called in the order
-/// in which they stand here.
+/// The root's side of a run: its data, its model and any files. Its functions are called in the
+/// order in which they stand here.
 class Keeper {
  public:
   /// Loads the data and finds the run, but writes nothing.
@@ -17,7 +15,7 @@ class Keeper {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] Shape shape() const { return dataset_.shape(request_.config); }
   [[nodiscard]] std::optional<Result> earlier_result() const {
-    return destination_.earlier_result();
+    return archive_ ? archive_->earlier_result() : std::nullopt;
   }
   /// With its patterns replaced by files.
   [[nodiscard]] const Config& config() const { return request_.config; }
@@ -34,30 +32,27 @@ class Keeper {
 
   /// Takes the folder, and says what is about to happen.
   void begin(const Deployment& deployment, size_t step);
-
   void report(const Progress& progress, const std::optional<Tally>& validation);
-  /// In the background. The feed must live until `checkpoints().wait()`.
+  /// In the background. The feed must live until `checkpoints()->wait()`.
   void save(TrainingState state, Feed& feed);
-  [[nodiscard]] Checkpoints& checkpoints() { return *checkpoints_; }
-
-  /// Writes the model and the summary. If the run failed, it writes the summary and throws. The
-  /// report looks at `validation`, or else at `training`.
-  Result end(const Outcome& outcome, const Trainer& trainer, TableView validation,
-             TableView training);
+  /// Null for a run that keeps no files.
+  [[nodiscard]] Checkpoints* checkpoints() { return archive_ ? &archive_->checkpoints() : nullptr; }
+  /// Throws if the run failed, once its summary is written. `validation` is as much of those rows
+  /// as the root can see.
+  Result end(const Outcome& outcome, const Trainer& trainer, Feed& feed, TableView validation);
 
  private:
-  std::optional<TrainingState> load_checkpoint();
   [[nodiscard]] std::optional<Score> score(const std::optional<Tally>& tally) const;
-  [[nodiscard]] const RunFolder& folder() const { return destination_.folder(); }
+  [[nodiscard]] std::filesystem::path folder() const {
+    return archive_ ? archive_->folder().path() : "fit";
+  }
 
   Request request_;
   Observer& observer_;
   Dataset dataset_;
   Plan plan_;
-  Destination destination_;
   Model model_;
-  std::unique_ptr<MetricsLog> metrics_;
-  std::unique_ptr<Checkpoints> checkpoints_;
+  std::unique_ptr<Archive> archive_;
 };
 
 }  // namespace mlptrain

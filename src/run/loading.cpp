@@ -147,7 +147,7 @@ void load_rows(Dataset& dataset, const Config& config, const std::vector<size_t>
     table.thin_out(own_rows, dataset.validation_rows);
   }
   // Built-in data is settled by the config, but its last bits by the machine's maths library.
-  if (!config.data.files.empty() || !config.validation.files.empty()) {
+  if (config.data.builtin == Builtin::none || !config.validation.files.empty()) {
     dataset.fingerprint = fingerprint(dataset);
   }
   if (config.validation.fraction > 0) {

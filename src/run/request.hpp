@@ -13,6 +13,7 @@ struct Request {
   std::filesystem::path output;  ///< Empty for a numbered run under `runs/`.
   bool fresh = false;
   double allotted_seconds = HUGE_VAL;  ///< By a scheduler.
+  bool keeps_files = true;  ///< Otherwise the run of one model leaves nothing but its result.
 
   /// For this start.
   [[nodiscard]] double time_limit() const {
@@ -25,7 +26,8 @@ struct Request {
 struct Result {
   Summary summary;
   std::filesystem::path model;
-  bool was_finished = false;  ///< By an earlier start, so that this one had nothing to do.
+  bool was_finished = false;        ///< By an earlier start, so that this one had nothing to do.
+  std::optional<Model> kept_model;  ///< In place of the file, if the run keeps none.
 };
 
 }  // namespace mlptrain

@@ -14,18 +14,21 @@ namespace {
 class Relay final : public Supervisor {
  public:
   Relay(Keeper* keeper, Feed& feed, Observer& observer)
-      : keeper_(keeper), feed_(feed), observer_(observer) {}
+      : keeper_(keeper),
+        checkpoints_(keeper != nullptr ? keeper->checkpoints() : nullptr),
+        feed_(feed),
+        observer_(observer) {}
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay() override {
-    if (keeper_ != nullptr) {
-      keeper_->checkpoints().wait();
+    if (checkpoints_ != nullptr) {
+      checkpoints_->wait();
     }
   }
 
   // After a failed write, the save that comes with stopping reports it.
   bool wants_stop() override {
-    return observer_.wants_stop() || (keeper_ != nullptr && keeper_->checkpoints().has_failed());
+    return observer_.wants_stop() || (checkpoints_ != nullptr && checkpoints_->has_failed());
   }
   void show(const Progress& progress) override { observer_.show(progress); }
   void report(const Progress& progress, const std::optional<Tally>& validation) override {
@@ -35,6 +38,7 @@ class Relay final : public Supervisor {
 
  private:
   Keeper* keeper_;
+  Checkpoints* checkpoints_;
   Feed& feed_;
   Observer& observer_;
 };
@@ -143,12 +147,7 @@ class Start {
     outcome.time.loading = loading;
 
     Result result;
-    on_root(world_, [&] {
-      keeper_->checkpoints().finish();
-      const auto paused = feed.pause();
-      result = keeper_->end(outcome, trainer, validation,
-                            feed.training().streamed ? TableView{} : feed.training().table);
-    });
+    on_root(world_, [&] { result = keeper_->end(outcome, trainer, feed, validation); });
     world_.broadcast(result.summary.status);
     return result;
   }

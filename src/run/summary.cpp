@@ -110,7 +110,7 @@ std::string encode_score(const Score& score) {
   return json_of(score).dump(2) + '\n';
 }
 
-std::string encode_summary(const Summary& summary) {
+std::string encode_summary(const Summary& summary, const std::vector<std::string>& warnings) {
   Json json = json_of(summary);
   if (summary.members.empty()) {
     json["kernels"] = summary.kernels;
@@ -122,6 +122,9 @@ std::string encode_summary(const Summary& summary) {
                     {"checkpoints", time.checkpoints}};
   }
   json["version"] = version();
+  if (!warnings.empty()) {
+    json["warnings"] = warnings;
+  }
   if (!summary.ranking.empty()) {
     json["best_member"] = summary.ranking.front();
   }

@@ -39,7 +39,7 @@ Status status_of(Ending ending);
 /// Empty for a run that took all its steps.
 std::string reason_for(Ending ending);
 
-std::string encode_summary(const Summary& summary);
+std::string encode_summary(const Summary& summary, const std::vector<std::string>& warnings = {});
 /// Nothing if the file is missing or unreadable: the checkpoints decide then.
 std::optional<Summary> read_summary(const std::filesystem::path& path);
 

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+#include "mlptrain/error.hpp"
+#include "mlptrain/version.hpp"
+
+namespace mlptrain {
+
+// Failures are thrown as the errors of mlptrain/error.hpp. The library never prints, exits, starts
+// or ends MPI, or installs a signal handler, and it leaves the floating-point mode as it was.
+
+/// A matrix in the caller's memory, stored row after row.
+template <class T>
+struct Array {
+  const T* values = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+};
+
+/// A trained model. It takes raw inputs, one sample to a row, and gives the targets in the user's
+/// units, or the probability of each class. Copies share their contents, and any number of threads
+/// may use one at once.
+class MLPTRAIN_PUBLIC Net {
+ public:
+  struct Contents;
+  explicit Net(std::shared_ptr<const Contents> contents);
+
+  /// From a model.h5 or a checkpoint.
+  static Net load(const std::string& path);
+  void save(const std::string& path) const;
+
+  /// One for each column of `x`.
+  [[nodiscard]] const std::vector<std::string>& input_names() const;
+  /// One for each column of `y`: the targets, or the classes.
+  [[nodiscard]] const std::vector<std::string>& output_names() const;
+  /// What stands for this word in a text input: its index from 0, or -1 if it is unknown.
+  [[nodiscard]] double category(std::size_t input, const std::string& word) const;
+
+  /// Writes `y[row][output]`, on the calling thread. NaN in `x` is a missing value.
+  void predict(const double* x, std::size_t rows, double* y) const;
+  /// The same in double precision, with `jacobian[row][output][input]`.
+  void jacobian(const double* x, std::size_t rows, double* y, double* jacobian) const;
+
+ private:
+  std::shared_ptr<const Contents> contents_;
+};
+
+struct FitProgress {
+  std::size_t step;
+  std::size_t steps;
+  double learning_rate;
+  double train_loss;
+  double validation_loss;  ///< The latest, or NaN.
+};
+
+struct FitOptions {
+  /// A config in TOML, without `data.file`. It knows the two arrays as "x" and "y".
+  std::string config;
+  /// If it is not empty, the run is kept there and resumed from there, as with --output.
+  std::string folder;
+  /// The address of an `MPI_Comm`, all of whose ranks make the call. Null for this process alone.
+  const void* communicator = nullptr;
+  /// Called on rank 0 at each validation, and about ten times a second. Returns false to stop.
+  std::function<bool(const FitProgress&)> progress;
+};
+
+struct FitResult {
+  Net net;
+  bool was_stopped;     ///< By the callback or the time limit.
+  std::string summary;  ///< As summary.json, with a list of any `warnings`.
+};
+
+/// Trains on the rows of all ranks, in the order of the ranks. Every rank gets the result, or the
+/// same error.
+MLPTRAIN_PUBLIC FitResult fit(Array<double> x, Array<double> y, const FitOptions& options = {});
+
+/// Factors `count` matrices of m x n, which lie one below the other in `a`. With k = min(m, n),
+/// each gets a `q` of m x k and an `r` of k x n, whose diagonal is not negative. `threads` of 0
+/// takes all cores that the process may use.
+MLPTRAIN_PUBLIC void qr(Array<double> a, std::size_t count, double* q, double* r,
+                        std::size_t threads = 0);
+MLPTRAIN_PUBLIC void qr(Array<float> a, std::size_t count, float* q, float* r,
+                        std::size_t threads = 0);
+
+/// The top `rank` singular triplets of an m x n matrix: `u` of m x rank, `s`, and `vt` of rank x n.
+MLPTRAIN_PUBLIC void svd(Array<double> a, std::size_t rank, double* u, double* s, double* vt,
+                         std::size_t threads = 0);
+MLPTRAIN_PUBLIC void svd(Array<float> a, std::size_t rank, float* u, float* s, float* vt,
+                         std::size_t threads = 0);
+
+}  // namespace mlptrain

@@ -1,0 +1,178 @@
+#include <fmt/format.h>
+#include <cmath>
+#include "api/host.hpp"
+#include "api/net.hpp"
+#include "base/text.hpp"
+#include "formats/memory_arrays.hpp"
+#include "formats/model_file.hpp"
+#include "job/job.hpp"
+#include "parallel/agreement.hpp"
+#include "parallel/launch.hpp"
+
+namespace mlptrain {
+namespace {
+
+// Keeps the warnings, and tells the caller's function of the rest.
+class Caller final : public Observer {
+ public:
+  explicit Caller(const FitOptions& options) : callback_(options.progress) {}
+
+  bool wants_stop() override { return stops_; }
+  void expect_silence(double) override {}
+  void note(const std::string&) override {}
+  void warn(const std::string& text) override { warnings_.push_back(text); }
+  void open(const Opening& opening) override { track(opening.steps); }
+  void track(Range steps) override { steps_ = steps.end; }
+  void report(const Progress&, const std::optional<Score>& validation) override {
+    validation_loss_ = validation ? validation->metrics[0].value : NAN;
+  }
+
+  // What the function throws must wait until all ranks have stopped.
+  void show(const Progress& progress) override {
+    try {
+      stops_ = stops_ || (callback_ && !callback_({progress.step, steps_, progress.learning_rate,
+                                                   progress.train_loss, validation_loss_}));
+    } catch (...) {
+      thrown_ = std::current_exception();
+      stops_ = true;
+    }
+  }
+
+  void rethrow() const {
+    if (thrown_) {
+      std::rethrow_exception(thrown_);
+    }
+  }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  const std::function<bool(const FitProgress&)>& callback_;
+  std::vector<std::string> warnings_;
+  std::exception_ptr thrown_;
+  size_t steps_ = 0;
+  double validation_loss_ = NAN;
+  bool stops_ = false;
+};
+
+void check_arrays(const Communicator& ranks, Array<double> x, Array<double> y) {
+  std::array widths{x.columns, y.columns};
+  ranks.broadcast(widths);
+  together(ranks, [&] {
+    if (x.rows != y.rows) {
+      throw InputError("fit",
+                       fmt::format("x has {}, but y has {}", count_of(x.rows, "row"), y.rows),
+                       "Give one sample to a row.");
+    }
+    if (x.columns == 0 || y.columns == 0 ||
+        (x.rows > 0 && (x.values == nullptr || y.values == nullptr))) {
+      throw InputError("fit", "x or y has no columns or no values",
+                       "Give both. A rank may have no rows.");
+    }
+    if (widths != std::array{x.columns, y.columns}) {
+      throw InputError("fit",
+                       fmt::format("x and y have {} and {} columns here, but {} and {} on rank 0",
+                                   x.columns, y.columns, widths[0], widths[1]),
+                       "Give every rank the same columns.");
+    }
+  });
+}
+
+// The rows of all ranks, as the root has them. A rank alone lends its own.
+class Gathered {
+ public:
+  Gathered(const Communicator& ranks, Array<double> own) : all_(own) {
+    if (ranks.size() == 1) {
+      return;
+    }
+    const std::vector<std::string> counts = ranks.gather_all(to_packet(own.rows * own.columns));
+    std::vector<size_t> ends;
+    for (const std::string& count : counts) {
+      ends.push_back((ends.empty() ? 0 : ends.back()) + from_packet<size_t>(count));
+    }
+    on_root(ranks, [&] { values_.resize(ends.back()); });
+    const std::span mine(own.values, own.rows * own.columns);
+    if (!ranks.is_root()) {
+      ranks.send_bytes(std::as_bytes(mine), 0);
+      return;
+    }
+    std::copy(mine.begin(), mine.end(), values_.begin());
+    for (size_t rank = 1; rank < ranks.size(); ++rank) {
+      ranks.receive_bytes(
+          std::as_writable_bytes(std::span(values_).first(ends[rank]).subspan(ends[rank - 1])),
+          rank);
+    }
+    all_ = {values_.data(), values_.size() / own.columns, own.columns};
+  }
+
+  // It must outlive what this opens.
+  [[nodiscard]] OpenSource opener(const char* name) const {
+    return [this, name] {
+      const Contents contents{{std::shared_ptr<void>(), reinterpret_cast<const char*>(all_.values)},
+                              element_type('f', 8).value()};
+      return open_memory_arrays(
+          name, "an array in memory",
+          {{{name, {all_.rows, all_.columns}}, [contents] { return contents; }}},
+          {.samples = Samples::rows});
+    };
+  }
+
+ private:
+  std::vector<double> values_;
+  Array<double> all_;
+};
+
+// Rank 0's options count.
+Request request_for(const Communicator& ranks, const FitOptions& options) {
+  std::string text = options.config;
+  Request request{.output = options.folder};
+  ranks.broadcast(text);
+  ranks.broadcast(request.output);
+  request.keeps_files = !request.output.empty();
+  together(ranks, [&] {
+    for (const config::Entry& entry : config::parse_document(text, "config")) {
+      if (entry.key == "data.file" || entry.key == "data.targets_file" ||
+          entry.key == "data.builtin") {
+        throw InputError(fmt::format("config:{}", entry.line),
+                         entry.key + " is set, but the data are the arrays x and y",
+                         "Remove this key.");
+      }
+    }
+    request.config = parse_config(text, "config", {"data.builtin=borehole"});
+    if (request.config.is_job() && !request.keeps_files) {
+      throw InputError("config", "a sweep or an ensemble keeps its members in a folder",
+                       "Give one in the options.");
+    }
+  });
+  request.config.data.builtin = Builtin::none;
+  request.config.data.rows = 0;
+  return request;
+}
+
+}  // namespace
+
+FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
+  const DefaultArithmetic arithmetic;
+  const Communicator ranks =
+      options.communicator != nullptr ? join_host(options.communicator) : Communicator();
+  check_arrays(ranks, x, y);
+  Request request = request_for(ranks, options);
+  const Gathered inputs(ranks, x);
+  const Gathered targets(ranks, y);
+  request.config.data.in_memory = {inputs.opener("x"), targets.opener("y")};
+
+  Caller caller(options);
+  Result result = train(ranks, request, caller);
+  Model model;
+  std::string summary;
+  on_root(ranks, [&] {
+    const auto turn = take_turn_at_files();
+    model = result.kept_model ? std::move(*result.kept_model) : read_model_file(result.model).model;
+    summary = encode_summary(result.summary, caller.warnings());
+  });
+  ranks.broadcast(model);
+  ranks.broadcast(summary);
+  caller.rethrow();
+  return {net_of(std::move(model)), result.summary.status == Status::stopped, summary};
+}
+
+}  // namespace mlptrain

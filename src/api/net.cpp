@@ -1,0 +1,104 @@
+#include "api/net.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include "api/host.hpp"
+#include "api/shelf.hpp"
+#include "base/denormals.hpp"
+#include "data/classes.hpp"
+#include "formats/model_file.hpp"
+#include "formats/output_file.hpp"
+#include "model/jacobian.hpp"
+#include "model/predictor.hpp"
+#include "model/row_predictor.hpp"
+
+namespace mlptrain {
+namespace {
+
+// Below this, the rows would fill too little of a panel.
+constexpr size_t fewest_rows_for_panels = 8;
+constexpr size_t rows_at_once = 256;
+
+}  // namespace
+
+struct __attribute__((visibility("hidden"))) Net::Contents {
+  explicit Contents(Model trained) : model(std::move(trained)) {}
+
+  Model model;
+  std::vector<std::string> inputs = column_names(model.schema.inputs);
+  std::vector<std::string> outputs =
+      model.is_classifier() ? model.schema.classes : column_names(model.schema.targets);
+  mutable Shelf<RowPredictor> for_rows;
+  mutable Shelf<Predictor> for_panels;
+};
+
+Net net_of(Model model) {
+  return Net(std::make_shared<const Net::Contents>(std::move(model)));
+}
+
+Net::Net(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
+
+Net Net::load(const std::string& path) {
+  const DefaultArithmetic arithmetic;
+  const auto turn = take_turn_at_files();
+  return net_of(read_model_file(path).model);
+}
+
+void Net::save(const std::string& path) const {
+  const DefaultArithmetic arithmetic;
+  const auto turn = take_turn_at_files();
+  write_atomically(path, encode_model(contents_->model));
+}
+
+const std::vector<std::string>& Net::input_names() const {
+  return contents_->inputs;
+}
+
+const std::vector<std::string>& Net::output_names() const {
+  return contents_->outputs;
+}
+
+double Net::category(size_t input, const std::string& word) const {
+  size_t column = 0;
+  for (const Variable& variable : contents_->model.schema.inputs) {
+    if (std::exchange(column, column + variable.width) == input) {
+      const std::optional<size_t> index = Classes(variable.categories).index_of(word);
+      return index ? static_cast<double>(*index) : -1;
+    }
+  }
+  return -1;
+}
+
+void Net::predict(const double* x, size_t rows, double* y) const {
+  const FlushDenormals mode;
+  const Model& model = contents_->model;
+  const size_t inputs = contents_->inputs.size();
+  const size_t outputs = contents_->outputs.size();
+  const auto one_by_one = [&](RowPredictor& predictor) {
+    for (size_t row = 0; row < rows; ++row) {
+      predictor(x + row * inputs, y + row * outputs);
+    }
+  };
+  const auto in_panels = [&](Predictor& predictor) {
+    for (size_t first = 0; first < rows; first += rows_at_once) {
+      const Block block{const_cast<double*>(x) + first * inputs,
+                        std::min(rows_at_once, rows - first), inputs};
+      const float* results = predictor(block).outputs;
+      for (size_t row = 0; row < block.rows; ++row) {
+        to_user_units(model, {results + row * outputs, outputs}, y + (first + row) * outputs);
+      }
+    }
+  };
+  if (rows < fewest_rows_for_panels) {
+    contents_->for_rows.lend(one_by_one, model);
+  } else {
+    contents_->for_panels.lend(in_panels, model, 1);
+  }
+}
+
+void Net::jacobian(const double* x, size_t rows, double* y, double* jacobian) const {
+  const FlushDenormals mode;
+  differentiate_model(contents_->model, x, rows, y, jacobian);
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/buffer.hpp"
+#include "kernels/simd/row.hpp"
+#include "model/encoder.hpp"
+
+namespace mlptrain {
+
+/// Runs a model on one row at a time, as a solver's inner loop does. The kernels of training would
+/// leave all but one of their lanes empty.
+class RowPredictor {
+ public:
+  /// The model must outlive this object.
+  explicit RowPredictor(const Model& model);
+
+  /// Writes the targets in the user's units, or the probabilities. It allocates nothing.
+  void operator()(const double* raw, double* outputs);
+
+ private:
+  const Model& model_;
+  Encoder encoder_;
+  Buffer matrices_;
+  std::vector<simd::RowLayer> layers_;  // of one member after another
+  size_t stride_;
+  Buffer values_;  // the inputs, and two rows that layers take turns in
+  std::vector<double> member_outputs_;
+};
+
+/// Turns one network's outputs into the user's units, or into probabilities.
+void to_user_units(const Model& model, std::span<const float> outputs, double* values);
+
+}  // namespace mlptrain

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs a build, moves it, and uses the program and the library from an empty folder.
+set -euo pipefail
+build=$1
+export CC=$2
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+cmake --install "$build" --prefix first >/dev/null
+mv first prefix
+shared=$scratch/prefix/share/mlptrain
+prefix/bin/mlptrain "$shared/configs/net5.toml" --set train.steps=200 --quiet
+test -s runs/net5/latest/report.html
+
+expected='value 1.2, slopes 0.9 and 0.8' # of sin(a) * b, where sin(a) is 0.8 and b is 1.5
+cmake -S "$shared/examples/c" -B outside "-DCMAKE_PREFIX_PATH=$scratch/prefix" >/dev/null
+cmake --build outside >/dev/null
+diff <(outside/fit) - <<<"$expected"
+
+read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$(find "$scratch/prefix" -name mlptrain.pc)") pkg-config --cflags --libs mlptrain)
+"$CC" -std=c99 -Wall -Wextra -Wpedantic -Werror "$shared/examples/c/fit.c" "${flags[@]}" -lm -o fit
+diff <(./fit) - <<<"$expected"
