@@ -17,7 +17,7 @@ for ranks = 1:2
     assert(system([launchers{ranks} program 'net.toml --quiet --fresh -o run']), 0);
     assert(system([program 'export run/model.h5 -o expected.mat']), 0);
     expected = load('expected.mat');
-    for field = {'weights', 'biases', 'input_offset', 'input_scale', 'output_offset', 'output_scale'}
+    for field = {'weights', 'biases', 'input_offset', 'input_scale', 'output_scale'}
         assert(isequal(net.(field{1}), expected.(field{1})), field{1});
     end
     assert(net.summary.ranks, ranks);

@@ -1,5 +1,5 @@
 function [samples, are_labels] = checked_samples(X, Y)
-% The variables for a MAT file: Y, and either X or, of a cell array, each column as X1, X2 and so on.
+% The variables for a MAT file: Y, and either X or a cell array's columns as X1, X2 and so on.
 if isempty(X) || ~(is_real_matrix(X) || (iscell(X) && ismatrix(X)))
     error('mlptrain:input', 'X is a %s array of size %s. Give a real matrix, one sample a row.', ...
         class(X), mat2str(size(X)));
