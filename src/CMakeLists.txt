@@ -1,7 +1,5 @@
 # From the bottom up: a module can use only those before it.
 foreach(module base parallel kernels linalg data model train formats config doctor export report run
                job api cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt)
-    add_subdirectory(${module})
-  endif()
+  add_subdirectory(${module})
 endforeach()

@@ -16,11 +16,23 @@ function(mlptrain_test_program name)
   target_compile_options(${name} PRIVATE -O0)  # They compile far sooner, and the work is elsewhere.
 endfunction()
 
+# tools/test has four slots. A test of one process takes two. One of several ranks takes three, because
+# ranks that spin crawl when they share cores. One that mostly waits takes one, and runs beside either.
+function(mlptrain_discover_tests name slots filter)
+  gtest_discover_tests(${name} TEST_FILTER ${filter} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 900 PROCESSORS ${slots})
+endfunction()
+
 function(mlptrain_test_suite name)
   mlptrain_test_program(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 900)
+  if(name MATCHES "end_to_end|doctor|api")
+    set(waiting *WithoutFlock*:*AFrozenOne*)
+    mlptrain_discover_tests(${name} 3 -${waiting})
+    mlptrain_discover_tests(${name} 1 ${waiting})
+  else()
+    mlptrain_discover_tests(${name} 2 *)
+  endif()
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS
@@ -42,7 +54,7 @@ target_compile_options(faults PRIVATE -fno-sanitize=all -Wno-shadow)  # flock is
 
 add_test(NAME Examples.TheJobScriptsRunAndRequeueUnderSlurm
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/slurm_test.sh $<TARGET_FILE:mlptrain>)
-set_tests_properties(Examples.TheJobScriptsRunAndRequeueUnderSlurm PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(Examples.TheJobScriptsRunAndRequeueUnderSlurm PROPERTIES SKIP_RETURN_CODE 77 COST 1000)
 
 # It replaces malloc, as a sanitizer also does.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
@@ -51,7 +63,5 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 foreach(suite linalg doctor export report matlab api)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
-    add_subdirectory(${suite})
-  endif()
+  add_subdirectory(${suite})
 endforeach()

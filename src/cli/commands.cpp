@@ -25,22 +25,12 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   commands.push_back(make_evaluate_command());
   commands.push_back(make_inspect_command());
   commands.push_back(make_convert_command());
-#if __has_include("cli/export.cpp")
   commands.push_back(make_export_command());
-#endif
-#if __has_include("cli/report.cpp")
   commands.push_back(make_report_command());
-#endif
   commands.push_back(make_plan_command());
-#if __has_include("cli/doctor.cpp")
   commands.push_back(make_doctor_command());
-#endif
-#if __has_include("cli/qr.cpp")
   commands.push_back(make_qr_command());
-#endif
-#if __has_include("cli/svd.cpp")
   commands.push_back(make_svd_command());
-#endif
   commands.push_back(make_keys_command());
   return commands;
 }

@@ -13,7 +13,7 @@
 int main(int argc, char** argv) {
   using namespace mlptrain;
   std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails like any other.
-  skip_hdf5_cleanup_at_exit();
+  set_up_hdf5_for_program();
   const Launch launch;
   const Communicator& world = launch.world();
   try {

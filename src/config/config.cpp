@@ -55,6 +55,11 @@ std::string advice_for_unknown(const std::string& name, const std::vector<Key>& 
   if (hint.empty() && !same_word.empty()) {
     hint = fmt::format("Did you mean {}? ", quote(same_word.front()));
   }
+  for (size_t i = 0; hint.empty() && i < names.size(); ++i) {  // Its section may be missing too.
+    if (!suggestion(last_word(name), std::array{last_word(names[i])}).empty()) {
+      hint = fmt::format("Did you mean {}? ", quote(names[i]));
+    }
+  }
   return hint + "`mlptrain keys` lists them all.";
 }
 

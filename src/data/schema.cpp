@@ -5,6 +5,7 @@
 #include <set>
 
 #include <algorithm>
+#include <utility>
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/field_index.hpp"

@@ -119,7 +119,8 @@ class Loop {
 
     stretch_ = static_cast<size_t>(verdict[next_length]);
     counters_.step = end;
-    counters_.seconds += watch.seconds();
+    time_.steps += watch.seconds();
+    counters_.seconds = earlier_seconds_ + time_.steps;
     counters_.loss_sum += verdict[loss_sum];
     if (first == 0) {
       counters_.first_loss = counters_.loss_sum / rows_in({0, end});
@@ -143,8 +144,12 @@ class Loop {
   }
 
   Outcome failed(Ending ending) {
-    return {ending, counters_, progress(), std::nullopt,
-            ending == Ending::not_finite ? find_culprit() : ""};
+    return {ending,
+            counters_,
+            progress(),
+            std::nullopt,
+            ending == Ending::not_finite ? find_culprit() : "",
+            time_};
   }
 
   // NaN reaches every rank in one step, so the first loss that shows it tells where it came from.
@@ -203,7 +208,6 @@ class Loop {
       validation_.reset();
       result_step = counters_.best_step;
     }
-    time_.steps = counters_.seconds - earlier_seconds_;
     return {ending, counters_, progress(), validation(), "", time_, result_step};
   }
 
@@ -264,8 +268,7 @@ class Loop {
             .seconds = counters_.seconds,
             .learning_rate = trainer_.optimizer().rate(step - 1),
             .train_loss = rows > 0 ? counters_.loss_sum / rows : counters_.reported_loss,
-            .waiting =
-                trainer_.waiting_seconds() / std::max(1e-9, counters_.seconds - earlier_seconds_)};
+            .waiting = trainer_.waiting_seconds() / std::max(1e-9, time_.steps)};
   }
 
   Trainer& trainer_;

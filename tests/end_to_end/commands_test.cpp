@@ -124,7 +124,7 @@ TEST_F(Commands, HelpHasExamplesAndTheVersionNamesTheLibraries) {
                 AllOf(HasSubstr("Examples:"), HasSubstr("mlptrain " + command)));
   }
   EXPECT_THAT(lines_of(succeed({"--version"}, 2).out),
-              ElementsAre(HasSubstr("mlptrain 0."), HasSubstr("oneDNN")));
+              ElementsAre(HasSubstr("mlptrain 1."), HasSubstr("oneDNN")));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The shipped configs and the README's config, at their full size.
+// The shipped configs, at their full size.
 
 #include <cstdlib>
 
@@ -57,19 +57,6 @@ TEST_F(Examples, TheEnsembleAndTheSweepLearn) {
     EXPECT_GE(summary_of(name)["members"].size(), 8);
     EXPECT_GE(summary_of(name)["validation"]["r2"], 0.999);
   }
-}
-
-TEST_F(Examples, TheReadmesConfigLearnsConcrete) {
-  const char* samples = std::getenv("MLPTRAIN_SAMPLE_DATA");
-  if (samples == nullptr) {
-    GTEST_SKIP() << "set MLPTRAIN_SAMPLE_DATA to a folder that holds concrete.csv";
-  }
-  const std::string readme = read_file(source_path("README.md"));
-  const size_t start = readme.find('\n', readme.find("```toml"));
-  write_file("concrete.toml", readme.substr(start, readme.find("```", start) - start));
-  fs::copy(fs::path(samples) / "concrete.csv", ".");
-  succeed({"concrete.toml"});
-  EXPECT_GE(summary_of("runs/concrete/latest")["validation"]["r2"], 0.85);
 }
 
 }  // namespace

@@ -9,8 +9,9 @@ namespace {
 class ManyRanks : public InScratchFolder {
  protected:
   static Words net5(const std::string& folder, Words settings) {
-    settings.insert(settings.begin(),
-                    {"train.steps=50", "train.min_rows_per_rank=0", "data.rows=1003"});
+    // A smooth activation, because on some CPUs a ReLU of this run falls either way.
+    settings.insert(settings.begin(), {"model.activation=tanh", "train.steps=50",
+                                       "train.min_rows_per_rank=0", "data.rows=1003"});
     return training(source_path("configs/net5.toml"), folder, settings);
   }
 };

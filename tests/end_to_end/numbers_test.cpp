@@ -50,7 +50,9 @@ TEST_F(Numbers, AClassifierMatchesPyTorch) {
 
 void expect_ranks_to_agree(const Words& settings) {
   const auto run = [&](size_t ranks) {
-    Words all{"train.steps=50", "train.min_rows_per_rank=0", "data.rows=1003"};
+    // On some CPUs a ReLU of this run is within rounding of zero, and falls either way.
+    Words all{"model.activation=tanh", "train.steps=50", "train.min_rows_per_rank=0",
+              "data.rows=1003"};
     all.insert(all.end(), settings.begin(), settings.end());
     std::string folder = std::to_string(ranks);
     succeed(training(source_path("configs/net5.toml"), folder, all), ranks);

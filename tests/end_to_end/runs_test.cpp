@@ -69,8 +69,9 @@ TEST_F(Runs, AreNumberedResumedOrStartedAnew) {
   EXPECT_EQ(mlptrain({"c.toml", "--set", one_step}).code, 75);
   succeed({"train", "c.toml"});
   EXPECT_THAT(names_in("runs/c"), ElementsAre("001", "latest"));
-  EXPECT_THAT(names_in("runs/c/001"), ElementsAre("checkpoints", "config.toml", "metrics.csv",
-                                                  "model.h5", "run.json", "summary.json"));
+  EXPECT_THAT(names_in("runs/c/001"),
+              ElementsAre("checkpoints", "config.toml", "diagnostics.json", "metrics.csv",
+                          "model.h5", "report.html", "run.json", "summary.json"));
   EXPECT_THAT(succeed({"c.toml"}).err, HasSubstr("runs/c/001 has finished"));
   EXPECT_THAT(mlptrain({"c.toml", "--set", "seed=2", "--set", one_step}).err,
               HasSubstr("seed was 1 and is 2"));

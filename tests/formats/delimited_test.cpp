@@ -119,6 +119,11 @@ TEST_F(Csv, AKeySettlesWhatTheFileDoesNot) {
   EXPECT_THAT(read("1.5-100 2\n3 4\n", {}), ElementsAre(1.5e-100, 2, 3, 4));
 }
 
+TEST_F(Csv, ASemicolonInsideCellsIsOnlyALetter) {
+  write_file("t.csv", "a,tags;notes,y\n1,red;big,2\n3,blue;small,4\n");
+  EXPECT_THAT(load("t.csv", {"a"}).values, ElementsAre(1, 2, 3, 4));
+}
+
 TEST_F(Csv, FindsTheHeaderThoughMostRowsEndInAGap) {
   write_file("t.csv", "a,b,note\n1,2,x\n3,4,\n5,6,\n7,8,\n");
   EXPECT_THAT(load("t.csv", {"a"}, {"b"}).values, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));

@@ -38,8 +38,8 @@ Process::Process(const Words& arguments, std::size_t ranks, const std::string& p
   err_ = stem.string() + ".err";
 
   Words words{"env"};
+  words.insert(words.end(), launcher_settings.begin(), launcher_settings.end());
   if (ranks > 1) {
-    words.insert(words.end(), launcher_settings.begin(), launcher_settings.end());
     words.insert(words.end(), {MPIEXEC, "-n", std::to_string(ranks)});
   }
   words.emplace_back(program.empty() ? PROGRAM : program);
@@ -90,6 +90,10 @@ Exit Process::wait() {
   wait4(std::exchange(id_, 0), &status, 0, &usage);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out_),
           read_file(err_), static_cast<double>(usage.ru_maxrss) * 1024};
+}
+
+fs::path launcher_path() {
+  return MPIEXEC;
 }
 
 fs::path program_path() {

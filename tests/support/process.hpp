@@ -40,6 +40,7 @@ class Process {
 };
 
 fs::path program_path();
+fs::path launcher_path();
 Exit mlptrain(const Words& arguments, std::size_t ranks = 1);
 /// Throws with the program's messages unless it exits with 0.
 Exit succeed(const Words& arguments, std::size_t ranks = 1);

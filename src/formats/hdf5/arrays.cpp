@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 #include "base/text.hpp"
 #include "data/grid.hpp"
@@ -88,8 +89,9 @@ bool is_netcdf4(const std::filesystem::path& path) {
          std::any_of(arrays.begin(), arrays.end(), has_dimension_id);
 }
 
-void skip_hdf5_cleanup_at_exit() {
+void set_up_hdf5_for_program() {
   H5dont_atexit();
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);
 }
 
 std::string hdf5_version() {

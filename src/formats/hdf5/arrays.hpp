@@ -14,8 +14,10 @@ bool is_netcdf4(const std::filesystem::path& path);
 std::unique_ptr<Source> open_hdf5_arrays(const std::filesystem::path& path,
                                          const ReadOptions& options);
 
-/// For a program, before any other use. After a failure, the library's clean-up can crash or print.
-void skip_hdf5_cleanup_at_exit();
+/// Before any other use. It turns off the library's clean-up at exit, which can crash or print
+/// after a failure, and its file locks also under matio and NetCDF, because they fail on many
+/// cluster disks.
+void set_up_hdf5_for_program();
 
 /// Such as "HDF5 1.10.8".
 std::string hdf5_version();

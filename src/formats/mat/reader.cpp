@@ -138,6 +138,7 @@ class MatReader {
   explicit MatReader(const std::filesystem::path& path)
       : name_(shown(path)),
         size_(std::filesystem::file_size(path)),
+        path_(path),
         file_(own(Mat_Open(path.c_str(), MAT_ACC_RDONLY))) {
     if (!file_ ||
         (Mat_GetVersion(file_.get()) == MAT_FT_MAT5 && !elements_fill_the_file(path, size_))) {
@@ -155,6 +156,13 @@ class MatReader {
 
   std::unique_ptr<Source> open(const ReadOptions& options) && {
     const auto is_text = [](const MemoryArray& array) { return !array.stored.texts.empty(); };
+    if (!unknown_.empty() && std::all_of(arrays_.begin(), arrays_.end(), is_text)) {
+      file_.reset();  // HDF5 will not have it open in two ways.
+      const auto file = std::make_shared<hdf5::Reader>(path_);
+      for (const std::string& name : unknown_) {
+        add_from_hdf5(file, name);
+      }
+    }
     if (has_objects_ && std::all_of(arrays_.begin(), arrays_.end(), is_text)) {
       throw InputError(name_, "it holds a table or another object, which only MATLAB can read",
                        "In MATLAB, run writetable(T, 'data.csv').");
@@ -190,11 +198,11 @@ class MatReader {
     if (holds_numbers(*info)) {
       add_numbers(*info, info->name, read);
     } else if (info->class_type == MAT_C_EMPTY && Mat_GetVersion(file_.get()) == MAT_FT_MAT73) {
-      add_from_hdf5(info->name);
+      unknown_.emplace_back(info->name);
     } else if (info->class_type >= MAT_C_CELL && info->class_type <= MAT_C_CHAR &&
                info->class_type != MAT_C_OBJECT) {
       // From a file of its own, because reading values loses the place in the list of variables.
-      const MatFile again = own(Mat_Open(Mat_GetFilename(file_.get()), MAT_ACC_RDONLY));
+      const MatFile again = own(Mat_Open(path_.c_str(), MAT_ACC_RDONLY));
       if (const MatVariable whole = again ? own(Mat_VarRead(again.get(), info->name)) : nullptr) {
         add_parts(whole, info->name);
       }
@@ -202,8 +210,7 @@ class MatReader {
   }
 
   // matio loses the last letter of a class's name as Python's libraries write it.
-  void add_from_hdf5(const std::string& name) {
-    const auto file = std::make_shared<hdf5::Reader>(Mat_GetFilename(file_.get()));
+  void add_from_hdf5(const std::shared_ptr<hdf5::Reader>& file, const std::string& name) {
     const std::string type = file->text_attribute_of(name, "MATLAB_class");
     if (type != "double" && type != "single" && type != "logical" && !type.starts_with("int") &&
         !type.starts_with("uint")) {
@@ -253,7 +260,10 @@ class MatReader {
   hdf5::Silence silence_;
   std::string name_;
   size_t size_;
+  std::filesystem::path path_;
   MatFile file_;
+  std::vector<std::string>
+      unknown_;  // the variables of a MAT 7.3 file whose class matio does not know
   std::vector<MemoryArray> arrays_;
   bool has_objects_ = false;
 };

@@ -40,13 +40,21 @@ std::vector<Row> split_rows(std::span<const Record> records, char delimiter) {
 // The first that cuts most of the later rows: the early ones may be titles. A comma comes after
 // the tab and the semicolon because, beside either, it is a decimal mark.
 char choose_delimiter(std::span<const Record> records) {
+  const auto finds_numbers = [](std::span<const Row> rows) {
+    return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.numbers > 0; });
+  };
+  const bool comma_finds_numbers = finds_numbers(split_rows(records, ','));
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
     const std::vector<Row> rows = split_rows(records, delimiter);
     const std::span later = std::span(rows).subspan(rows.size() / 2);
     const size_t cut = std::count_if(later.begin(), later.end(), [&](const Row& row) {
       return row.cells.size() > 1 && (delimiter != ' ' || row.numbers > 0);
     });
-    if (2 * cut >= std::max<size_t>(1, later.size())) {
+    // Between cells that commas separate, it is only a letter.
+    const bool is_letter =
+        comma_finds_numbers && !finds_numbers(later) &&
+        records.back().text.find_first_not_of("0123456789.,;\t -") != std::string::npos;
+    if (2 * cut >= std::max<size_t>(1, later.size()) && !is_letter) {
       return delimiter;
     }
   }
@@ -114,8 +122,7 @@ bool is_header(const Row& row, const Row* below) {
   }
   for (size_t i = 0; i < std::min(row.cells.size(), below->cells.size()); ++i) {
     const std::string& cell = row.cells[i];
-    if (!is_missing(cell) && !looks_like_number(cell) &&
-        looks_like_number(below->cells[i])) {
+    if (!is_missing(cell) && !looks_like_number(cell) && looks_like_number(below->cells[i])) {
       return true;
     }
   }
