@@ -3,6 +3,7 @@
 set -euo pipefail
 build=$1
 export CC=$2
+command -v ninja >/dev/null && export CMAKE_GENERATOR=Ninja
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
