@@ -19,7 +19,7 @@ struct BasisSizes {
   BasisSizes(size_t count, size_t block_size)
       : block(block_size),
         kept(round_up(count + count / 4, block) + block),
-        full(kept + std::max(round_up(kept, block), 4 * block)) {}
+        full(kept + round_up(std::max<size_t>({kept, 4 * block, 32}), block)) {}
 
   // New directions must be easy to find.
   [[nodiscard]] bool fits(const Operand& a) const { return 2 * (full + block) <= a.columns(); }
@@ -28,13 +28,16 @@ struct BasisSizes {
   [[nodiscard]] double cost_of_cycle(const Operand& a) const {
     const auto lengths = static_cast<double>(a.place().all_rows + a.columns());
     const auto size = static_cast<double>(full);
-    return static_cast<double>(full - kept) * (2 * a.cost_per_vector() + 16 * lengths * size) +
+    return static_cast<double>(full - kept) * (2 * a.cost_per_vector() + 12 * lengths * size) +
            40 * size * size * size;
   }
 };
 
-// Two cache lines of doubles for each entry of a sparse matrix. Wider blocks need more products.
-constexpr size_t usual_block = 16;
+// Narrow blocks converge in fewer products, but a dense matrix must be read anew for each.
+size_t usual_block(const Operand& a) {
+  const auto entries = static_cast<double>(a.place().all_rows * a.columns());
+  return a.cost_per_vector() < entries ? 4 : 16;
+}
 
 // Orthonormal U and V and a small B, with A V = U B. The triplets of B approach the top ones of A.
 class Bidiagonalisation {
@@ -105,27 +108,45 @@ class Bidiagonalisation {
       block.data[i] += level * noise.data[i];
     }
 
-    // Gram-Schmidt must be done twice to leave the directions orthogonal to rounding.
-    const View<double> old = basis.column_range({0, size_});
+    // Most of the block lies along the last one, so a pass over that alone is followed by passes
+    // over the whole basis, until one has had little to remove.
     const Range added{size_, size_ + block.columns};
-    const Matrix<double> once(block.rows, block.columns);
-    const Matrix<double> first = orthonormalise(block, old, once, workers);
-    const Matrix<double> second = orthonormalise(once, old, basis.column_range(added), workers);
-    Matrix<double> both = product(second, first.row_range(added));
-    for (size_t i = 0; i < size_ * block.columns; ++i) {
-      both.data[i] += first.data[i];
+    const View<double> fresh = basis.column_range(added);
+    Matrix<double> c(added.end, block.columns);
+    const Range last{size_ - std::min(size_, block.columns), size_};
+    copy(orthonormalise(block, basis.column_range(last), fresh, workers),
+         c.row_range({last.begin, c.rows}));
+    bool is_clean = false;
+    for (int pass = 0; pass < 3 && !is_clean; ++pass) {
+      copy(fresh, block);
+      const Matrix<double> step =
+          orthonormalise(block, basis.column_range({0, size_}), fresh, workers);
+      const Matrix<double> so_far = copy_as<double>(c.row_range(added));
+      std::fill(c[added.begin], c[added.end], 0.0);
+      multiply(step, Take::plain, so_far, Take::plain, c, 1, 1);
+      is_clean = sum_of_squares(step.row_range({0, size_})) < 0.25;
+      workers.ranks.broadcast(is_clean);
     }
-    return both;
+    return c;
   }
 
   // Returns the C with block = [old, out] C.
   static Matrix<double> orthonormalise(View<double> block, Input<double> old, View<double> out,
                                        const Workers& workers) {
-    Matrix<double> c(old.columns + block.columns, block.columns);
-    const View<double> along = c.row_range({0, old.columns});
-    multiply(old, Take::transposed, block, Take::plain, along);
+    std::vector<Matrix<double>> parts;
+    for (size_t thread = 0; thread < workers.threads; ++thread) {
+      parts.emplace_back(old.columns + block.columns, block.columns);
+    }
+    in_shares(block.rows, workers.threads, [&](Range mine, size_t thread) {
+      multiply(old.row_range(mine), Take::transposed, block.row_range(mine), Take::plain,
+               parts[thread].row_range({0, old.columns}));
+    });
+    Matrix<double> c = sum_of(std::move(parts));
     workers.ranks.sum(c.values());
-    multiply(old, Take::plain, along, Take::plain, block, -1, 1);
+    in_shares(block.rows, workers.threads, [&](Range mine, size_t) {
+      multiply(old.row_range(mine), Take::plain, c.row_range({0, old.columns}), Take::plain,
+               block.row_range(mine), -1, 1);
+    });
     qr(block, out, c.row_range({old.columns, c.rows}), workers);
     return c;
   }
@@ -176,10 +197,10 @@ std::optional<Spectrum> iterate(const Operand& a, size_t count, BasisSizes sizes
 }
 
 // A block finds no more copies of a repeated value than it has vectors.
-bool may_lack_copies(const std::vector<double>& values) {
+bool may_lack_copies(const std::vector<double>& values, size_t block) {
   constexpr double same = 1 - 10 * lanczos_tolerance;
-  for (size_t i = 0; i + usual_block < values.size(); ++i) {
-    if (values[i + usual_block - 1] > same * values[i] && values.back() < same * values[i]) {
+  for (size_t i = 0; i + block < values.size(); ++i) {
+    if (values[i + block - 1] > same * values[i] && values.back() < same * values[i]) {
       return true;
     }
   }
@@ -189,13 +210,13 @@ bool may_lack_copies(const std::vector<double>& values) {
 }  // namespace
 
 double usual_cost_of_lanczos(const Operand& a, size_t count) {
-  const BasisSizes sizes(count, usual_block);
+  const BasisSizes sizes(count, usual_block(a));
   return sizes.fits(a) ? 4 * sizes.cost_of_cycle(a) : std::numeric_limits<double>::infinity();
 }
 
 std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget) {
-  std::optional<Spectrum> top = iterate(a, count, {count, usual_block}, budget);
-  if (top && may_lack_copies(top->values)) {
+  std::optional<Spectrum> top = iterate(a, count, {count, usual_block(a)}, budget);
+  if (top && may_lack_copies(top->values, usual_block(a))) {
     return iterate(a, count, {count, count}, budget);
   }
   return top;

@@ -13,7 +13,7 @@ class Matrix : public View<T> {
  public:
   Matrix() = default;
   Matrix(size_t height, size_t width)
-      : View<T>{nullptr, height, width}, memory_(height * width * (sizeof(T) / sizeof(float))) {
+      : View<T>{nullptr, height, width}, memory_(height * width * sizeof(T) / sizeof(float)) {
     this->data = reinterpret_cast<T*>(memory_.data());
   }
 
