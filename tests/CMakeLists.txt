@@ -13,7 +13,7 @@ function(mlptrain_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   mlptrain_compile_options(${name})
-  target_compile_options(${name} PRIVATE -O0)  # They compile far sooner, and the work is elsewhere.
+  target_compile_options(${name} PRIVATE -O0 -U_FORTIFY_SOURCE)  # They compile far sooner, and the work is elsewhere.
 endfunction()
 
 # tools/test has four slots. A test of one process takes two. One of several ranks takes three, because

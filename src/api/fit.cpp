@@ -109,10 +109,9 @@ class Gathered {
     return [this, name] {
       const Contents contents{{std::shared_ptr<void>(), reinterpret_cast<const char*>(all_.values)},
                               element_type('f', 8).value()};
-      return open_memory_arrays(
-          name, "an array in memory",
-          {{{name, {all_.rows, all_.columns}}, [contents] { return contents; }}},
-          {.samples = Samples::rows});
+      return open_memory_arrays(name, "an array in memory",
+                                {in_place({name, {all_.rows, all_.columns}}, contents)},
+                                {.samples = Samples::rows});
     };
   }
 

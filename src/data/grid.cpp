@@ -85,7 +85,7 @@ void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& op
   }
   if (std::all_of(fields_.begin(), fields_.end(),
                   [](const Field& field) { return field.is_text; })) {
-    throw InputError(name_, "it holds no array of real numbers",
+    throw InputError(name_, "it holds no array of real numbers, or only empty ones",
                      "Store the inputs and targets as numeric arrays.");
   }
   // Beside arrays with samples, a scalar is a setting and a list of another length a description.
@@ -191,7 +191,16 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
     return;
   }
   const bool is_too_wide = product_of(shape.subspan(1)) > most_columns;
-  const bool by_column = is_settled_ ? options.samples == Samples::columns : is_too_wide;
+  // Beside a matrix, a row and a column are both lists of one value for each sample.
+  const auto is_matrix = [](const Arranged& other) {
+    const std::vector<size_t>& sizes = other.stored.shape;
+    return std::count_if(sizes.begin(), sizes.end(), [](size_t size) { return size > 1; }) > 1;
+  };
+  const bool is_list = shape.size() == 2 && !is_matrix(arrays_[array]) &&
+                       std::any_of(arrays_.begin(), arrays_.end(), is_matrix);
+  const bool by_column = !is_settled_ ? is_too_wide
+                         : is_list    ? shape[0] == 1
+                                      : options.samples == Samples::columns;
   const size_t axis = by_column ? shape.size() - 1 : 0;
   take_samples_along(field, {axis}, {shape[axis]});
 }

@@ -46,6 +46,7 @@ class GridSource : public ArraySource {
   virtual void load(size_t array, const Box& box, double* values) = 0;
 
   [[nodiscard]] const StoredArray& stored(size_t array) const { return arrays_[array].stored; }
+  [[nodiscard]] size_t array_of(size_t field) const { return array_of_field_[field]; }
   /// The array of a field that is all of one, with its rows as they are stored.
   [[nodiscard]] std::optional<size_t> plain_array(size_t field) const;
   void set_columns(size_t field, size_t columns);

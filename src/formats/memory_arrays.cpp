@@ -1,6 +1,7 @@
 #include "formats/memory_arrays.hpp"
 
 #include <algorithm>
+#include <map>
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -32,13 +33,18 @@ class MemoryArrays final : public GridSource {
       fetchers_.push_back(std::move(array.fetch));
     }
     describe(std::move(descriptions), options);
+    by_column_ = options.samples == Samples::columns;
   }
 
   [[nodiscard]] std::string format() const override { return format_; }
 
   const SparseMatrix* sparse(size_t field) override {
-    const std::optional<size_t> array = plain_array(field);
-    return array ? contents(*array).sparse.get() : nullptr;
+    const SparseMatrix* stored =
+        fields_[field].is_text || has_header() ? nullptr : contents(array_of(field)).sparse.get();
+    if (stored == nullptr || plain_array(field)) {
+      return stored;
+    }
+    return by_column_ ? &turned_.try_emplace(field, stored->transposed()).first->second : nullptr;
   }
 
   bool stretch(size_t field, size_t width) override {
@@ -83,6 +89,8 @@ class MemoryArrays final : public GridSource {
 
   std::string format_;
   bool is_elastic_;
+  bool by_column_ = false;
+  std::map<size_t, SparseMatrix> turned_;
   std::vector<std::function<Contents()>> fetchers_;
   std::vector<Contents> contents_;
 };

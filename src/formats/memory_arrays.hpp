@@ -22,6 +22,11 @@ struct MemoryArray {
   std::function<Contents()> fetch;  ///< Called once, when its numbers are first needed.
 };
 
+/// An array whose numbers are there already.
+inline MemoryArray in_place(StoredArray stored, Contents contents) {
+  return {std::move(stored), [contents = std::move(contents)] { return contents; }};
+}
+
 /// For the formats that are read whole. With `is_elastic`, a sparse array takes any width.
 std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
                                            std::vector<MemoryArray> arrays,

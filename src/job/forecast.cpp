@@ -19,8 +19,7 @@ double bytes_per_node(const Config& config, const Plan& plan, const Shape& shape
   const auto rows =
       static_cast<double>(divide_up(outlook.batch_size * models_at_once, outlook.ranks));
   const double replicas = std::min(ranks, static_cast<double>(models_at_once));
-  // As in the check before a run: the root's copies, a replica with its moments, and the gradients.
-  const double floats = (10 + 3 * replicas + ranks) * static_cast<double>(shape.parameter_count()) +
+  const double floats = network_floats(shape, replicas, ranks, true) +
                         ranks * 3 * rows * static_cast<double>(shape.units());
   return data + floats * sizeof(float) + ranks * program_bytes;
 }

@@ -129,9 +129,7 @@ std::vector<std::vector<Member>> Ledger::hand_out(size_t groups) {
                              total_steps(states_) > 0
                                  ? fmt::format(", resuming with {} done", count_of(done, "member"))
                                  : ""));
-  for (const std::string& warning : dataset.warnings) {
-    observer_.warn(warning);
-  }
+  introduce(config_, plan_, dataset, observer_);
   if (const size_t batch = plan_.pins.batch_size; batch < ranks_ / groups) {
     observer_.warn(fmt::format(
         "a batch of {} leaves most of a group's {} ranks with none. {} would serve; more members "

@@ -4,8 +4,13 @@
 #include "config/config.hpp"
 #include "parallel/topology.hpp"
 #include "run/observer.hpp"
+#include "run/plan.hpp"
 
 namespace mlptrain {
+
+/// Before training: says what `like` has changed, what follows from that, and what was done to the
+/// data.
+void introduce(const Config& config, const Plan& plan, const Dataset& dataset, Observer& observer);
 
 /// Before training: warns of what makes this machine slow.
 void warn_of_machine(const Site& site, const Config& config, bool wants_more_cores,

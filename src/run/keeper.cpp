@@ -6,6 +6,7 @@
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "mlptrain/error.hpp"
+#include "run/advice.hpp"
 #include "run/first_model.hpp"
 
 namespace mlptrain {
@@ -77,13 +78,7 @@ void Keeper::begin(const Deployment& deployment, size_t step) {
                   deployment,
                   plan_.validation_rows,
                   {step, plan_.steps(config)}});
-  const char* label = "Like";
-  for (const std::string& line : explain_like(config, plan_)) {
-    observer_.note(fmt::format("{:<10}{}", std::exchange(label, ""), line));
-  }
-  for (const std::string& warning : dataset_.warnings) {
-    observer_.warn(warning);
-  }
+  introduce(config, plan_, dataset_, observer_);
 }
 
 std::optional<Score> Keeper::score(const std::optional<Tally>& tally) const {

@@ -1,10 +1,8 @@
 #include "run/plan.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <cmath>
 #include "base/text.hpp"
-#include "config/like.hpp"
 
 namespace mlptrain {
 namespace {
@@ -135,36 +133,6 @@ Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks) {
                                ? config.validation.every_steps
                                : default_report_interval(config, plan);
   return plan;
-}
-
-std::vector<std::string> explain_like(const Config& config, const Plan& plan) {
-  if (config.like == Like::none) {
-    return {};
-  }
-  const std::vector<std::string> changes = changes_by_like(config);
-  std::vector<std::string> lines{
-      fmt::format("{} {}", like_names.at(static_cast<size_t>(config.like)),
-                  changes.empty() ? "changes nothing that the config leaves open"
-                                  : fmt::format("sets {}", fmt::join(changes, ", ")))};
-  const size_t left_over = config.train.drop_last ? plan.training_rows % plan.pins.batch_size : 0;
-  if (left_over > 0) {
-    lines.push_back(
-        fmt::format("{} of {} {}.", with_commas(left_over), count_of(plan.training_rows, "row"),
-                    config.train.shuffle == Shuffle::epoch ? "are left out of each epoch"
-                                                           : "are never trained on"));
-  }
-  if (config.train.shuffle != Shuffle::epoch) {
-    lines.push_back(
-        fmt::format("Every epoch has the same batches{}.",
-                    config.train.shuffle == Shuffle::never ? ", in the order of the file" : ""));
-  }
-  if (config.data.scale == Scale::none) {
-    lines.emplace_back("Inputs and targets are not scaled, so the loss is in your units.");
-  }
-  if (config.optimizer.l2 > 0 && !config.optimizer.l2_per_row) {
-    lines.emplace_back("The penalty on the weights keeps the loss from falling very low.");
-  }
-  return lines;
 }
 
 Config resolve(Config config, const Plan& plan, const Schema& schema,

@@ -42,9 +42,6 @@ struct Plan {
 
 Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks);
 
-/// What `like` has changed, and what follows from that, one line each.
-std::vector<std::string> explain_like(const Config& config, const Plan& plan);
-
 /// The config with nothing left to a rule, so that running it repeats the run.
 Config resolve(Config config, const Plan& plan, const Schema& schema, const Deployment& deployment);
 

@@ -60,9 +60,8 @@ void check_memory(const Deployment& plan, const HostShare& host) {
       demand.tile_rows > 0
           ? std::bit_width(divide_up(rows_per_worker(demand, all_workers), demand.tile_rows))
           : 1);
-  const double copies = replicas * replica_copies + workers * gradients +
-                        (topology.world.is_root() ? root_copies : 0);
-  const double network = copies * static_cast<double>(demand.shape.parameter_count());
+  const double network =
+      network_floats(demand.shape, replicas, workers * gradients, topology.world.is_root());
   constexpr double prediction_rows = 256;
   const double units = workers * static_cast<double>(demand.shape.units());
   const double batch = 3 * rows * units;
@@ -118,6 +117,11 @@ bool fits_shared_memory(const Deployment& plan) {
 }
 
 }  // namespace
+
+double network_floats(const Shape& shape, double replicas, double gradients, bool has_root) {
+  return (replicas * replica_copies + gradients + (has_root ? root_copies : 0)) *
+         static_cast<double>(shape.parameter_count());
+}
 
 bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each) {
   return backend == BackendKind::fused && demand.tile_rows == 0 && workers > 1 &&

@@ -63,6 +63,9 @@ struct Deployment {
 /// Collective. Throws an agreed `InputError` if the work does not fit in memory.
 Deployment deploy(const Site& site, const EngineOptions& options, const Demand& demand);
 
+/// About what a host needs for all its copies of the parameters.
+double network_floats(const Shape& shape, double replicas, double gradients, bool has_root);
+
 /// Whether this many workers of a node would form a `Pool`.
 bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each);
 

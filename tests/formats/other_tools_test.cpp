@@ -46,6 +46,9 @@ TEST_F(OtherTools, EveryFormatGivesTheSameTable) {
       EXPECT_EQ(values_of(file, {setting}), expected) << file;
     }
   }
+  write_arrays("mixed.h5", {{"x", {2, 2}, {1, 2, 3, 4}}, {"y", {1, 2}, {5, 6}}});
+  EXPECT_THAT(values_of("mixed.h5", {"data.samples=rows"}), ElementsAre(1, 2, 5, 3, 4, 6));
+  EXPECT_THAT(values_of("mixed.h5"), ElementsAre(1, 3, 5, 2, 4, 6));
   EXPECT_THAT(dataset_of("words.npz", {"train.loss=cross_entropy"}).schema.classes,
               ElementsAre("ant", "bée", "cat"));
   EXPECT_THAT(input_error([] { values_of("wide.npy"); }),

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import chart, compare, factoring, scaling, studies
+from . import around_training, chart, compare, factoring, scaling, studies
 from .engine import BUILD, yardstick
 from .workloads import WORKLOADS
 
@@ -21,6 +21,8 @@ STUDIES = {
         studies.tiles,
         studies.sweep,
         studies.saving,
+        around_training.loading,
+        around_training.predicting,
         factoring.qr,
         factoring.svd,
         factoring.sparse,

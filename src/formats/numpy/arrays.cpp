@@ -48,8 +48,8 @@ class SparseParts {
     check_sparse(matrix, file_);
     const auto result =
         std::make_shared<const SparseMatrix>(by_column ? matrix.transposed() : std::move(matrix));
-    return {{"data", {shape[0], shape[1]}, find("data")->stored.is_float32},
-            [result] { return Contents{.sparse = result}; }};
+    return in_place({"data", {shape[0], shape[1]}, find("data")->stored.is_float32},
+                    {.sparse = result});
   }
 
  private:

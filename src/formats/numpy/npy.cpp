@@ -111,8 +111,7 @@ MemoryArray parse_npy(std::string name, std::string bytes, const std::string& pl
     stored.texts = npy_texts(values, static_cast<size_t>(count), size, *element);
     stored.shape = {stored.texts.size()};
   }
-  const Contents contents{{owner, values}, *element, header->is_column_major};
-  return {std::move(stored), [contents] { return contents; }};
+  return in_place(std::move(stored), {{owner, values}, *element, header->is_column_major});
 }
 
 std::string npy_header(size_t rows, size_t columns) {

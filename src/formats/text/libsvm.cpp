@@ -75,8 +75,7 @@ MemoryArray label_array(std::vector<std::string> labels) {
     }
     numbers.push_back(*value);
   }
-  return {std::move(stored),
-          [contents = contents_of_doubles(std::move(numbers))] { return contents; }};
+  return in_place(std::move(stored), contents_of_doubles(std::move(numbers)));
 }
 
 }  // namespace
@@ -115,8 +114,7 @@ std::unique_ptr<Source> open_libsvm(ByteStream stream) {
     matrix->columns = std::max<size_t>(matrix->columns, index + 1);
   }
   std::vector<MemoryArray> arrays;
-  arrays.push_back(
-      {{"x", {matrix->rows, matrix->columns}}, [matrix] { return Contents{.sparse = matrix}; }});
+  arrays.push_back(in_place({"x", {matrix->rows, matrix->columns}}, {.sparse = matrix}));
   arrays.push_back(label_array(std::move(labels)));
   return open_memory_arrays(lines.name(), "LIBSVM", std::move(arrays), {.samples = Samples::rows},
                             true);

@@ -1,0 +1,95 @@
+"""What comes before and after the steps: loading a text file, and predicting."""
+
+import io
+import json
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from .engine import BUILD, ROOT, Engine, Layout, pinned
+from .timing import interleave, print_table, ratio, with_spread
+from .workloads import WORKLOADS, Workload
+
+COLUMNS = 20
+
+
+def write_table(path: Path, form: str, megabytes: int) -> int:
+    """Returns the number of rows."""
+    text = io.StringIO()
+    np.savetxt(text, 10 * np.random.default_rng(0).normal(size=(10_000, COLUMNS)), form, ",")
+    repeats = round(megabytes * 1e6 / text.tell())
+    with path.open("w") as file:
+        file.write(",".join(f"c{column}" for column in range(COLUMNS)) + "\n")
+        file.writelines([text.getvalue()] * repeats)
+    return 10_000 * repeats
+
+
+def seconds_in_pandas(path: Path) -> float:
+    import pandas  # Only this study needs it.
+
+    start = time.perf_counter()
+    pandas.read_csv(path)
+    return time.perf_counter() - start
+
+
+def seconds_to_load(path: Path, peaks: list[float]) -> float:
+    config = path.with_suffix(".toml")
+    config.write_text(f"data.file = '{path}'\nmodel.hidden = []\ntrain.steps = 1\n")
+    run = path.with_suffix("")
+    command = ["/usr/bin/time", "-f", "%M", *pinned(1), str(BUILD / "mlptrain"), str(config)]
+    command += ["--quiet", "--fresh", "--output", str(run)]
+    peaks.append(1024 * float(subprocess.run(command, check=True, capture_output=True).stderr))
+    return float(json.loads((run / "summary.json").read_text())["time"]["loading"])
+
+
+def loading(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """Reading, splitting and scaling a CSV file, beside pandas.read_csv."""
+    rows = []
+    for digits, megabytes in ((6, 100), (17, 100), (6, 1000)):
+        path = scratch / "table.csv"
+        table_bytes = 4 * COLUMNS * write_table(path, f"%.{digits}g", megabytes)
+        peaks: list[float] = []
+        measures = {
+            "ours": partial(seconds_to_load, path, peaks),
+            "pandas": partial(seconds_in_pandas, path),
+        }
+        times = interleave(measures, rounds)
+        rows.append(
+            [
+                f"{megabytes:,} MB, {digits} digits",
+                with_spread(times["ours"]),
+                with_spread(times["pandas"]),
+                f"{ratio(times['pandas'], times['ours']):.1f}×",
+                f"{table_bytes / 1e6:.0f}",
+                f"{max(peaks) / 1e6:.0f}",
+            ]
+        )
+    print_table(["File", "mlptrain, s", "pandas, s", "Speed-up", "Table, MB", "Peak, MB"], rows)
+
+
+def predicting(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """One call of mlptrain_predict on net5, beside one of an ONNX Runtime session."""
+    engine = Engine(WORKLOADS["net5"], Layout(), scratch)
+    engine.seconds_per_step(100, "data.scale=standard")
+    model, exported, program = engine.output / "model.h5", scratch / "net.onnx", scratch / "program"
+    subprocess.run([BUILD / "mlptrain", "export", model, "-o", exported], check=True)
+    runtime = Path(os.environ["MLPTRAIN_ONNXRUNTIME"])
+    headers = next(runtime.rglob("onnxruntime_c_api.h")).parent
+    command = ["cc", "-O2", str(Path(__file__).with_name("predicting.c")), "-o", str(program)]
+    command += [f"-I{ROOT}/include", f"-I{headers}", f"-Wl,-rpath,{runtime}/lib:{BUILD}"]
+    command += [f"{runtime}/lib/libonnxruntime.so", f"{BUILD}/libmlptrain.so", "-lm"]
+    subprocess.run([*command, "-Wl,--allow-shlib-undefined"], check=True)
+
+    rows = []
+    for count in (1, 256, 100_000):
+        call = [*pinned(1), str(program), str(model), str(exported), str(count)]
+        pairs = [subprocess.check_output(call).split() for _round in range(rounds)]
+        ours, theirs = ([float(pair[side]) for pair in pairs] for side in (0, 1))
+        cells = [with_spread(times, 1e-6) for times in (ours, theirs)]
+        rows.append([f"{count:,}", *cells, f"{ratio(theirs, ours):.1f}×"])
+    print_table(["Rows", "mlptrain, µs", "ONNX Runtime, µs", "Speed-up"], rows)
