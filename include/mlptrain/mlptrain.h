@@ -73,7 +73,8 @@ MLPTRAIN_PUBLIC size_t mlptrain_inputs(const MlptrainNet* net);
 MLPTRAIN_PUBLIC size_t mlptrain_outputs(const MlptrainNet* net);
 MLPTRAIN_PUBLIC const char* mlptrain_input_name(const MlptrainNet* net, size_t input);
 MLPTRAIN_PUBLIC const char* mlptrain_output_name(const MlptrainNet* net, size_t output);
-/* What stands for this word in a text input: its index from 0, or -1 if it is unknown. */
+/* What stands for this word in a text input: its index from 0, -1 if it is unknown, or NaN if it is
+ * missing. */
 MLPTRAIN_PUBLIC double mlptrain_category(const MlptrainNet* net, size_t input, const char* word);
 
 /* Writes y[row][output]: the targets in your units, or the probability of each class. NaN in `x` is

@@ -10,6 +10,9 @@
 
 namespace mlptrain {
 
+// Code that uses this header keeps compiling with every release. Only mlptrain.h also promises that
+// it need not be compiled again.
+//
 // Failures are thrown as the errors of mlptrain/error.hpp. The library never prints, exits, starts
 // or ends MPI, or installs a signal handler, and it leaves the floating-point mode as it was.
 
@@ -26,9 +29,6 @@ struct Array {
 /// may use one at once.
 class MLPTRAIN_PUBLIC Net {
  public:
-  struct Contents;
-  explicit Net(std::shared_ptr<const Contents> contents);
-
   /// From a model.h5 or a checkpoint.
   static Net load(const std::string& path);
   void save(const std::string& path) const;
@@ -37,7 +37,8 @@ class MLPTRAIN_PUBLIC Net {
   [[nodiscard]] const std::vector<std::string>& input_names() const;
   /// One for each column of `y`: the targets, or the classes.
   [[nodiscard]] const std::vector<std::string>& output_names() const;
-  /// What stands for this word in a text input: its index from 0, or -1 if it is unknown.
+  /// What stands for this word in a text input: its index from 0, -1 if it is unknown, or NaN if it
+  /// is missing.
   [[nodiscard]] double category(std::size_t input, const std::string& word) const;
 
   /// Writes `y[row][output]`, on the calling thread. NaN in `x` is a missing value.
@@ -46,6 +47,10 @@ class MLPTRAIN_PUBLIC Net {
   void jacobian(const double* x, std::size_t rows, double* y, double* jacobian) const;
 
  private:
+  struct Contents;
+  friend struct NetMaker;
+  explicit Net(std::shared_ptr<const Contents> contents);
+
   std::shared_ptr<const Contents> contents_;
 };
 

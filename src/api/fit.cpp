@@ -3,6 +3,7 @@
 #include "api/host.hpp"
 #include "api/net.hpp"
 #include "base/text.hpp"
+#include "formats/files.hpp"
 #include "formats/memory_arrays.hpp"
 #include "formats/model_file.hpp"
 #include "job/job.hpp"
@@ -166,12 +167,13 @@ FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
   on_root(ranks, [&] {
     const auto turn = take_turn_at_files();
     model = result.kept_model ? std::move(*result.kept_model) : read_model_file(result.model).model;
-    summary = encode_summary(result.summary, caller.warnings());
+    summary = result.was_finished ? read_text_file(request.output / "summary.json", SIZE_MAX)
+                                  : encode_summary(result.summary, caller.warnings());
   });
   ranks.broadcast(model);
   ranks.broadcast(summary);
   caller.rethrow();
-  return {net_of(std::move(model)), result.summary.status == Status::stopped, summary};
+  return {NetMaker::from(std::move(model)), result.summary.status == Status::stopped, summary};
 }
 
 }  // namespace mlptrain

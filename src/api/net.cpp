@@ -6,6 +6,7 @@
 #include "api/shelf.hpp"
 #include "base/denormals.hpp"
 #include "data/classes.hpp"
+#include "data/words.hpp"
 #include "formats/model_file.hpp"
 #include "formats/output_file.hpp"
 #include "model/jacobian.hpp"
@@ -32,7 +33,7 @@ struct __attribute__((visibility("hidden"))) Net::Contents {
   mutable Shelf<Predictor> for_panels;
 };
 
-Net net_of(Model model) {
+Net NetMaker::from(Model model) {
   return Net(std::make_shared<const Net::Contents>(std::move(model)));
 }
 
@@ -41,7 +42,7 @@ Net::Net(std::shared_ptr<const Contents> contents) : contents_(std::move(content
 Net Net::load(const std::string& path) {
   const DefaultArithmetic arithmetic;
   const auto turn = take_turn_at_files();
-  return net_of(read_model_file(path).model);
+  return NetMaker::from(read_model_file(path).model);
 }
 
 void Net::save(const std::string& path) const {
@@ -59,6 +60,9 @@ const std::vector<std::string>& Net::output_names() const {
 }
 
 double Net::category(size_t input, const std::string& word) const {
+  if (is_missing_word(word)) {
+    return NAN;
+  }
   size_t column = 0;
   for (const Variable& variable : contents_->model.schema.inputs) {
     if (std::exchange(column, column + variable.width) == input) {

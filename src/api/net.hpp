@@ -5,6 +5,8 @@
 
 namespace mlptrain {
 
-Net net_of(Model model);
+struct NetMaker {
+  static Net from(Model model);
+};
 
 }  // namespace mlptrain

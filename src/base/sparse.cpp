@@ -1,8 +1,16 @@
 #include "base/sparse.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace mlptrain {
+
+bool SparseMatrix::is_sound() const {
+  return starts.size() == rows + 1 && starts.front() == 0 &&
+         std::is_sorted(starts.begin(), starts.end()) && starts.back() == indices.size() &&
+         values.size() == indices.size() &&
+         std::all_of(indices.begin(), indices.end(), [&](size_t index) { return index < columns; });
+}
 
 SparseMatrix SparseMatrix::transposed() const {
   SparseMatrix result{columns, rows, std::vector<size_t>(columns + 1), indices, values};

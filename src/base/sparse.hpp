@@ -15,6 +15,8 @@ struct SparseMatrix {
   std::vector<std::uint32_t> indices;
   std::vector<double> values;
 
+  /// Whether its parts fit each other, and every index lies within it.
+  [[nodiscard]] bool is_sound() const;
   [[nodiscard]] SparseMatrix transposed() const;
 };
 

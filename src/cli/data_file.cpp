@@ -24,7 +24,7 @@ Config DataFile::settings() const {
           fmt::format("{}This command takes {}.", suggestion(key, keys), quote_list(keys)));
     }
   }
-  return parse_config("data.builtin = 'borehole'", "", overrides_, "/");
+  return default_config(overrides_);
 }
 
 std::unique_ptr<Source> DataFile::open() const {

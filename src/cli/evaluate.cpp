@@ -19,7 +19,7 @@ class Evaluate final : public LocalCommand {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_, "A model.h5 or a checkpoint");
+    arguments.positional("MODEL", model_, "A model.h5, a checkpoint or a run's folder");
     data_.declare(arguments, "A file with the model's inputs and targets");
     arguments.option("--targets-file", "F", targets_, "The targets, if they are kept apart");
     arguments.flag("--json", json_, "Print one JSON object");

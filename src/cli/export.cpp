@@ -17,7 +17,7 @@ class ExportCommand final : public LocalCommand {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_, "A model.h5 or a checkpoint");
+    arguments.positional("MODEL", model_, "A model.h5, a checkpoint or a run's folder");
     arguments.required("-o,--output", "OUT", output_,
                        "A .m, .mat, .c, .f90 or .onnx file; the function takes its name");
   }

@@ -36,11 +36,16 @@ class InitCommand final : public LocalCommand {
         .targets_files = targets_file_.empty() ? Paths{} : Paths{in_full(targets_file_)},
         .columns = {.targets = targets_},
         .reading = data_.options()};
+    const Suggestion suggestion = suggest_config(data, output_.empty() ? "" : folder_of(output_));
+    print_message(fmt::format("Columns  {}\n{}", describe_schema(suggestion.schema),
+                              targets_.empty() && targets_file_.empty()
+                                  ? "If that is not what to predict, add --targets.\n"
+                                  : ""));
     if (output_.empty()) {
-      print_result(suggest_config(data, {}));
+      print_result(suggestion.text);
       return;
     }
-    write_atomically(output_, suggest_config(data, folder_of(output_)));
+    write_atomically(output_, suggestion.text);
     print_message(fmt::format("Wrote {0}. To train it: mlptrain {0}\n", output_));
   }
 

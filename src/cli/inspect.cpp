@@ -55,8 +55,8 @@ Findings inspect_model(const ModelFile& file) {
     findings.json["pca"] = model.projection.components();
   }
   if (!model.other_members.empty()) {
-    findings.text += fmt::format("Members  {}\n", with_commas(1 + model.other_members.size()));
-    findings.json["members"] = 1 + model.other_members.size();
+    findings.text += fmt::format("Members  {}\n", with_commas(model.member_count()));
+    findings.json["members"] = model.member_count();
   }
   if (file.state) {
     findings.text += fmt::format("Step     {}\n", with_commas(file.state->counters.step));

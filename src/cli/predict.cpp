@@ -20,7 +20,7 @@ class Predict final : public LocalCommand {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_, "A model.h5 or a checkpoint");
+    arguments.positional("MODEL", model_, "A model.h5, a checkpoint or a run's folder");
     data_.declare(arguments, "A file with the model's inputs");
     arguments.required("-o,--output", "OUT", output_, "A .csv, .h5, .mat or .npy file");
     arguments.flag("--probabilities", probabilities_,
@@ -30,6 +30,7 @@ class Predict final : public LocalCommand {
  private:
   void run_here() override {
     require_different(output_, model_);
+    require_different(output_, std::filesystem::path(model_) / "model.h5");
     require_different(output_, data_.path());
     Model model = read_model_file(model_).model;
     data_.adjust(model);

@@ -13,6 +13,7 @@ class Train final : public Command {
     return {"train", "Train a network, an ensemble or a sweep, or resume its run",
             "  mlptrain net.toml\n"
             "  mlptrain net.toml --set train.steps=5000 --set model.hidden=[128,128]\n"
+            "  mlptrain net.toml --set sweep.optimizer.learning_rate=[1e-3,3e-3,1e-2]\n"
             "  mpirun -n 64 mlptrain net.toml --output results/big"};
   }
 

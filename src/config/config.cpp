@@ -208,38 +208,6 @@ void check_together(Config& config, const GivenKeys& given) {
   }
 }
 
-// A key that would do nothing is refused, because its author expects it to.
-void check_effects(const Config& config, const GivenKeys& given) {
-  const OptimizerOptions& optimizer = config.optimizer;
-  const bool classifies = config.train.loss == Loss::cross_entropy;
-  const auto require = [&](const char* key, bool is_set, bool has_effect,
-                           const std::string& needed) {
-    const auto decides = [&](const Axis& axis) { return needed.starts_with(axis.key); };
-    if (given.contains(key) && is_set && !has_effect &&
-        std::none_of(config.sweep.axes.begin(), config.sweep.axes.end(), decides)) {
-      throw SettingError(key, fmt::format("it does nothing without {}", needed),
-                         "Set that, or remove this key.");
-    }
-  };
-  // A run's own config.toml gives every key, so a default is never refused.
-  Config usual;
-  for (const Key& key : config::keys_of(usual)) {
-    if (key.has_default) {
-      key.kind.read(config::parse_value(key.sample).value_or(Value{}), {});
-    }
-  }
-  require("optimizer.weight_decay",
-          optimizer.weight_decay != usual.optimizer.weight_decay && optimizer.weight_decay > 0,
-          optimizer.name == OptimizerName::adamw, R"(optimizer.name = "adamw")");
-  require("optimizer.momentum", optimizer.momentum != usual.optimizer.momentum,
-          optimizer.name == OptimizerName::sgd, R"(optimizer.name = "sgd")");
-  require("data.whiten", config.data.whiten, config.data.pca > 0, "data.pca");
-  require("train.class_weights", true, classifies, R"(train.loss = "cross_entropy")");
-  require("train.output_weights", true, !classifies, "train.loss for a regression");
-  require("validation.split", config.validation.split == SplitKind::stratified, classifies,
-          R"(train.loss = "cross_entropy")");
-}
-
 // A default does not apply where its rival is set.
 void clear_unused_defaults(Config& config) {
   config.train.steps = config.train.epochs > 0 ? 0 : config.train.steps;
@@ -252,6 +220,10 @@ void clear_unused_defaults(Config& config) {
 std::string Config::locate(const SettingError& error) const {
   const auto place = places.find(error.key());
   return fmt::format("{}: {}", place == places.end() ? file : place->second, error.what());
+}
+
+Config default_config(const std::vector<std::string>& overrides) {
+  return parse_config("data.builtin = 'borehole'", "", overrides, "/");
 }
 
 fs::path folder_of(const fs::path& file) {
@@ -286,7 +258,6 @@ Config parse_config(const std::string& text, const fs::path& file,
   apply_like(config);
   try {
     check_together(config, given);
-    check_effects(config, given);
     check_job(config);
   } catch (const SettingError& error) {
     throw InputError(config.locate(error));

@@ -126,6 +126,8 @@ struct Config {
 Config parse_config(const std::string& text, const std::filesystem::path& file,
                     const std::vector<std::string>& overrides, std::filesystem::path folder = {});
 
+/// Every key at its default, apart from these overrides. Its data is the built-in one.
+Config default_config(const std::vector<std::string>& overrides = {});
 std::filesystem::path folder_of(const std::filesystem::path& file);
 
 }  // namespace mlptrain

@@ -17,23 +17,31 @@ std::optional<double> label_value(const std::string& label) {
   return value + 0.0;  // Minus zero is zero.
 }
 
+namespace {
+
+std::string key_of(const std::string& label) {
+  const std::optional<double> value = label_value(label);
+  return value ? fmt::format("{}", *value) : label;
+}
+
+}  // namespace
+
 Classes::Classes(const std::vector<std::string>& labels) : labels_(labels), closed_(true) {
   for (size_t i = 0; i < labels.size(); ++i) {
-    indices_.emplace(labels[i], i);
+    indices_.emplace(key_of(labels[i]), i);
   }
 }
 
 std::optional<size_t> Classes::index_of(const std::string& label) {
-  const std::optional<double> value = label_value(label);
-  const std::string spelling = value ? fmt::format("{}", *value) : label;
-  if (const auto known = indices_.find(spelling); known != indices_.end()) {
+  const std::string key = key_of(label);
+  if (const auto known = indices_.find(key); known != indices_.end()) {
     return known->second;
   }
   if (closed_ || labels_.size() == most_) {
     return std::nullopt;
   }
-  labels_.push_back(spelling);
-  return indices_[spelling] = labels_.size() - 1;
+  labels_.push_back(label);
+  return indices_[key] = labels_.size() - 1;
 }
 
 std::vector<size_t> Classes::close() {
@@ -45,7 +53,7 @@ std::vector<size_t> Classes::close() {
   Classes result(sorted);
   std::vector<size_t> moves;
   for (const std::string& label : labels_) {
-    moves.push_back(result.indices_.at(label));
+    moves.push_back(result.indices_.at(key_of(label)));
   }
   *this = std::move(result);
   return moves;

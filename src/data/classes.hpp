@@ -10,7 +10,7 @@
 namespace mlptrain {
 
 /// The labels of a classifier, or the categories of a text column, and their indices. "1", "1.0"
-/// and "+1" are one label.
+/// and "+1" are one label, spelled as it first came.
 class Classes {
  public:
   /// Far more than a dense output layer serves well. More means that the target is no class.

@@ -63,6 +63,14 @@ std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, si
   return std::vector(wanted.begin(), wanted.end());
 }
 
+size_t count_columns(const Source& source) {
+  size_t count = 0;
+  for (const Field& field : source.fields()) {
+    count += field.is_aside ? 0 : field.width;
+  }
+  return count;
+}
+
 [[noreturn]] void report_missing(const Source& source, const Variables& variables,
                                  const char* role) {
   const FieldIndex index(source);
@@ -93,6 +101,12 @@ Picks locate(const Schema& schema, const Sources& sources, bool with_targets) {
     auto found = by_name(FieldIndex(source), variables, slot);
     if (!found && !(schema.has_header && source.has_header())) {
       found = by_shape(source, total_width(variables), slot, others);
+      if (found && !schema.is_in_order && count_columns(source) > total_width(variables)) {
+        throw InputError(
+            source.name(),
+            "it lacks the training data's names, and there the targets were not the last columns",
+            "Give its columns those names or, to predict, give only the inputs.");
+      }
       picks.by_position = true;
     }
     if (!found) {

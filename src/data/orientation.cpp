@@ -48,8 +48,23 @@ void add_used(Source& source, const std::vector<std::string>& names, bool takes_
   }
 }
 
-// `widths` are those that an array may have if the schema does not name it whole.
-void fit_fields(Source& source, const Variables& variables, const std::set<size_t>& widths,
+void fit_indices(Source& source, const Schema& schema) {
+  if (source.first_index() == 0 && schema.first_index == 1) {
+    throw InputError(source.name(),
+                     "its indices count from 0, but those of the training data from 1",
+                     "Save both in the same way.");
+  }
+  // Where only some columns are used, the others do no harm.
+  size_t width = total_width(schema.inputs);
+  if (schema.inputs[0].name.starts_with("x[")) {
+    width = std::max(width, source.fields()[0].width + 1);
+  }
+  source.stretch(width, schema.first_index >= 0 ? schema.first_index : source.first_index());
+}
+
+// `widths` are those that an array may have if the schema does not name it whole, the likeliest
+// first.
+void fit_fields(Source& source, const Variables& variables, const std::vector<size_t>& widths,
                 bool prefers_columns) {
   const FieldIndex index(source);
   std::map<size_t, size_t> named_widths;
@@ -61,15 +76,15 @@ void fit_fields(Source& source, const Variables& variables, const std::set<size_
   }
   for (size_t field = 0; field < source.fields().size(); ++field) {
     const auto named = named_widths.find(field);
-    const auto fits = [&](size_t width) {
-      return named != named_widths.end() ? named->second == width : widths.contains(width);
+    const auto misfit = [&](size_t width) -> size_t {
+      return named != named_widths.end()
+                 ? (named->second == width ? 0 : 1)
+                 : std::find(widths.begin(), widths.end(), width) - widths.begin();
     };
-    if (named != named_widths.end() && source.stretch(field, named->second)) {
-      continue;
-    }
     if (const UsedField array{&source, field}; array.can_turn()) {
-      const bool as_it_is = fits(array.field().width);
-      if (as_it_is == fits(array.turned_width()) ? prefers_columns : !as_it_is) {
+      const size_t as_it_is = misfit(array.field().width);
+      const size_t turned = misfit(array.turned_width());
+      if (turned < as_it_is || (turned == as_it_is && prefers_columns)) {
         source.turn(field);
       }
     }
@@ -125,7 +140,10 @@ void orient_for(const Schema& schema, const Sources& sources) {
   const size_t targets = total_width(schema.targets);
   Variables all = schema.inputs;
   all.insert(all.end(), schema.targets.begin(), schema.targets.end());
-  fit_fields(*sources.data, all, {inputs, targets, inputs + targets}, schema.by_column);
+  if (sources.data->first_index() >= 0) {
+    fit_indices(*sources.data, schema);
+  }
+  fit_fields(*sources.data, all, {inputs, inputs + targets, targets}, schema.by_column);
   if (sources.targets) {
     fit_fields(*sources.targets, schema.targets, {targets}, schema.by_column);
   }

@@ -15,6 +15,9 @@ struct ReadOptions {
   std::optional<bool> header;
   Samples samples = Samples::automatic;
   std::vector<std::string> sample_dims;
+  /// A row of nothing but separators, with others below it, is then a row of missing values. That
+  /// matters where rows must line up with those of another file.
+  bool keeps_blank_rows = false;
 };
 
 }  // namespace mlptrain

@@ -221,7 +221,8 @@ void RowReader::require_same_length(size_t rows, size_t target_rows) const {
     throw InputError(shorter.name(),
                      fmt::format("it has {}, but {} has more",
                                  count_of(std::min(rows, target_rows), "row"), longer.name()),
-                     "Give one row of targets for each row of inputs.");
+                     "Give one row of targets for each row of inputs. If one file has a header of "
+                     "numbers, give it a name in letters.");
   }
 }
 
@@ -267,6 +268,11 @@ size_t RowReader::keep_good_rows(Block block) {
 
 // For a row in which some value is not usable.
 bool RowReader::admits(const double* values, size_t row) {
+  const auto is_gap = [](double value) { return std::isnan(value); };
+  if (sources_.targets && sources_.data->first_gap() == "" &&
+      std::all_of(values, values + weight_slot_, is_gap)) {
+    return false;  // It is blank in both files.
+  }
   for (size_t slot = 0; slot < width_; ++slot) {
     if (!is_usable(values[slot]) &&
         (!std::isnan(values[slot]) || reading_.missing == Missing::error)) {

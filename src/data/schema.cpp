@@ -28,7 +28,7 @@ Variables choose_named(const Source& source, std::span<const std::string> names,
   return variables;
 }
 
-// The last column or, of several arrays, the last array.
+// The last column or, of several arrays, the last that is not named as the inputs.
 Variables last_of(const Source& source, const std::string& weights) {
   std::vector<size_t> data;
   for (size_t field = 0; field < source.fields().size(); ++field) {
@@ -36,6 +36,12 @@ Variables last_of(const Source& source, const std::string& weights) {
       data.push_back(field);
     }
   }
+  const auto is_named_as_inputs = [&](size_t field) {
+    const std::string& name = source.fields()[field].name;
+    return !source.fields()[field].shape.empty() &&
+           (same_name(name, "x") || same_name(name, "inputs"));
+  };
+  std::stable_partition(data.begin(), data.end(), is_named_as_inputs);
   const size_t last = data.empty() ? source.fields().size() - 1 : data.back();
   const size_t width = source.fields()[last].width;
   return {FieldIndex(source).variable({last, {data.size() == 1 ? width - 1 : 0, width}, 0})};
@@ -80,7 +86,7 @@ void find_text_inputs(const Source& source, const ColumnChoice& choice, Chosen& 
     if (field.is_identifier && !is_forced && !choice.inputs.empty()) {
       throw SettingError(
           "data.inputs",
-          fmt::format("{} is text that differs in nearly every row, like an identifier",
+          fmt::format("{} is text that keeps changing, like an identifier or a date",
                       quote(field.name)),
           "Leave it out or, if it does hold categories, also name it in data.categorical.");
     }
@@ -108,6 +114,26 @@ void refuse_too_many(const Source& source, bool takes_all) {
   }
 }
 
+// Whether the first of several columns in a targets file only names the rows.
+bool is_key(const std::string& name, const Source& data, const Source& targets) {
+  return data.has_header() && targets.has_header() && targets.fields().size() > 1 && name != "0" &&
+         FieldIndex(data).find(name);
+}
+
+// Among columns, or within one array. Separate arrays have no order that means anything.
+bool are_in_order(const Schema& schema, const Source& source) {
+  const FieldIndex index(source);
+  std::vector<std::pair<size_t, size_t>> places;
+  for (const Variables& side : {schema.inputs, schema.targets}) {
+    for (const Variable& variable : side) {
+      const Pick pick = index.find(variable.name).value_or(Pick{});
+      places.emplace_back(source.fields()[pick.field].shape.empty() ? pick.field : 0,
+                          pick.columns.begin);
+    }
+  }
+  return std::is_sorted(places.begin(), places.end());
+}
+
 void refuse_overlap(const Schema& schema, bool same_file) {
   std::set<std::string> seen;
   const auto add = [&](const Variables& variables, const char* key) {
@@ -126,6 +152,11 @@ void refuse_overlap(const Schema& schema, bool same_file) {
 }
 
 }  // namespace
+
+bool Schema::has_text() const {
+  return std::any_of(inputs.begin(), inputs.end(),
+                     [](const Variable& input) { return !input.categories.empty(); });
+}
 
 size_t total_width(const Variables& variables) {
   size_t width = 0;
@@ -194,7 +225,12 @@ Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
   } else if (same_file) {
     schema.targets = last_of(data, choice.weights);
   } else {
-    schema.targets = all_but(*sources.targets, weights_in(*sources.targets));
+    Variables others = weights_in(*sources.targets);
+    if (const std::string& first = sources.targets->fields()[0].name;
+        is_key(first, data, *sources.targets)) {
+      others.push_back({first});
+    }
+    schema.targets = all_but(*sources.targets, others);
   }
   Variables taken = weights_in(data);
   if (same_file) {
@@ -211,6 +247,8 @@ Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
                      "the targets in data.targets_file.");
   }
   refuse_overlap(schema, same_file);
+  schema.is_in_order = !same_file || are_in_order(schema, data);
+  schema.first_index = data.first_index();
   return chosen;
 }
 

@@ -30,9 +30,18 @@ struct Schema {
   std::vector<std::string> classes;  ///< A classifier's labels, one for each output.
   bool by_column = false;            ///< The training arrays had their samples along the last axis.
   std::vector<std::string> sample_dims;
+  /// In the training file, the inputs came in order and then the targets. Only then can a file
+  /// without names that has both be read by position.
+  bool is_in_order = true;
+  int first_index = -1;  ///< That of the training files' first column, if they were LIBSVM.
+
+  [[nodiscard]] bool has_text() const;
 
   bool operator==(const Schema&) const = default;
-  auto members() { return std::tie(inputs, targets, has_header, classes, by_column, sample_dims); }
+  auto members() {
+    return std::tie(inputs, targets, has_header, classes, by_column, sample_dims, is_in_order,
+                    first_index);
+  }
 };
 
 /// The columns in a file, where a text column is one.

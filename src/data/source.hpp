@@ -92,8 +92,12 @@ class Source {
   /// it so.
   [[nodiscard]] virtual bool can_turn(size_t) const { return false; }
   virtual void turn(size_t) {}
-  /// Before any reading: gives a field this width, if its file leaves out zeros and so has none.
-  virtual bool stretch(size_t, size_t) { return false; }
+
+  /// A LIBSVM file leaves out zeros, so it shows neither its width nor whether it counts from 0
+  /// or 1. This is the index that it is taken to start from, and -1 for any other format.
+  [[nodiscard]] virtual int first_index() const { return -1; }
+  /// Before any reading: gives the first field of such a file this width, and no later first index.
+  virtual void stretch(size_t, int) {}
 
  protected:
   explicit Source(std::string name) : name_(std::move(name)) {}

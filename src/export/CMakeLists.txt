@@ -12,6 +12,3 @@ if(TARGET mlptrain::onnx)
 else()
   message(WARNING "ONNX files are left out of this build, which has no ONNX or no Protobuf.")
 endif()
-if(TARGET mlptrain::matio)  # The module formats has looked for it, and warned if it is absent.
-  target_link_libraries(mlptrain_export PRIVATE mlptrain::matio)
-endif()

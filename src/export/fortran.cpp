@@ -112,7 +112,7 @@ Export fortran_module(const Model& model, const std::filesystem::path& path) {
                         {"column_words", text_cases(encoding.words)},
                         {"labels", text_cases(model.schema.classes)}});
   blanks.values["tables"] = fortran_tables(model, encoding);
-  if (has_words(model) || model.is_classifier()) {
+  if (model.schema.has_text() || model.is_classifier()) {
     blanks.conditions.insert("texts");
   }
   return {fill_template(fortran_language.code, blanks), name};

@@ -54,7 +54,7 @@ MatlabValue classes_value(const std::vector<std::string>& labels) {
 
 }  // namespace
 
-std::vector<std::pair<const char*, MatlabValue>> matlab_fields(const Model& model) {
+MatlabVariables matlab_fields(const Model& model) {
   const Shape& shape = model.network.shape;
   const std::vector<std::span<const float>> members = members_of(model);
   MatlabValue weights{MatlabValue::cell, members.size(), shape.layers().size()};

@@ -83,13 +83,13 @@ Name scaled_columns(OnnxGraph& graph, const Model& model) {
   const Encoding encoding = encoding_of(model);
   const Name raw = raw_columns(graph, model);
   Name values = raw;
-  if (has_words(model)) {
+  if (model.schema.has_text()) {
     const Name categories = graph.constant(
         "categories", std::vector<double>(encoding.categories.begin(), encoding.categories.end()));
     const Name marks = graph.cast(graph.apply("Equal", {raw, categories}), Tensor::DOUBLE);
     values = graph.apply("Where", {graph.cast(categories, Tensor::BOOL), marks, raw});
   }
-  if (has_words(model) || model.missing == Missing::mean) {
+  if (model.schema.has_text() || model.missing == Missing::mean) {
     const Name is_present = is_number(graph, raw);
     values = graph.apply("Where", {is_present, values, graph.constant("fill", encoding.fills)});
   }
@@ -186,7 +186,7 @@ Export onnx_file(const Model& model, const std::filesystem::path& path) {
   onnx::ModelProto file;
   file.set_ir_version(7);
   file.add_opset_import()->set_version(13);
-  if (has_words(model)) {
+  if (model.schema.has_text()) {
     onnx::OperatorSetIdProto& for_words = *file.add_opset_import();
     for_words.set_domain("ai.onnx.ml");
     for_words.set_version(2);

@@ -79,7 +79,7 @@ std::string shortest_decimal(Number value) {
 
 Blanks common_blanks(const Model& model, const std::string& function, const Language& language) {
   const Shape& shape = model.network.shape;
-  const size_t members = 1 + model.other_members.size();
+  const size_t members = model.member_count();
   Blanks blanks;
   blanks.values = {{"name", function},
                    {"version", version()},
@@ -102,7 +102,7 @@ Blanks common_blanks(const Model& model, const std::string& function, const Lang
                        model.is_classifier() ? "classifier" : "regression",
                        model.missing == Missing::mean ? "fills" : "no_fills",
                        model.projection.empty() ? "no_projection" : "projection",
-                       has_words(model) ? "words" : "no_words"};
+                       model.schema.has_text() ? "words" : "no_words"};
   return blanks;
 }
 

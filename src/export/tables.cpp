@@ -26,11 +26,6 @@ Encoding encoding_of(const Model& model) {
   return encoding;
 }
 
-bool has_words(const Model& model) {
-  return std::any_of(model.schema.inputs.begin(), model.schema.inputs.end(),
-                     [](const Variable& input) { return !input.categories.empty(); });
-}
-
 std::vector<std::span<const float>> members_of(const Model& model) {
   std::vector<std::span<const float>> members{model.network.parameters};
   members.insert(members.end(), model.other_members.begin(), model.other_members.end());

@@ -16,7 +16,6 @@ struct Encoding {
 };
 
 Encoding encoding_of(const Model& model);
-bool has_words(const Model& model);
 
 /// The parameters of each network, of which a model that is no ensemble has one.
 std::vector<std::span<const float>> members_of(const Model& model);

@@ -14,10 +14,9 @@ std::unique_ptr<Source> open_mat(const std::filesystem::path& path, const ReadOp
       "Install matio and build again or, in MATLAB, run writematrix([X Y], 'data.csv').");
 }
 
-void write_mat(const std::filesystem::path& path, const std::string&, Block,
-               const std::vector<TextList>&) {
+std::string encode_mat(const MatlabVariables&, const std::filesystem::path& path) {
   throw InputError(shown(path), "mlptrain was built without matio, so it writes no MAT files",
-                   "Install matio and build again, or end the name with .csv or .h5.");
+                   "Install matio and build again, or choose another extension.");
 }
 #endif
 

@@ -22,10 +22,10 @@ void load_sparse(const SparseMatrix& matrix, Range rows, Range columns, double* 
 class MemoryArrays final : public GridSource {
  public:
   MemoryArrays(std::string name, std::string format, std::vector<MemoryArray> arrays,
-               const ReadOptions& options, bool is_elastic)
+               const ReadOptions& options, int first_index)
       : GridSource(std::move(name)),
         format_(std::move(format)),
-        is_elastic_(is_elastic),
+        first_index_(first_index),
         contents_(arrays.size()) {
     std::vector<StoredArray> descriptions;
     for (MemoryArray& array : arrays) {
@@ -47,12 +47,18 @@ class MemoryArrays final : public GridSource {
     return by_column_ ? &turned_.try_emplace(field, stored->transposed()).first->second : nullptr;
   }
 
-  bool stretch(size_t field, size_t width) override {
-    const bool can = is_elastic_ && sparse(field) != nullptr;
-    if (can) {
-      set_columns(field, width);
+  [[nodiscard]] int first_index() const override { return first_index_; }
+
+  void stretch(size_t width, int first_index) override {
+    if (first_index < first_index_) {
+      auto shifted = std::make_shared<SparseMatrix>(*sparse(0));
+      std::for_each(shifted->indices.begin(), shifted->indices.end(),
+                    [](std::uint32_t& index) { ++index; });
+      ++shifted->columns;
+      contents_[0].sparse = std::move(shifted);
+      first_index_ = first_index;
     }
-    return can;
+    set_columns(0, width);
   }
 
  private:
@@ -88,7 +94,7 @@ class MemoryArrays final : public GridSource {
   }
 
   std::string format_;
-  bool is_elastic_;
+  int first_index_;
   bool by_column_ = false;
   std::map<size_t, SparseMatrix> turned_;
   std::vector<std::function<Contents()>> fetchers_;
@@ -106,18 +112,13 @@ Contents contents_of_doubles(std::vector<double> values, bool is_column_major) {
 
 std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
                                            std::vector<MemoryArray> arrays,
-                                           const ReadOptions& options, bool is_elastic) {
+                                           const ReadOptions& options, int first_index) {
   return std::make_unique<MemoryArrays>(std::move(name), std::move(format), std::move(arrays),
-                                        options, is_elastic);
+                                        options, first_index);
 }
 
 void check_sparse(const SparseMatrix& matrix, const std::string& file) {
-  const auto is_outside = [&](size_t index) { return index >= matrix.columns; };
-  if (matrix.starts.size() != matrix.rows + 1 || matrix.starts.front() != 0 ||
-      !std::is_sorted(matrix.starts.begin(), matrix.starts.end()) ||
-      matrix.starts.back() != matrix.indices.size() ||
-      matrix.values.size() != matrix.indices.size() ||
-      std::any_of(matrix.indices.begin(), matrix.indices.end(), is_outside)) {
+  if (!matrix.is_sound()) {
     throw InputError(file, "its sparse matrix has indices that do not fit it",
                      "It is damaged: save it again.");
   }

@@ -27,10 +27,10 @@ inline MemoryArray in_place(StoredArray stored, Contents contents) {
   return {std::move(stored), [contents = std::move(contents)] { return contents; }};
 }
 
-/// For the formats that are read whole. With `is_elastic`, a sparse array takes any width.
+/// For the formats that are read whole. `first_index` is that of a LIBSVM file.
 std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
                                            std::vector<MemoryArray> arrays,
-                                           const ReadOptions& options, bool is_elastic = false);
+                                           const ReadOptions& options, int first_index = -1);
 
 /// Throws an `InputError` unless every index lies within the matrix.
 void check_sparse(const SparseMatrix& matrix, const std::string& file);

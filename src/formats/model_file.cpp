@@ -170,6 +170,12 @@ void write_extras(Writer& file, const Model& model) {
   if (model.schema.by_column) {
     file.text_attribute("samples", "columns");
   }
+  if (!model.schema.is_in_order) {
+    file.attribute<std::int64_t>("in_order", 0);
+  }
+  if (model.schema.first_index >= 0) {
+    file.attribute<std::int64_t>("first_index", model.schema.first_index);
+  }
   if (!model.schema.sample_dims.empty()) {
     file.write_texts("/inputs/sample_dims", model.schema.sample_dims);
   }
@@ -197,6 +203,11 @@ void read_extras(Reader& file, Model& model) {
   }
   model.schema.by_column =
       file.has_attribute("samples") && file.text_attribute("samples") == "columns";
+  model.schema.is_in_order =
+      !file.has_attribute("in_order") || file.attribute<std::int64_t>("in_order") != 0;
+  if (file.has_attribute("first_index")) {
+    model.schema.first_index = file.attribute<std::int64_t>("first_index") == 0 ? 0 : 1;
+  }
   if (file.has("/inputs/sample_dims")) {
     model.schema.sample_dims = file.read_texts("/inputs/sample_dims");
   }
@@ -317,6 +328,9 @@ bool is_model_file(const std::filesystem::path& path) {
 }
 
 ModelFile read_model_file(const std::filesystem::path& path) {
+  if (std::error_code error; std::filesystem::is_regular_file(path / "model.h5", error)) {
+    return read_model_file(path / "model.h5");
+  }
   constexpr const char* remedy = "Give the model.h5 of a run, or one of its checkpoints.";
   if (!has_hdf5_signature(path)) {
     throw InputError(shown(path), "this is not an HDF5 file, so it is no model", remedy);

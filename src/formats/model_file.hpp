@@ -30,7 +30,8 @@ std::string encode_checkpoint(const Model& model, const TrainingState& state);
 
 /// Whether this is an HDF5 file that claims to be a model or checkpoint.
 bool is_model_file(const std::filesystem::path& path);
-/// Throws an `InputError` unless every value is as it was written.
+/// A run's folder stands for its model. Throws an `InputError` unless every value is as it was
+/// written.
 ModelFile read_model_file(const std::filesystem::path& path);
 /// Only the `/layers` datasets, from a file that any tool may have written.
 Network read_network(const std::filesystem::path& path);

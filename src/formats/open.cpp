@@ -95,7 +95,9 @@ std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
                            const std::vector<std::filesystem::path>& targets_files,
                            const ReadOptions& options) {
   const auto opener = [&](const std::filesystem::path& path) -> OpenSource {
-    return [path, options] { return open_data(path, options); };
+    ReadOptions own = options;
+    own.keeps_blank_rows = options.keeps_blank_rows || !targets_files.empty();
+    return [path, own] { return open_data(path, own); };
   };
   std::vector<Part> parts;
   for (size_t i = 0; i < files.size(); ++i) {

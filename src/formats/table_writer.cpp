@@ -59,6 +59,11 @@ class CsvWriter final : public TableWriter {
   OutputTable table_;
 };
 
+struct TextList {
+  const char* name;
+  std::vector<std::string> texts;
+};
+
 // For formats that hold only numbers. Labels that are numbers stand for themselves, and words stay
 // indices into the list of classes.
 class NumericWriter : public TableWriter {
@@ -146,8 +151,23 @@ class MatWriter final : public NumericWriter {
   void append(Block block) override {
     values_.insert(values_.end(), block.values, block.row(block.rows));
   }
+
   void commit() override {
-    write_mat(path_, "predictions", {values_.data(), rows(), width()}, lists());
+    MatlabValue matrix{MatlabValue::numbers, rows(), width(), std::vector<double>(values_.size())};
+    for (size_t i = 0; i < values_.size(); ++i) {
+      matrix.values[i] = values_[i % rows() * width() + i / rows()];
+    }
+    MatlabVariables variables;
+    variables.emplace_back("predictions", std::move(matrix));
+    for (const TextList& list : lists()) {
+      MatlabValue& cell =
+          variables.emplace_back(list.name, MatlabValue{MatlabValue::cell, 1, list.texts.size()})
+              .second;
+      for (const std::string& text : list.texts) {
+        cell.cells.push_back({.kind = MatlabValue::text, .utf8 = text});
+      }
+    }
+    write_atomically(path_, encode_mat(variables, path_));
   }
 
  private:
@@ -158,7 +178,8 @@ class MatWriter final : public NumericWriter {
 }  // namespace
 
 std::string csv_cell(const std::string& text) {
-  const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !label_value(text);
+  const bool is_formula =
+      text.find_first_of("=+-@\t\r") == 0 && text.size() > 1 && !label_value(text);
   if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string::npos) {
     return text;
   }

@@ -1,5 +1,6 @@
 #include "job/group.hpp"
 
+#include <fmt/format.h>
 #include "config/members.hpp"
 #include "parallel/agreement.hpp"
 #include "run/first_model.hpp"
@@ -69,7 +70,14 @@ bool Group::work(double seconds, size_t steps) {
     Ending ending = Ending::finished;
     try {
       ending = train(member, seconds - watch.seconds(), steps > 0 ? steps - taken : 0);
-    } catch (const AgreedError<SettingError>& error) {
+    } catch (const Error& error) {
+      if (dynamic_cast<const Agreed*>(&error) == nullptr) {
+        throw;
+      }
+      if (before > 0) {  // It has run before, so the cause may pass.
+        trouble_ = fmt::format("member {}: {}", member.index, error.what());
+        return false;
+      }
       fail(member.state, error.what());  // Too large for memory, which the others need not be.
     }
     taken += member.state.training.counters.step - before;
@@ -100,9 +108,11 @@ Ending Group::train(Member& member, double seconds, size_t steps) {
   const SharedTable& table = tables_.rows[member.table];
   Feed feed(table.training(config.data.shards), table.validation(deployment.topology.seat()));
   Trainer trainer(deployment, recipe, feed.training());
-  if (site_.world.is_root() && state.training.parameters.empty()) {
-    state.training.parameters = first_network(config, recipe.shape).parameters;
-  }
+  on_root(site_.world, [&] {
+    if (state.training.parameters.empty()) {
+      state.training.parameters = first_network(config, recipe.shape).parameters;
+    }
+  });
   trainer.restore(state.training);
 
   const Timetable timetable{.steps = member.plan.steps(config),

@@ -21,11 +21,13 @@ class Group {
         Observer& observer, bool shows);
 
   /// Collective: works until the queue is empty, the seconds are over, or it has taken `steps`,
-  /// unless that is 0. Returns false if a signal stopped it.
+  /// unless that is 0. Returns false if it was asked to stop, or is in trouble.
   bool work(double seconds, size_t steps);
 
   /// The members that it has worked on since the last call. Only the group's root has their arrays.
   std::vector<Member> take_news();
+  /// Why a member cannot go on in this start, or an empty text.
+  [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
  private:
   Ending train(Member& member, double seconds, size_t steps);
@@ -36,6 +38,7 @@ class Group {
   std::deque<Member> queue_;
   std::vector<Member> news_;
   Observer& observer_;
+  std::string trouble_;
   bool shows_;
   size_t steps_of_ended_ = 0;
 };

@@ -123,6 +123,11 @@ class JobStart {
         ending = interrupted ? Ending::interrupted : Ending::out_of_time;
       }
     });
+    together(world_, [&] {
+      if (!group.trouble().empty()) {
+        throw RunError(group.trouble() + " The same command resumes the job.");
+      }
+    });
     world_.broadcast(ending);
     return ending;
   }

@@ -145,7 +145,11 @@ std::vector<std::vector<Member>> Ledger::hand_out(size_t groups) {
       member.state = states_[index];
       const Roster::Material& material = roster_.materials[member.table];
       if (material.has_weights && member.state.training.parameters.empty()) {
-        member.state.training.parameters = material.model.network.parameters;
+        const std::optional<Model>& parent = material.dataset.parent;
+        member.state.training.parameters =
+            parent && config_.sweep.axes.empty()
+                ? parent->parameters_of(index % parent->member_count())
+                : material.model.network.parameters;
       }
     }
   }

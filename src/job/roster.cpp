@@ -57,6 +57,21 @@ Roster::Roster(const Config& config) {
                        .table = entry->second,
                        .widths = materials[entry->second].dataset.shape(alone).widths()});
   }
+  // Only scores in the user's units can rank members whose losses are in different ones.
+  const auto is_unvalidated = [](const Material& material) {
+    return material.dataset.validation_rows == 0;
+  };
+  const auto changes_units = [](const Axis& axis) {
+    return axis.key == "like" || axis.key == "data.scale" || axis.key == "train.loss";
+  };
+  if (std::any_of(materials.begin(), materials.end(), is_unvalidated) &&
+      (materials.size() > 1 &&
+       (!std::all_of(materials.begin(), materials.end(), is_unvalidated) ||
+        std::any_of(config.sweep.axes.begin(), config.sweep.axes.end(), changes_units)))) {
+    materials.front().dataset.warnings.emplace_back(
+        "some members have no validation rows, so the ranking compares unlike things. Set "
+        "validation.fraction above 0.");
+  }
 }
 
 void Roster::plan_for(const Config& config, size_t ranks) {

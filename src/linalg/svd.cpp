@@ -26,11 +26,7 @@ void check_request(size_t rows, size_t all_rows, size_t columns, const Triplets<
 }
 
 void check_entries(const SparseMatrix& a) {
-  const bool is_sound = a.starts.size() == a.rows + 1 && a.starts.front() == 0 &&
-                        std::ranges::is_sorted(a.starts) && a.starts.back() == a.values.size() &&
-                        a.indices.size() == a.values.size() &&
-                        std::ranges::all_of(a.indices, [&](size_t i) { return i < a.columns; });
-  if (!is_sound) {
+  if (!a.is_sound()) {
     throw InputError("the matrix", "its row starts or column indices are out of range",
                      "Give it as compressed sparse rows, counted from 0.");
   }

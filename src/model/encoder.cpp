@@ -8,8 +8,7 @@ namespace mlptrain {
 
 Encoder::Encoder(const Model& model)
     : model_(model),
-      has_text_(std::any_of(model.schema.inputs.begin(), model.schema.inputs.end(),
-                            [](const Variable& input) { return !input.categories.empty(); })),
+      has_text_(model.schema.has_text()),
       encoded_(model.input_scaling.size()),
       components_(model.projection.components()),
       least_(encoded_.size(), -HUGE_VAL),

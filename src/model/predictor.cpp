@@ -17,7 +17,7 @@ Predictor::Predictor(const Model& model, size_t threads)
       threads_(threads) {
   backend_->pack(model.network.parameters, parameters_.data());
   if (!model.other_members.empty()) {
-    members_.resize((1 + model.other_members.size()) * parameters_.size());
+    members_.resize(model.member_count() * parameters_.size());
     float* packed = members_.data();
     backend_->pack(model.network.parameters, packed);
     for (const std::vector<float>& member : model.other_members) {
@@ -81,7 +81,7 @@ void Predictor::combine_members(Rows rows) {
   std::vector<double> values(outputs_.size());
   std::vector<double> means(outputs_.size());
   std::vector<double> variations(outputs_.size());
-  const size_t members = 1 + model_.other_members.size();
+  const size_t members = model_.member_count();
   for (size_t member = 0; member < members; ++member) {
     std::copy_n(members_.data() + member * parameters_.size(), parameters_.size(),
                 parameters_.data());

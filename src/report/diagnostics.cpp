@@ -25,7 +25,7 @@ std::vector<const float*> evenly_spaced(Rows rows, size_t most) {
 // A large model gets fewer, so that a pass over them takes a few hundredths of a second.
 size_t affordable_rows(const Model& model) {
   constexpr size_t multiplications = 1'000'000'000;
-  const size_t each = model.network.shape.parameter_count() * (1 + model.other_members.size());
+  const size_t each = model.network.shape.parameter_count() * model.member_count();
   return std::max<size_t>(multiplications / each, 200);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include "base/text.hpp"
+#include "config/idle_keys.hpp"
 #include "config/like.hpp"
 #include "doctor/quick.hpp"
 #include "report/report.hpp"
@@ -11,7 +12,8 @@ namespace mlptrain {
 
 namespace {
 
-std::vector<std::string> explain_like(const Config& config, const Plan& plan) {
+std::vector<std::string> explain_like(const Config& config, const Plan& plan,
+                                      const Dataset& dataset) {
   if (config.like == Like::none || config.places.contains("sweep.like")) {
     return {};
   }
@@ -32,7 +34,7 @@ std::vector<std::string> explain_like(const Config& config, const Plan& plan) {
         fmt::format("Every epoch has the same batches{}.",
                     config.train.shuffle == Shuffle::never ? ", in the order of the file" : ""));
   }
-  if (config.data.scale == Scale::none) {
+  if (config.data.scale == Scale::none && !dataset.parent) {
     lines.emplace_back("Inputs and targets are not scaled, so the loss is in your units.");
   }
   if (config.optimizer.l2 > 0 && !config.optimizer.l2_per_row) {
@@ -45,11 +47,13 @@ std::vector<std::string> explain_like(const Config& config, const Plan& plan) {
 
 void introduce(const Config& config, const Plan& plan, const Dataset& dataset, Observer& observer) {
   const char* label = "Like";
-  for (const std::string& line : explain_like(config, plan)) {
+  for (const std::string& line : explain_like(config, plan, dataset)) {
     observer.note(fmt::format("{:<10}{}", std::exchange(label, ""), line));
   }
-  for (const std::string& warning : dataset.warnings) {
-    observer.warn(warning);
+  for (const std::vector<std::string>& warnings : {dataset.warnings, idle_keys(config)}) {
+    for (const std::string& warning : warnings) {
+      observer.warn(warning);
+    }
   }
 }
 

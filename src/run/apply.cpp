@@ -28,6 +28,7 @@ template <class Take>
 Applied stream(const Model& model, DataRequest data, bool with_targets, const Take& take) {
   std::vector<std::string>& dims = data.options.sample_dims;
   dims = dims.empty() ? model.schema.sample_dims : dims;
+  data.options.keeps_blank_rows = model.missing != Missing::error;
   const std::vector<Part> parts = parts_of(
       {data.file}, data.targets_file.empty() ? Paths{} : Paths{data.targets_file}, data.options);
   Vocabulary vocabulary = vocabulary_of(model.schema);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
+#include "base/checksum.hpp"
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/borehole.hpp"
@@ -39,11 +40,15 @@ void expand_pair(Paths& files, Paths& targets_files, const std::string& section)
   }
 }
 
-// LIBSVM files do not say how many columns they have, so all get as many as the widest.
+// All LIBSVM files get the lowest first index and the highest last one that any has.
 void stretch_to_widest(Source& first, const std::vector<Part>& parts) {
-  const bool is_elastic = first.stretch(0, first.fields()[0].width);
-  for (size_t i = 1; is_elastic && i < parts.size(); ++i) {
-    first.stretch(0, std::max(first.fields()[0].width, parts[i].data()->fields()[0].width));
+  for (size_t i = 1; first.first_index() >= 0 && i < parts.size(); ++i) {
+    const std::unique_ptr<Source> other = parts[i].data();
+    const int base = other->first_index() == 0 ? 0 : first.first_index();
+    const auto width_of = [&](const Source& source) {
+      return source.fields()[0].width + (source.first_index() > base ? 1 : 0);
+    };
+    first.stretch(std::max(width_of(first), width_of(*other)), base);
   }
 }
 
@@ -85,6 +90,13 @@ void adopt_parent(Dataset& dataset, const Config& config) {
     dataset.schema.inputs = parent->schema.inputs;
     dataset.schema.targets = parent->schema.targets;
     dataset.schema.classes = parent->schema.classes;
+    dataset.schema.first_index = parent->schema.first_index;
+    if (parent->member_count() > 1 && !config.places.contains("ensemble.members")) {
+      dataset.warnings.push_back(
+          fmt::format("{} is an ensemble, and only its first member is used. To go on with all, "
+                      "set ensemble.members = {}.",
+                      shown(path), parent->member_count()));
+    }
     dataset.parent = std::move(parent);
   } else if (std::error_code error; std::filesystem::exists(path, error)) {
     dataset.warnings.push_back(
@@ -95,9 +107,8 @@ void adopt_parent(Dataset& dataset, const Config& config) {
 
 // These take all rows in one place.
 bool needs_whole_table(const Config& config, const Dataset& dataset, const Chosen& chosen) {
-  const bool inherits = dataset.parent && (!dataset.parent->projection.empty() ||
-                                           encoded_width(dataset.schema.inputs) !=
-                                               total_width(dataset.schema.inputs));
+  const bool inherits =
+      dataset.parent && (!dataset.parent->projection.empty() || dataset.schema.has_text());
   return inherits || !chosen.text_inputs.empty() || config.data.missing != Missing::error ||
          config.data.pca > 0 || config.train.balances_classes ||
          config.validation.split == SplitKind::stratified;
@@ -199,7 +210,7 @@ Dataset load_dataset(const Config& config, bool without_rows) {
   dataset.window = config.data.shuffle_window;
   if (!chosen.identifiers.empty()) {
     dataset.warnings.push_back(fmt::format(
-        "{}: left out {}, whose text differs in nearly every row, like an identifier's.",
+        "{}: left out {}, as dates or identifiers. Their text would make too many categories.",
         dataset.name, quote_list(chosen.identifiers)));
   }
   adopt_parent(dataset, config);
@@ -210,6 +221,16 @@ Dataset load_dataset(const Config& config, bool without_rows) {
   if (!first.data->can_seek() || has_word_labels || needs_whole_table(config, dataset, chosen) ||
       !catalog_files(dataset, config, centred, without_rows)) {
     load_rows(dataset, config, chosen.text_inputs, std::move(first));
+  }
+  if (const std::optional<Model>& parent = dataset.parent) {
+    Checksum checksum;
+    for (const auto* part : {&parent->input_scaling.offsets, &parent->input_scaling.scales,
+                             &parent->target_scaling.offsets, &parent->target_scaling.scales,
+                             &parent->input_facts.means, &parent->projection.matrix}) {
+      checksum.add(std::span(*part));
+    }
+    dataset.fingerprint +=
+        fmt::format(", scaled as model.init_from says (CRC {:08x})", checksum.value());
   }
   check_sizes(dataset, config);
   return dataset;

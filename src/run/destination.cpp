@@ -108,8 +108,11 @@ void Destination::write_settings(const Config& resolved, const std::string& fing
     record.requested = first->requested;
   }
   write_atomically(folder_.record(), encode_record(record));
-  write_atomically(folder_.config(), "# Every setting of this run. Training it repeats the run.\n" +
-                                         write_config(resolved));
+  write_atomically(folder_.config(),
+                   std::string("# Every setting of this run. ") +
+                       (config.data.in_memory.data ? "Its data were arrays in memory.\n"
+                                                   : "Training it repeats the run.\n") +
+                       write_config(resolved));
   std::error_code error;
   fs::create_directory(folder_.checkpoints(), error);
   check_written(folder_.checkpoints(), error);

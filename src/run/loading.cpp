@@ -33,6 +33,18 @@ Vocabulary open_vocabulary(const Schema& schema, const Config& config,
   return vocabulary;
 }
 
+void warn_of_twins(const std::vector<std::string>& words, Dataset& dataset) {
+  std::map<std::string, std::string> seen;
+  for (const std::string& word : words) {
+    if (const auto [twin, is_new] = seen.emplace(lower_case(word), word); !is_new) {
+      dataset.warnings.push_back(
+          fmt::format("{}: {} and {} differ only in letter case, but count as two.", dataset.name,
+                      quote(twin->second), quote(word)));
+      return;
+    }
+  }
+}
+
 // Words got their indices in order of appearance. Sorted ones do not depend on the rows' order.
 void close_vocabulary(Dataset& dataset, Vocabulary& vocabulary) {
   size_t slot = 0;
@@ -41,6 +53,7 @@ void close_vocabulary(Dataset& dataset, Vocabulary& vocabulary) {
     if (words != vocabulary.end()) {
       dataset.table.renumber(slot, words->second.close());
       labels = words->second.labels();
+      warn_of_twins(labels, dataset);
     }
     return words != vocabulary.end();
   };

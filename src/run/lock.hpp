@@ -12,7 +12,8 @@ namespace mlptrain {
 /// Keeps other jobs out of a folder for as long as it lives, and not once its process has died.
 ///
 /// The kernel's `flock` would do, but on cluster file systems it may fail, or count on one node
-/// only. So there is also a file `lock`, which names its holder and changes every two seconds.
+/// only. So there is also a file `.mlptrain-lock`, which names its holder and changes every two
+/// seconds.
 class FolderLock {
  public:
   /// Throws an `InputError` if the folder is in use.

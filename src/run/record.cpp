@@ -79,7 +79,7 @@ std::optional<Record> read_record(const std::filesystem::path& path) {
 std::vector<std::string> differences(const Record& record, Config config,
                                      const std::string& fingerprint, size_t steps) {
   const Settings settings = in_utf8(settings_of(config));
-  const Settings defaults = settings_of(parse_config("data.builtin = 'borehole'", "", {}, "/"));
+  const Settings defaults = settings_of(default_config());
   const bool same_data = fingerprint == record.fingerprint;
   std::vector<std::string> reasons;
   for (const config::Key& key : config::keys_of(config)) {

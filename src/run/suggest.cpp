@@ -10,6 +10,7 @@
 #include "data/classes.hpp"
 #include "data/field_index.hpp"
 #include "data/locate.hpp"
+#include "data/row_reader.hpp"
 #include "data/survey.hpp"
 #include "formats/open.hpp"
 #include "formats/text/lines.hpp"
@@ -84,6 +85,25 @@ size_t count_labels(const Part& part, const Schema& schema) {
   return pick.as_word || (labels.size() > 1 && count >= 5 * labels.size()) ? labels.size() : 0;
 }
 
+// For a file with text in a column of numbers: the reader has the words for it.
+void refuse_as_training_would(const Part& part, const Schema& schema) {
+  Sources sources(part);
+  const Picks picks = locate(schema, sources, true);
+  Vocabulary vocabulary;
+  for (const std::vector<Pick>* side : {&picks.inputs, &picks.targets}) {
+    for (const Pick& pick : *side) {
+      if ((side == &picks.inputs ? *sources.data : sources.of_targets())
+              .fields()[pick.field]
+              .is_text) {
+        vocabulary.emplace(pick.slot, SIZE_MAX);
+      }
+    }
+  }
+  RowReader reader({part}, std::move(sources), schema, {.missing = Missing::mean}, &vocabulary);
+  while (reader.next().rows > 0) {
+  }
+}
+
 Findings examine_data(const Config::DataSection& data) {
   const Part part = parts_of(data.files, data.targets_files, data.reading).front();
   const Sources sources(part);
@@ -127,6 +147,9 @@ Findings examine_data(const Config::DataSection& data) {
   }
   for (const FieldSurvey* one : used) {
     found.all_missing += one->missing;
+    if (!one->field.is_text && one->texts > 0) {
+      refuse_as_training_would(part, found.schema);
+    }
   }
   found.classes = total_width(found.schema.targets) == 1 ? count_labels(part, chosen.schema) : 0;
   return found;
@@ -180,14 +203,14 @@ std::string data_section(const Config::DataSection& data, const Findings& found,
 
 }  // namespace
 
-std::string suggest_config(const Config::DataSection& data, const fs::path& folder) {
+Suggestion suggest_config(const Config::DataSection& data, const fs::path& folder) {
   const Findings found = examine_data(data);
   const size_t batch = found.rows < 5000 ? 32 : found.rows < 200'000 ? 64 : 256;
   const size_t epoch = divide_up(found.rows, batch);
   const size_t interval = std::clamp<size_t>(round_up(epoch, 50), 100, 2000);
   const size_t inputs = total_width(found.schema.inputs);
   const size_t width = inputs <= 32 ? 64 : inputs <= 256 ? 128 : 256;
-  return fmt::format(
+  std::string text = fmt::format(
       R"(# For {rows} of {inputs}. `mlptrain keys` lists all that can be set.
 
 {data}
@@ -222,6 +245,7 @@ cut_patience = 10
                     count_of(found.classes, "class"))
               : R"(loss = "mse"  # or "mae" or "huber"; if the target is a class, use "cross_entropy")"),
       fmt::arg("steps", 200 * interval), fmt::arg("batch", batch));
+  return {std::move(text), found.schema};
 }
 
 }  // namespace mlptrain

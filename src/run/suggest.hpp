@@ -4,8 +4,13 @@
 
 namespace mlptrain {
 
+struct Suggestion {
+  std::string text;
+  Schema schema;
+};
+
 /// A commented config that suits the one file, and any targets file, that `data` names. Paths below
 /// `folder` are written relative to it, and others in full.
-std::string suggest_config(const Config::DataSection& data, const std::filesystem::path& folder);
+Suggestion suggest_config(const Config::DataSection& data, const std::filesystem::path& folder);
 
 }  // namespace mlptrain

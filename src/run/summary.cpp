@@ -94,7 +94,7 @@ std::string reason_for(Ending ending) {
     case Ending::out_of_time:
       return "the time limit was reached";
     case Ending::interrupted:
-      return "a signal asked for it";
+      return "it was asked to stop";
     case Ending::not_finite:
       return "the loss or a weight became infinite or NaN";
     case Ending::loss_exploded:

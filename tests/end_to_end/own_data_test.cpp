@@ -78,6 +78,9 @@ TEST_F(OwnData, FineTuningKeepsTheScalingAndTheCategories) {
   EXPECT_EQ(second.schema, first.schema);
   EXPECT_EQ(second.input_scaling, first.input_scaling);
   EXPECT_EQ(second.target_scaling, first.target_scaling);
+  fs::remove_all("first");
+  EXPECT_THAT(mlptrain(training("d.toml", "second", {"train.steps=2"})).err,
+              HasSubstr("scaled as model.init_from says"));
 }
 
 TEST_F(OwnData, EveryFormatGivesTheSameBitsAndPredictions) {
@@ -114,6 +117,53 @@ TEST_F(OwnData, EveryFormatGivesTheSameBitsAndPredictions) {
   succeed(training("h5.toml", "h5", sharded));
   EXPECT_EQ(weights_of("nc"), weights_of("h5"));
   EXPECT_THAT(read_file("nc/run.json"), HasSubstr("in windows of 6"));
+}
+
+TEST_F(OwnData, BlankRowsKeepFilesInLine) {
+  write_file("x.csv", "a,b\n1,1\n,\n3,3\n4,4\n5,5\n,\n");
+  write_file("y.csv", "y\n10\n20\n30\n\"\"\n50\n");
+  write_file("both.csv", "a,b,y\n1,1,10\n3,3,30\n5,5,50\n");
+  write_file("c.toml", "data = {file = 'both.csv', missing = 'drop'}\ntrain.steps = 5");
+  succeed(training("c.toml", "both"));
+  succeed(training("c.toml", "apart", {"data.file=x.csv", "data.targets_file=y.csv"}));
+  EXPECT_EQ(weights_of("apart"), weights_of("both"));
+  succeed({"predict", "both", "x.csv", "-o", "out.csv"});
+  EXPECT_THAT(lines_of(read_file("out.csv")),
+              ElementsAre("y", Not("NaN"), "NaN", Not("NaN"), Not("NaN"), Not("NaN")));
+}
+
+TEST_F(OwnData, ANewFileIsNeverShiftedOrTurnedByAGuess) {
+  const auto predictions = [](const std::string& model, const std::string& file) {
+    succeed({"predict", model, file, "-o", "out.h5"});
+    return read_array("out.h5", "/predictions");
+  };
+  write_file("c.toml", "train.steps = 5");
+  write_file("zero.svm", "1 0:1 2:3\n2 1:5 2:1\n3 0:2\n");
+  write_file("second.svm", "2 1:5 2:1\n");
+  succeed(training("c.toml", "svm", {"data.file=zero.svm"}));
+  EXPECT_THAT(predictions("svm", "second.svm"), ElementsAre(predictions("svm", "zero.svm")[1]));
+
+  write_arrays("columns.h5", {{"x", {2, 4}, {1, 2, 3, 4, 8, 6, 7, 5}}, {"y", {4}, {1, 2, 3, 4}}});
+  write_arrays("rows.h5", {{"other", {3, 2}, {1, 8, 2, 6, 3, 7}}});
+  succeed(training("c.toml", "turned", {"data.file=columns.h5"}));
+  EXPECT_THAT(predictions("turned", "rows.h5"),
+              AllOf(testing::SizeIs(3), testing::IsSubsetOf(predictions("turned", "columns.h5"))));
+
+  write_file("named.csv", "y,a,b\n1,2,3\n4,5,7\n7,9,9\n");
+  write_file("bare.csv", "1,2,3\n");
+  succeed(training("c.toml", "first", {"data.file=named.csv", "data.targets=y"}));
+  EXPECT_THAT(mlptrain({"evaluate", "first", "bare.csv"}).err,
+              HasSubstr("the targets were not the last columns"));
+}
+
+TEST_F(OwnData, WordsKeepTheirSpellingAndIdleKeysAreNamed) {
+  write_file("d.csv", "a,y\n1,007\n2,+\n3,Good\n4,good\n");
+  write_file("c.toml",
+             "data.file = 'd.csv'\ntrain = {steps = 5, loss = "
+             "'cross_entropy'}\nsweep.'optimizer.momentum' = [0.9, 0.5]");
+  EXPECT_THAT(succeed(training("c.toml", "out")).err,
+              AllOf(HasSubstr("'Good' and 'good'"), HasSubstr("optimizer.momentum does nothing")));
+  EXPECT_THAT(read_model_file("out").model.schema.classes, ElementsAre("+", "007", "Good", "good"));
 }
 
 TEST_F(OwnData, TheTailIsHeldOutForATimeSeries) {

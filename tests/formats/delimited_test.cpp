@@ -119,6 +119,29 @@ TEST_F(Csv, AKeySettlesWhatTheFileDoesNot) {
   EXPECT_THAT(read("1.5-100 2\n3 4\n", {}), ElementsAre(1.5e-100, 2, 3, 4));
 }
 
+TEST_F(Csv, TellsCategoriesFromMeasurementsAndDates) {
+  std::string text = "doors,band,length,level,day,name,y\n";
+  for (int row = 0; row < 100; ++row) {
+    text += fmt::format("{} doors,{}-{},{}.5 mm,{},2020-01-{:02},n{},1\n", 2 + row % 3, row % 20,
+                        row % 20 + 9, row % 30, row % 3 > 0 ? "<0.5" : std::to_string(row),
+                        1 + row % 25, row);
+  }
+  write_file("t.csv", text);
+  std::string kinds;
+  const std::unique_ptr<Source> source = open_data("t.csv");
+  for (const Field& field : source->fields()) {
+    kinds += field.is_identifier ? 'i' : field.is_text ? 't' : 'n';
+  }
+  EXPECT_EQ(kinds, "ttnniin");
+}
+
+TEST_F(Csv, TheColumnNumbersOfPandasAreNoData) {
+  EXPECT_THAT(load_text("0,1,2\n1.0,2.0,3.0\n1.5,2.0,3.0\n4.0,5.0,6.0\n").values,
+              testing::SizeIs(9));
+  EXPECT_THAT(error_in("0,1\n1.0,2.0\n1.5,2.0\n4.0,5.0\n"), HasSubstr("data.header"));
+  EXPECT_THAT(load_text("0,1\n0.5,2\n1,3\n1.5,4\n").values, testing::SizeIs(8));
+}
+
 TEST_F(Csv, ASemicolonInsideCellsIsOnlyALetter) {
   write_file("t.csv", "a,tags;notes,y\n1,red;big,2\n3,blue;small,4\n");
   EXPECT_THAT(load("t.csv", {"a"}).values, ElementsAre(1, 2, 3, 4));

@@ -1,78 +1,93 @@
+#include <fmt/format.h>
+#include <sys/mman.h>
 #include <array>
-#include <bit>
+#include <cstdio>
 #include "formats/files.hpp"
 #include "formats/mat/handles.hpp"
 #include "formats/mat/mat.hpp"
-#include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
 
 // The text is valid UTF-8.
-std::u16string as_utf16(const std::string& text) {
+std::u16string as_utf16(std::string_view text) {
   std::u16string units;
   for (size_t at = 0; at < text.size();) {
-    const int ones = std::countl_one(static_cast<unsigned char>(text[at]));
-    char32_t code = static_cast<unsigned char>(text[at++]) & (0x7FU >> ones);
-    for (int i = 1; i < ones && at < text.size(); ++i) {
-      code = code << 6 | (text[at++] & 0x3F);
+    const auto first = static_cast<unsigned char>(text[at++]);
+    const int more = first < 0x80 ? 0 : first < 0xE0 ? 1 : first < 0xF0 ? 2 : 3;
+    char32_t code = more == 0 ? first : first & (0x3F >> more);
+    for (int i = 0; i < more; ++i) {
+      code = code << 6 | (text.at(at++) & 0x3F);
     }
-    if (code >= 0x10000) {
+    if (code > 0xFFFF) {
       units += static_cast<char16_t>(0xD800 + ((code - 0x10000) >> 10));
+      code = 0xDC00 + (code & 0x3FF);
     }
-    units += static_cast<char16_t>(code >= 0x10000 ? 0xDC00 + (code & 0x3FF) : code);
+    units += static_cast<char16_t>(code);
   }
   return units;
 }
 
-MatVariable cell_array(const TextList& list) {
-  std::array<size_t, 2> sizes{1, list.texts.size()};
-  MatVariable cells =
-      own(Mat_VarCreate(list.name.c_str(), MAT_C_CELL, MAT_T_CELL, 2, sizes.data(), nullptr, 0));
-  for (size_t i = 0; cells && i < list.texts.size(); ++i) {
-    std::u16string text = as_utf16(list.texts[i]);
-    sizes[1] = text.size();
-    Mat_VarSetCell(
-        cells.get(), static_cast<int>(i),
-        Mat_VarCreate(nullptr, MAT_C_CHAR, MAT_T_UTF16, 2, sizes.data(), text.data(), 0));
+// matio copies the data, though it does not take them as const. The caller owns the result.
+matvar_t* make_variable(const char* name, matio_classes kind, matio_types type,
+                        std::array<size_t, 2> size, const void* data) {
+  matvar_t* variable = Mat_VarCreate(name, kind, type, 2, size.data(), const_cast<void*>(data), 0);
+  return variable != nullptr ? variable : throw std::bad_alloc();
+}
+
+matvar_t* mat_variable(const char* name, const MatlabValue& value) {
+  if (value.kind == MatlabValue::text) {
+    const std::u16string units = as_utf16(value.utf8);
+    return make_variable(name, MAT_C_CHAR, MAT_T_UTF16, {1, units.size()}, units.data());
   }
-  return cells;
+  if (value.kind == MatlabValue::bytes) {
+    return make_variable(name, MAT_C_UINT8, MAT_T_UINT8, {value.utf8.size(), 1}, value.utf8.data());
+  }
+  if (value.kind != MatlabValue::cell) {
+    return make_variable(name, MAT_C_DOUBLE, MAT_T_DOUBLE, {value.rows, value.columns},
+                         value.values.data());
+  }
+  matvar_t* cell =
+      make_variable(name, MAT_C_CELL, MAT_T_CELL, {value.rows, value.columns}, nullptr);
+  for (size_t i = 0; i < value.cells.size(); ++i) {
+    Mat_VarSetCell(cell, static_cast<int>(i), mat_variable("", value.cells[i]));
+  }
+  return cell;
+}
+
+size_t bytes_in(const MatlabValue& value) {
+  size_t bytes = value.values.size() * sizeof(double) + value.utf8.size();
+  for (const MatlabValue& cell : value.cells) {
+    bytes += bytes_in(cell);
+  }
+  return bytes;
 }
 
 }  // namespace
 
-void write_mat(const std::filesystem::path& path, const std::string& name, Block matrix,
-               const std::vector<TextList>& lists) {
-  const size_t bytes = matrix.rows * matrix.width * sizeof(double);
-  if (bytes > 2'000'000'000) {
-    throw InputError(shown(path), "a MAT 5 file holds at most 2 GB",
-                     "End the name with .h5, and use h5read.");
-  }
-  std::vector<double> by_column(matrix.rows * matrix.width);
-  for (size_t i = 0; i < by_column.size(); ++i) {
-    by_column[i] = matrix.row(i % matrix.rows)[i / matrix.rows];
-  }
-  AtomicFile result(path);
-  errno = 0;
-  MatFile file = own(Mat_CreateVer(result.temporary().c_str(),
-                                   "MATLAB 5.0 MAT-file, written by mlptrain", MAT_FT_MAT5));
-  const auto write = [&](const MatVariable& variable) {
-    return file && variable && Mat_VarWrite(file.get(), variable.get(), MAT_COMPRESSION_NONE) == 0;
-  };
-  std::array<size_t, 2> sizes{matrix.rows, matrix.width};
-  bool is_written = write(own(Mat_VarCreate(name.c_str(), MAT_C_DOUBLE, MAT_T_DOUBLE, 2,
-                                            sizes.data(), by_column.data(), MAT_F_DONT_COPY_DATA)));
-  for (const TextList& list : lists) {
-    is_written = is_written && write(cell_array(list));
+// matio writes only to a path and does not notice a full disk, so it gets a file in memory.
+std::string encode_mat(const MatlabVariables& variables, const std::filesystem::path& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> memory(fdopen(memfd_create("mat", MFD_CLOEXEC), "rb"),
+                                                     std::fclose);
+  const std::string place = memory ? fmt::format("/proc/self/fd/{}", fileno(memory.get())) : "";
+  MatFile file =
+      own(Mat_CreateVer(place.c_str(), "MATLAB 5.0 MAT-file, written by mlptrain", MAT_FT_MAT5));
+  for (const auto& [name, value] : variables) {
+    if (bytes_in(value) > 2'000'000'000) {
+      throw InputError(shown(path), "a MAT 5 file holds at most 2 GB in a variable",
+                       "Use an .h5 file, and h5read.");
+    }
+    if (!file ||
+        Mat_VarWrite(file.get(), own(mat_variable(name, value)).get(), MAT_COMPRESSION_NONE) != 0) {
+      throw RunError(shown(path), "matio could not write it",
+                     "Check the free memory, and that /proc is mounted.");
+    }
   }
   file.reset();
-  // matio does not report a failed write, but leaves its cause behind.
-  const int cause = errno;
-  if (!is_written || cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
-    check_written(path, {cause != 0 ? cause : EIO, std::generic_category()});
-  }
-  result.commit();
+  std::string bytes(std::filesystem::file_size(place), '\0');
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), memory.get()));
+  return bytes;
 }
 
 }  // namespace mlptrain

@@ -23,6 +23,7 @@ struct NetcdfVariable {
   double wrap = 0;           // what a negative value lacks, in an unsigned type
   double scale = 1;
   double offset = 0;
+  std::vector<double> valid{-HUGE_VAL, HUGE_VAL};
 };
 
 std::vector<double> numeric_attribute(const NetcdfVariable& variable, const char* name) {
@@ -55,6 +56,14 @@ NetcdfVariable with_conventions(int group, int id, nc_type type, size_t size) {
        {std::pair("scale_factor", &variable.scale), {"add_offset", &variable.offset}}) {
     const std::vector<double> values = numeric_attribute(variable, name);
     *field = values.empty() ? *field : values[0];
+  }
+  // By the conventions, it has the variable's own type, and applies before unpacking.
+  nc_type range_type = 0;
+  nc_inq_atttype(group, id, "valid_range", &range_type);
+  if (const std::vector<double> range = numeric_attribute(variable, "valid_range");
+      range.size() == 2 && range[0] < range[1] &&
+      (range_type == type || (variable.scale == 1 && variable.offset == 0))) {
+    variable.valid = range;
   }
   size_t length = 0;
   if (nc_inq_attlen(group, id, "_Unsigned", &length) == NC_NOERR && length == std::strlen("true")) {
@@ -178,6 +187,7 @@ class Netcdf final : public GridSource {
     check(nc_get_vara_double(variable.group, variable.id, starts.data(), counts.data(), values));
     for (double& value : std::span(values, count)) {
       const bool is_gap =
+          value < variable.valid[0] || value > variable.valid[1] ||
           std::find(variable.gaps.begin(), variable.gaps.end(), value) != variable.gaps.end();
       value = is_gap
                   ? NAN

@@ -148,19 +148,6 @@ std::optional<double> NumberParser::parse_unusual(std::string_view cell) {
   return value;
 }
 
-bool looks_like_quantity(std::string_view cell) {
-  std::string text = lower_case(cell);
-  for (const char* sign : {"$", "€", "£", "%", "\u00A0"}) {
-    replace_first(text, sign, "");
-  }
-  text.erase(0, text.find_first_not_of("+- "));
-  const bool is_grouped = text.find_first_not_of("0123456789.,' ") == nowhere &&
-                          text.find_first_of("0123456789") != nowhere;
-  const bool is_date =
-      std::count(text.begin(), text.end(), '.') == 2 && text.size() - text.rfind('.') != 4;
-  return looks_like_number(cell) || text == "inf" || (is_grouped && !is_date);
-}
-
 bool looks_like_number(std::string_view cell) {
   return NumberParser(true)(cell).has_value();
 }

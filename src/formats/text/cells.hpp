@@ -58,8 +58,4 @@ class NumberParser {
 /// Whether the cell would be a number in some file.
 bool looks_like_number(std::string_view cell);
 
-/// Whether it is no category, though we may not read it: a number, or one like "$1,200.50" or
-/// "12%".
-bool looks_like_quantity(std::string_view cell);
-
 }  // namespace mlptrain

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include <deque>
+#include <utility>
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
 #include "formats/text/dialect.hpp"
@@ -32,10 +34,16 @@ class Delimited final : public Source {
         dialect_(examine(ahead_, options)),
         next_ahead_(dialect_.first_row),
         splitter_(dialect_.delimiter),
-        numbers_(dialect_.delimiter == ';', options.decimal) {
+        numbers_(dialect_.delimiter == ';', options.decimal),
+        keeps_blank_rows_(options.keeps_blank_rows) {
     fields_ = dialect_.fields;
     if (fields_.empty()) {
       throw InputError(name_, "it holds no table", "Give a file with one sample on each line.");
+    }
+    if (dialect_.may_have_header) {
+      throw InputError(at_line(dialect_.layout_line),
+                       "this row could be data, or the column numbers that pandas writes",
+                       "Set data.header to true or false.");
     }
     if (fields_.size() > most_columns) {
       throw InputError(at_line(dialect_.layout_line),
@@ -61,11 +69,18 @@ class Delimited final : public Source {
     first_gap_.reset();
     while (block_lines_.size() < block.rows) {
       double* row = block.row(block_lines_.size());
-      if (next_ahead_ < ahead_.size()) {
+      if (is_waiting_ && !blank_lines_.empty()) {
+        fill_with_gaps(picks, row);
+        continue;
+      }
+      if (std::exchange(is_waiting_, false)) {
+        // Its turn has come.
+      } else if (next_ahead_ < ahead_.size()) {
         record_ = std::move(ahead_[next_ahead_++]);
       } else if (const std::optional<std::string_view> line = next_line(); !line) {
         break;
-      } else if (!is_comment(*line) && plain_.read(*line, numbers_.mark(), words_, row)) {
+      } else if (blank_lines_.empty() && !is_comment(*line) &&
+                 plain_.read(*line, numbers_.mark(), words_, row)) {
         block_lines_.push_back(lines_.number());
         continue;
       } else {
@@ -109,10 +124,28 @@ class Delimited final : public Source {
     }
   }
 
-  // Returns false if the record is no row.
+  void fill_with_gaps(std::span<const Pick> picks, double* row) {
+    for (const Pick& pick : picks) {
+      row[pick.slot] = NAN;
+    }
+    first_gap_ = first_gap_.value_or("");
+    block_lines_.push_back(blank_lines_.front());
+    blank_lines_.pop_front();
+  }
+
+  // Returns false if the record is no row, or has to wait for the blank rows above it.
   bool read_cells(std::span<const Pick> picks, double* row) {
     const std::vector<std::string_view>& cells = splitter_.split(record_.text);
-    if (cells.empty() || is_remark(cells.size())) {
+    // pandas writes a missing value that is alone in its row as "".
+    const bool is_blank = cells.empty() && (fields_.size() > 1 || trim(record_.text) != "\"\"");
+    if (is_blank && keeps_blank_rows_) {
+      blank_lines_.push_back(record_.line);
+    }
+    if (is_blank || is_remark(cells.size())) {
+      return false;
+    }
+    if (!blank_lines_.empty()) {
+      is_waiting_ = true;
       return false;
     }
     check_width(cells.size());
@@ -168,7 +201,7 @@ class Delimited final : public Source {
                                    has_header() ? "the header on line" : "line",
                                    dialect_.layout_line, fields_.size()),
                        "Give every row the same columns, or remove this one. If the columns are "
-                       "cut wrongly, set data.delimiter.");
+                       "cut wrongly, set data.delimiter or data.decimal.");
     }
   }
 
@@ -179,6 +212,9 @@ class Delimited final : public Source {
   size_t next_ahead_;
   Splitter splitter_;
   NumberParser numbers_;
+  bool keeps_blank_rows_;
+  std::deque<size_t> blank_lines_;
+  bool is_waiting_ = false;
   std::vector<size_t> block_lines_;
   PlainLine plain_;
   Words words_;

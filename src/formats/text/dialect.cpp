@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
+#include "formats/text/column_kind.hpp"
 #include "formats/text/lines.hpp"
 
 namespace mlptrain {
@@ -39,7 +40,7 @@ std::vector<Row> split_rows(std::span<const Record> records, char delimiter) {
 
 // The first that cuts most of the later rows: the early ones may be titles. A comma comes after
 // the tab and the semicolon because, beside either, it is a decimal mark.
-char choose_delimiter(std::span<const Record> records) {
+char choose_delimiter(std::span<const Record> records, char decimal) {
   const auto finds_numbers = [](std::span<const Row> rows) {
     return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.numbers > 0; });
   };
@@ -54,11 +55,12 @@ char choose_delimiter(std::span<const Record> records) {
     const bool is_letter =
         comma_finds_numbers && !finds_numbers(later) &&
         records.back().text.find_first_not_of("0123456789.,;\t -") != std::string::npos;
-    if (2 * cut >= std::max<size_t>(1, later.size()) && !is_letter) {
+    if (2 * cut >= std::max<size_t>(1, later.size()) && !is_letter &&
+        (delimiter != decimal || records.back().text.find('"') != std::string::npos)) {
       return delimiter;
     }
   }
-  return ',';
+  return decimal == ',' ? ';' : ',';
 }
 
 template <class Measure>
@@ -87,19 +89,14 @@ size_t find_table(std::span<const Row> rows) {
   return std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
 }
 
-// A column is text if most of its cells are, so that a slip in a column of numbers is reported.
-void classify(Field& field, size_t column, std::span<const Row> rows) {
-  std::vector<std::string> words;
-  size_t quantities = 0;
+std::vector<std::string> cells_of(size_t column, std::span<const Row> rows) {
+  std::vector<std::string> cells;
   for (const Row& row : rows) {
-    if (column < row.cells.size() && looks_like_quantity(row.cells[column])) {
-      ++quantities;
-    } else if (column < row.cells.size() && !is_missing(row.cells[column])) {
-      words.push_back(row.cells[column]);
+    if (column < row.cells.size() && !is_missing(row.cells[column])) {
+      cells.push_back(row.cells[column]);
     }
   }
-  field.is_text = words.size() > quantities;
-  field.is_identifier = field.is_text && look_like_identifiers(std::move(words));
+  return cells;
 }
 
 // What pandas writes for columns that have no names.
@@ -110,7 +107,17 @@ bool counts_from_zero(const Row& row) {
       return false;
     }
   }
-  return row.cells.size() > 3;
+  return true;
+}
+
+// pandas gives every float a decimal point, so such rows cannot belong with one of whole numbers.
+bool all_have_decimals(std::span<const Row> rows) {
+  const auto has_decimals = [](const Row& row) {
+    return std::all_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
+      return is_missing(cell) || cell.find_first_of(".,e") != std::string::npos;
+    });
+  };
+  return rows.size() >= 3 && std::all_of(rows.begin(), rows.end(), has_decimals);
 }
 
 bool is_header(const Row& row, const Row* below) {
@@ -127,7 +134,7 @@ bool is_header(const Row& row, const Row* below) {
     }
   }
   // Unless the data is whole numbers too, and may simply start that way.
-  return counts_from_zero(row) &&
+  return row.cells.size() > 3 && counts_from_zero(row) &&
          std::any_of(below->cells.begin(), below->cells.end(), [](const std::string& cell) {
            return cell.find_first_of(".,") != std::string::npos;
          });
@@ -164,8 +171,8 @@ bool is_comment(std::string_view record) {
 }
 
 Dialect examine(std::span<const Record> records, const ReadOptions& options) {
-  Dialect dialect{.delimiter =
-                      options.delimiter != 0 ? options.delimiter : choose_delimiter(records)};
+  Dialect dialect{.delimiter = options.delimiter != 0 ? options.delimiter
+                                                      : choose_delimiter(records, options.decimal)};
   const std::vector<Row> rows = split_rows(records, dialect.delimiter);
   if (rows.empty()) {
     return dialect;
@@ -176,7 +183,12 @@ Dialect examine(std::span<const Record> records, const ReadOptions& options) {
     header = is_header(rows[first], first + 1 < rows.size() ? &rows[first + 1] : nullptr)
                  ? rows[first]
                  : header_above(records, rows, first, dialect.delimiter);
-    header = !header && options.header ? rows[first] : header;
+    const bool is_numbered = !header && counts_from_zero(rows[first]) &&
+                             all_have_decimals(std::span(rows).subspan(first + 1));
+    header = !header && (options.header || (is_numbered && rows[first].cells.size() > 2))
+                 ? rows[first]
+                 : header;
+    dialect.may_have_header = is_numbered && !header;
   }
   const Row& layout = header ? *header : rows[first];
   dialect.has_header = header.has_value();
@@ -192,8 +204,9 @@ Dialect examine(std::span<const Record> records, const ReadOptions& options) {
     const std::string name = header ? as_utf8(layout.cells[i]) : "";
     dialect.fields.push_back(
         {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
-         .is_aside = header && i == 0 && (name.empty() || name == "Unnamed: 0" || name == "...1")});
-    classify(dialect.fields.back(), i, data);
+         .is_aside = header && ((i == 0 && name.empty()) || name.starts_with("Unnamed: 0") ||
+                                name == "...1")});
+    classify(dialect.fields.back(), cells_of(i, data));
   }
   return dialect;
 }

@@ -19,6 +19,7 @@ struct Record {
 struct Dialect {
   char delimiter = ',';
   bool has_header = false;
+  bool may_have_header = false;  ///< Only the user can tell.
   std::vector<Field> fields;
   size_t layout_line = 0;  ///< The line that settled the number of columns.
   size_t first_row = 0;    ///< Among the records that were examined.

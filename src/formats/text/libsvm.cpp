@@ -117,7 +117,7 @@ std::unique_ptr<Source> open_libsvm(ByteStream stream) {
   arrays.push_back(in_place({"x", {matrix->rows, matrix->columns}}, {.sparse = matrix}));
   arrays.push_back(label_array(std::move(labels)));
   return open_memory_arrays(lines.name(), "LIBSVM", std::move(arrays), {.samples = Samples::rows},
-                            true);
+                            static_cast<int>(base));
 }
 
 }  // namespace mlptrain
