@@ -1,5 +1,5 @@
-/* A simulation whose even ranks train a net on the samples that each of them holds. The odd ranks are
- * free for other work.
+/* A simulation whose even ranks train a net on the samples that each of them holds. The odd ranks
+ * are free for other work.
  *
  *   mpicc fit_on_some_ranks.c $(pkg-config --cflags --libs mlptrain) -o fit_on_some_ranks
  *   mpirun -n 4 ./fit_on_some_ranks */
@@ -24,7 +24,8 @@ static int train(MPI_Comm trainers) {
   options.config = "train.steps = 2000\noptimizer.schedule = 'cosine'";
   options.communicator = &trainers;
   MlptrainNet* net = NULL;
-  int status = mlptrain_fit((MlptrainArray){x, rows, 1}, (MlptrainArray){y, rows, 1}, &options, &net);
+  int status =
+      mlptrain_fit((MlptrainArray){x, rows, 1}, (MlptrainArray){y, rows, 1}, &options, &net);
 
   /* Every rank has the net now. */
   if (status == MLPTRAIN_OK && rank == 0) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <cmath>
+#include <numeric>
 #include "api/host.hpp"
 #include "api/net.hpp"
 #include "base/text.hpp"
@@ -86,10 +87,9 @@ class Gathered {
       return;
     }
     const std::vector<std::string> counts = ranks.gather_all(to_packet(own.rows * own.columns));
-    std::vector<size_t> ends;
-    for (const std::string& count : counts) {
-      ends.push_back((ends.empty() ? 0 : ends.back()) + from_packet<size_t>(count));
-    }
+    std::vector<size_t> ends(counts.size());
+    std::transform_inclusive_scan(counts.begin(), counts.end(), ends.begin(), std::plus(),
+                                  from_packet<size_t>);
     on_root(ranks, [&] { values_.resize(ends.back()); });
     const std::span mine(own.values, own.rows * own.columns);
     if (!ranks.is_root()) {

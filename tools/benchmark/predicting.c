@@ -39,7 +39,8 @@ static void call_theirs(Contest* contest) {
   const char* x = "x";
   const char* y = "y";
   const OrtValue* input = contest->input;
-  require(!contest->api->Run(contest->session, NULL, &x, &input, 1, &y, 1, &contest->output), "Run");
+  require(!contest->api->Run(contest->session, NULL, &x, &input, 1, &y, 1, &contest->output),
+          "Run");
 }
 
 static double now(void) {
@@ -65,7 +66,9 @@ static OrtValue* tensor_of(const Contest* contest, double* values, int64_t colum
   OrtMemoryInfo* memory = NULL;
   OrtValue* tensor = NULL;
   require(!contest->api->CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &memory) &&
-              !contest->api->CreateTensorWithDataAsOrtValue(memory, values, contest->rows * columns * sizeof(double), shape, 2, ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE, &tensor),
+              !contest->api->CreateTensorWithDataAsOrtValue(
+                  memory, values, contest->rows * columns * sizeof(double), shape, 2,
+                  ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE, &tensor),
           "making a tensor");
   return tensor;
 }
@@ -74,8 +77,9 @@ static void open_session(Contest* contest, const char* path) {
   const OrtApi* api = contest->api = OrtGetApiBase()->GetApi(ORT_API_VERSION);
   OrtEnv* environment = NULL;
   OrtSessionOptions* options = NULL;
-  require(!api->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "bench", &environment) && !api->DisableTelemetryEvents(environment) &&
-              !api->CreateSessionOptions(&options) && !api->SetIntraOpNumThreads(options, 1) &&
+  require(!api->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "bench", &environment) &&
+              !api->DisableTelemetryEvents(environment) && !api->CreateSessionOptions(&options) &&
+              !api->SetIntraOpNumThreads(options, 1) &&
               !api->CreateSession(environment, path, options, &contest->session),
           "opening the session");
   contest->input = tensor_of(contest, contest->x, inputs);
