@@ -57,7 +57,7 @@ set_up_with_apt() {
 # under /usr brings the system's C headers along, which do not go with conda-forge's.
 have_usable_mpi() {
   have mpicc && [[ $(realpath "$(command -v mpicc)") != /usr/bin/* ]] &&
-    [[ $(command -v mpicc) != "$MLPTRAIN_CACHE"/* ]]
+    [[ $(command -v mpicc) != "$MLPTRAIN_CACHE"/build/* ]]
 }
 
 set_up_with_conda() {
