@@ -67,7 +67,8 @@ TEST_F(LostRanks, KillsAtRandomMomentsLoseNoRun) {
 }
 
 TEST_F(LostRanks, AKilledOneEndsTheJob) {
-  EXPECT_EQ(with_last_rank_sent(SIGKILL, {}).code, 128 + SIGKILL);
+  // The first is Open MPI's exit code for it, and the second MPICH's.
+  EXPECT_THAT(with_last_rank_sent(SIGKILL, {}).code, testing::AnyOf(128 + SIGKILL, SIGKILL));
 }
 
 TEST_F(LostRanks, AFrozenOneIsNamedOnceAndEndsTheJob) {

@@ -28,6 +28,21 @@ const Words launcher_settings{"OMPI_ALLOW_RUN_AS_ROOT=1",
                               "OMPI_MCA_odls_base_sigkill_timeout=0",
                               "ASAN_OPTIONS=detect_leaks=0"};  // MPI libraries keep what they take.
 
+// MPICH's launcher has a proxy between itself and the ranks.
+std::vector<pid_t> leaves_below(pid_t id) {
+  std::vector<pid_t> ids;
+  std::error_code error;
+  for (fs::directory_iterator task(fmt::format("/proc/{}/task", id), error);
+       !error && task != fs::directory_iterator(); task.increment(error)) {
+    std::ifstream children(task->path() / "children");
+    for (pid_t child = 0; children >> child;) {
+      const std::vector<pid_t> leaves = leaves_below(child);
+      ids.insert(ids.end(), leaves.begin(), leaves.end());
+    }
+  }
+  return ids.empty() ? std::vector{id} : ids;
+}
+
 }  // namespace
 
 Process::Process(const Words& arguments, std::size_t ranks, const std::string& program) {
@@ -74,14 +89,7 @@ void Process::signal(int number) const {
 }
 
 std::vector<pid_t> Process::ranks() const {
-  std::vector<pid_t> ids;
-  std::error_code error;
-  for (const fs::directory_entry& task :
-       fs::directory_iterator(fmt::format("/proc/{}/task", id_), error)) {
-    std::ifstream children(task.path() / "children");
-    ids.insert(ids.end(), std::istream_iterator<pid_t>(children), {});
-  }
-  return ids.empty() ? std::vector{id_} : ids;
+  return leaves_below(id_);
 }
 
 Exit Process::wait() {
