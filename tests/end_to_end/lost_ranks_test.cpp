@@ -74,7 +74,7 @@ TEST_F(LostRanks, AKilledOneEndsTheJob) {
 TEST_F(LostRanks, AFrozenOneIsNamedOnceAndEndsTheJob) {
   for (const std::string members : {"1", "3"}) {
     const Exit exit = with_last_rank_sent(SIGSTOP, {"ensemble.members=" + members});
-    EXPECT_EQ(exit.code, 1);
+    EXPECT_THAT(exit.code, testing::AnyOf(1, SIGKILL));  // MPICH tells how it ended the others.
     EXPECT_THAT(exit.err, HasSubstr(fmt::format("rank 2 on host {} is frozen", host_name())));
     EXPECT_EQ(exit.err.find("error:"), exit.err.rfind("error:"));
   }
