@@ -3,7 +3,6 @@
 #include <cmath>
 #include "base/text.hpp"
 #include "export/formats.hpp"
-#include "export/tables.hpp"
 #include "formats/files.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
@@ -37,7 +36,8 @@ Export encode_for(const Model& model, const std::filesystem::path& path) {
 }  // namespace
 
 std::string export_model(const Model& model, const std::filesystem::path& path) {
-  for (const std::span<const float> parameters : members_of(model)) {
+  for (size_t member = 0; member < model.member_count(); ++member) {
+    const std::span<const float> parameters = model.parameters_of(member);
     if (!std::all_of(parameters.begin(), parameters.end(),
                      [](float value) { return std::isfinite(value); })) {
       throw InputError(shown(path), "the model has a weight that is infinite or NaN",

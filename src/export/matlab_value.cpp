@@ -56,15 +56,15 @@ MatlabValue classes_value(const std::vector<std::string>& labels) {
 
 MatlabVariables matlab_fields(const Model& model) {
   const Shape& shape = model.network.shape;
-  const std::vector<std::span<const float>> members = members_of(model);
-  MatlabValue weights{MatlabValue::cell, members.size(), shape.layers().size()};
+  MatlabValue weights{MatlabValue::cell, model.member_count(), shape.layers().size()};
   MatlabValue biases = weights;
   for (const Layer& layer : shape.layers()) {
-    for (const std::span<const float> member : members) {
+    for (size_t member = 0; member < model.member_count(); ++member) {
+      const std::span<const float> parameters = model.parameters_of(member);
       weights.cells.push_back(
-          matrix_value(member.subspan(layer.weights_at, layer.weight_count()), layer.outputs));
+          matrix_value(parameters.subspan(layer.weights_at, layer.weight_count()), layer.outputs));
       biases.cells.push_back(
-          matrix_value(member.subspan(layer.biases_at(), layer.outputs), layer.outputs));
+          matrix_value(parameters.subspan(layer.biases_at(), layer.outputs), layer.outputs));
     }
   }
   const Scaling outputs = model.is_classifier() ? Scaling{} : model.target_scaling;

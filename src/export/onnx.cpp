@@ -135,12 +135,14 @@ Name activated(OnnxGraph& graph, Activation activation, const Name& sums) {
 Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features) {
   const Shape& shape = model.network.shape;
   std::vector<Name> answers;
-  for (const std::span<const float> member : members_of(model)) {
+  for (size_t member = 0; member < model.member_count(); ++member) {
+    const std::span<const float> parameters = model.parameters_of(member);
     Name values = features;
     for (const Layer& layer : shape.layers()) {
       const Name weight = graph.constant(
-          "weight", member.subspan(layer.weights_at, layer.weight_count()), layer.outputs);
-      const Name bias = graph.constant("bias", member.subspan(layer.biases_at(), layer.outputs));
+          "weight", parameters.subspan(layer.weights_at, layer.weight_count()), layer.outputs);
+      const Name bias =
+          graph.constant("bias", parameters.subspan(layer.biases_at(), layer.outputs));
       values = graph.apply("Gemm", {values, weight, bias}, "transB", 1);
       if (&layer != &shape.layers().back()) {
         values = activated(graph, shape.activation(), values);

@@ -26,15 +26,10 @@ Encoding encoding_of(const Model& model) {
   return encoding;
 }
 
-std::vector<std::span<const float>> members_of(const Model& model) {
-  std::vector<std::span<const float>> members{model.network.parameters};
-  members.insert(members.end(), model.other_members.begin(), model.other_members.end());
-  return members;
-}
-
 std::vector<float> parameters_by_input(const Model& model) {
   std::vector<float> reordered;
-  for (const std::span<const float> parameters : members_of(model)) {
+  for (size_t member = 0; member < model.member_count(); ++member) {
+    const std::span<const float> parameters = model.parameters_of(member);
     for (const Layer& layer : model.network.shape.layers()) {
       for (size_t input = 0; input < layer.inputs; ++input) {
         for (size_t output = 0; output < layer.outputs; ++output) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 #include "model/model.hpp"
@@ -16,9 +15,6 @@ struct Encoding {
 };
 
 Encoding encoding_of(const Model& model);
-
-/// The parameters of each network, of which a model that is no ensemble has one.
-std::vector<std::span<const float>> members_of(const Model& model);
 
 /// For each member and layer: `weights[input][output]`, and then `biases[output]`. In this order a
 /// compiler can vectorise the forward pass without reordering a sum.
