@@ -9,6 +9,10 @@ target_compile_definitions(test_support PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:mlptrain>" MPIEXEC="${MPIEXEC_EXECUTABLE}")
 mlptrain_compile_options(test_support)
 
+add_library(rank_main STATIC support/ranks.cpp)
+target_link_libraries(rank_main PUBLIC test_support)
+mlptrain_compile_options(rank_main)
+
 function(mlptrain_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
@@ -41,6 +45,7 @@ list(FILTER unit_sources EXCLUDE REGEX allocation_test)
 mlptrain_test_suite(unit_tests ${unit_sources})
 
 mlptrain_test_program(rank_tests parallel/ranks_test.cpp)
+target_link_libraries(rank_tests PRIVATE rank_main)
 
 file(GLOB end_to_end_sources CONFIGURE_DEPENDS end_to_end/*.cpp)
 mlptrain_test_suite(end_to_end_tests ${end_to_end_sources})

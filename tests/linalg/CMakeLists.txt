@@ -11,4 +11,4 @@ gtest_discover_tests(linalg_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 900 ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 mlptrain_test_program(linalg_rank_tests ranks_test.cpp)
-target_link_libraries(linalg_rank_tests PRIVATE linalg_oracle)
+target_link_libraries(linalg_rank_tests PRIVATE linalg_oracle rank_main)

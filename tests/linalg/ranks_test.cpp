@@ -1,15 +1,13 @@
 // Every test here runs on all ranks at once. A test of the commands launches this program.
 
 #include <cmath>
-#include "parallel/launch.hpp"
 
 #include "oracle.hpp"
 #include "support/files.hpp"
+#include "support/ranks.hpp"
 
 namespace mlptrain::test {
 namespace {
-
-Communicator world;
 
 // Unequal parts. Among three ranks or more, the second has no rows.
 Range my_rows(size_t rows) {
@@ -80,11 +78,3 @@ TEST(Ranks, AllHearOfOneRanksBadValue) {
 
 }  // namespace
 }  // namespace mlptrain::test
-
-int main(int argc, char** argv) {
-  using mlptrain::test::world;
-  const mlptrain::Launch launch;
-  world = launch.world();
-  testing::InitGoogleTest(&argc, argv);
-  return static_cast<int>(world.max(RUN_ALL_TESTS() == 0 ? 0 : 1));
-}

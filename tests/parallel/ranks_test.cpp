@@ -4,15 +4,13 @@
 
 #include "parallel/agreement.hpp"
 #include "parallel/barrier.hpp"
-#include "parallel/launch.hpp"
 #include "parallel/node_memory.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
+#include "support/ranks.hpp"
 
 namespace mlptrain::test {
 namespace {
-
-Communicator world;
 
 TEST(Agreement, ThrowsTheLowestRanksErrorEverywhere) {
   const std::string message = input_error([] {
@@ -141,11 +139,3 @@ TEST(Topology, RanksNeverClaimMoreCoresThanTheHostHas) {
 
 }  // namespace
 }  // namespace mlptrain::test
-
-int main(int argc, char** argv) {
-  using mlptrain::test::world;
-  const mlptrain::Launch launch;
-  world = launch.world();
-  testing::InitGoogleTest(&argc, argv);
-  return static_cast<int>(world.max(RUN_ALL_TESTS() == 0 ? 0 : 1));
-}
