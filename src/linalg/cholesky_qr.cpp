@@ -16,7 +16,8 @@ simd::NarrowRows<T> as_narrow(View<T> a) {
   return {a.data, a.rows, a.columns, a.stride};
 }
 
-// How to divide rows by a Cholesky factor R.
+// How to divide rows by a Cholesky factor R. In an unnamed namespace, GCC would warn of the lambdas
+// that capture it.
 template <class T>
 struct Divisor {
   Matrix<T> triangle;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include "base/random.hpp"
+#include "linalg/filter.hpp"
 #include "linalg/on_root.hpp"
 
 namespace mlptrain::linalg {
@@ -10,6 +11,9 @@ namespace {
 
 constexpr double rounding = std::numeric_limits<double>::epsilon();
 constexpr double lanczos_tolerance = 1e-8;  // Of a residual, relative to its own singular value.
+
+// So few that OpenBLAS multiplies them where they lie, or packs them within the cache.
+constexpr size_t basis_rows = 256;
 
 struct BasisSizes {
   size_t block;  // Vectors added at each step.
@@ -24,12 +28,29 @@ struct BasisSizes {
   // New directions must be easy to find.
   [[nodiscard]] bool fits(const Operand& a) const { return 2 * (full + block) <= a.columns(); }
 
+  // Of keeping a new pair of vectors orthogonal to the rest.
+  [[nodiscard]] double cost_of_upkeep(const Operand& a) const {
+    return 12 * static_cast<double>((a.place().all_rows + a.columns()) * full);
+  }
+
+  // Of adding a block on each side.
+  [[nodiscard]] double cost_of_step(const Operand& a, const Filter& filter) const {
+    const double products = 2 * static_cast<double>(filter.degree()) * a.cost_per_vector();
+    return static_cast<double>(block) * (products + cost_of_upkeep(a));
+  }
+
+  [[nodiscard]] double cost_of_restart() const { return 40 * std::pow(full, 3); }
+
   // Of filling the basis and restarting.
-  [[nodiscard]] double cost_of_cycle(const Operand& a) const {
-    const auto lengths = static_cast<double>(a.place().all_rows + a.columns());
-    const auto size = static_cast<double>(full);
-    return static_cast<double>(full - kept) * (2 * a.cost_per_vector() + 12 * lengths * size) +
-           40 * size * size * size;
+  [[nodiscard]] double cost_of_cycle(const Operand& a, const Filter& filter) const {
+    const size_t steps = (full - kept) / block;
+    return static_cast<double>(steps) * cost_of_step(a, filter) + cost_of_restart();
+  }
+
+  // A filter converges in fewer steps but more products. It pays until they outweigh the upkeep.
+  [[nodiscard]] size_t best_degree(const Operand& a) const {
+    constexpr double most = 41;  // Beyond it, a small error in the first value would grow too far.
+    return static_cast<size_t>(std::min(most, 2 * cost_of_upkeep(a) / a.cost_per_vector()));
   }
 };
 
@@ -40,6 +61,7 @@ size_t usual_block(const Operand& a) {
 }
 
 // Orthonormal U and V and a small B, with A V = U B. The triplets of B approach the top ones of A.
+// Here A is the operand as the filter shows it.
 class Bidiagonalisation {
  public:
   Bidiagonalisation(const Operand& a, BasisSizes sizes)
@@ -47,55 +69,100 @@ class Bidiagonalisation {
         sizes_(sizes),
         u_(a.rows(), sizes.full),
         v_(a.columns(), sizes.full + sizes.block),
-        b_(sizes.full, sizes.full) {
-    append_right(Matrix<double>(a.columns(), sizes.block));
+        b_(sizes.full, sizes.full),
+        left_block_(a.rows(), sizes.block),
+        right_block_(a.columns(), sizes.block) {
+    append_right(right_block_);
   }
 
-  void fill() {
-    const Matrix<double> image(a_.rows(), sizes_.block);
-    while (size_ < sizes_.full) {
-      const Range next{size_, size_ + sizes_.block};
-      a_.times(v_.column_range(next), image);
-      copy(append(image, u_, a_.place().first_row, a_.workers()), b_.column_range(next));
-      size_ = next.end;
-      append_right(a_.transposed_times(u_.column_range(next)));
+  [[nodiscard]] const Filter& filter() const { return filter_; }
+
+  // Starts again under another filter, from mixtures of the best vectors so far.
+  void change_to(const Filter& filter) {
+    filter_ = filter;
+    size_ = 0;
+    b_ = Matrix<double>(b_.rows, b_.columns);
+    const Matrix<double> mixtures = random_rows(0, sizes_.kept, sizes_.block, ++draws_);
+    append_right(product(v_.column_range({0, sizes_.kept}), mixtures));
+  }
+
+  // Extends the basis until it is full or its first `count` triplets have converged, and shrinks it
+  // to its best triplets. Returns their largest residual, as a multiple of what is allowed.
+  double cycle(size_t count) {
+    // Looking takes an SVD of B, which is worth it only if a step costs far more.
+    const bool looks_often = sizes_.cost_of_step(a_, filter_) > 10 * sizes_.cost_of_restart();
+    while (true) {
+      extend();
+      if (size_ == sizes_.full || (looks_often && size_ > sizes_.kept)) {
+        const Matrix<double> square =
+            copy_as<double>(b_.row_range({0, size_}).column_range({0, size_}));
+        const SquareSvd best = top_triplets_on_root(square, sizes_.kept, a_.workers());
+        if (const double excess = excess_of(best, count); excess <= 1 || size_ == sizes_.full) {
+          shrink_to(best);
+          return excess;
+        }
+      }
     }
   }
 
-  // Shrinks the basis to its best triplets. Returns the largest residual among the first `count`,
-  // as a multiple of what is allowed.
-  double restart(size_t count) {
-    const SquareSvd best = top_triplets_on_root(b_, sizes_.kept, a_.workers());
+  // Of the operand itself. Until they converge, each is too low.
+  [[nodiscard]] std::vector<double> values(size_t count) const {
+    std::vector<double> top(count);
+    std::transform(values_.begin(), values_.begin() + count, top.begin(),
+                   [&](double value) { return filter_.undo(value); });
+    return top;
+  }
+
+  [[nodiscard]] Matrix<double> right_vectors(size_t count) const {
+    return copy_as<double>(v_.column_range({0, count}));
+  }
+
+ private:
+  void extend() {
+    const Range next{size_, size_ + sizes_.block};
+    filter_.times(a_, Take::plain, v_.column_range(next), left_block_);
+    copy(append(left_block_, u_, a_.place().first_row, a_.workers()), b_.column_range(next));
+    size_ = next.end;
+    filter_.times(a_, Take::transposed, u_.column_range(next), right_block_);
+    append_right(right_block_);
+  }
+
+  [[nodiscard]] double excess_of(const SquareSvd& best, size_t count) const {
     const Range last{size_ - sizes_.block, size_};
     // Column i of this has the length of A' u - s v for triplet i.
     const Matrix<double> misses =
         product(coupling_.row_range({size_, coupling_.rows}), best.left.row_range(last));
-    values_ = best.right.values;
+    const std::vector<double>& values = best.right.values;
     double excess = 0;
     for (size_t i = 0; i < count; ++i) {
       const double miss = std::sqrt(sum_of_squares(misses.column_range({i, i + 1})));
-      excess =
-          std::max(excess, miss / (lanczos_tolerance * values_[i] + 16 * rounding * values_[0]));
+      excess = std::max(excess, miss / (lanczos_tolerance * values[i] + 16 * rounding * values[0]));
     }
     a_.workers().ranks.broadcast(excess);
+    return excess;
+  }
 
-    copy(product(u_, best.left), u_);
-    copy(product(v_.column_range({0, size_}), best.right.vectors), v_);
-    copy(v_.column_range({size_, v_.columns}), v_.column_range({sizes_.kept, v_.columns}));
+  void shrink_to(const SquareSvd& best) {
+    turn(u_, best.left);
+    turn(v_, best.right.vectors);
+    copy(v_.column_range({size_, size_ + sizes_.block}),
+         v_.column_range({sizes_.kept, v_.columns}));
     size_ = sizes_.kept;
+    values_ = best.right.values;
     b_ = Matrix<double>(b_.rows, b_.columns);
     for (size_t i = 0; i < size_; ++i) {
       b_[i][i] = values_[i];
     }
-    return excess;
   }
 
-  [[nodiscard]] Spectrum top(size_t count) const {
-    return {{values_.begin(), values_.begin() + count},
-            copy_as<double>(v_.column_range({0, count}))};
+  // Replaces the first vectors of `basis` by these mixtures of them.
+  void turn(View<double> basis, Input<double> mixtures) const {
+    in_blocks(basis.rows, basis_rows, a_.workers().threads, [&](Range rows, size_t) {
+      const View<double> some = basis.row_range(rows);
+      copy(product(some.column_range({0, mixtures.rows}), mixtures), some);
+    });
   }
 
- private:
   // Adds to `basis` the new directions in `block`, which is spoilt. Returns the C with
   // block = basis C.
   Matrix<double> append(const Matrix<double>& block, View<double> basis, size_t first_row,
@@ -111,7 +178,7 @@ class Bidiagonalisation {
     // Most of the block lies along the last one, so a pass over that alone is followed by passes
     // over the whole basis, until one has had little to remove.
     const Range added{size_, size_ + block.columns};
-    const View<double> fresh = basis.column_range(added);
+    const Matrix<double> fresh(block.rows, block.columns);
     Matrix<double> c(added.end, block.columns);
     const Range last{size_ - std::min(size_, block.columns), size_};
     copy(orthonormalise(block, basis.column_range(last), fresh, workers),
@@ -127,6 +194,7 @@ class Bidiagonalisation {
       is_clean = sum_of_squares(step.row_range({0, size_})) < 0.25;
       workers.ranks.broadcast(is_clean);
     }
+    copy(fresh, basis.column_range(added));
     return c;
   }
 
@@ -137,13 +205,13 @@ class Bidiagonalisation {
     for (size_t thread = 0; thread < workers.threads; ++thread) {
       parts.emplace_back(old.columns + block.columns, block.columns);
     }
-    in_shares(block.rows, workers.threads, [&](Range mine, size_t thread) {
+    in_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t thread) {
       multiply(old.row_range(mine), Take::transposed, block.row_range(mine), Take::plain,
-               parts[thread].row_range({0, old.columns}));
+               parts[thread].row_range({0, old.columns}), 1, 1);
     });
     Matrix<double> c = sum_of(std::move(parts));
     workers.ranks.sum(c.values());
-    in_shares(block.rows, workers.threads, [&](Range mine, size_t) {
+    in_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t) {
       multiply(old.row_range(mine), Take::plain, c.row_range({0, old.columns}), Take::plain,
                block.row_range(mine), -1, 1);
     });
@@ -162,9 +230,12 @@ class Bidiagonalisation {
 
   const Operand& a_;
   BasisSizes sizes_;
+  Filter filter_;
   Matrix<double> u_;
   Matrix<double> v_;  // One block ahead of U.
   Matrix<double> b_;
+  Matrix<double> left_block_;  // Room for the next vectors.
+  Matrix<double> right_block_;
   Matrix<double> coupling_;  // A' times the last block of U, in terms of V.
   std::vector<double> values_;
   size_t size_ = 0;
@@ -172,23 +243,30 @@ class Bidiagonalisation {
 };
 
 std::optional<Spectrum> iterate(const Operand& a, size_t count, BasisSizes sizes, double budget) {
-  constexpr double most_cycles = 1000;
+  constexpr int most_cycles = 1000;
   if (!sizes.fits(a)) {
     return std::nullopt;
   }
   Bidiagonalisation basis(a, sizes);
-  const double cycles = std::min(most_cycles, budget / sizes.cost_of_cycle(a));
-  double before = 0;
-  for (int cycle = 1; cycle < cycles + 1; ++cycle) {
-    basis.fill();
-    const double excess = basis.restart(count);
+  double before = 0;  // The excess of the last cycle, if that had the same filter.
+  for (int cycle = 1; cycle <= most_cycles && budget > 0; ++cycle) {
+    const double excess = basis.cycle(count);
     if (excess <= 1) {
-      return basis.top(count);
+      return Spectrum{basis.values(count), basis.right_vectors(count)};
+    }
+    const double cost = sizes.cost_of_cycle(a, basis.filter());
+    budget -= cost;
+    // A new filter wastes some of the work so far, so it must be far steeper, with much left to do.
+    const Filter filter(basis.values(count), sizes.best_degree(a));
+    if (excess > 1e4 && filter.degree() > 2 * basis.filter().degree()) {
+      basis.change_to(filter);
+      before = 0;
+      continue;
     }
     // Convergence speeds up, but hardly to twice the rate of the last cycle. With many cycles left
     // to spend, a pause means little.
-    const double left = cycles - cycle;
-    if (cycle > 1 && left < 20 && std::log(excess) > 2 * left * std::log(before / excess)) {
+    const double left = budget / cost;
+    if (before > 0 && left < 20 && std::log(excess) > 2 * left * std::log(before / excess)) {
       break;
     }
     before = excess;
@@ -211,7 +289,7 @@ bool may_lack_copies(const std::vector<double>& values, size_t block) {
 
 double usual_cost_of_lanczos(const Operand& a, size_t count) {
   const BasisSizes sizes(count, usual_block(a));
-  return sizes.fits(a) ? 4 * sizes.cost_of_cycle(a) : std::numeric_limits<double>::infinity();
+  return sizes.fits(a) ? 4 * sizes.cost_of_cycle(a, {}) : std::numeric_limits<double>::infinity();
 }
 
 std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget) {

@@ -11,8 +11,8 @@ namespace mlptrain::linalg {
 double usual_cost_of_lanczos(const Operand& a, size_t count);
 
 /// The top `count` singular values and right vectors, by block Lanczos bidiagonalisation from
-/// random vectors, restarted until every residual is small. Gives up once `budget` will not
-/// suffice.
+/// random vectors, restarted until every residual is small. Where the values lie close and
+/// products are cheap, it works through a `Filter`. Gives up once `budget` will not suffice.
 std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget);
 
 /// Rows from `first_row` on of an endless matrix of numbers in [-1, 1), a new one for each `draw`.

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include "linalg/blas.hpp"
 #include "linalg/householder.hpp"
 
 namespace mlptrain::linalg {
@@ -98,17 +97,22 @@ Matrix<double> Operand::sum_over_blocks(size_t width, const Add& add) const {
   return sum;
 }
 
-void Operand::times(Input<double> x, View<double> out) const {
-  std::vector<Matrix<double>> scratch(workers_.threads);
-  in_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
-    multiply(block(rows, scratch[thread]), Take::plain, x, Take::plain, out.row_range(rows));
-  });
-}
-
-Matrix<double> Operand::transposed_times(Input<double> y) const {
-  return sum_over_blocks(y.columns, [&](Range rows, Input<double> a, View<double> sum) {
-    multiply(a, Take::transposed, y.row_range(rows), Take::plain, sum, 1, 1);
-  });
+void Operand::times(Take take, Input<double> x, View<double> out, Blend blend) const {
+  if (take == Take::plain) {
+    std::vector<Matrix<double>> scratch(workers_.threads);
+    in_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
+      multiply(block(rows, scratch[thread]), take, x, Take::plain, out.row_range(rows), blend.fresh,
+               blend.old);
+    });
+    return;
+  }
+  const Matrix<double> total =
+      sum_over_blocks(x.columns, [&](Range rows, Input<double> a, View<double> sum) {
+        multiply(a, take, x.row_range(rows), Take::plain, sum, 1, 1);
+      });
+  for (size_t row = 0; row < total.rows; ++row) {
+    std::transform(total[row], total[row] + total.columns, out[row], out[row], blend);
+  }
 }
 
 Matrix<double> Operand::gram() const {

@@ -1,11 +1,21 @@
 #pragma once
 
 #include <memory>
+#include "linalg/blas.hpp"
 #include "linalg/linalg.hpp"
-#include "linalg/matrix.hpp"
 #include "linalg/teamwork.hpp"
 
 namespace mlptrain::linalg {
+
+/// What a product does to its result: out = fresh product + old out.
+struct Blend {
+  double fresh = 1;
+  double old = 0;
+
+  [[nodiscard]] double operator()(double product, double before) const {
+    return old == 0 ? fresh * product : fresh * product + old * before;
+  }
+};
 
 /// The matrix A of an SVD, which has no more columns than rows. Whatever its storage, it acts in
 /// double, scaled by a power of two so that no square overflows. Making one and all its products
@@ -23,10 +33,8 @@ class Operand {
   [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] double sum_of_squares() const { return sum_of_squares_; }
 
-  /// Writes this rank's rows of A x.
-  virtual void times(Input<double> x, View<double> out) const;
-  /// A' y, from this rank's rows of y.
-  [[nodiscard]] virtual Matrix<double> transposed_times(Input<double> y) const;
+  /// Blends A x, or A' x, into `out`. Of whichever is as tall as A, a rank has only its own rows.
+  virtual void times(Take take, Input<double> x, View<double> out, Blend blend) const;
   /// The upper triangle of A' A.
   [[nodiscard]] virtual Matrix<double> gram() const;
   /// The R of A's QR factorisation.

@@ -1,3 +1,4 @@
+#include <array>
 #include "linalg/operand.hpp"
 
 namespace mlptrain::linalg {
@@ -10,12 +11,16 @@ class SparseOperand final : public Operand {
     measure([&] { return sum_squares(); });
   }
 
-  void times(Input<double> x, View<double> out) const override { apply(a_, x, out); }
-
-  [[nodiscard]] Matrix<double> transposed_times(Input<double> y) const override {
-    Matrix<double> result(columns(), y.columns);
-    apply(transposed_, y, result);
-    return result;
+  void times(Take take, Input<double> x, View<double> out, Blend blend) const override {
+    const SparseMatrix& matrix = take == Take::plain ? a_ : transposed_;
+    in_row_shares(matrix, [&](Range rows) {
+      // The sums for a block of Lanczos vectors fit in registers.
+      if (x.columns == 4) {
+        rows_times(matrix, rows, x, out, blend, std::array<double, 4>());
+      } else {
+        rows_times(matrix, rows, x, out, blend, std::vector<double>(x.columns));
+      }
+    });
   }
 
   [[nodiscard]] Matrix<double> gram() const override {
@@ -23,11 +28,13 @@ class SparseOperand final : public Operand {
       return Operand::gram();
     }
     Matrix<double> result(columns(), columns());
-    for_rows(transposed_, [&](size_t column) {
-      for_entries(transposed_, column, [&](size_t row, double factor) {
-        for_entries(a_, row,
-                    [&](size_t other, double value) { result[column][other] += factor * value; });
-      });
+    in_row_shares(transposed_, [&](Range mine) {
+      for (size_t column = mine.begin; column < mine.end; ++column) {
+        for_entries(transposed_, column, [&](size_t row, double factor) {
+          for_entries(a_, row,
+                      [&](size_t other, double value) { result[column][other] += factor * value; });
+        });
+      }
     });
     return result;
   }
@@ -51,30 +58,36 @@ class SparseOperand final : public Operand {
 
   // Threads get equal numbers of entries, since a few rows often hold most.
   template <class Visit>
-  void for_rows(const SparseMatrix& matrix, const Visit& visit) const {
+  void in_row_shares(const SparseMatrix& matrix, const Visit& visit) const {
     in_shares(matrix.values.size(), workers().threads, [&](Range entries, size_t) {
       const auto row_from = [&](size_t entry) {
         return static_cast<size_t>(std::ranges::lower_bound(matrix.starts, entry) -
                                    matrix.starts.begin());
       };
       const size_t end = entries.end == matrix.values.size() ? matrix.rows : row_from(entries.end);
-      for (size_t row = row_from(entries.begin); row < end; ++row) {
-        visit(row);
-      }
+      visit(Range{row_from(entries.begin), end});
     });
   }
 
-  void apply(const SparseMatrix& matrix, Input<double> x, View<double> out) const {
-    for_rows(matrix, [&](size_t row) {
-      double* sums = out[row];
-      std::fill_n(sums, x.columns, 0.0);
-      for_entries(matrix, row, [&](size_t column, double value) {
-        const double* terms = x[column];
-        for (size_t j = 0; j < x.columns; ++j) {
+  template <class Sums>
+  void rows_times(const SparseMatrix& matrix, Range rows, Input<double> x, View<double> out,
+                  Blend blend, Sums sums) const {
+    constexpr size_t ahead = 32;  // Rows of `x` are read at random, and each would stall the loop.
+    const double factor = scale();
+    const std::span indices = matrix.indices;
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      std::ranges::fill(sums, 0.0);
+      for (size_t entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
+        __builtin_prefetch(x[indices[std::min(entry + ahead, indices.size() - 1)]]);
+        const double value = factor * matrix.values[entry];
+        const double* terms = x[indices[entry]];
+#pragma omp simd
+        for (size_t j = 0; j < sums.size(); ++j) {
           sums[j] += value * terms[j];
         }
-      });
-    });
+      }
+      std::transform(sums.begin(), sums.end(), out[row], out[row], blend);
+    }
   }
 
   [[nodiscard]] double sum_squares() const {

@@ -55,7 +55,7 @@ std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
 // wide span of values it takes the SVD of A V, which also corrects `right`.
 void find_left(const Operand& a, Spectrum& right, View<double> left) {
   const size_t count = left.columns;
-  a.times(right.vectors, left);
+  a.times(Take::plain, right.vectors, left, {});
   if (error_from_squaring(right.values) <= 1e-11) {
     in_shares(left.rows, a.workers().threads, [&](Range mine, size_t) {
       for (size_t row = mine.begin; row < mine.end; ++row) {
@@ -81,11 +81,10 @@ double estimate_residual(const Operand& a, Input<double> left, const Spectrum& r
     mix.data[i] = std::copysign(1 / std::sqrt(mix.columns), mix.data[i]);
     scaled.data[i] = mix.data[i] * right.values[i / mix.columns];
   }
-  const Matrix<double> forward(a.rows(), mix.columns);
-  a.times(product(right.vectors, mix), forward);
-  const Matrix<double> backward = a.transposed_times(product(left, mix));
-  multiply(left, Take::plain, scaled, Take::plain, forward, -1, 1);
-  multiply(right.vectors, Take::plain, scaled, Take::plain, backward, -1, 1);
+  const Matrix<double> forward = product(left, scaled);
+  const Matrix<double> backward = product(right.vectors, scaled);
+  a.times(Take::plain, product(right.vectors, mix), forward, {1, -1});
+  a.times(Take::transposed, product(left, mix), backward, {1, -1});
   double squares = sum_of_squares(forward);
   a.workers().ranks.sum(std::span(&squares, 1));
   return std::sqrt(squares + sum_of_squares(backward)) / right.values.front();

@@ -97,6 +97,22 @@ TEST(Svd, FindsEveryCopyOfARepeatedValueInAMatrixTooLargeToMakeDense) {
   expect_values(svd, values, 0);
 }
 
+TEST(Svd, SeparatesTheCloseAndEqualValuesOfASparseMatrixBelowAnOutlier) {
+  for (const double first : {1.0, 3.0, 100.0}) {
+    std::vector<double> values = falling_to(0.3, 2000);
+    values[0] = first;
+    values[4] = values[3] = values[2];
+    const SparseMatrix a = sparse_with_values(2100, 2000, values);
+    const Decomposition svd = svd_of(a, 8);
+    EXPECT_EQ(svd.report.method, SvdMethod::randomised);
+    EXPECT_LE(svd.report.residual, 1e-7);
+    EXPECT_LE(loss_of_orthogonality(svd.u), 1e-10);
+    for (size_t i = 0; i < svd.s.size(); ++i) {
+      EXPECT_NEAR(svd.s[i], values[i], 1e-11) << first << ", value " << i;
+    }
+  }
+}
+
 TEST(Svd, CopesWithSquaresThatOverflowOrVanish) {
   for (const double scale : {1e-300, 1e-160, 1e160, 1e300}) {
     const std::vector<double> values{scale, scale / 2, scale / 4};
