@@ -60,6 +60,18 @@ TEST_F(ExportCommand, OddNamesGiveCodeThatCompiles) {
   EXPECT_EQ(exit.out, "0.7311 x\nyé");
 }
 
+TEST_F(ExportCommand, ATinyNetworkCompilesWithoutWarningsWhenFullyOptimised) {
+  Model model = odd_model();
+  model.network = {Shape({1, 1, 2}), {1, 2, 3, 4, 5, 6}};
+  write_file("model.h5", encode_model(model));
+  succeed({"export", "model.h5", "-o", "net.c"});
+  succeed({"export", "model.h5", "-o", "net.f90"});
+  const Exit exit = run_script(R"(
+      gcc -c -O3 -Wall -Wextra -Werror net.c
+      gfortran -c -O3 -Wall -Wextra -Werror net.f90)");
+  EXPECT_EQ(exit.code, 0) << exit.err;
+}
+
 TEST_F(ExportCommand, WhatCannotWorkIsRefusedWithARemedy) {
   Model model = odd_model();
   write_file("model.h5", encode_model(model));
