@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include "formats/files.hpp"
 #include "mlptrain/error.hpp"
+#include "report/markup.hpp"
 
 namespace mlptrain::reporting {
 
@@ -103,6 +104,16 @@ std::string member_name(double index) {
   return fmt::format("member {}", index);
 }
 
+// A value drawn at random is cut short, but one that someone typed must stay as it is.
+std::string setting_text(const Json& value) {
+  if (!value.is_number_float()) {
+    return value.dump();
+  }
+  const double number = value.get<double>();
+  const std::string typed = fmt::format("{:.10g}", number);
+  return typed == fmt::format("{:.15g}", number) ? typed : figure_text(number);
+}
+
 void take_members(const Json& members, const fs::path& ranking, Run& run) {
   run.is_sweep = fs::exists(ranking);
   run.member_count = members.size();
@@ -115,9 +126,7 @@ void take_members(const Json& members, const fs::path& ranking, Run& run) {
     take_outcome(members.at(index), member);
     const Json settings = members.at(index).value("settings", Json());
     for (const auto& setting : settings.items()) {
-      const Json& value = setting.value();
-      member.settings[setting.key()] =
-          value.is_number_float() ? fmt::format("{:.4g}", value.get<double>()) : value.dump();
+      member.settings[setting.key()] = setting_text(setting.value());
     }
   }
 }

@@ -14,7 +14,11 @@ std::string metric_heading(const std::string& metric) {
 }
 
 std::string metric_text(const std::string& metric, double value) {
-  return metric == "accuracy" && !std::isnan(value) ? percent_text(value) : figure_text(value);
+  if (metric != "accuracy" || std::isnan(value)) {
+    return figure_text(value);
+  }
+  // A few mistakes among many rows must not round to none.
+  return value > 0.999 && value < 1 ? fmt::format("{:.6g}%", 100 * value) : percent_text(value);
 }
 
 std::string seconds_text(double seconds) {
@@ -162,10 +166,11 @@ Markup members_section(const Run& run) {
   if (run.member_count == 0 || run.members.empty()) {
     return {};
   }
-  const std::string note = fmt::format(
-      "{} of {}{}, with their validation scores. {} has them all.", with_commas(run.members.size()),
-      count_of(run.member_count, "member"), run.is_sweep ? ", best first" : "",
-      run.is_sweep ? "ranking.csv" : "summary.json");
+  const std::string note =
+      fmt::format("{} of {}{}{}. {} has them all.", with_commas(run.members.size()),
+                  count_of(run.member_count, "member"), run.is_sweep ? ", best first" : "",
+                  run.validation.metrics.empty() ? "" : ", with their validation scores",
+                  run.is_sweep ? "ranking.csv" : "summary.json");
   return section("ranking", run.is_sweep ? "Ranking" : "Members",
                  element("p", note) + outcome_table("member", run.members));
 }

@@ -192,6 +192,13 @@ TEST_F(Reports, ASweepIsRankedAsInItsTable) {
   }
 }
 
+TEST_F(Reports, WhatIsCloseToOneIsNotRoundedToIt) {
+  succeed(training("sort.toml", "out", {"sweep.optimizer.beta2=[0.99999,0.9999999]"}));
+  change_summary("out", {{"validation", {{"accuracy", 0.9996}}}});
+  EXPECT_THAT(page_of("out"), AllOf(HasSubstr("<td>0.99999</td>"), HasSubstr("<td>0.9999999</td>"),
+                                    HasSubstr("99.96%")));
+}
+
 TEST_F(Reports, ARunLeavesItsOwnAndKeepsItSmallForManyClassesOrTargets) {
   std::string table = "a,t1,t2,t3,t4,t5,t6,label\n";
   for (size_t row = 0; row < row_count; ++row) {
