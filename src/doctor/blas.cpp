@@ -67,7 +67,7 @@ Blas identify(void* sgemm) {
       return blas;
     }
   }
-  blas.is_reference = file.filename().string().starts_with("libblas");
+  blas.is_reference = file.filename().string().starts_with("libblas.");
   blas.name = blas.is_reference ? "reference BLAS" : "unknown BLAS";
   return blas;
 }

@@ -7,15 +7,22 @@
 namespace mlptrain::doctor {
 namespace {
 
-// A tuned product reaches over 70% of the peak. Below this share, noise is no excuse.
+// Shares of the peak: what a tuned product reaches, and below which noise is no excuse.
+constexpr double usual_share = 0.7;
 constexpr double poor_share = 0.25;
 
 std::string cost_of_products(const Facts& facts, double speed) {
   if (speed == 0) {
     return "its matrix products can take several times as long";
   }
-  return fmt::format("its matrix products reach {:.0f}% of the FMA peak, where over 70% is usual",
-                     100 * speed / facts.speeds.peak);
+  const double share = speed / facts.speeds.peak;
+  if (share >= usual_share) {
+    return fmt::format("little here, as its matrix products still reach {:.0f}% of the FMA peak",
+                       100 * share);
+  }
+  return fmt::format(
+      "its matrix products reach {:.0f}% of the FMA peak, where over {:.0f}% is usual", 100 * share,
+      100 * usual_share);
 }
 
 bool is_poor(const Facts& facts, double speed) {
@@ -84,8 +91,7 @@ void check_blas(const Facts& facts, std::vector<Finding>& findings) {
              facts.system_blas->file),
          cost_of_products(facts, facts.speeds.system_blas),
          "Take its folder out of LD_LIBRARY_PATH, or on Debian or Ubuntu choose OpenBLAS with "
-         "'sudo "
-         "update-alternatives --config libblas.so.3-$(uname -m)-linux-gnu'."});
+         "'sudo update-alternatives --config libblas.so.3-$(uname -m)-linux-gnu'."});
   }
 }
 

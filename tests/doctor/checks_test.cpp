@@ -46,6 +46,7 @@ TEST(Checks, EachFaultRaisesItsOwnWarningAndNoOther) {
       {"export OPENBLAS_CORETYPE=SkylakeX", [](Facts& f) { f.blas->unit = VectorUnit::sse; }},
       {"reach 5% of the FMA peak", [](Facts& f) { f.speeds.blas = 5; }},
       {"oneDNN is slow", [](Facts& f) { f.speeds.onednn = 5; }},
+      {"little here", [](Facts& f) { f.onednn_unit = VectorUnit::avx; }},
       {"without threads", [](Facts& f) { f.blas->threading = "none"; }},
       {"export OMP_NUM_THREADS=8", [](Facts& f) { f.threads->value = "17"; }},
       {"slot:PE=32", [](Facts& f) { f.launcher_cores = 64; }},
