@@ -113,6 +113,27 @@ TEST_F(Jobs, AThousandMembersLeaveAFewFiles) {
   EXPECT_LT(std::distance(fs::recursive_directory_iterator("out"), {}), 12);
 }
 
+TEST_F(Jobs, AnErrorInOneGroupEndsAllRanksWithOneMessageAndCanBeResumed) {
+  const auto command = [](const std::string& setting) {
+    return training("c.toml", "out",
+                    {"sweep.model.hidden=[[4],[50000]]", "train.steps=6", "train.batch_size=8",
+                     "checkpoint.every_steps=2", setting});
+  };
+  ASSERT_EQ(mlptrain(command("train.time_limit=1e-6"), 2).code, 75);
+
+  // With this many threads, only the wide member outgrows the limit.
+  Words limited = command("engine.threads=64");
+  limited.insert(limited.begin(), {"-c", R"(ulimit -v 3000000; exec "$0" "$@")", program_path()});
+  const Exit exit = Process(limited, 2, "sh").wait();
+  EXPECT_EQ(exit.code, 1);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("error: member 1: model.hidden"),
+                              HasSubstr("The same command resumes"), Not(HasSubstr("MPI_ABORT"))));
+  EXPECT_EQ(exit.err.find("error:"), exit.err.rfind("error:")) << exit.err;
+
+  EXPECT_THAT(succeed(command("engine.threads=1")).err, HasSubstr("resuming"));
+  EXPECT_EQ(summary_of("out")["members"][1]["status"], "finished");
+}
+
 TEST_F(Jobs, FailOnlyIfEveryMemberDoes) {
   const Exit exit =
       mlptrain(training("c.toml", "out", {"ensemble.members=2", "optimizer.learning_rate=1e9"}), 2);
