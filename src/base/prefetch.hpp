@@ -15,6 +15,12 @@ class PrefetchQueue {
   struct Portion {
     const float* next;
     size_t step;
+
+    /// Into the second-level cache, because the first is full of the present operands.
+    [[gnu::always_inline]] void fetch() {
+      __builtin_prefetch(next, 0, 2);
+      next += step;
+    }
   };
 
   void clear() { first_ = count_ = 0; }

@@ -19,10 +19,10 @@ bool onednn_is_faster(const Workload& workload) {
   // is large enough to hide a library call, and small enough for its gradient to stay in cache.
   const bool wastes_lanes =
       2 * workload.rows <= simd::lanes() && weights > 100'000 && weights < 600'000;
-  // With 16 registers, a large network on a large batch gains from oneDNN's repacking of its
-  // operands.
-  const bool repays_packing =
-      simd::lanes() == 8 && workload.rows >= 1024 && workload.shape.parameter_count() > 1'000'000;
+  // With 16 registers and no zeros to skip, a large network on a large batch gains from oneDNN's
+  // repacking of its operands.
+  const bool repays_packing = workload.keeps_slopes() && simd::lanes() == 8 &&
+                              workload.rows >= 1024 && workload.shape.parameter_count() > 1'000'000;
   // Without FMA, Highway has only 128-bit vectors, and oneDNN still has kernels for 256 bits.
   return wastes_lanes || repays_packing || !simd::has_fused_multiply_add();
 }

@@ -185,6 +185,37 @@ TEST_P(OnEveryTarget, APoolOfAnySizeGivesTheSameBits) {
   }
 }
 
+// Biases push each layer somewhere between all zeros and none, so that products which skip the
+// zeros and products which do not follow each other in every order.
+TEST_P(OnEveryTarget, AnyShareOfZerosMatchesTheReference) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    std::mt19937_64 random(seed);
+    std::vector<size_t> widths(3 + random() % 3);
+    std::generate(widths.begin(), widths.end(), [&] { return 40 + random() % 100; });
+    Problem problem(Shape(widths), Loss::mse, 1 + random() % 140, seed);
+    for (const Layer& layer : problem.network.shape.layers()) {
+      std::fill_n(&problem.network.parameters[layer.biases_at()], layer.outputs,
+                  std::array{-30.0F, -0.5F, -0.2F, 0.1F, 0.5F, 3.0F}[random() % 6]);
+    }
+    SCOPED_TRACE(describe(problem));
+    const Answer fused = answer(BackendKind::fused, problem);
+    expect_close(fused, answer(BackendKind::reference, problem));
+    EXPECT_EQ(answer(BackendKind::fused, problem, 2 + seed % 4).gradient, fused.gradient);
+  }
+}
+
+TEST(Fused, ANaNIsNotSkippedAsAZero) {
+  Problem problem(Shape({8, 64, 64, 64, 1}), Loss::mse, 64, 1);
+  for (const float poison : {NAN, -NAN}) {
+    problem.network.parameters[problem.network.shape.layers()[0].biases_at()] = poison;
+    const auto backend = make_backend(BackendKind::fused, {problem.network.shape, Loss::mse, 64});
+    const Buffer parameters(backend->packed_floats());
+    backend->pack(problem.network.parameters, parameters.data());
+    EXPECT_TRUE(
+        std::isnan(backend->make_pass(parameters.data(), {})->propagate({problem.rows, 64})));
+  }
+}
+
 TEST_P(OnEveryTarget, SoftmaxSurvivesHugeLogits) {
   Problem problem(Shape({3, 4}), Loss::cross_entropy, 20, 1);
   for (float& parameter : problem.network.parameters) {

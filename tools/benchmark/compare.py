@@ -15,7 +15,7 @@ from .workloads import Workload
 AUTO = "**mlptrain**, `auto`"
 ONEDNN = "mlptrain, `onednn`"
 RANKS = "mlptrain, `auto`, as ranks"
-PEAK = "Limit: FMA peak"
+PEAK = "Dense products at the FMA peak"
 
 SECONDS_A_TURN = 0.6
 

@@ -5,28 +5,42 @@
 
 #include "base/buffer.hpp"
 #include "kernels/simd/panel.hpp"
+#include "kernels/simd/sparse.hpp"
 #include "kernels/simd/target.hpp"
 
 namespace mlptrain::fused {
 namespace {
 
-constexpr size_t block_columns = 64;
-
 // With its parameters and moments, a piece takes 12 kB of the first-level cache, beside 16 kB of
 // operand. Where the rows outgrow the second-level cache, a taller one gets more use out of each.
 constexpr size_t piece_lines = 12;
 constexpr size_t tall_piece_lines = 192;
+// Where zeros are skipped, a line uses under half of the vectors, and it takes more lines to repay
+// fetching them: a block, with its biases. A few rows are soon fetched.
+constexpr size_t sparse_piece_lines = block_columns + 1;
+constexpr size_t few_rows = 16;
+
+// A shorter line has too few sums to keep the multipliers busy by itself.
+constexpr size_t least_skipped_columns = 49;
+
+constexpr size_t mask_floats = sizeof(simd::Mask) / sizeof(float);
 
 // The smallest second-level cache among recent server CPUs is 512 kB.
 constexpr size_t cache_floats = 512 * 1024 / sizeof(float);
 
-Matrix plan_matrix(const Layer& layer, size_t lanes, Carver& packed) {
-  const size_t inputs = layer.inputs + 1;
-  const size_t outputs = layer.outputs;
+Matrix plan_matrix(const Layout& layout, size_t l, Carver& packed) {
+  const std::span layers = layout.work.shape.layers();
+  const size_t lanes = layout.lanes;
+  const size_t inputs = layers[l].inputs + 1;
+  const size_t outputs = layers[l].outputs;
+  // The lines that can be skipped are a ReLU's: the first layer's outputs, and any other's inputs.
+  const bool skips = !layout.work.keeps_slopes() && layers.size() > 1 &&
+                     lanes >= simd::least_sparse_lanes &&
+                     (l > 0 ? outputs : inputs) >= least_skipped_columns;
   const bool line_per_input =
-      inputs * round_up(outputs, lanes) <= outputs * round_up(inputs, lanes);
+      skips ? l > 0 : inputs * round_up(outputs, lanes) <= outputs * round_up(inputs, lanes);
   const size_t columns = line_per_input ? outputs : inputs;
-  Matrix matrix{line_per_input, line_per_input ? inputs : outputs, {}};
+  Matrix matrix{line_per_input, line_per_input ? inputs : outputs, {}, skips};
   const size_t at = packed.take(matrix.lines * round_up(columns, lanes));
   for (size_t first = 0; first < columns; first += block_columns) {
     const Range range{first, std::min(columns, first + block_columns)};
@@ -46,17 +60,21 @@ Slab plan_slab(const Layout& layout, size_t rows, bool for_training) {
   for (const Layer& layer : shape.layers()) {
     widest_output = std::max(widest_output, layer.outputs);
   }
-  const std::array turns{memory.take(widest_output * rows), memory.take(widest_output * rows)};
+  const auto take_panel = [&](size_t units) {
+    return memory.take((units + 3) * rows);  // `scatter` writes four at a time.
+  };
+  const std::array turns{take_panel(widest_output), take_panel(widest_output)};
 
   for (size_t l = 0; l < shape.layers().size(); ++l) {
     const Layer& layer = shape.layers()[l];
     const Matrix& matrix = layout.matrices[l];
     const size_t targets = l == 0 ? layout.work.objective.columns(shape.outputs()) : 0;
-    Places places{memory.take((1 + layer.inputs + targets) * rows), turns[l % 2], 0};
+    Places places{take_panel(1 + layer.inputs + targets), turns[l % 2], 0};
+    places.masks = memory.take(layout.skips_zeros ? mask_floats * (1 + layer.inputs) : 0);
     if (for_training) {
       places.slopes = memory.take(layout.work.keeps_slopes() ? layer.outputs * rows : 0);
       places.flipped = memory.take(rows * round_up(matrix.columns(), layout.lanes));
-      places.deltas = matrix.line_per_input ? places.deltas : memory.take(layer.outputs * rows);
+      places.deltas = matrix.line_per_input ? places.deltas : take_panel(layer.outputs);
     }
     slab.layers.push_back(places);
   }
@@ -75,14 +93,17 @@ size_t Matrix::position(size_t input, size_t output) const {
 
 Layout::Layout(Workload workload) : work(std::move(workload)), lanes(simd::lanes()) {
   Carver packed;
-  for (const Layer& layer : work.shape.layers()) {
-    matrices.push_back(plan_matrix(layer, lanes, packed));
+  for (size_t l = 0; l < work.shape.layers().size(); ++l) {
+    matrices.push_back(plan_matrix(*this, l, packed));
+    skips_zeros = skips_zeros || matrices.back().skips;
   }
   packed_floats = packed.size();
   training = plan_slab(*this, std::min(simd::panel_rows, round_up(work.rows, lanes)), true);
   slabs_per_seat = divide_up(work.rows, training.rows);
   prediction = plan_slab(*this, simd::panel_rows, false);
-  piece_floats = (work.rows > most_rows_at_once ? tall_piece_lines : piece_lines) * block_columns;
+  piece_floats = block_columns * (work.rows > most_rows_at_once         ? tall_piece_lines
+                                  : skips_zeros && work.rows > few_rows ? sparse_piece_lines
+                                                                        : piece_lines);
   outgrows_cache = 3 * packed_floats + slabs_per_seat * training.floats > cache_floats;
 }
 

@@ -6,6 +6,8 @@
 
 namespace mlptrain::fused {
 
+inline constexpr size_t block_columns = 64;
+
 /// Up to 64 columns of a matrix, stored line after line.
 struct Block {
   size_t at;  ///< Among the packed parameters.
@@ -20,6 +22,7 @@ struct Matrix {
   bool line_per_input;
   size_t lines;
   std::vector<Block> blocks;
+  bool skips;  ///< Its lines belong to a ReLU's units, and are long enough to be worth skipping.
 
   [[nodiscard]] size_t columns() const { return blocks.back().columns.end; }
   [[nodiscard]] size_t position(size_t input, size_t output) const;
@@ -31,6 +34,7 @@ struct Places {
   size_t deltas;   ///< A panel: the derivatives of the outputs.
   size_t flipped;  ///< Whichever of the two gives the matrix its columns, as [block][row][column].
   size_t slopes = 0;  ///< A panel, for the outputs, if the workload keeps them.
+  size_t masks = 0;   ///< With `skips_zeros`, the rows in which each of `inputs` is not zero.
 };
 
 /// The memory for one panel of rows on its way through the network. Its first float is the number
@@ -45,8 +49,13 @@ struct Slab {
 struct Layout {
   explicit Layout(Workload workload);
 
+  [[nodiscard]] size_t whole_vectors(size_t floats) const {
+    return (floats + lanes - 1) & ~(lanes - 1);
+  }
+
   Workload work;
   size_t lanes;
+  bool skips_zeros = false;  ///< Some matrix does.
   std::vector<Matrix> matrices;
   size_t packed_floats;
   Slab training;

@@ -3,6 +3,7 @@
 #include "kernels/simd/activation.hpp"
 #include "kernels/simd/arrays.hpp"
 #include "kernels/simd/loss.hpp"
+#include "kernels/simd/sparse.hpp"
 
 namespace mlptrain::fused {
 
@@ -17,6 +18,7 @@ constexpr size_t stretch_lines = 64;
 FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
     : layout_(layout),
       parameters_(parameters),
+      skipper_(layout, parameters),
       pool_(pool),
       prediction_slab_(layout.prediction.floats),
       predicted_rows_(layout.prediction.rows * layout.work.shape.outputs()),
@@ -83,13 +85,15 @@ void FusedPass::gradient(GradientSink& sink) {
                           .stride = block.stride,
                           .out = sink.open(range),
                           .ahead = ahead()};
-    if (layout_.work.rows > most_rows_at_once) {
+    if (layout_.outgrows_cache && layout_.work.rows <= most_rows_at_once) {
+      queue_.clear();
+      sink.expect(range, queue_);
+    }
+    if (layout_.matrices[piece.layer].skips) {
+      multiply_sparse_stretches(product);
+    } else if (layout_.work.rows > most_rows_at_once) {
       multiply_by_stretches(product);
     } else {
-      if (layout_.outgrows_cache) {
-        queue_.clear();
-        sink.expect(range, queue_);
-      }
       simd::multiply(product);
     }
     sink.close(range);
@@ -118,34 +122,45 @@ void FusedPass::write_ones(const Cargo& cargo) const {
   }
 }
 
-// Returns the outputs, which lie where the loss will leave their deltas.
 Panel FusedPass::forward(const Cargo& cargo) {
   const size_t last = layout_.matrices.size() - 1;
-  const bool in_tiles =
-      layout_.work.shape.activation() == Activation::relu && cargo.keys == nullptr;
   for (size_t l = 0; l <= last; ++l) {
-    const Matrix& matrix = layout_.matrices[l];
-    const Product product{.lines = {0, layout_.work.shape.layers()[l].outputs},
-                          .columns = whole_vectors(cargo.rows),
-                          .stride = cargo.slab.rows,
-                          .out = l < last ? cargo.inputs(l + 1).from(1).data : cargo.deltas(l).data,
-                          .finish = l < last && in_tiles ? Finish::relu : Finish::plain,
-                          .ahead = ahead()};
-    if (matrix.line_per_input) {
-      sum_over_lines(matrix, cargo.inputs(l).data, product);
-    } else {
-      sum_over_columns(matrix, cargo.inputs(l).data, product);
+    if (l > 0 && layout_.skips_zeros) {
+      skipper_.mark(cargo, l);
     }
-    if (l < last && !in_tiles) {
-      activate(cargo, l);
+    if (skipper_.pays_forward(l)) {
+      skipper_.forward(cargo, l);
+    } else {
+      forward_densely(cargo, l);
     }
   }
-  return cargo.deltas(last);
+  return cargo.outputs(last);
+}
+
+void FusedPass::forward_densely(const Cargo& cargo, size_t layer) {
+  const Matrix& matrix = layout_.matrices[layer];
+  const bool is_hidden = layer + 1 < layout_.matrices.size();
+  const bool in_tiles =
+      layout_.work.shape.activation() == Activation::relu && cargo.keys == nullptr;
+  const Product product{.lines = {0, layout_.work.shape.layers()[layer].outputs},
+                        .columns = layout_.whole_vectors(cargo.rows),
+                        .stride = cargo.slab.rows,
+                        .out = cargo.outputs(layer).data,
+                        .finish = is_hidden && in_tiles ? Finish::relu : Finish::plain,
+                        .ahead = ahead()};
+  if (matrix.line_per_input) {
+    sum_over_lines(matrix, cargo.inputs(layer).data, product);
+  } else {
+    sum_over_columns(matrix, cargo.inputs(layer).data, product);
+  }
+  if (is_hidden && !in_tiles) {
+    activate(cargo, layer);
+  }
 }
 
 void FusedPass::activate(const Cargo& cargo, size_t layer) const {
   const Workload& work = layout_.work;
-  const std::span values(cargo.inputs(layer + 1).from(1).data,
+  const std::span values(cargo.outputs(layer).data,
                          work.shape.layers()[layer].outputs * cargo.slab.rows);
   float* slopes = &cargo.slab == &layout_.training ? cargo.slopes(layer) : nullptr;
   simd::activate(work.shape.activation(), values, slopes);
@@ -160,27 +175,38 @@ void FusedPass::activate(const Cargo& cargo, size_t layer) const {
 }
 
 void FusedPass::backward(const Cargo& cargo) {
-  const bool has_slopes = layout_.work.keeps_slopes();
-  for (size_t l = layout_.matrices.size() - 1; l > 0; --l) {
-    const Matrix& matrix = layout_.matrices[l];
-    const Product product{.lines = {1, 1 + layout_.work.shape.layers()[l].inputs},
-                          .columns = whole_vectors(cargo.rows),
-                          .stride = cargo.slab.rows,
-                          .out = cargo.deltas(l - 1).data,
-                          .finish = has_slopes ? Finish::plain : Finish::relu_gradient,
-                          .activations = cargo.inputs(l).from(1).data,
-                          .ahead = ahead()};
-    flip(cargo, l);
-    if (matrix.line_per_input) {
-      sum_over_columns(matrix, cargo.deltas(l).data, product);
+  size_t l = layout_.matrices.size() - 1;
+  for (flip(cargo, l); l > 0; --l) {
+    const bool skips = skipper_.pays_backward(l);
+    if (skips) {
+      skipper_.backward(cargo, l);
     } else {
-      sum_over_lines(matrix, cargo.deltas(l).data, product);
+      backward_densely(cargo, l);
     }
-    if (has_slopes) {
-      simd::scale(cargo.slopes(l - 1), {product.out, product.lines.size() * product.stride});
+    if (!skips || !layout_.matrices[l - 1].line_per_input) {
+      flip(cargo, l - 1);
     }
   }
-  flip(cargo, 0);
+}
+
+void FusedPass::backward_densely(const Cargo& cargo, size_t layer) {
+  const Matrix& matrix = layout_.matrices[layer];
+  const bool has_slopes = layout_.work.keeps_slopes();
+  const Product product{.lines = {1, 1 + layout_.work.shape.layers()[layer].inputs},
+                        .columns = layout_.whole_vectors(cargo.rows),
+                        .stride = cargo.slab.rows,
+                        .out = cargo.deltas(layer - 1).data,
+                        .finish = has_slopes ? Finish::plain : Finish::relu_gradient,
+                        .activations = cargo.outputs(layer - 1).data,
+                        .ahead = ahead()};
+  if (matrix.line_per_input) {
+    sum_over_columns(matrix, cargo.deltas(layer).data, product);
+  } else {
+    sum_over_lines(matrix, cargo.deltas(layer).data, product);
+  }
+  if (has_slopes) {
+    simd::scale(cargo.slopes(layer - 1), {product.out, product.lines.size() * product.stride});
+  }
 }
 
 // The gradient sums over rows, so one of its operands must have its vectors along the units.
@@ -243,6 +269,23 @@ void FusedPass::multiply_by_stretches(const Product& whole) {
   }
 }
 
+// Takes as many stretches at a time as keep their vectors in the first-level cache.
+void FusedPass::multiply_sparse_stretches(const Product& whole) {
+  const size_t most = simd::panel_rows / layout_.training.rows;
+  Product part = whole;
+  for (std::span left = whole.stretches; !left.empty(); part.continues = true) {
+    part.stretches = left.first(std::min(most, left.size()));
+    left = left.subspan(part.stretches.size());
+    if (layout_.work.rows > most_rows_at_once && !left.empty()) {
+      queue_.clear();
+      queue_.add({left[0].vectors, left[0].length * whole.stride});
+      queue_.add({left[0].scalars + whole.lines.begin * left[0].stride,
+                  whole.lines.size() * left[0].stride});
+    }
+    simd::multiply_sparse(part);
+  }
+}
+
 // Here the panel has a unit for each column, and the results are lines.
 void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Product product) {
   stretches_.clear();
@@ -261,14 +304,18 @@ void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Produc
 
 // One stretch for each slab of the pool, in the order of the batch.
 void FusedPass::collect_stretches(const Piece& piece) {
-  const bool line_per_input = layout_.matrices[piece.layer].line_per_input;
+  const Matrix& matrix = layout_.matrices[piece.layer];
   stretches_.clear();
   for (size_t index = 0; index < pool_.seat.count * layout_.slabs_per_seat; ++index) {
     float* slab = training_slab(0, index);
     const Cargo cargo{layout_.training, slab, static_cast<size_t>(slab[0])};
-    const Panel lines = line_per_input ? cargo.inputs(piece.layer) : cargo.deltas(piece.layer);
+    const Panel lines =
+        matrix.line_per_input ? cargo.inputs(piece.layer) : cargo.deltas(piece.layer);
     stretches_.push_back(
         {lines.data, lines.stride, cargo.flipped(piece.layer, *piece.block), cargo.rows});
+    if (matrix.skips) {
+      stretches_.back().masks = piece.layer > 0 ? cargo.masks(piece.layer) : cargo.masks(1) + 1;
+    }
   }
 }
 

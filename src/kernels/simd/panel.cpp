@@ -84,7 +84,7 @@ HWY_INLINE void scatter_vector(const Unit& unit, size_t rows, float* out, size_t
   }
 }
 
-void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stride) {
+void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_stride) {
   // The ragged end comes first, so that what it spills into the next row is overwritten.
   const size_t whole = units - units % width;
   if (whole < units) {
@@ -96,7 +96,7 @@ void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stri
     scatter_vector([&](size_t i) { return sources[i]; }, rows, out + whole, out_stride);
   }
   for (size_t first = 0; first < whole; first += width) {
-    const Panel some = panel.from(first);
+    const PanelView some = panel.from(first);
     if (panel.stride == panel_rows) {  // With a constant stride, one register addresses all units.
       scatter_vector([&](size_t i) { return some.data + i * panel_rows; }, rows, out + first,
                      out_stride);
@@ -119,7 +119,7 @@ void gather(Rows rows, Range columns, Panel panel) {
   HWY_DYNAMIC_DISPATCH(gather)(rows, columns, panel);
 }
 
-void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stride) {
+void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_stride) {
   HWY_DYNAMIC_DISPATCH(scatter)(panel, units, rows, out, out_stride);
 }
 

@@ -9,12 +9,16 @@ inline constexpr size_t panel_rows = 64;
 
 /// A few rows stored unit by unit: `data[unit * stride + row]`. Vectors run along the rows, so a
 /// layer of any width fills its lanes, and a softmax needs no sum across them.
-struct Panel {
-  float* data;
+template <class Float>
+struct PanelOf {
+  Float* data;
   size_t stride;  ///< A whole number of vectors.
 
-  [[nodiscard]] Panel from(size_t unit) const { return {data + unit * stride, stride}; }
+  [[nodiscard]] PanelOf from(size_t unit) const { return {data + unit * stride, stride}; }
+  operator PanelOf<const float>() const { return {data, stride}; }
 };
+using Panel = PanelOf<float>;
+using PanelView = PanelOf<const float>;
 
 /// Copies `columns` of the rows into a panel. Spare lanes of the last vector repeat the last row.
 void gather(Rows rows, Range columns, Panel panel);
@@ -22,6 +26,6 @@ void gather(Rows rows, Range columns, Panel panel);
 /// Copies a panel to `out[row * out_stride + unit]`. The units are rounded up to whole vectors
 /// with zeros, and the rows to a multiple of four. Where `out_stride` leaves them no room, they
 /// fall on the next row before it is written.
-void scatter(Panel panel, size_t units, size_t rows, float* out, size_t out_stride);
+void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_stride);
 
 }  // namespace mlptrain::simd

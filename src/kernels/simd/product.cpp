@@ -27,13 +27,6 @@ constexpr size_t most_lines(size_t vectors) {
   return vectors == most_vectors ? 6 : vectors == 1 ? 9 : 8;
 }
 
-// Hides a pointer's value. GCC would otherwise work out every address of a tile up front, and keep
-// them on the stack.
-template <class Float>
-HWY_INLINE void conceal(Float*& pointer) {
-  asm volatile("" : "+r"(pointer));
-}
-
 template <bool Continues, size_t Lines, size_t Vectors>
 HWY_INLINE void start(Vector (&sums)[Lines][Vectors], const float* out, size_t stride) {
   MLPTRAIN_UNROLL
@@ -87,12 +80,6 @@ HWY_INLINE void add_outer_product(Vector (&sums)[Lines][Vectors], const float* s
   }
 }
 
-// Into the second-level cache, because the first is full of the present operands.
-HWY_INLINE void fetch(PrefetchQueue::Portion& portion) {
-  __builtin_prefetch(portion.next, 0, 2);
-  portion.next += portion.step;
-}
-
 template <Walk Way, bool Fetches, size_t Lines, size_t Vectors>
 HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
   const size_t stride = product.stride;
@@ -114,10 +101,10 @@ HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
                                                       : next_tile;
     for (size_t k = stretch.length; k > 0; --k, scalars += k_step, vectors += stride) {
       if constexpr (Fetches) {
-        fetch(wanted);
+        wanted.fetch();
       }
       if constexpr (Fetches && Way == Walk::along) {
-        fetch(next_tile);
+        next_tile.fetch();
       }
       add_outer_product(sums, scalars, line_step, vectors);
     }

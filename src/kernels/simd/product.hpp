@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "base/prefetch.hpp"
@@ -20,12 +21,17 @@ enum class Finish {
   relu_gradient,  ///< Zero wherever `activations`, laid out like `out`, has a zero.
 };
 
+/// Bit k is clear where the k-th of some values is known to be zero.
+using Mask = std::uint64_t;
+inline constexpr size_t mask_bits = 64;
+
 /// A stretch of the summed index k over which both operands are evenly spaced.
 struct Stretch {
   const float* scalars;
   size_t stride;
   const float* vectors;
   size_t length;
+  const Mask* masks = nullptr;  ///< For the scalars of each line, if any are known.
 };
 
 /// `out[line - lines.begin][column] = sum over k of scalar(line, k) * vectors[k][column]`.

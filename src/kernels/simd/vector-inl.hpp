@@ -14,5 +14,12 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag tag;
 inline constexpr std::size_t width = hn::MaxLanes(tag);
 
+// Hides a pointer's value. GCC would otherwise work out every address of a tile up front, and keep
+// them on the stack.
+template <class Float>
+HWY_INLINE void conceal(Float*& pointer) {
+  asm volatile("" : "+r"(pointer));
+}
+
 }  // namespace mlptrain::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,0 +1,126 @@
+#include "kernels/fused/skipper.hpp"
+
+#include <array>
+
+#include "kernels/simd/sparse.hpp"
+
+namespace mlptrain::fused {
+namespace {
+
+static_assert(block_columns == simd::mask_bits && simd::panel_rows == simd::mask_bits);
+
+// Transposing the weights costs as much as this many rows without a zero.
+constexpr size_t overhead_rows = 2;
+
+// Calls `visit(range)` for each block of these units.
+template <class Visit>
+void for_each_block(size_t units, const Visit& visit) {
+  for (size_t first = 0; first < units; first += block_columns) {
+    visit(Range{first, std::min(units, first + block_columns)});
+  }
+}
+
+}  // namespace
+
+Skipper::Skipper(const Layout& layout, const float* parameters)
+    : layout_(layout),
+      parameters_(parameters),
+      break_even_(simd::break_even_density()),
+      is_sparse_(layout.matrices.size() + 1) {
+  if (layout.skips_zeros) {
+    size_t widest = 0;
+    for (const Layer& layer : layout.work.shape.layers()) {
+      by_row_.emplace_back(round_up(layer.inputs, block_columns));
+      widest = std::max(widest, layer.outputs);
+    }
+    turned_.resize(block_columns * block_columns);
+    results_.resize(round_up(widest, block_columns) * simd::panel_rows);
+  }
+}
+
+void Skipper::mark(const Cargo& cargo, size_t layer) {
+  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  simd::Mask* by_unit = cargo.masks(layer);
+  by_unit[0] = ~simd::Mask{0};
+  size_t count = overhead_rows * inputs;
+  for_each_block(inputs, [&](Range units) {
+    count += simd::mark(cargo.inputs(layer).from(1 + units.begin), units.size(), cargo.rows,
+                        by_unit + 1 + units.begin, by_row(layer, units.begin));
+  });
+  const size_t lanes = inputs * layout_.whole_vectors(cargo.rows);
+  is_sparse_[layer] = static_cast<double>(count) < break_even_ * static_cast<double>(lanes);
+}
+
+void Skipper::forward(const Cargo& cargo, size_t layer) {
+  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  const bool is_hidden = layer + 1 < layout_.matrices.size();
+  const simd::Panel from = cargo.inputs(layer);
+  for (const Block& block : layout_.matrices[layer].blocks) {
+    for_each_block(inputs, [&](Range units) {
+      const size_t line = 1 + units.begin;
+      const std::array<simd::Stretch, 2> biases_and_weights{
+          {{from.data, from.stride, weights(block, 0), 1},
+           {from.from(line).data, from.stride, weights(block, line), units.size(),
+            by_row(layer, units.begin)}}};
+      const bool continues = units.begin > 0;
+      simd::multiply_sparse(
+          {.walk = simd::Walk::across,
+           .stretches = std::span(biases_and_weights).subspan(continues ? 1 : 0),
+           .lines = {0, cargo.rows},
+           .columns = block.stride,
+           .stride = block.stride,
+           .out = results_.data(),
+           .finish = is_hidden && units.end == inputs ? simd::Finish::relu : simd::Finish::plain,
+           .continues = continues,
+           .ahead = fetch_after(block, 1 + units.end)});
+    });
+    simd::scatter({results_.data(), block.stride}, cargo.rows, block.columns.size(),
+                  cargo.outputs(layer).from(block.columns.begin).data, cargo.slab.rows);
+  }
+}
+
+void Skipper::backward(const Cargo& cargo, size_t layer) {
+  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  const Matrix& below = layout_.matrices[layer - 1];
+  float* results =
+      below.line_per_input ? cargo.flipped(layer - 1, below.blocks[0]) : results_.data();
+  const auto result_of = [&](Range units) {
+    return simd::Panel{results + units.begin * cargo.slab.rows,
+                       layout_.whole_vectors(units.size())};
+  };
+  for (const Block& block : layout_.matrices[layer].blocks) {
+    const simd::Stretch deltas{cargo.flipped(layer, block), block.stride, turned_.data(),
+                               block.columns.size(), by_row(layer + 1, block.columns.begin)};
+    for_each_block(inputs, [&](Range units) {
+      const simd::Panel result = result_of(units);
+      simd::scatter({weights(block, 1 + units.begin), block.stride}, units.size(),
+                    block.columns.size(), turned_.data(), result.stride);
+      simd::multiply_sparse({.walk = simd::Walk::along,
+                             .stretches = {&deltas, 1},
+                             .lines = {0, cargo.rows},
+                             .columns = result.stride,
+                             .stride = result.stride,
+                             .out = result.data,
+                             .continues = block.columns.begin > 0,
+                             .ahead = fetch_after(block, 1 + units.end)});
+    });
+  }
+  const bool needs_panel = !below.line_per_input || (layer > 1 && !pays_backward(layer - 1));
+  for_each_block(inputs, [&](Range units) {
+    const simd::Panel result = result_of(units);
+    simd::keep_marked({by_row(layer, units.begin), cargo.rows}, result.data, result.stride);
+    if (needs_panel) {
+      simd::scatter(result, cargo.rows, units.size(),
+                    cargo.deltas(layer - 1).from(units.begin).data, cargo.slab.rows);
+    }
+  });
+}
+
+// Both directions read a layer's weights in the order of memory.
+PrefetchQueue* Skipper::fetch_after(const Block& block, size_t line) {
+  queue_.clear();
+  queue_.add({weights(block, line), block_columns * block_columns});
+  return layout_.outgrows_cache ? &queue_ : nullptr;
+}
+
+}  // namespace mlptrain::fused
