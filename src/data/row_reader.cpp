@@ -25,21 +25,6 @@ bool is_grouped_number(const std::string& text) {
 
 }  // namespace
 
-Vocabulary vocabulary_of(const Schema& schema) {
-  Vocabulary vocabulary;
-  size_t slot = 0;
-  for (const Variable& variable : schema.inputs) {
-    if (!variable.categories.empty()) {
-      vocabulary.emplace(slot, variable.categories);
-    }
-    slot += variable.width;
-  }
-  if (!schema.classes.empty()) {
-    vocabulary.emplace(slot, schema.classes);
-  }
-  return vocabulary;
-}
-
 void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
              std::vector<std::string>& warnings) {
   if (blemishes.dropped_rows > 0) {

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <map>
 #include <unordered_map>
-#include "data/classes.hpp"
 #include "data/locate.hpp"
 #include "data/missing.hpp"
+#include "data/vocabulary.hpp"
 
 namespace mlptrain {
-
-/// The columns of a row that hold words, each with those that it knows.
-using Vocabulary = std::map<size_t, Classes>;
-
-/// That of a schema whose categories and classes have been found.
-Vocabulary vocabulary_of(const Schema& schema);
 
 /// What a row is to hold after its inputs.
 struct Reading {

@@ -8,6 +8,7 @@
 #include <utility>
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
+#include "data/classes.hpp"
 #include "data/field_index.hpp"
 #include "data/orientation.hpp"
 
@@ -95,7 +96,7 @@ void find_text_inputs(const Source& source, const ColumnChoice& choice, Chosen& 
       continue;
     }
     if (field.is_text || is_forced) {
-      chosen.text_inputs.push_back(chosen.schema.inputs.size());
+      chosen.text_inputs[variable.name] = is_forced ? Classes::limit : Classes::category_limit;
     }
     chosen.schema.inputs.push_back(variable);
   }
@@ -169,7 +170,7 @@ size_t total_width(const Variables& variables) {
 size_t encoded_width(const Variables& variables) {
   size_t width = 0;
   for (const Variable& variable : variables) {
-    width += std::max(variable.width, variable.categories.size());
+    width += variable.encoded_width();
   }
   return width;
 }
@@ -250,6 +251,12 @@ Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
   schema.is_in_order = !same_file || are_in_order(schema, data);
   schema.first_index = data.first_index();
   return chosen;
+}
+
+bool has_word_labels(const Schema& schema, const Sources& sources) {
+  const Source& source = sources.of_targets();
+  const std::optional<Pick> pick = FieldIndex(source).find(schema.targets.front().name);
+  return pick && source.fields()[pick->field].is_text;
 }
 
 }  // namespace mlptrain

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -15,6 +17,9 @@ struct Variable {
   /// A text column's words, sorted. The network sees one column for each, with 1 in that of the
   /// row's word and 0 in the others. A word that is not among them gives only zeros.
   std::vector<std::string> categories;
+
+  /// The columns that the network sees of it.
+  [[nodiscard]] size_t encoded_width() const { return std::max(width, categories.size()); }
 
   bool operator==(const Variable&) const = default;
   auto members() { return std::tie(name, width, categories); }
@@ -69,15 +74,21 @@ struct ColumnChoice {
   std::vector<std::string> categorical;
 };
 
+/// The inputs that hold words, by name, each with the most categories that it may have.
+using TextInputs = std::map<std::string, size_t>;
+
 /// The categories and classes are still to be found.
 struct Chosen {
   Schema schema;
-  std::vector<size_t> text_inputs;       ///< Indices into `schema.inputs`.
+  TextInputs text_inputs;
   std::vector<std::string> identifiers;  ///< Columns that were left out for being that.
 };
 
 /// It also settles which way the arrays lie.
 Chosen choose_columns(const Sources& sources, const ColumnChoice& choice);
+
+/// Whether the first target is text, in the files that its schema was chosen from.
+bool has_word_labels(const Schema& schema, const Sources& sources);
 
 /// The same as `column_names`, with `name=category` for each category of a text column.
 std::vector<std::string> encoded_names(const Variables& variables);

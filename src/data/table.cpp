@@ -110,7 +110,7 @@ void Table::encode(const Variables& inputs, const std::string& file) {
   std::vector<std::pair<size_t, std::optional<float>>> makings;
   size_t column = 0;
   for (const Variable& variable : inputs) {
-    for (size_t i = 0; i < std::max(variable.width, variable.categories.size()); ++i) {
+    for (size_t i = 0; i < variable.encoded_width(); ++i) {
       makings.push_back(variable.categories.empty()
                             ? std::pair(column + i, std::optional<float>())
                             : std::pair(column, std::optional(static_cast<float>(i))));

@@ -355,13 +355,7 @@ ModelFile read_model_file(const std::filesystem::path& path) {
 
 Network read_network(const std::filesystem::path& path) {
   Reader file(path);
-  Network network = read_layers(file);
-  if (!std::all_of(network.parameters.begin(), network.parameters.end(),
-                   [](float value) { return std::isfinite(value); })) {
-    throw InputError(file.name(), "a weight or bias in /layers is NaN or infinite",
-                     "Start from a network that has not diverged.");
-  }
-  return network;
+  return read_layers(file);
 }
 
 }  // namespace mlptrain

@@ -89,7 +89,7 @@ void add_by_raw_inputs(const Model& model, const Doubles& by_scaled, const doubl
                      ? 0
                      : share * by_scaled[column + i] / model.input_scaling.scales[column + i];
     }
-    column += std::max(input.width, input.categories.size());
+    column += input.encoded_width();
     raw += input.width;
     sums += input.width;
   }

@@ -8,6 +8,7 @@
 #include "formats/open.hpp"
 #include "formats/table_writer.hpp"
 #include "model/predictor.hpp"
+#include "model/row_predictor.hpp"
 #include "parallel/topology.hpp"
 
 namespace mlptrain {
@@ -75,18 +76,16 @@ OutputTable table_for(const Model& model, bool with_probabilities) {
 }
 
 // `spreads` is null unless the model is an ensemble.
-void to_user(const Model& model, std::span<const float> outputs, const float* spreads,
-             std::span<double> row) {
+void write_prediction(const Model& model, std::span<const float> outputs, const float* spreads,
+                      std::span<double> row) {
   if (std::isnan(outputs[0])) {
     std::fill(row.begin(), row.end(), NAN);
     return;
   }
   if (!model.is_classifier()) {
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      row[i] = model.target_scaling.to_user(i, outputs[i]);
-      if (spreads != nullptr) {
-        row[outputs.size() + i] = spreads[i] * model.target_scaling.scales[i];
-      }
+    to_user_units(model, outputs, row.data());
+    for (size_t i = 0; spreads != nullptr && i < outputs.size(); ++i) {
+      row[outputs.size() + i] = spreads[i] * model.target_scaling.scales[i];
     }
     return;
   }
@@ -96,7 +95,7 @@ void to_user(const Model& model, std::span<const float> outputs, const float* sp
     row[1] = spreads[choice];
   }
   if (row.size() > outputs.size()) {
-    softmax(outputs, &row[row.size() - outputs.size()]);
+    to_user_units(model, outputs, &row[row.size() - outputs.size()]);
   }
 }
 
@@ -122,9 +121,9 @@ Applied predict(const Model& model, const DataRequest& data, const fs::path& out
     values.resize(result.scaled_rows.size() * width);
     const Block block{values.data(), result.scaled_rows.size(), width};
     for (size_t row = 0; row < block.rows; ++row) {
-      to_user(model, {result.outputs + row * outputs, outputs},
-              result.spreads != nullptr ? result.spreads + row * outputs : nullptr,
-              {block.row(row), width});
+      write_prediction(model, {result.outputs + row * outputs, outputs},
+                       result.spreads != nullptr ? result.spreads + row * outputs : nullptr,
+                       {block.row(row), width});
     }
     writer->write(block);
   });

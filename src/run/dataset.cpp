@@ -8,10 +8,10 @@
 #include "base/text.hpp"
 #include "data/borehole.hpp"
 #include "formats/files.hpp"
-#include "formats/model_file.hpp"
 #include "formats/open.hpp"
 #include "run/cataloguing.hpp"
 #include "run/loading.hpp"
+#include "run/parent.hpp"
 
 namespace mlptrain {
 namespace {
@@ -65,43 +65,6 @@ void check_choice(const Config& config, const Schema& schema, const Source& sour
         "data.sample_dims",
         fmt::format("{} is {}, whose axes have no names", source.name(), source.format()),
         "Remove this key, or save the arrays as NetCDF.");
-  }
-}
-
-// Weights mean something only under the scaling and the categories that they were trained with.
-void adopt_parent(Dataset& dataset, const Config& config) {
-  const std::filesystem::path& path = config.model.init_from;
-  std::optional<Model> parent;
-  try {
-    if (path.empty() || !is_model_file(path)) {
-      return;
-    }
-    parent = read_model_file(path).model;
-  } catch (const InputError&) {  // If more than the checksum is wrong, reading the weights says so.
-  }
-  const auto sorted = [](const Variables& variables) {
-    std::vector<std::string> names = column_names(variables);
-    std::sort(names.begin(), names.end());
-    return names;
-  };
-  if (parent && sorted(parent->schema.inputs) == sorted(dataset.schema.inputs) &&
-      sorted(parent->schema.targets) == sorted(dataset.schema.targets) &&
-      parent->is_classifier() == (config.train.loss == Loss::cross_entropy)) {
-    dataset.schema.inputs = parent->schema.inputs;
-    dataset.schema.targets = parent->schema.targets;
-    dataset.schema.classes = parent->schema.classes;
-    dataset.schema.first_index = parent->schema.first_index;
-    if (parent->member_count() > 1 && !config.places.contains("ensemble.members")) {
-      dataset.warnings.push_back(
-          fmt::format("{} is an ensemble, and only its first member is used. To go on with all, "
-                      "set ensemble.members = {}.",
-                      shown(path), parent->member_count()));
-    }
-    dataset.parent = std::move(parent);
-  } else if (std::error_code error; std::filesystem::exists(path, error)) {
-    dataset.warnings.push_back(
-        fmt::format("{} {}, so only its weights are used and the scaling is fitted anew.",
-                    shown(path), parent ? "has other columns" : "has been edited"));
   }
 }
 
@@ -215,10 +178,8 @@ Dataset load_dataset(const Config& config, bool without_rows) {
   }
   adopt_parent(dataset, config);
 
-  const Source& labels = first.of_targets();
-  const bool has_word_labels =
-      labels.fields()[locate(dataset.schema, first, true).targets.front().field].is_text;
-  if (!first.data->can_seek() || has_word_labels || needs_whole_table(config, dataset, chosen) ||
+  if (!first.data->can_seek() || has_word_labels(schema, first) ||
+      needs_whole_table(config, dataset, chosen) ||
       !catalog_files(dataset, config, centred, without_rows)) {
     load_rows(dataset, config, chosen.text_inputs, std::move(first));
   }

@@ -7,20 +7,13 @@
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "formats/files.hpp"
-#include "formats/model_file.hpp"
 #include "model/encoder.hpp"
 #include "model/pca.hpp"
 
 namespace mlptrain {
 namespace {
 
-Network network_from(const std::filesystem::path& path, const Shape& wanted) {
-  Network network;
-  try {
-    network = read_network(path);
-  } catch (const InputError& error) {
-    throw SettingError(std::string("model.init_from: ") + error.what());
-  }
+Network reshaped(const Network& network, const std::filesystem::path& path, const Shape& wanted) {
   const std::vector<size_t>& found = network.shape.widths();
   if (found != wanted.widths()) {
     const bool fits_data = found.front() == wanted.inputs() && found.back() == wanted.outputs();
@@ -32,7 +25,7 @@ Network network_from(const std::filesystem::path& path, const Shape& wanted) {
                   : "Use data with the same inputs and targets, and store each weight as "
                     "[outputs, inputs].");
   }
-  return {wanted, std::move(network.parameters)};
+  return {wanted, network.parameters};
 }
 
 void check_parent(const Model& parent, const Config& config) {
@@ -61,7 +54,7 @@ Scaling fit_inputs(Scale method, const Dataset& dataset) {
   for (const Variable& input : dataset.schema.inputs) {
     std::fill_n(&scaling.offsets[column], input.categories.size(), 0.0);
     std::fill_n(&scaling.scales[column], input.categories.size(), 1.0);
-    column += std::max(input.width, input.categories.size());
+    column += input.encoded_width();
   }
   return scaling;
 }
@@ -78,16 +71,17 @@ InputFacts widened(InputFacts facts, const InputFacts& own) {
 }  // namespace
 
 Network first_network(const Config& config, const Shape& shape) {
-  return config.model.init_from.empty()
-             ? initialise(shape, config.model.init, config.seed, config.model.random_biases)
-             : network_from(config.model.init_from, shape);
+  return initialise(shape, config.model.init, config.seed, config.model.random_biases);
 }
 
 Model first_model(const Config& config, const Dataset& dataset) {
   if (dataset.parent) {
     check_parent(*dataset.parent, config);
   }
-  Model model{.network = first_network(config, dataset.shape(config)),
+  const Shape shape = dataset.shape(config);
+  Model model{.network = dataset.first_weights
+                             ? reshaped(*dataset.first_weights, config.model.init_from, shape)
+                             : first_network(config, shape),
               .loss = config.train.loss,
               .schema = dataset.schema,
               .missing = config.data.missing,

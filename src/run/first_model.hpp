@@ -4,7 +4,7 @@
 
 namespace mlptrain {
 
-/// New weights, or those of `model.init_from`.
+/// New weights, as `model.init` and the seed give them.
 Network first_network(const Config& config, const Shape& shape);
 
 /// The model at step 0: its first network, and the scaling for the data.

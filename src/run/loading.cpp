@@ -5,33 +5,10 @@
 #include <cmath>
 #include "base/checksum.hpp"
 #include "base/text.hpp"
-#include "data/field_index.hpp"
 #include "formats/open.hpp"
 
 namespace mlptrain {
 namespace {
-
-size_t slot_of(const Variables& variables, size_t index) {
-  return total_width({variables.begin(), variables.begin() + index});
-}
-
-Vocabulary open_vocabulary(const Schema& schema, const Config& config,
-                           const std::vector<size_t>& text_inputs) {
-  Vocabulary vocabulary;
-  for (const size_t input : text_inputs) {
-    const std::vector<std::string>& named = config.data.columns.categorical;
-    const auto is_it = [&](const std::string& name) {
-      return same_name(name, schema.inputs[input].name);
-    };
-    vocabulary.emplace(slot_of(schema.inputs, input), std::any_of(named.begin(), named.end(), is_it)
-                                                          ? Classes::limit
-                                                          : Classes::category_limit);
-  }
-  if (config.train.loss == Loss::cross_entropy) {
-    vocabulary.emplace(total_width(schema.inputs), Classes::limit);
-  }
-  return vocabulary;
-}
 
 void warn_of_twins(const std::vector<std::string>& words, Dataset& dataset) {
   std::map<std::string, std::string> seen;
@@ -124,12 +101,12 @@ void fill_gaps(Dataset& dataset) {
 
 }  // namespace
 
-void load_rows(Dataset& dataset, const Config& config, const std::vector<size_t>& text_inputs,
+void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
                Sources first) {
   Table& table = dataset.table;
   const Schema& schema = dataset.schema;
-  Vocabulary vocabulary =
-      dataset.parent ? vocabulary_of(schema) : open_vocabulary(schema, config, text_inputs);
+  Vocabulary vocabulary = vocabulary_of(schema, dataset.parent ? TextInputs() : text_inputs,
+                                        config.train.loss == Loss::cross_entropy);
   bool has_gaps = false;
   const auto append = [&](const std::vector<Part>& parts, Sources opened, bool trains) {
     RowReader reader(parts, std::move(opened), schema,

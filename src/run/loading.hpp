@@ -6,7 +6,7 @@ namespace mlptrain {
 
 /// Reads all rows into the dataset's table: it finds the words of the text columns, splits off the
 /// validation rows, encodes the categories and fills the gaps. `first` is the first part, opened.
-void load_rows(Dataset& dataset, const Config& config, const std::vector<size_t>& text_inputs,
+void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
                Sources first);
 
 }  // namespace mlptrain

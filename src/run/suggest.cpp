@@ -86,19 +86,10 @@ size_t count_labels(const Part& part, const Schema& schema) {
 }
 
 // For a file with text in a column of numbers: the reader has the words for it.
-void refuse_as_training_would(const Part& part, const Schema& schema) {
+void refuse_as_training_would(const Part& part, const Schema& schema,
+                              const TextInputs& text_inputs) {
   Sources sources(part);
-  const Picks picks = locate(schema, sources, true);
-  Vocabulary vocabulary;
-  for (const std::vector<Pick>* side : {&picks.inputs, &picks.targets}) {
-    for (const Pick& pick : *side) {
-      if ((side == &picks.inputs ? *sources.data : sources.of_targets())
-              .fields()[pick.field]
-              .is_text) {
-        vocabulary.emplace(pick.slot, SIZE_MAX);
-      }
-    }
-  }
+  Vocabulary vocabulary = vocabulary_of(schema, text_inputs, has_word_labels(schema, sources));
   RowReader reader({part}, std::move(sources), schema, {.missing = Missing::mean}, &vocabulary);
   while (reader.next().rows > 0) {
   }
@@ -148,7 +139,7 @@ Findings examine_data(const Config::DataSection& data) {
   for (const FieldSurvey* one : used) {
     found.all_missing += one->missing;
     if (!one->field.is_text && one->texts > 0) {
-      refuse_as_training_would(part, found.schema);
+      refuse_as_training_would(part, found.schema, chosen.text_inputs);
     }
   }
   found.classes = total_width(found.schema.targets) == 1 ? count_labels(part, chosen.schema) : 0;

@@ -25,11 +25,7 @@ void read_all_ways(const std::string& path) {
   }
   survey(*parts.front().data());
   const Chosen chosen = choose_columns(sources, {});
-  Vocabulary vocabulary;
-  for (const size_t input : chosen.text_inputs) {
-    const Variables& inputs = chosen.schema.inputs;
-    vocabulary.emplace(total_width({inputs.begin(), inputs.begin() + input}), Classes::limit);
-  }
+  Vocabulary vocabulary = vocabulary_of(chosen.schema, chosen.text_inputs);
   RowReader reader(parts, std::move(sources), chosen.schema, {.missing = Missing::mean},
                    &vocabulary);
   while (reader.next(64).rows > 0) {

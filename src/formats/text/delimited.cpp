@@ -73,17 +73,20 @@ class Delimited final : public Source {
         fill_with_gaps(picks, row);
         continue;
       }
-      if (std::exchange(is_waiting_, false)) {
-        // Its turn has come.
-      } else if (next_ahead_ < ahead_.size()) {
+      // A record that waited for the blank rows above it is still at hand.
+      const bool has_waited = std::exchange(is_waiting_, false);
+      if (!has_waited && next_ahead_ < ahead_.size()) {
         record_ = std::move(ahead_[next_ahead_++]);
-      } else if (const std::optional<std::string_view> line = next_line(); !line) {
-        break;
-      } else if (blank_lines_.empty() && !is_comment(*line) &&
-                 plain_.read(*line, numbers_.mark(), words_, row)) {
-        block_lines_.push_back(lines_.number());
-        continue;
-      } else {
+      } else if (!has_waited) {
+        const std::optional<std::string_view> line = next_line();
+        if (!line) {
+          break;
+        }
+        if (blank_lines_.empty() && !is_comment(*line) &&
+            plain_.read(*line, numbers_.mark(), words_, row)) {
+          block_lines_.push_back(lines_.number());
+          continue;
+        }
         complete_record(*line);
       }
       if (read_cells(picks, row)) {
