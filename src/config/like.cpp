@@ -56,10 +56,14 @@ void apply_like(Config& config) {
   }
 }
 
+bool follows_like(const Config& config, const std::string& key) {
+  return defaults_for(config, key) != nullptr;
+}
+
 bool follows_swept_like(const Config& config, const std::string& key) {
   const auto is_like = [](const Axis& axis) { return axis.key == "like"; };
   return std::any_of(config.sweep.axes.begin(), config.sweep.axes.end(), is_like) &&
-         defaults_for(config, key) != nullptr;
+         follows_like(config, key);
 }
 
 std::vector<std::string> changes_by_like(Config config) {

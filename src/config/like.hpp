@@ -10,6 +10,9 @@ inline constexpr std::array like_names{"none", "keras", "pytorch", "sklearn", "m
 /// Sets each key that any tool has a default for, unless the config gives it.
 void apply_like(Config& config);
 
+/// Whether `like` decides this key, which the config then leaves out.
+bool follows_like(const Config& config, const std::string& key);
+
 /// Whether the key has no one value, because a sweep over `like` decides it.
 bool follows_swept_like(const Config& config, const std::string& key);
 

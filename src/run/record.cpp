@@ -4,7 +4,10 @@
 
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "config/like.hpp"
+#include "config/members.hpp"
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "formats/text/lines.hpp"
@@ -27,6 +30,17 @@ Settings in_utf8(Settings settings) {
 std::string value_in(const Settings& settings, const config::Key& key) {
   const auto found = settings.find(key.name);
   return found == settings.end() ? "not set" : found->second;
+}
+
+// The keys that have a sweep among these settings.
+std::set<std::string> swept_keys(const Settings& settings) {
+  std::set<std::string> keys;
+  for (const auto& [name, value] : settings) {
+    if (name.starts_with("sweep.")) {
+      keys.insert(axis_named(name).key);
+    }
+  }
+  return keys;
 }
 
 std::string shortened(const std::string& value) {
@@ -81,6 +95,14 @@ std::vector<std::string> differences(const Record& record, Config config,
   const Settings settings = in_utf8(settings_of(config));
   const Settings defaults = settings_of(default_config());
   const bool same_data = fingerprint == record.fingerprint;
+  const std::set<std::string> was_swept = swept_keys(record.requested);
+  const std::set<std::string> is_swept = swept_keys(settings);
+  // A swept key holds only its first value, and a key that a swept `like` decides holds none. What
+  // has changed is then the sweep, which is named by itself.
+  const auto follows_sweep = [&](const std::string& name) {
+    return was_swept.contains(name) || is_swept.contains(name) ||
+           (was_swept.contains("like") != is_swept.contains("like") && follows_like(config, name));
+  };
   std::vector<std::string> reasons;
   for (const config::Key& key : config::keys_of(config)) {
     const std::string before = value_in(record.requested, key);
@@ -94,7 +116,7 @@ std::vector<std::string> differences(const Record& record, Config config,
         is_new || key.on_resume == OnResume::free ||
         (key.on_resume == OnResume::may_grow && steps >= record.steps && !config.is_job()) ||
         (key.on_resume == OnResume::by_content && same_data);
-    if (changed && !allowed) {
+    if (changed && !allowed && !follows_sweep(key.name)) {
       reasons.push_back(
           fmt::format("{} was {} and is {}", key.name, shortened(before), shortened(now)));
     }

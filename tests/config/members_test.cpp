@@ -3,6 +3,7 @@
 #include <set>
 
 #include "config/describe.hpp"
+#include "run/record.hpp"
 #include "support/files.hpp"
 
 namespace mlptrain::test {
@@ -11,6 +12,19 @@ namespace {
 Config parse_sweep(const std::string& lines, const std::vector<std::string>& overrides = {}) {
   return parse_config("data.builtin = 'borehole'\ntrain.epochs = 2\n[sweep]\n" + lines,
                       "/project/c.toml", overrides);
+}
+
+TEST(Sweep, IsTheOnlyChangeThatItsKeysMake) {
+  const auto changes = [](const std::string& before, const std::string& now) {
+    const Settings settings = settings_of(parse_sweep(before));
+    return differences({settings, settings}, parse_sweep(now), "", 0);
+  };
+  using testing::StartsWith;
+  EXPECT_THAT(changes("", "seed = [4, 5]"), ElementsAre("sweep.seed was not set and is [4, 5]"));
+  EXPECT_THAT(changes("seed = [4, 5]", ""), ElementsAre("sweep.seed was [4, 5] and is not set"));
+  EXPECT_THAT(changes("seed = [4, 5]", "seed = [6, 5]"), ElementsAre(StartsWith("sweep.seed")));
+  EXPECT_THAT(changes("", "like = ['keras', 'matlab']"), ElementsAre(StartsWith("sweep.like")));
+  EXPECT_THAT(changes("like = ['keras', 'matlab']", ""), ElementsAre(StartsWith("sweep.like")));
 }
 
 std::set<Settings> all_members(const Config& config) {
