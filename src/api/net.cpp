@@ -60,17 +60,15 @@ const std::vector<std::string>& Net::output_names() const {
 }
 
 double Net::category(size_t input, const std::string& word) const {
-  if (is_missing_word(word)) {
-    return NAN;
-  }
+  const double unknown = is_missing_word(word) ? NAN : -1;
   size_t column = 0;
   for (const Variable& variable : contents_->model.schema.inputs) {
     if (std::exchange(column, column + variable.width) == input) {
       const std::optional<size_t> index = Classes(variable.categories).index_of(word);
-      return index ? static_cast<double>(*index) : -1;
+      return index ? static_cast<double>(*index) : unknown;
     }
   }
-  return -1;
+  return unknown;
 }
 
 void Net::predict(const double* x, size_t rows, double* y) const {

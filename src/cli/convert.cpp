@@ -31,7 +31,11 @@ class Convert final : public LocalCommand {
       throw InputError(output_, "convert writes only HDF5", "End the name with .h5.");
     }
     require_different(output_, data_.path());
-    const size_t rows = convert_to_hdf5(*data_.open(), output_);
+    const std::unique_ptr<Source> source = data_.open();
+    const size_t rows = convert_to_hdf5(*source, output_);
+    for (const std::string& warning : source->warnings()) {
+      print_message(fmt::format("warning: {}\n", warning));
+    }
     print_message(fmt::format("Wrote {} to {}\n", count_of(rows, "row"), output_));
   }
 

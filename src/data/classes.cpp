@@ -44,6 +44,10 @@ std::optional<size_t> Classes::index_of(const std::string& label) {
   return indices_[key] = labels_.size() - 1;
 }
 
+bool Classes::knows(const std::string& label) const {
+  return indices_.contains(key_of(label));
+}
+
 std::vector<size_t> Classes::close() {
   std::vector<std::string> sorted = labels_;
   const bool numbers = std::all_of(sorted.begin(), sorted.end(), label_value);

@@ -30,6 +30,7 @@ class Classes {
   /// Sorts the labels, by value if all are numbers, and returns the new index for each old one.
   std::vector<size_t> close();
 
+  [[nodiscard]] bool knows(const std::string& label) const;
   [[nodiscard]] size_t most() const { return most_; }
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }

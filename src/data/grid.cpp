@@ -148,7 +148,8 @@ bool GridSource::adopt_names() {
                        .rows = matrix->stored.shape[0],
                        .is_text = lists("text_columns", name),
                        .is_identifier = lists("identifier_columns", name),
-                       .is_float32 = matrix->stored.is_float32});
+                       .is_float32 = matrix->stored.is_float32,
+                       .na_is_word = true});  // Its gaps are NaN.
     array_of_field_.push_back(*table_);
   }
   return true;
@@ -167,10 +168,11 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
                      .is_text = !found.texts.empty(),
                      .is_identifier = look_like_identifiers({found.texts.begin(), examined}),
                      .is_float32 = found.is_float32,
-                     .shape = found.shape});
+                     .shape = found.shape,
+                     .na_is_word = look_like_codes({found.texts.begin(), examined})});
   array_of_field_.push_back(array);
   for (const std::string& text : found.texts) {
-    arrays_[array].word_indices.push_back(words_.index_of(trim(text)));
+    arrays_[array].word_indices.push_back(words_.index_of(trim(text), true));
   }
 
   if (!options.sample_dims.empty() && !found.axes.empty()) {
@@ -247,6 +249,10 @@ void GridSource::turn(size_t field) {
   take_samples_along(field, {fields_[field].shape.size() - 1}, {fields_[field].shape.back()});
 }
 
+void GridSource::take_as_one_sample(size_t field) {
+  take_samples_along(field, {std::nullopt}, {1});
+}
+
 std::string GridSource::word(size_t field, double cell) const {
   if (fields_[field].is_text && !table_) {
     return words_.at(cell);
@@ -268,11 +274,22 @@ void GridSource::fill(std::span<const Pick> picks, size_t first, Block block) {
     for (size_t row = 0; row < block.rows; ++row) {
       std::copy_n(&rows_[row * width + column], pick.columns.size(), block.row(row) + pick.slot);
     }
-    for (size_t row = 0; fields_[pick.field].is_text && !pick.as_word && row < block.rows; ++row) {
-      if (double& cell = block.row(row)[pick.slot]; !std::isnan(cell)) {
-        first_text_ = first_text_.value_or(word(pick.field, cell));
-        cell = INFINITY;
-      }
+    if (fields_[pick.field].is_text) {
+      mark_texts(pick, block);
+    }
+  }
+}
+
+// Marks the cells of a text field that are gaps, and those that stand in place of a number.
+void GridSource::mark_texts(const Pick& pick, Block block) {
+  for (size_t row = 0; row < block.rows; ++row) {
+    double& cell = block.row(row)[pick.slot];
+    if (std::isnan(cell) ||
+        (!fields_[pick.field].na_is_word && word(pick.field, cell) == na_word)) {
+      cell = NAN;
+    } else if (!pick.as_word) {
+      first_text_ = first_text_.value_or(word(pick.field, cell));
+      cell = INFINITY;
     }
   }
 }

@@ -36,6 +36,7 @@ class GridSource : public ArraySource {
   [[nodiscard]] std::string word(size_t field, double cell) const final;
   [[nodiscard]] bool can_turn(size_t field) const final;
   void turn(size_t field) final;
+  void take_as_one_sample(size_t field) final;
 
  protected:
   using ArraySource::ArraySource;
@@ -69,6 +70,7 @@ class GridSource : public ArraySource {
   void take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
                           std::vector<size_t> sizes);
   void fill(std::span<const Pick> picks, size_t first, Block block) final;
+  void mark_texts(const Pick& pick, Block block);
   void load_rows(size_t array, Range rows);
   void load_box(size_t array, const Box& samples, double* rows);
 

@@ -70,10 +70,13 @@ void fit_fields(Source& source, const Variables& variables, const std::vector<si
   std::map<size_t, size_t> named_widths;
   for (const Variable& variable : variables) {
     const std::optional<Pick> pick = index.find(variable.name);
-    if (pick && pick->columns.size() == source.fields()[pick->field].width) {
+    if (pick && same_name(variable.name, source.fields()[pick->field].name)) {
       named_widths[pick->field] = variable.width;
     }
   }
+  const auto is_data = [](const Field& field) { return !field.is_aside; };
+  const bool has_one_array =
+      std::count_if(source.fields().begin(), source.fields().end(), is_data) == 1;
   for (size_t field = 0; field < source.fields().size(); ++field) {
     const auto named = named_widths.find(field);
     const auto misfit = [&](size_t width) -> size_t {
@@ -86,6 +89,17 @@ void fit_fields(Source& source, const Variables& variables, const std::vector<si
       const size_t turned = misfit(array.turned_width());
       if (turned < as_it_is || (turned == as_it_is && prefers_columns)) {
         source.turn(field);
+      }
+    } else if (const Field& list = array.field();
+               list.shape.size() == 1 && !list.is_text && is_data(list)) {
+      // Where a sample has several values, a list of just that many can only be one sample.
+      const size_t length = list.shape[0];
+      const bool fits = named != named_widths.end()
+                            ? named->second == length
+                            : has_one_array && widths[0] > 1 && length >= widths[0] &&
+                                  misfit(length) < widths.size();
+      if (fits) {
+        source.take_as_one_sample(field);
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/field_index.hpp"
+#include "data/words.hpp"
 
 namespace mlptrain {
 namespace {
@@ -27,6 +28,7 @@ bool is_grouped_number(const std::string& text) {
 
 void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
              std::vector<std::string>& warnings) {
+  warnings.insert(warnings.end(), blemishes.warnings.begin(), blemishes.warnings.end());
   if (blemishes.dropped_rows > 0) {
     warnings.push_back(fmt::format("{}: dropped {} with missing values.", file,
                                    count_of(blemishes.dropped_rows, "row")));
@@ -68,6 +70,9 @@ Block RowReader::next(size_t most_rows) {
   while (true) {
     const size_t rows = read_part(block);
     const size_t kept = keep_good_rows({block.values, rows, width_});
+    if (rows == 0) {
+      end_part();
+    }
     if (kept > 0 || (rows == 0 && part_ + 1 == parts_.size())) {
       return {block.values, kept, width_};
     }
@@ -123,7 +128,8 @@ bool RowReader::read_centred_directly(Range rows, std::span<const double> origin
     }
     return faults == 0;
   };
-  if (width_ > weight_slot_ || !std::equal(origins.begin(), origins.end(), narrow.begin()) ||
+  if (width_ > weight_slot_ || !keys_.empty() ||
+      !std::equal(origins.begin(), origins.end(), narrow.begin()) ||
       !copy(*sources_.data, data_picks_) ||
       (sources_.targets && !copy(*sources_.targets, picks_.targets))) {
     return false;
@@ -153,7 +159,14 @@ void RowReader::begin_part() {
     for (Pick& pick : *picks) {
       pick.as_word = vocabulary_ != nullptr && vocabulary_->contains(pick.slot);
       if (pick.as_word) {
-        word_columns_.push_back({pick.slot, pick.field, &vocabulary_->at(pick.slot), {}});
+        Classes& known = vocabulary_->at(pick.slot);
+        word_columns_.push_back({pick.slot, pick.field, &known, {}});
+        // What training made of NA holds for every later file.
+        if (const bool knows_na = known.knows(std::string(na_word));
+            knows_na || known.is_closed()) {
+          (pick.slot < inputs_ ? *sources_.data : sources_.of_targets())
+              .set_na_is_word(pick.field, knows_na);
+        }
       }
     }
   }
@@ -163,12 +176,25 @@ void RowReader::begin_part() {
   }
   pick_weights();
   rows_of_part_ = 0;
+  keys_ = {};
   if (sources_.targets && reading_.with_targets) {
+    keys_ = KeyCheck(sources_, data_picks_, picks_.targets, width_);
     const std::optional<size_t> rows = announced_rows();
     const std::optional<size_t> target_rows =
         sources_.targets->fields()[picks_.targets.front().field].rows;
     if (rows && target_rows) {
       require_same_length(*rows, *target_rows);
+    }
+  }
+}
+
+void RowReader::end_part() {
+  constexpr size_t most_warnings = 5;  // A thousand files of one make would all say the same.
+  for (const Source* source : {sources_.data.get(), sources_.targets.get()}) {
+    for (size_t i = 0; source != nullptr && i < source->warnings().size() &&
+                       blemishes_.warnings.size() < most_warnings;
+         ++i) {
+      blemishes_.warnings.push_back(source->warnings()[i]);
     }
   }
 }
@@ -212,11 +238,13 @@ void RowReader::require_same_length(size_t rows, size_t target_rows) const {
 }
 
 size_t RowReader::read_part(Block block) {
-  const size_t rows = sources_.data->read(data_picks_, block);
+  const Block with_keys = keys_.widen(block);
+  const size_t rows = sources_.data->read(data_picks_, with_keys);
   if (sources_.targets) {
     require_same_length(rows_of_part_ + rows,
-                        rows_of_part_ + sources_.targets->read(picks_.targets, block));
+                        rows_of_part_ + sources_.targets->read(picks_.targets, with_keys));
   }
+  keys_.check_and_narrow(sources_, {block.values, rows, block.width});
   rows_of_part_ += rows;
   if (rows_of_part_ == 0) {
     throw InputError(file(), "it has no rows of data", "Give a file with at least one sample.");

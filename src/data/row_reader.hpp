@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include "data/locate.hpp"
 #include "data/missing.hpp"
+#include "data/row_keys.hpp"
 #include "data/vocabulary.hpp"
 
 namespace mlptrain {
@@ -21,7 +22,8 @@ struct Blemishes {
   size_t dropped_rows = 0;
   size_t rows_with_gaps = 0;  ///< Those that were kept, with NaN among their inputs.
   size_t unseen_words = 0;
-  std::string first_unseen;  ///< As "'word' in 'column'".
+  std::string first_unseen;           ///< As "'word' in 'column'".
+  std::vector<std::string> warnings;  ///< Those of the files that have been read to their end.
 };
 
 /// Adds a sentence for each kind of blemish that there was.
@@ -65,6 +67,7 @@ class RowReader {
   };
 
   void begin_part();
+  void end_part();
   void pick_weights();
   void require_same_length(size_t rows, size_t target_rows) const;
   size_t read_part(Block block);
@@ -92,6 +95,7 @@ class RowReader {
   std::vector<Pick> data_picks_;
   const Source* weights_source_ = nullptr;
   std::vector<WordColumn> word_columns_;
+  KeyCheck keys_;
   Blemishes blemishes_;
   std::vector<double> values_;
 };

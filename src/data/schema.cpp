@@ -11,6 +11,7 @@
 #include "data/classes.hpp"
 #include "data/field_index.hpp"
 #include "data/orientation.hpp"
+#include "data/row_keys.hpp"
 
 namespace mlptrain {
 namespace {
@@ -113,12 +114,6 @@ void refuse_too_many(const Source& source, bool takes_all) {
                      fmt::format("its arrays have over {} columns", with_commas(most_columns)),
                      "Choose some of them with data.inputs and data.targets.");
   }
-}
-
-// Whether the first of several columns in a targets file only names the rows.
-bool is_key(const std::string& name, const Source& data, const Source& targets) {
-  return data.has_header() && targets.has_header() && targets.fields().size() > 1 && name != "0" &&
-         FieldIndex(data).find(name);
 }
 
 // Among columns, or within one array. Separate arrays have no order that means anything.
@@ -227,9 +222,8 @@ Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
     schema.targets = last_of(data, choice.weights);
   } else {
     Variables others = weights_in(*sources.targets);
-    if (const std::string& first = sources.targets->fields()[0].name;
-        is_key(first, data, *sources.targets)) {
-      others.push_back({first});
+    for (const SharedKey key : shared_keys(sources)) {
+      others.push_back({sources.targets->fields()[key.in_targets].name});
     }
     schema.targets = all_but(*sources.targets, others);
   }

@@ -27,6 +27,7 @@ struct Field {
   bool is_identifier = false;  ///< Text that differs in nearly every row.
   bool is_float32 = false;     ///< The file stores it so.
   std::vector<size_t> shape;   ///< An array's sizes as the user knows them. Empty for a column.
+  bool na_is_word = false;     ///< Read `as_word`, the cell NA is a code such as EU, and no gap.
 };
 
 /// Some columns of one field, and where they go in a row of a `Block`.
@@ -85,13 +86,24 @@ class Source {
   [[nodiscard]] const std::optional<std::string>& first_text() const { return first_text_; }
   [[nodiscard]] const std::optional<std::string>& first_gap() const { return first_gap_; }
 
+  /// What the user should know of how the file was read. Some of it is known only at the end.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  void warn(const std::string& place, const std::string& text) {
+    warnings_.push_back(place + ": " + text);
+  }
+
   /// The text of a cell that was read `as_word`.
   [[nodiscard]] virtual std::string word(size_t field, double cell) const;
+
+  /// Before any reading: overrules what the field's first cells suggest.
+  void set_na_is_word(size_t field, bool is_word) { fields_[field].na_is_word = is_word; }
 
   /// Whether the field might have its samples along its last axis. Before any reading, `turn` makes
   /// it so.
   [[nodiscard]] virtual bool can_turn(size_t) const { return false; }
   virtual void turn(size_t) {}
+  /// Before any reading: makes one sample of a field that is a list of numbers.
+  virtual void take_as_one_sample(size_t) {}
 
   /// A LIBSVM file leaves out zeros, so it shows neither its width nor whether it counts from 0
   /// or 1. This is the index that it is taken to start from, and -1 for any other format.
@@ -106,6 +118,9 @@ class Source {
   std::vector<Field> fields_;
   std::optional<std::string> first_text_;
   std::optional<std::string> first_gap_;
+
+ private:
+  std::vector<std::string> warnings_;
 };
 
 /// A source of arrays, which knows each one's length.

@@ -4,12 +4,17 @@
 #include <array>
 #include <cmath>
 
+#include "base/text.hpp"
+
 namespace mlptrain {
 
-double Words::index_of(std::string_view cell) {
+double Words::index_of(std::string_view cell, bool na_is_word) {
+  if (cell == na_word && !na_is_word) {
+    return NAN;
+  }
   auto entry = indices_.find(cell);
   if (entry == indices_.end()) {
-    if (is_missing_word(cell)) {
+    if (cell != na_word && is_missing_word(cell)) {
       return NAN;
     }
     entry = indices_.emplace(cell, words_.size()).first;
@@ -30,6 +35,21 @@ bool is_missing(std::string_view cell) {
       "na", "n.a.", "NAN", "-nan",    "-NaN",  "None",    "none",  "Null",  "missing",
       ".",  "-",    "--",  "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NULL!"};
   return is_missing_word(cell) || std::find(words.begin(), words.end(), cell) != words.end();
+}
+
+bool look_like_codes(std::span<const std::string> cells) {
+  constexpr size_t longest = 5;  // LATAM
+  // Beside these, NA is a question that nobody answered.
+  constexpr std::array<std::string_view, 7> answers{"YES",  "TRUE", "FALSE", "MALE",
+                                                    "HIGH", "LOW",  "PASS"};
+  return std::all_of(cells.begin(), cells.end(), [&](const std::string& cell) {
+    const std::string_view word = trim(cell);
+    const bool is_code = word.size() >= 2 && word.size() <= longest &&
+                         std::all_of(word.begin(), word.end(),
+                                     [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+    return is_missing_word(word) ||
+           (is_code && std::find(answers.begin(), answers.end(), word) == answers.end());
+  });
 }
 
 bool look_like_identifiers(std::vector<std::string> cells) {

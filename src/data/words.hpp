@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,11 +9,14 @@
 
 namespace mlptrain {
 
+/// R writes it for a missing value. It also stands for North America, Namibia and sodium.
+inline constexpr std::string_view na_word = "NA";
+
 /// The distinct cells of a file's text, each with a number.
 class Words {
  public:
   /// NaN for a cell that stands for a missing word.
-  double index_of(std::string_view cell);
+  double index_of(std::string_view cell, bool na_is_word);
   [[nodiscard]] const std::string& at(double index) const {
     return words_[static_cast<size_t>(index)];
   }
@@ -28,6 +32,9 @@ class Words {
 bool is_missing_word(std::string_view cell);
 /// Those, and some more that could be a category but are no number, such as "None" and "-".
 bool is_missing(std::string_view cell);
+
+/// Whether a column's first cells are short codes in capitals, so that NA would be one of them.
+bool look_like_codes(std::span<const std::string> cells);
 
 /// Whether a text column's first cells differ so much that it names the rows, and has no
 /// categories.

@@ -87,7 +87,7 @@ size_t copy_table(Source& source, hdf5::ArrayFile& file) {
     for (const Pick& pick : picks) {
       for (size_t row = 0; pick.as_word && row < block.rows; ++row) {
         double& cell = block.row(row)[pick.slot];
-        cell = std::isnan(cell) ? cell : words.index_of(source.word(pick.field, cell));
+        cell = std::isnan(cell) ? cell : words.index_of(source.word(pick.field, cell), true);
       }
     }
     file.append(array, block);

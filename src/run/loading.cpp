@@ -5,6 +5,7 @@
 #include <cmath>
 #include "base/checksum.hpp"
 #include "base/text.hpp"
+#include "data/words.hpp"
 #include "formats/open.hpp"
 
 namespace mlptrain {
@@ -25,23 +26,29 @@ void warn_of_twins(const std::vector<std::string>& words, Dataset& dataset) {
 // Words got their indices in order of appearance. Sorted ones do not depend on the rows' order.
 void close_vocabulary(Dataset& dataset, Vocabulary& vocabulary) {
   size_t slot = 0;
-  const auto close = [&](std::vector<std::string>& labels) {
+  const auto close = [&](std::vector<std::string>& labels, const std::string& column) {
     const auto words = vocabulary.find(slot);
     if (words != vocabulary.end()) {
       dataset.table.renumber(slot, words->second.close());
       labels = words->second.labels();
       warn_of_twins(labels, dataset);
+      if (words->second.knows(std::string(na_word))) {
+        dataset.warnings.push_back(
+            fmt::format("{}: 'NA' counts as a category of {}, whose other words are codes too. If "
+                        "it marks a missing value, empty those cells.",
+                        dataset.name, quote(column)));
+      }
     }
     return words != vocabulary.end();
   };
   for (Variable& input : dataset.schema.inputs) {
-    if (close(input.categories) && input.categories.empty()) {
+    if (close(input.categories, input.name) && input.categories.empty()) {
       throw InputError(dataset.name, fmt::format("{} has no value in any row", quote(input.name)),
                        "Leave it out of data.inputs.");
     }
     slot += input.width;
   }
-  if (close(dataset.schema.classes)) {
+  if (close(dataset.schema.classes, dataset.schema.targets.front().name)) {
     require_classes(dataset.schema);
   }
 }

@@ -10,6 +10,7 @@
 #include "data/classes.hpp"
 #include "data/field_index.hpp"
 #include "data/locate.hpp"
+#include "data/row_keys.hpp"
 #include "data/row_reader.hpp"
 #include "data/survey.hpp"
 #include "formats/open.hpp"
@@ -52,13 +53,9 @@ std::vector<std::string> named_like_targets(const Source& source) {
 }
 
 bool is_useless(const FieldSurvey& found) {
-  const std::string name = lower_case(found.field.name);
-  const bool is_named_so = name == "id" || name == "index" || name == "no" || name == "row" ||
-                           name == "#" || name.ends_with("_id") || name.ends_with(" id") ||
-                           found.field.name.ends_with("Id");
   const size_t rows = found.field.rows.value_or(0);
   const bool numbers_rows =
-      is_named_so && found.is_whole && found.field.width == 1 &&
+      is_named_as_key(found.field.name) && found.is_whole && found.field.width == 1 &&
       (found.counts_up || found.distinct.size() >= std::min(rows, Classes::category_limit));
   return numbers_rows || found.numbers + found.texts == 0 ||
          (found.field.is_text && found.distinct.size() > Classes::category_limit);

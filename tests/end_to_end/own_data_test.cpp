@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 #include "formats/model_file.hpp"
+#include "formats/numpy/npy.hpp"
 #include "support/networks.hpp"
 #include "support/process.hpp"
 
@@ -154,6 +155,51 @@ TEST_F(OwnData, ANewFileIsNeverShiftedOrTurnedByAGuess) {
   succeed(training("c.toml", "first", {"data.file=named.csv", "data.targets=y"}));
   EXPECT_THAT(mlptrain({"evaluate", "first", "bare.csv"}).err,
               HasSubstr("the targets were not the last columns"));
+}
+
+TEST_F(OwnData, AListOfAsManyNumbersAsInputsIsOneSample) {
+  const auto predictions = [](const std::string& file) {
+    succeed({"predict", "out", file, "-o", "out.h5"});
+    return read_array("out.h5", "/predictions");
+  };
+  const auto write_list = [](const std::vector<double>& values) {
+    std::string header = npy_header(1, values.size());
+    header.replace(header.find("(1, "), 6, fmt::format("({},)  ", values.size()));
+    write_file("one.npy", header + std::string(reinterpret_cast<const char*>(values.data()),
+                                               values.size() * sizeof(double)));
+  };
+  write_arrays("d.h5", {{"data", {4, 3}, {1, 2, 3, 4, 8, 6, 7, 5, 9, 2, 2, 1}}});
+  write_file("c.toml", "data.file = 'd.h5'\ntrain.steps = 5");
+  succeed(training("c.toml", "out"));
+  const double second = predictions("d.h5")[1];
+  write_list({4, 8});
+  EXPECT_THAT(predictions("one.npy"), ElementsAre(second));
+  write_list({4, 8, 6, 7});
+  EXPECT_EQ(mlptrain({"predict", "out", "one.npy", "-o", "out.h5"}).code, 2);
+}
+
+TEST_F(OwnData, NaAmongCodesIsACategoryInEveryLaterFile) {
+  std::string text = "region,sex,y\n";
+  for (size_t row = 0; row < 900; ++row) {
+    text += fmt::format("{},{},{}\n", std::array{"EU", "NA", "APAC"}.at(row % 3),
+                        row % 300 == 250 ? "NA"
+                        : row % 2 == 0   ? "F"
+                                         : "M",
+                        row % 3);
+  }
+  write_file("d.csv", text);
+  write_file("c.toml", "data = {file = 'd.csv', missing = 'drop'}\ntrain.steps = 200");
+  EXPECT_THAT(
+      succeed(training("c.toml", "out")).err,
+      AllOf(HasSubstr("'NA' counts as a category of 'region'"), HasSubstr("dropped 3 rows")));
+  succeed({"convert", "d.csv", "-o", "d.h5"});
+  succeed(training("c.toml", "converted", {"data.file=d.h5"}));
+  EXPECT_EQ(weights_of("converted"), weights_of("out"));
+
+  write_file("new.csv", "region,sex\nNA,F\nEurope,NA\n");
+  succeed({"predict", "out", "new.csv", "-o", "out.h5"});
+  EXPECT_THAT(read_array("out.h5", "/predictions"),
+              ElementsAre(testing::DoubleNear(1, 0.2), testing::IsNan()));
 }
 
 TEST_F(OwnData, WordsKeepTheirSpellingAndIdleKeysAreNamed) {

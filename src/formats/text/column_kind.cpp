@@ -55,6 +55,7 @@ void classify(Field& field, std::vector<std::string> cells) {
   }
   const bool has_dates = dates.size() > most_levels;
   field.is_text = 2 * numbers < cells.size() && measurements.size() <= most_levels;
+  field.na_is_word = look_like_codes(cells);
   field.is_identifier = field.is_text && (has_dates || look_like_identifiers(std::move(cells)));
 }
 

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <unordered_map>
-
 #include <deque>
 #include <utility>
 #include "base/text.hpp"
@@ -12,6 +10,7 @@
 #include "formats/text/dialect.hpp"
 #include "formats/text/lines.hpp"
 #include "formats/text/plain_line.hpp"
+#include "formats/text/totals.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -62,7 +61,7 @@ class Delimited final : public Source {
   size_t read(std::span<const Pick> picks, Block block) override {
     if (block_lines_.empty()) {
       settle_decimal_mark(picks);
-      plain_ = PlainLine(dialect_.delimiter, fields_.size(), picks);
+      plain_ = PlainLine(dialect_.delimiter, fields_, picks);
     }
     block_lines_.clear();
     first_text_.reset();
@@ -82,7 +81,7 @@ class Delimited final : public Source {
         if (!line) {
           break;
         }
-        if (blank_lines_.empty() && !is_comment(*line) &&
+        if (blank_lines_.empty() && !is_comment(*line) && !lines_.may_end_soon() &&
             plain_.read(*line, numbers_.mark(), words_, row)) {
           block_lines_.push_back(lines_.number());
           continue;
@@ -93,10 +92,21 @@ class Delimited final : public Source {
         block_lines_.push_back(record_.line);
       }
     }
+    watch_for_totals(picks, {block.values, block_lines_.size(), block.width});
     return block_lines_.size();
   }
 
  private:
+  void watch_for_totals(std::span<const Pick> picks, Block block) {
+    if (block.rows > 0) {
+      totals_.see_values(block, block_lines_.back());
+    } else if (const auto found = std::exchange(totals_, {}).finding(picks)) {
+      warn(at_line(found->line),
+           fmt::format("this row {}, but is read as a sample. If it sums up the table, remove it.",
+                       found->sign));
+    }
+  }
+
   [[nodiscard]] std::string at_line(size_t line) const { return fmt::format("{}:{}", name_, line); }
 
   std::vector<Record> read_ahead() {
@@ -152,9 +162,11 @@ class Delimited final : public Source {
       return false;
     }
     check_width(cells.size());
+    totals_.see_cells(cells, totals_.rows() + block_lines_.size(), record_.line);
     for (const Pick& pick : picks) {
       const std::string_view cell = pick.field < cells.size() ? cells[pick.field] : "";
-      const std::optional<double> value = pick.as_word ? words_.index_of(cell) : numbers_(cell);
+      const std::optional<double> value =
+          pick.as_word ? words_.index_of(cell, fields_[pick.field].na_is_word) : numbers_(cell);
       const bool is_gap = value ? std::isnan(*value) : is_missing(cell);
       row[pick.slot] = is_gap ? NAN : value.value_or(INFINITY);
       if (std::optional<std::string>& first = is_gap ? first_gap_ : first_text_;
@@ -221,6 +233,7 @@ class Delimited final : public Source {
   std::vector<size_t> block_lines_;
   PlainLine plain_;
   Words words_;
+  TotalsWatch totals_;
 };
 
 }  // namespace

@@ -22,6 +22,9 @@ class Lines {
   /// Of the last line returned, from 1.
   [[nodiscard]] size_t number() const { return number_; }
 
+  /// True for the last lines of a file, and now and then for others.
+  [[nodiscard]] bool may_end_soon() const { return text_.size() - start_ < 2048; }
+
   /// Valid until the next call. Its line end, or a zero, follows it in memory.
   std::optional<std::string_view> next();
 

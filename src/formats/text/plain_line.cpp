@@ -58,14 +58,15 @@ bool is_blank(char letter, char delimiter) {
 
 }  // namespace
 
-PlainLine::PlainLine(char delimiter, size_t columns, std::span<const Pick> picks)
-    : delimiter_(delimiter), columns_(columns) {
+PlainLine::PlainLine(char delimiter, std::span<const Field> fields, std::span<const Pick> picks)
+    : delimiter_(delimiter), columns_(fields.size()) {
   for (const Pick& pick : picks) {
     if (columns_[pick.field].kind != Column::unused) {
       columns_.clear();
       return;
     }
-    columns_[pick.field] = {pick.as_word ? Column::word : Column::number, pick.slot};
+    columns_[pick.field] = {pick.as_word ? Column::word : Column::number, pick.slot,
+                            fields[pick.field].na_is_word};
   }
 }
 
@@ -92,7 +93,7 @@ bool PlainLine::read(std::string_view line, char mark, Words& words, double* row
         return false;
       }
       if (column.kind == Column::word &&
-          std::isnan(row[column.slot] = words.index_of(trim({start, at})))) {
+          std::isnan(row[column.slot] = words.index_of(trim({start, at}), column.na_is_word))) {
         return false;
       }
     }

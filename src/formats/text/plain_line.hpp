@@ -12,7 +12,7 @@ namespace mlptrain {
 class PlainLine {
  public:
   PlainLine() = default;
-  PlainLine(char delimiter, size_t columns, std::span<const Pick> picks);
+  PlainLine(char delimiter, std::span<const Field> fields, std::span<const Pick> picks);
 
   /// Fills the row, or gives up on a quote, a gap, a wrong width or a number in another form.
   /// `mark` is the decimal mark, or 0 for whole numbers only. A line end or a zero must follow the
@@ -23,6 +23,7 @@ class PlainLine {
   struct Column {
     enum { unused, number, word } kind = unused;
     size_t slot = 0;
+    bool na_is_word = false;
   };
 
   char delimiter_ = ',';

@@ -1,0 +1,84 @@
+#include "formats/text/totals.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "formats/text/lines.hpp"
+
+namespace mlptrain {
+namespace {
+
+// An index and an empty cell may come before the label.
+constexpr size_t labelled_columns = 3;
+// Several such rows may follow one another, and a footnote after them.
+constexpr size_t closing_rows = 5;
+
+bool names_totals(std::string_view cell) {
+  constexpr std::array<std::string_view, 14> labels{
+      "total", "totals", "grand total", "subtotal",       "sum",        "mean",   "average",
+      "avg",   "summe",  "gesamt",      "gesamtergebnis", "mittelwert", "totale", "totaal"};
+  if (cell.empty() || cell.front() < 'A') {  // Most cells are numbers.
+    return false;
+  }
+  const std::string word = lower_case(trim(cell.substr(0, cell.find_first_of(":("))));
+  return std::find(labels.begin(), labels.end(), word) != labels.end();
+}
+
+}  // namespace
+
+void TotalsWatch::see_cells(std::span<const std::string_view> cells, size_t row, size_t line) {
+  for (const std::string_view cell : cells.first(std::min(cells.size(), labelled_columns))) {
+    if (names_totals(cell)) {
+      labels_.try_emplace(as_utf8(cell), Label{row, line});
+    }
+  }
+}
+
+void TotalsWatch::see_values(Block block, size_t line) {
+  sums_.resize(block.width);
+  for (size_t row = 0; row < block.rows; ++row) {
+    const double* values = block.row(row);
+    for (size_t i = 0; i < block.width; ++i) {
+      sums_[i] += std::isnan(values[i]) ? 0 : values[i];
+    }
+  }
+  last_row_.assign(block.row(block.rows - 1), block.row(block.rows));
+  last_line_ = line;
+  rows_ += block.rows;
+}
+
+std::optional<TotalsWatch::Finding> TotalsWatch::finding(std::span<const Pick> picks) const {
+  std::optional<Finding> first;
+  for (const auto& [text, label] : labels_) {
+    // A word that came earlier too is a category, as "average" is beside "good".
+    const bool closes = label.row + closing_rows >= rows_ && 2 * label.row > rows_;
+    if (closes && (!first || label.line < first->line)) {
+      first = {label.line, "is labelled " + quote(text)};
+    }
+  }
+  if (!first && last_row_is_sum(picks)) {
+    first = {last_line_, "holds the sums of the rows above it"};
+  }
+  return first;
+}
+
+bool TotalsWatch::last_row_is_sum(std::span<const Pick> picks) const {
+  constexpr size_t fewest_rows = 6;  // Among fewer, it happens by chance.
+  constexpr double rounding = 1e-3;  // A sheet exports its numbers as it shows them.
+  if (rows_ < fewest_rows) {
+    return false;
+  }
+  size_t columns = 0;
+  size_t summed = 0;
+  for (const Pick& pick : picks) {
+    if (const double last = last_row_[pick.slot]; !pick.as_word && std::isfinite(last)) {
+      ++columns;
+      summed += std::abs(sums_[pick.slot] - 2 * last) < rounding * std::abs(last) ? 1 : 0;
+    }
+  }
+  return 2 * summed > columns;
+}
+
+}  // namespace mlptrain
