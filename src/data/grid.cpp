@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 #include "base/text.hpp"
@@ -13,15 +14,6 @@ namespace mlptrain {
 namespace {
 
 constexpr size_t examined_texts = 200;
-
-// In double, because a damaged header may give any sizes.
-double product_of(std::span<const size_t> sizes) {
-  double product = 1;
-  for (const size_t size : sizes) {
-    product *= static_cast<double>(size);
-  }
-  return product;
-}
 
 template <class Items, class Item>
 std::optional<size_t> position_in(const Items& items, const Item& item) {
@@ -56,6 +48,14 @@ size_t volume_of(const Box& box) {
 
 }  // namespace
 
+double product_of(std::span<const size_t> sizes) {
+  double product = 1;
+  for (const size_t size : sizes) {
+    product *= static_cast<double>(size);
+  }
+  return product;
+}
+
 std::vector<size_t> offsets_of(std::span<const Stride> axes) {
   std::vector<size_t> offsets{0};
   for (const Stride& axis : axes) {
@@ -69,6 +69,13 @@ std::vector<size_t> offsets_of(std::span<const Stride> axes) {
     offsets = std::move(finer);
   }
   return offsets;
+}
+
+void warn_of_unread(Source& source, std::span<const std::string> arrays, const char* readable) {
+  if (!arrays.empty()) {
+    source.warn(source.name(), fmt::format("left out {}, because only {} are read from {} files.",
+                                           quote_list(arrays), readable, source.format()));
+  }
 }
 
 void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& options) {
@@ -88,17 +95,30 @@ void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& op
     throw InputError(name_, "it holds no array of real numbers, or only empty ones",
                      "Store the inputs and targets as numeric arrays.");
   }
-  // Beside arrays with samples, a scalar is a setting and a list of another length a description.
-  std::set<size_t> lengths;
+  set_descriptions_aside();
+}
+
+// Beside arrays with samples, a scalar is a setting and a list of another length a description.
+void GridSource::set_descriptions_aside() {
+  size_t arrays = 0;
+  std::map<size_t, size_t> arrays_of_length;
   for (const Field& field : fields_) {
     if (!field.is_text && product_of(field.shape) > 1) {
-      lengths.insert({field.shape.front(), field.shape.back()});
+      ++arrays;
+      for (const size_t length : std::set{field.shape.front(), field.shape.back()}) {
+        ++arrays_of_length[length];
+      }
     }
   }
+  const auto may_count_samples = [&](size_t length) {
+    const auto found = arrays_of_length.find(length);
+    return found != arrays_of_length.end() &&
+           (found->second == arrays || length == arrays_of_length.rbegin()->first);
+  };
   for (Field& field : fields_) {
-    const bool is_scalar = field.shape.size() <= 2 && product_of(field.shape) == 1;
-    field.is_aside = field.is_aside || (is_scalar && !lengths.empty() && field.shape.size() == 2) ||
-                     (field.is_text && !lengths.contains(field.shape.front()));
+    const bool is_scalar = field.shape.size() == 2 && product_of(field.shape) == 1;
+    field.is_aside = field.is_aside || (is_scalar && arrays > 0) ||
+                     (field.is_text && !may_count_samples(field.shape.front()));
   }
 }
 

@@ -16,6 +16,9 @@ struct StoredArray {
   std::vector<std::string> texts;  ///< All of an array of text, which has one axis.
 };
 
+/// In double, because a damaged header may give any sizes.
+double product_of(std::span<const size_t> sizes);
+
 /// A range of indices on each axis.
 using Box = std::vector<Range>;
 
@@ -27,6 +30,9 @@ struct Stride {
 
 /// The offset of every point of such a walk, with the last axis the fastest.
 std::vector<size_t> offsets_of(std::span<const Stride> axes);
+
+/// One of these arrays may have been meant as the target, which another then stands in for.
+void warn_of_unread(Source& source, std::span<const std::string> arrays, const char* readable);
 
 /// Makes rows of arrays of any shape. Some axes of each run over the samples, and the others are
 /// flattened into columns. One matrix beside a list of texts `names` is a table with those columns.
@@ -66,6 +72,7 @@ class GridSource : public ArraySource {
   [[nodiscard]] const std::vector<std::string>* texts_named(const std::string& name) const;
   bool adopt_names();
   void add_field(size_t array, const ReadOptions& options);
+  void set_descriptions_aside();
   void check_sample_dims(const std::vector<std::string>& dims) const;
   void take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
                           std::vector<size_t> sizes);

@@ -142,6 +142,15 @@ TEST_F(Csv, TheColumnNumbersOfPandasAreNoData) {
   EXPECT_THAT(load_text("0,1\n0.5,2\n1,3\n1.5,4\n").values, testing::SizeIs(8));
 }
 
+TEST_F(Csv, TheFirstRowIsNeverLostOrGainedInSilence) {
+  EXPECT_THAT(error_in("1.5,,\n1,2,3\n4,5,6\n"), HasSubstr("t.csv:1: column 'column2' is empty"));
+  EXPECT_THAT(error_in("1,inf,3\n4,5,6\n"), HasSubstr("t.csv:1: column 'column2' holds 'inf'"));
+  EXPECT_THAT(error_in("land,2019,2020,2021\nx,1,2,4\nz,3,5,6\n"), HasSubstr("data.header"));
+  EXPECT_THAT(error_in("400,402.5,405,407.5\n1,2,4,3\n"), HasSubstr("data.header"));
+  EXPECT_THAT(load_text("100,101,102\n101,102,103\n").values, testing::SizeIs(6));
+  EXPECT_THAT(load_text("2024,,\na,b,y\n1,2,3\n").values, ElementsAre(1, 2, 3));
+}
+
 TEST_F(Csv, ASemicolonInsideCellsIsOnlyALetter) {
   write_file("t.csv", "a,tags;notes,y\n1,red;big,2\n3,blue;small,4\n");
   EXPECT_THAT(load("t.csv", {"a"}).values, ElementsAre(1, 2, 3, 4));

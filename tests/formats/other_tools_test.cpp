@@ -38,7 +38,7 @@ TEST_F(OtherTools, EveryFormatGivesTheSameTable) {
   const std::vector<float> expected = values_of("clean.csv");
   ASSERT_EQ(expected.size(), 24 * 5);
   for (const std::string& file : names_in(".")) {
-    if (file != "gaps.nc" && !is_left_out(file)) {
+    if (file != "gaps.nc" && file != "limits.nc" && !is_left_out(file)) {
       const char* setting = file == "wide.npy"          ? "data.samples=columns"
                             : file.ends_with(".nc")     ? "data.sample_dims=[time,column]"
                             : file.starts_with("words") ? "train.loss=cross_entropy"
@@ -97,6 +97,16 @@ TEST_F(OtherTools, NetcdfGapsAreMissingAndAVariableWithFewerDimensionsRepeats) {
               AllOf(HasSubstr("row 2: column 'a' is NaN"), HasSubstr("data.missing")));
   EXPECT_THAT(input_error([] { values_of("gaps.nc", {"data.sample_dims=level"}); }),
               HasSubstr("'column', 'time'"));
+  EXPECT_THAT(values_of("limits.nc", {"data.missing=drop"}), ElementsAre(0.1F, 200, 1, 0, 2, 6));
+  EXPECT_THAT(open_data("limits.nc")->warnings(), ElementsAre(HasSubstr("left out 'site'")));
+}
+
+TEST_F(OtherTools, AnArrayThatCannotBeReadIsNamed) {
+  for (const std::string file : {"extras.npz", "extras.mat"}) {
+    if (!is_left_out(file)) {
+      EXPECT_THAT(dataset_of(file).warnings, ElementsAre(HasSubstr(file + ": left out 'Z'")));
+    }
+  }
 }
 
 TEST_F(OtherTools, AnyRunOfAGridsRowsCanBeRead) {

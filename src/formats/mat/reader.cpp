@@ -2,9 +2,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <fstream>
-#include <numeric>
+#include <utility>
 #include "base/text.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/files.hpp"
@@ -25,11 +24,9 @@ std::optional<Element> mat_element(matio_types type) {
 }
 
 double element_count(const matvar_t& variable) {
-  double count = variable.rank >= 2 && variable.dims != nullptr ? 1 : 0;
-  for (int axis = 0; axis < variable.rank && count > 0; ++axis) {
-    count *= static_cast<double>(variable.dims[axis]);
-  }
-  return count;
+  return variable.rank >= 2 && variable.dims != nullptr
+             ? product_of({variable.dims, static_cast<size_t>(variable.rank)})
+             : 0;
 }
 
 bool holds_numbers(const matvar_t& variable) {
@@ -48,9 +45,14 @@ std::vector<std::string> rows_of_letters(const matvar_t& variable) {
   }
   std::vector<std::string> rows(variable.dims[0]);
   const char* bytes = static_cast<const char*>(variable.data);
-  for (size_t i = 0; i < variable.nbytes / letter->size; ++i) {
+  // SciPy's sizes count the characters of UTF-8, and Octave's its bytes.
+  const bool has_long_letters = variable.data_type == MAT_T_UTF8 &&
+                                static_cast<double>(variable.nbytes) > element_count(variable);
+  for (size_t i = 0, letters = 0; i < variable.nbytes / letter->size; ++i) {
     if (letter->size == 1) {
-      rows[i % rows.size()] += bytes[i];
+      const bool continues = has_long_letters && i > 0 && (bytes[i] & 0xC0) == 0x80;
+      letters += continues ? 0 : 1;
+      rows[(letters - 1) % rows.size()] += bytes[i];
     } else {
       append_character(rows[i % rows.size()],
                        static_cast<char32_t>(letter->read(bytes + i * letter->size)));
@@ -150,6 +152,8 @@ class MatReader {
       // The classes of MATLAB's objects keep their data in a variable without a name.
       if (info->name != nullptr && *info->name != '\0' && *info->name != '#') {
         add_variable(info);
+      } else if (info->class_type == MAT_C_OPAQUE) {
+        left_out_.emplace_back("an object");  // matio does not give its name.
       }
     }
   }
@@ -159,7 +163,7 @@ class MatReader {
     if (!unknown_.empty() && std::all_of(arrays_.begin(), arrays_.end(), is_text)) {
       file_.reset();  // HDF5 will not have it open in two ways.
       const auto file = std::make_shared<hdf5::Reader>(path_);
-      for (const std::string& name : unknown_) {
+      for (const std::string& name : std::exchange(unknown_, {})) {
         add_from_hdf5(file, name);
       }
     }
@@ -167,7 +171,10 @@ class MatReader {
       throw InputError(name_, "it holds a table or another object, which only MATLAB can read",
                        "In MATLAB, run writetable(T, 'data.csv').");
     }
-    return open_memory_arrays(name_, "MAT", std::move(arrays_), options);
+    std::unique_ptr<Source> source = open_memory_arrays(name_, "MAT", std::move(arrays_), options);
+    left_out_.insert(left_out_.end(), unknown_.begin(), unknown_.end());
+    warn_of_unread(*source, left_out_, "real matrices and text");
+    return source;
   }
 
  private:
@@ -206,6 +213,8 @@ class MatReader {
       if (const MatVariable whole = again ? own(Mat_VarRead(again.get(), info->name)) : nullptr) {
         add_parts(whole, info->name);
       }
+    } else if (element_count(*info) > 1 || info->class_type == MAT_C_OPAQUE) {
+      left_out_.emplace_back(info->name);
     }
   }
 
@@ -214,12 +223,11 @@ class MatReader {
     const std::string type = file->text_attribute_of(name, "MATLAB_class");
     if (type != "double" && type != "single" && type != "logical" && !type.starts_with("int") &&
         !type.starts_with("uint")) {
+      left_out_.push_back(name);
       return;
     }
     const std::vector<size_t> sizes = file->dimensions(name);
-    const double count = std::accumulate(
-        sizes.begin(), sizes.end(), 1.0,
-        [](double so_far, size_t size) { return so_far * static_cast<double>(size); });
+    const double count = product_of(sizes);
     check_unpacking(name_, static_cast<double>(size_), count * sizeof(double));
     check_room(name_, count * sizeof(double));
     const auto fetch = [file, name, count] {
@@ -254,6 +262,8 @@ class MatReader {
                     fmt::format("{}.{}", name, Mat_VarGetStructFieldnames(variable.get())[i]));
         }
       }
+    } else if (element_count(*variable) > 1) {
+      left_out_.push_back(name);
     }
   }
 
@@ -262,8 +272,8 @@ class MatReader {
   size_t size_;
   std::filesystem::path path_;
   MatFile file_;
-  std::vector<std::string>
-      unknown_;  // the variables of a MAT 7.3 file whose class matio does not know
+  std::vector<std::string> unknown_;  // those of MAT 7.3 whose class matio does not know
+  std::vector<std::string> left_out_;
   std::vector<MemoryArray> arrays_;
   bool has_objects_ = false;
 };

@@ -2,12 +2,12 @@
 #include <netcdf.h>
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
-#include <map>
+#include <set>
 #include "base/text.hpp"
 #include "data/grid.hpp"
 #include "formats/files.hpp"
+#include "formats/netcdf/conventions.hpp"
 #include "formats/netcdf/netcdf.hpp"
 #include "mlptrain/error.hpp"
 
@@ -15,62 +15,6 @@ namespace mlptrain {
 namespace {
 
 using NetcdfName = std::array<char, NC_MAX_NAME + 1>;
-
-struct NetcdfVariable {
-  int group;
-  int id;
-  std::vector<double> gaps;  // the stored values that stand for none
-  double wrap = 0;           // what a negative value lacks, in an unsigned type
-  double scale = 1;
-  double offset = 0;
-  std::vector<double> valid{-HUGE_VAL, HUGE_VAL};
-};
-
-std::vector<double> numeric_attribute(const NetcdfVariable& variable, const char* name) {
-  size_t length = 0;
-  std::vector<double> values(
-      nc_inq_attlen(variable.group, variable.id, name, &length) == NC_NOERR ? length : 0);
-  const bool is_read = !values.empty() && nc_get_att_double(variable.group, variable.id, name,
-                                                            values.data()) == NC_NOERR;
-  return is_read ? values : std::vector<double>();
-}
-
-// What the library gives for a value that was never written. Bytes have none.
-double default_fill(nc_type type) {
-  const std::map<nc_type, double> fills{{NC_DOUBLE, NC_FILL_DOUBLE},
-                                        {NC_FLOAT, NC_FILL_FLOAT},
-                                        {NC_INT, NC_FILL_INT},
-                                        {NC_SHORT, NC_FILL_SHORT}};
-  return fills.contains(type) ? fills.at(type) : NAN;
-}
-
-NetcdfVariable with_conventions(int group, int id, nc_type type, size_t size) {
-  NetcdfVariable variable{group, id, {}};
-  variable.gaps = numeric_attribute(variable, "_FillValue");
-  variable.gaps.resize(1, default_fill(type));
-  for (const double value : numeric_attribute(variable, "missing_value")) {
-    variable.gaps.push_back(type == NC_FLOAT && std::abs(value) < 3e38 ? static_cast<float>(value)
-                                                                       : value);
-  }
-  for (const auto& [name, field] :
-       {std::pair("scale_factor", &variable.scale), {"add_offset", &variable.offset}}) {
-    const std::vector<double> values = numeric_attribute(variable, name);
-    *field = values.empty() ? *field : values[0];
-  }
-  // By the conventions, it has the variable's own type, and applies before unpacking.
-  nc_type range_type = 0;
-  nc_inq_atttype(group, id, "valid_range", &range_type);
-  if (const std::vector<double> range = numeric_attribute(variable, "valid_range");
-      range.size() == 2 && range[0] < range[1] &&
-      (range_type == type || (variable.scale == 1 && variable.offset == 0))) {
-    variable.valid = range;
-  }
-  size_t length = 0;
-  if (nc_inq_attlen(group, id, "_Unsigned", &length) == NC_NOERR && length == std::strlen("true")) {
-    variable.wrap = std::exp2(8 * size);
-  }
-  return variable;
-}
 
 class Netcdf final : public GridSource {
  public:
@@ -87,7 +31,11 @@ class Netcdf final : public GridSource {
       throw InputError(name_, "it ends before the data that its header promises",
                        "Copy the file again.");
     }
+    for (StoredArray& array : arrays) {
+      array.is_aside = array.is_aside || bounds_.contains(array.name);
+    }
     describe(std::move(arrays), options);
+    warn_of_unread(*this, left_out_, "numbers");
   }
 
   [[nodiscard]] std::string format() const override { return "NetCDF"; }
@@ -170,12 +118,16 @@ class Netcdf final : public GridSource {
     if (rank > 0 && type != NC_CHAR && type < NC_STRING) {
       array.is_aside = rank == 1 && array.axes[0] == name.data();  // A coordinate.
       arrays.push_back(std::move(array));
-      variables_.push_back(with_conventions(group, id, type, size));
+      const NetcdfVariable variable{group, id};
+      variables_.emplace_back(variable, Packing(variable, type, size));
+      bounds_.insert(prefix + text_attribute(variable, "bounds"));
+    } else if (rank > (type == NC_CHAR ? 1 : 0) && array.axes[0] != name.data()) {
+      left_out_.push_back(array.name);
     }
   }
 
   void load(size_t array, const Box& box, double* values) override {
-    const NetcdfVariable& variable = variables_[array];
+    const auto& [variable, packing] = variables_[array];
     std::vector<size_t> starts;
     std::vector<size_t> counts;
     size_t count = 1;
@@ -185,18 +137,13 @@ class Netcdf final : public GridSource {
       count *= range.size();
     }
     check(nc_get_vara_double(variable.group, variable.id, starts.data(), counts.data(), values));
-    for (double& value : std::span(values, count)) {
-      const bool is_gap =
-          value < variable.valid[0] || value > variable.valid[1] ||
-          std::find(variable.gaps.begin(), variable.gaps.end(), value) != variable.gaps.end();
-      value = is_gap
-                  ? NAN
-                  : (value < 0 ? value + variable.wrap : value) * variable.scale + variable.offset;
-    }
+    packing.unpack({values, count});
   }
 
   File file_;
-  std::vector<NetcdfVariable> variables_;
+  std::vector<std::pair<NetcdfVariable, Packing>> variables_;
+  std::set<std::string> bounds_;  // the variables that hold the edges of a coordinate's cells
+  std::vector<std::string> left_out_;
   double least_bytes_ = 32;  // of a classic file, which starts with this much for its three lists
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <exception>
 #include <numeric>
 #include "base/text.hpp"
 #include "formats/numpy/npy.hpp"
@@ -61,9 +62,7 @@ class SparseParts {
       return {};
     }
     const Contents contents = array->fetch();
-    const std::vector<size_t>& shape = array->stored.shape;
-    std::vector<T> result(
-        std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies()));
+    std::vector<T> result(static_cast<size_t>(product_of(array->stored.shape)));
     for (size_t i = 0; i < result.size(); ++i) {
       const double value = contents.element.read(contents.bytes.get() + i * contents.element.size);
       const bool fits = std::is_floating_point_v<T> ||
@@ -92,10 +91,11 @@ class SparseParts {
   const std::string& file_;
 };
 
-std::vector<MemoryArray> unpack_arrays(ByteStream stream) {
+std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::string>& left_out) {
   const std::string& file = stream.name();
   const Zip zip(file, stream.read_all());
   std::vector<MemoryArray> arrays;
+  std::exception_ptr odd_type;
   for (const Zip::Entry& entry : zip.entries()) {
     if (entry.name.starts_with("xl/") || entry.name == "content.xml") {
       throw InputError(file, "this is a spreadsheet",
@@ -103,9 +103,17 @@ std::vector<MemoryArray> unpack_arrays(ByteStream stream) {
     }
     if (entry.name.ends_with(".npy")) {
       const std::string name = entry.name.substr(0, entry.name.size() - 4);
-      arrays.push_back(
-          parse_npy(name, zip.unpack(entry), fmt::format("{}, array {}", file, quote(name))));
+      try {
+        arrays.push_back(
+            parse_npy(name, zip.unpack(entry), fmt::format("{}, array {}", file, quote(name))));
+      } catch (const NpyTypeError&) {
+        odd_type = std::current_exception();
+        left_out.push_back(name);
+      }
     }
+  }
+  if (odd_type && arrays.size() < 2) {  // It must have been the inputs or the targets.
+    std::rethrow_exception(odd_type);
   }
   if (arrays.empty()) {
     throw InputError(file, "this is a ZIP archive without NumPy arrays", "Unpack it with unzip.");
@@ -123,11 +131,14 @@ std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options) 
 
 std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options) {
   const std::string file = stream.name();
-  std::vector<MemoryArray> arrays = unpack_arrays(std::move(stream));
+  std::vector<std::string> left_out;
+  std::vector<MemoryArray> arrays = unpack_arrays(std::move(stream), left_out);
   if (const SparseParts parts(arrays, file); parts.are_there()) {
     return open_memory_arrays(file, "SciPy NPZ", {parts.assemble()}, options);
   }
-  return open_memory_arrays(file, "NPZ", std::move(arrays), options);
+  std::unique_ptr<Source> source = open_memory_arrays(file, "NPZ", std::move(arrays), options);
+  warn_of_unread(*source, left_out, "real numbers and strings");
+  return source;
 }
 
 }  // namespace mlptrain

@@ -86,17 +86,14 @@ MemoryArray parse_npy(std::string name, std::string bytes, const std::string& pl
                                              ? element_type('u', kind == 'U' ? 4 : 1, is_big_endian)
                                              : element_type(kind, size, is_big_endian);
   if (!element || size == 0) {
-    throw InputError(
-        place,
-        fmt::format("its type is {}, which is neither real numbers nor text",
-                    kind == 'O' ? "object" : quote(header->type)),
-        "Save array.astype(float), or a table with pandas.DataFrame(array).to_csv('data.csv').");
+    throw NpyTypeError(place,
+                       fmt::format("its type is {}, which is neither real numbers nor text",
+                                   kind == 'O' ? "object" : quote(header->type)),
+                       "Save array.astype(float) or array.astype(str), or a table with "
+                       "pandas.DataFrame(array).to_csv('data.csv').");
   }
 
-  double count = 1;
-  for (const size_t length : header->shape) {
-    count *= static_cast<double>(length);
-  }
+  const double count = product_of(header->shape);
   const double needed =
       count * static_cast<double>(element->size) * static_cast<double>(is_text ? size : 1);
   if (!(needed <= static_cast<double>(owner->size() - header->values_at))) {

@@ -1,10 +1,16 @@
 #pragma once
 
 #include "formats/memory_arrays.hpp"
+#include "mlptrain/error.hpp"
 
 namespace mlptrain {
 
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
+
+/// The array is sound, but holds Python objects, dates, records or complex numbers.
+struct NpyTypeError : InputError {
+  using InputError::InputError;
+};
 
 /// The array in the bytes of an NPY file. Errors speak of `place`.
 MemoryArray parse_npy(std::string name, std::string bytes, const std::string& place);

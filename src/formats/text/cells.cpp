@@ -148,6 +148,11 @@ std::optional<double> NumberParser::parse_unusual(std::string_view cell) {
   return value;
 }
 
+bool is_infinity(std::string_view cell) {
+  cell.remove_prefix(cell.starts_with('-') ? 1 : 0);
+  return cell == "inf" || cell == "Inf";
+}
+
 bool looks_like_number(std::string_view cell) {
   return NumberParser(true)(cell).has_value();
 }

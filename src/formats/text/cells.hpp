@@ -55,6 +55,9 @@ class NumberParser {
   char mark_;
 };
 
+/// As NumPy, MATLAB or R writes it.
+bool is_infinity(std::string_view cell);
+
 /// Whether the cell would be a number in some file.
 bool looks_like_number(std::string_view cell);
 

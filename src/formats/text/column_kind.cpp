@@ -43,8 +43,7 @@ void classify(Field& field, std::vector<std::string> cells) {
   std::set<std::string_view> measurements;
   std::set<std::string_view> dates;
   for (const std::string& cell : cells) {
-    const bool is_number = looks_like_number(cell) || cell == "inf" || cell == "-inf" ||
-                           cell == "Inf" || cell == "-Inf";
+    const bool is_number = looks_like_number(cell) || is_infinity(cell);
     if (!is_number && is_date(cell)) {
       dates.insert(cell);
     } else if (const std::optional<std::string_view> unit = is_number ? "" : unit_of(cell);

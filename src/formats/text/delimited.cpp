@@ -41,7 +41,7 @@ class Delimited final : public Source {
     }
     if (dialect_.may_have_header) {
       throw InputError(at_line(dialect_.layout_line),
-                       "this row could be data, or the column numbers that pandas writes",
+                       "this row could be data, or a header of numbers",
                        "Set data.header to true or false.");
     }
     if (fields_.size() > most_columns) {
@@ -109,8 +109,8 @@ class Delimited final : public Source {
 
   [[nodiscard]] std::string at_line(size_t line) const { return fmt::format("{}:{}", name_, line); }
 
-  std::vector<Record> read_ahead() {
-    std::vector<Record> records;
+  std::vector<TextRecord> read_ahead() {
+    std::vector<TextRecord> records;
     size_t bytes = 0;
     while (records.size() < examined_records &&
            (bytes < examined_bytes || records.size() < fewest_examined_records)) {
@@ -127,7 +127,7 @@ class Delimited final : public Source {
 
   // A later "0,5" tells what an earlier "1,234" means.
   void settle_decimal_mark(std::span<const Pick> picks) {
-    for (const Record& record : std::span(ahead_).subspan(next_ahead_)) {
+    for (const TextRecord& record : std::span(ahead_).subspan(next_ahead_)) {
       const std::vector<std::string_view>& cells = splitter_.split(record.text);
       for (const Pick& pick : picks) {
         if (pick.field < cells.size() && !pick.as_word && !is_comment(record.text)) {
@@ -221,8 +221,8 @@ class Delimited final : public Source {
   }
 
   Lines lines_;
-  Record record_;
-  std::vector<Record> ahead_;
+  TextRecord record_;
+  std::vector<TextRecord> ahead_;
   Dialect dialect_;
   size_t next_ahead_;
   Splitter splitter_;

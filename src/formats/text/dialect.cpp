@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 
 #include "base/text.hpp"
@@ -27,7 +28,7 @@ Row split_row(std::string_view text, size_t record, char delimiter) {
       record, {cells.begin(), cells.end()}, static_cast<size_t>(numbers), splitter.full_count()};
 }
 
-std::vector<Row> split_rows(std::span<const Record> records, char delimiter) {
+std::vector<Row> split_rows(std::span<const TextRecord> records, char delimiter) {
   std::vector<Row> rows;
   for (size_t i = 0; i < records.size(); ++i) {
     Row row = split_row(records[i].text, i, delimiter);
@@ -40,7 +41,7 @@ std::vector<Row> split_rows(std::span<const Record> records, char delimiter) {
 
 // The first that cuts most of the later rows: the early ones may be titles. A comma comes after
 // the tab and the semicolon because, beside either, it is a decimal mark.
-char choose_delimiter(std::span<const Record> records, char decimal) {
+char choose_delimiter(std::span<const TextRecord> records, char decimal) {
   const auto finds_numbers = [](std::span<const Row> rows) {
     return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.numbers > 0; });
   };
@@ -86,7 +87,13 @@ size_t find_table(std::span<const Row> rows) {
     return row.cells.size() == width || is_like_the_rest ||
            (row.numbers > 1 && row.numbers == row.cells.size());
   };
-  return std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
+  size_t first = std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
+  // Right above data, a lone number with gaps after it is data too, and no title.
+  while (first > 0 && rows[first].numbers > 0 && rows[first - 1].full_count == full_count &&
+         rows[first - 1].numbers == rows[first - 1].cells.size()) {
+    --first;
+  }
+  return first;
 }
 
 std::vector<std::string> cells_of(size_t column, std::span<const Row> rows) {
@@ -120,6 +127,34 @@ bool all_have_decimals(std::span<const Row> rows) {
   return rows.size() >= 3 && std::all_of(rows.begin(), rows.end(), has_decimals);
 }
 
+// Years or wavelengths: large numbers at even steps, and no others.
+bool looks_like_axis(const Row& row) {
+  constexpr double least = 100;
+  std::vector<double> numbers;
+  for (const std::string& cell : row.cells) {
+    if (const std::optional<double> number = NumberParser(true)(cell)) {
+      numbers.push_back(*number);
+    }
+  }
+  // Three years in a row are a sign. Three other numbers may be at even steps by chance.
+  const bool is_enough =
+      numbers.size() > 3 || (numbers.size() == 3 && numbers[1] == numbers[0] + 1);
+  if (!is_enough || std::min(numbers.front(), numbers.back()) < least) {
+    return false;
+  }
+  const double step = numbers[1] - numbers[0];
+  const auto is_off = [&](double one, double next) {
+    return !(std::abs(next - one - step) < 1e-6 * std::abs(step));
+  };
+  return std::adjacent_find(numbers.begin(), numbers.end(), is_off) == numbers.end();
+}
+
+// With rows below it that are not like it, only the user can tell such a row from data.
+bool may_be_axis(std::span<const Row> rows) {
+  return rows.size() > 1 && looks_like_axis(rows.front()) &&
+         std::none_of(rows.begin() + 1, rows.end(), looks_like_axis);
+}
+
 bool is_header(const Row& row, const Row* below) {
   if (row.numbers == 0) {
     return true;
@@ -129,7 +164,8 @@ bool is_header(const Row& row, const Row* below) {
   }
   for (size_t i = 0; i < std::min(row.cells.size(), below->cells.size()); ++i) {
     const std::string& cell = row.cells[i];
-    if (!is_missing(cell) && !looks_like_number(cell) && looks_like_number(below->cells[i])) {
+    if (!is_missing(cell) && !looks_like_number(cell) && !is_infinity(cell) &&
+        looks_like_number(below->cells[i])) {
       return true;
     }
   }
@@ -141,7 +177,7 @@ bool is_header(const Row& row, const Row* below) {
 }
 
 // Looks above a first row that is data.
-std::optional<Row> header_above(std::span<const Record> records, std::span<const Row> rows,
+std::optional<Row> header_above(std::span<const TextRecord> records, std::span<const Row> rows,
                                 size_t first, char delimiter) {
   const Row& data = rows[first];
   if (data.record > 0 && is_comment(records[data.record - 1].text)) {  // as numpy.savetxt has it
@@ -170,7 +206,7 @@ bool is_comment(std::string_view record) {
   return (record.starts_with('#') && !record.starts_with("#N/A")) || record.starts_with('%');
 }
 
-Dialect examine(std::span<const Record> records, const ReadOptions& options) {
+Dialect examine(std::span<const TextRecord> records, const ReadOptions& options) {
   Dialect dialect{.delimiter = options.delimiter != 0 ? options.delimiter
                                                       : choose_delimiter(records, options.decimal)};
   const std::vector<Row> rows = split_rows(records, dialect.delimiter);
@@ -188,7 +224,8 @@ Dialect examine(std::span<const Record> records, const ReadOptions& options) {
     header = !header && (options.header || (is_numbered && rows[first].cells.size() > 2))
                  ? rows[first]
                  : header;
-    dialect.may_have_header = is_numbered && !header;
+    dialect.may_have_header =
+        !header && (is_numbered || may_be_axis(std::span(rows).subspan(first)));
   }
   const Row& layout = header ? *header : rows[first];
   dialect.has_header = header.has_value();

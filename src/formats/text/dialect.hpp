@@ -10,7 +10,7 @@
 namespace mlptrain {
 
 /// One row of a text table. A quoted line break can make it several lines long.
-struct Record {
+struct TextRecord {
   size_t line = 0;
   std::string text;
 };
@@ -27,7 +27,7 @@ struct Dialect {
 
 /// Works it out from a file's first records, of which none is blank. Titles and comments above the
 /// table are passed over. There are no fields if there is no table.
-Dialect examine(std::span<const Record> records, const ReadOptions& options);
+Dialect examine(std::span<const TextRecord> records, const ReadOptions& options);
 
 bool is_comment(std::string_view record);
 
