@@ -25,7 +25,7 @@ struct Dataset {
   std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
   /// The model of `model.init_from`, if it has these columns and so decides their treatment.
   std::optional<Model> parent;
-  std::optional<Network> first_weights;  ///< Those of `model.init_from`, whatever its columns.
+  std::optional<Network> first_weights;  ///< Those of that model, whatever its columns.
   std::vector<std::string> warnings;     ///< Of what was done to the data.
 
   [[nodiscard]] Shape shape(const Config& config) const;

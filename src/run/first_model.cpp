@@ -3,17 +3,32 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "formats/files.hpp"
+#include "formats/model_file.hpp"
 #include "model/encoder.hpp"
 #include "model/pca.hpp"
 
 namespace mlptrain {
 namespace {
 
-Network reshaped(const Network& network, const std::filesystem::path& path, const Shape& wanted) {
+Network given_network(const Dataset& dataset, const std::filesystem::path& path,
+                      const Shape& wanted) {
+  Network network;
+  try {
+    network = dataset.first_weights ? *dataset.first_weights : read_network(path);
+  } catch (const InputError& error) {
+    throw SettingError(std::string("model.init_from: ") + error.what());
+  }
+  if (!std::all_of(network.parameters.begin(), network.parameters.end(),
+                   [](float value) { return std::isfinite(value); })) {
+    throw SettingError("model.init_from",
+                       fmt::format("a weight or bias of {} is NaN or infinite", shown(path)),
+                       "Start from a network that has not diverged.");
+  }
   const std::vector<size_t>& found = network.shape.widths();
   if (found != wanted.widths()) {
     const bool fits_data = found.front() == wanted.inputs() && found.back() == wanted.outputs();
@@ -25,7 +40,7 @@ Network reshaped(const Network& network, const std::filesystem::path& path, cons
                   : "Use data with the same inputs and targets, and store each weight as "
                     "[outputs, inputs].");
   }
-  return {wanted, network.parameters};
+  return {wanted, std::move(network.parameters)};
 }
 
 void check_parent(const Model& parent, const Config& config) {
@@ -79,9 +94,9 @@ Model first_model(const Config& config, const Dataset& dataset) {
     check_parent(*dataset.parent, config);
   }
   const Shape shape = dataset.shape(config);
-  Model model{.network = dataset.first_weights
-                             ? reshaped(*dataset.first_weights, config.model.init_from, shape)
-                             : first_network(config, shape),
+  Model model{.network = config.model.init_from.empty()
+                             ? first_network(config, shape)
+                             : given_network(dataset, config.model.init_from, shape),
               .loss = config.train.loss,
               .schema = dataset.schema,
               .missing = config.data.missing,

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/setting_error.hpp"
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 
@@ -40,16 +38,8 @@ void adopt_parent(Dataset& dataset, const Config& config) {
   }
   bool is_model = false;
   std::optional<Model> parent = read_intact_model(path, is_model);
-  try {
-    dataset.first_weights = parent ? parent->network : read_network(path);
-  } catch (const InputError& error) {
-    throw SettingError(std::string("model.init_from: ") + error.what());
-  }
-  if (const auto& weights = dataset.first_weights->parameters; !std::all_of(
-          weights.begin(), weights.end(), [](float value) { return std::isfinite(value); })) {
-    throw SettingError("model.init_from",
-                       fmt::format("a weight or bias of {} is NaN or infinite", shown(path)),
-                       "Start from a network that has not diverged.");
+  if (parent) {
+    dataset.first_weights = parent->network;
   }
 
   // Weights mean something only under the scaling and the categories that they were trained with.

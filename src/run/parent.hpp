@@ -4,8 +4,9 @@
 
 namespace mlptrain {
 
-/// Reads `model.init_from`, if it is set, into the dataset's `first_weights`. A model with the
-/// dataset's columns also becomes its `parent`, and gives the schema its categories and classes.
+/// If `model.init_from` is an intact model, keeps its weights. If it has the dataset's columns, it
+/// also becomes the `parent`, and gives the schema its categories and classes. Any other file is
+/// left to `first_model`, since a resume does not need it.
 void adopt_parent(Dataset& dataset, const Config& config);
 
 }  // namespace mlptrain
