@@ -45,8 +45,12 @@ TEST(Sparse, SkippingZerosKeepsEveryBit) {
                                   along ? by_unit.data() : by_row.data()};
       const Buffer dense(side * side);
       const Buffer sparse(side * side);
-      simd::Product product{walk,    {&stretch, 1}, {0, along ? units : rows},
-                            columns, columns,       dense.data()};
+      simd::Product product{.walk = walk,
+                            .stretches = {&stretch, 1},
+                            .lines = {0, along ? units : rows},
+                            .columns = columns,
+                            .stride = columns,
+                            .out = dense.data()};
       simd::multiply(product);
       product.out = sparse.data();
       simd::multiply_sparse(product);

@@ -142,12 +142,12 @@ void FusedPass::forward_densely(const Cargo& cargo, size_t layer) {
   const bool is_hidden = layer + 1 < layout_.matrices.size();
   const bool in_tiles =
       layout_.work.shape.activation() == Activation::relu && cargo.keys == nullptr;
-  const Product product{.lines = {0, layout_.work.shape.layers()[layer].outputs},
-                        .columns = layout_.whole_vectors(cargo.rows),
-                        .stride = cargo.slab.rows,
-                        .out = cargo.outputs(layer).data,
-                        .finish = is_hidden && in_tiles ? Finish::relu : Finish::plain,
-                        .ahead = ahead()};
+  Product product{.finish = is_hidden && in_tiles ? Finish::relu : Finish::plain,
+                  .lines = {0, layout_.work.shape.layers()[layer].outputs},
+                  .columns = layout_.whole_vectors(cargo.rows),
+                  .stride = cargo.slab.rows,
+                  .out = cargo.outputs(layer).data,
+                  .ahead = ahead()};
   if (matrix.line_per_input) {
     sum_over_lines(matrix, cargo.inputs(layer).data, product);
   } else {
@@ -191,21 +191,22 @@ void FusedPass::backward(const Cargo& cargo) {
 
 void FusedPass::backward_densely(const Cargo& cargo, size_t layer) {
   const Matrix& matrix = layout_.matrices[layer];
+  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
   const bool has_slopes = layout_.work.keeps_slopes();
-  const Product product{.lines = {1, 1 + layout_.work.shape.layers()[layer].inputs},
-                        .columns = layout_.whole_vectors(cargo.rows),
-                        .stride = cargo.slab.rows,
-                        .out = cargo.deltas(layer - 1).data,
-                        .finish = has_slopes ? Finish::plain : Finish::relu_gradient,
-                        .activations = cargo.outputs(layer - 1).data,
-                        .ahead = ahead()};
+  Product product{.finish = has_slopes ? Finish::plain : Finish::relu_gradient,
+                  .lines = {1, 1 + inputs},
+                  .columns = layout_.whole_vectors(cargo.rows),
+                  .stride = cargo.slab.rows,
+                  .out = cargo.deltas(layer - 1).data,
+                  .activations = cargo.outputs(layer - 1).data,
+                  .ahead = ahead()};
   if (matrix.line_per_input) {
     sum_over_columns(matrix, cargo.deltas(layer).data, product);
   } else {
     sum_over_lines(matrix, cargo.deltas(layer).data, product);
   }
   if (has_slopes) {
-    simd::scale(cargo.slopes(layer - 1), {product.out, product.lines.size() * product.stride});
+    simd::scale(cargo.slopes(layer - 1), {cargo.deltas(layer - 1).data, inputs * cargo.slab.rows});
   }
 }
 
@@ -220,8 +221,9 @@ void FusedPass::flip(const Cargo& cargo, size_t layer) const {
 }
 
 // These two multiply a matrix with the panel `from`. `product` says which results are wanted, and
-// where. Here the panel has a unit for each line, and the results are columns.
-void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product product) {
+// where, and is used up: a copy would stall on its fresh fields.
+// Here the panel has a unit for each line, and the results are columns.
+void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product& product) {
   const Range wanted = product.lines;
   product.walk = Walk::across;
   for (const Block& block : matrix.blocks) {
@@ -287,7 +289,7 @@ void FusedPass::multiply_sparse_stretches(const Product& whole) {
 }
 
 // Here the panel has a unit for each column, and the results are lines.
-void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Product product) {
+void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Product& product) {
   stretches_.clear();
   for (const Block& block : matrix.blocks) {
     stretches_.push_back({parameters_ + block.at, block.stride,

@@ -26,8 +26,8 @@ class FusedPass final : public Pass {
   void backward(const Cargo& cargo);
   void backward_densely(const Cargo& cargo, size_t layer);
   void flip(const Cargo& cargo, size_t layer) const;
-  void sum_over_lines(const Matrix& matrix, const float* from, simd::Product product);
-  void sum_over_columns(const Matrix& matrix, const float* from, simd::Product product);
+  void sum_over_lines(const Matrix& matrix, const float* from, simd::Product& product);
+  void sum_over_columns(const Matrix& matrix, const float* from, simd::Product& product);
   void multiply_by_stretches(const simd::Product& whole);
   void multiply_sparse_stretches(const simd::Product& whole);
   void collect_stretches(const Piece& piece);

@@ -65,13 +65,13 @@ void Skipper::forward(const Cargo& cargo, size_t layer) {
       const bool continues = units.begin > 0;
       simd::multiply_sparse(
           {.walk = simd::Walk::across,
+           .finish = is_hidden && units.end == inputs ? simd::Finish::relu : simd::Finish::plain,
+           .continues = continues,
            .stretches = std::span(biases_and_weights).subspan(continues ? 1 : 0),
            .lines = {0, cargo.rows},
            .columns = block.stride,
            .stride = block.stride,
            .out = results_.data(),
-           .finish = is_hidden && units.end == inputs ? simd::Finish::relu : simd::Finish::plain,
-           .continues = continues,
            .ahead = fetch_after(block, 1 + units.end)});
     });
     simd::scatter({results_.data(), block.stride}, cargo.rows, block.columns.size(),
@@ -96,12 +96,12 @@ void Skipper::backward(const Cargo& cargo, size_t layer) {
       simd::scatter({weights(block, 1 + units.begin), block.stride}, units.size(),
                     block.columns.size(), turned_.data(), result.stride);
       simd::multiply_sparse({.walk = simd::Walk::along,
+                             .continues = block.columns.begin > 0,
                              .stretches = {&deltas, 1},
                              .lines = {0, cargo.rows},
                              .columns = result.stride,
                              .stride = result.stride,
                              .out = result.data,
-                             .continues = block.columns.begin > 0,
                              .ahead = fetch_after(block, 1 + units.end)});
     });
   }
