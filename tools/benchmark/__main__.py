@@ -22,10 +22,13 @@ STUDIES = {
         studies.sweep,
         studies.saving,
         around_training.loading,
+        around_training.streaming,
+        around_training.planning,
         around_training.predicting,
         factoring.qr,
         factoring.svd,
         factoring.sparse,
+        factoring.flat,
         factoring.decades,
         factoring.taller,
     )

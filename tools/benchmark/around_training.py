@@ -1,4 +1,4 @@
-"""What comes before and after the steps: loading a text file, and predicting."""
+"""What comes before and after the steps: loading, streaming, planning and predicting."""
 
 import io
 import json
@@ -6,13 +6,14 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from .engine import BUILD, ROOT, Engine, Layout, pinned
-from .timing import interleave, print_table, ratio, with_spread
+from .timing import calibrated, interleave, print_table, ratio, with_spread
 from .workloads import WORKLOADS, Workload
 
 COLUMNS = 20
@@ -70,6 +71,44 @@ def loading(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
             ]
         )
     print_table(["File", "mlptrain, s", "pandas, s", "Speed-up", "Table, MB", "Peak, MB"], rows)
+
+
+def streaming(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """The fashion workload on 4 GB from the page cache, under a budget of 512 MB and in memory."""
+    workload = replace(WORKLOADS["fashion"], rows=1_260_000)
+    rows = []
+    for cores in (1, 2):
+        engine = Engine(workload, Layout(cores=cores), scratch)
+        measures = {
+            budget: partial(engine.seconds_per_step, 3000, f"data.memory_budget={budget}")
+            for budget in ("512MB", "16GB")
+        }
+        times = interleave(measures, rounds)
+        cells = [with_spread(values, 1e-6) for values in times.values()]
+        rows.append([str(cores), *cells, f"{ratio(times['16GB'], times['512MB']):.0%}"])
+    print_table(["Cores", "Streamed, µs a step", "In memory", "Speed"], rows)
+
+
+def planning(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """The step that `mlptrain plan` forecasts, over that of a real run."""
+
+    def forecast(engine: Engine) -> float:
+        config = engine.write_config(1000)
+        command = [str(BUILD / "mlptrain"), "plan", str(config), "--json"]
+        command += ["--ranks", str(engine.layout.ranks), "--set", "engine.threads=1"]
+        return float(json.loads(subprocess.check_output(command))["seconds_per_step"])
+
+    def cell(workload: Workload, ranks: int) -> str:
+        engine = Engine(workload, Layout(cores=ranks, ranks=ranks, threads="1"), scratch)
+        times = interleave(
+            {"real": calibrated(engine, 1), "plan": partial(forecast, engine)}, rounds
+        )
+        return f"{ratio(times['plan'], times['real']):.2f}"
+
+    print_table(
+        ["Ranks", *(workload.name for workload in workloads)],
+        ([str(ranks), *[cell(workload, ranks) for workload in workloads]] for ranks in (1, 2)),
+    )
 
 
 def predicting(_: Sequence[Workload], rounds: int, scratch: Path) -> None:

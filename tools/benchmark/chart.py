@@ -20,11 +20,15 @@ def draw(results: dict[str, Samples], path: Path) -> None:
         labels = [name.replace("`", "").replace("*", "") for name in names]
         colours = ["#1b6ca8" if "mlptrain" in name else "#b0b7bf" for name in names]
         bars = panel.barh(labels, shares, color=colours)
-        panel.bar_label(bars, [f"{share:.{0 if share >= 10 else 1}f}%" for share in shares], padding=2)
+        panel.bar_label(
+            bars, [f"{share:.{0 if share >= 10 else 1}f}%" for share in shares], padding=2
+        )
         panel.set(title=workload, xlim=(0, 1.25 * max(100, *shares)), xticks=[0, 50, 100])
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].invert_yaxis()
-    figure.supxlabel("Training speed, where 100% is dense products at the FMA peak", fontsize="medium")
+    figure.supxlabel(
+        "Training speed, where 100% is dense products at the FMA peak", fontsize="medium"
+    )
     save(figure, path)
 
 

@@ -52,7 +52,7 @@ class Engine:
         self.output = scratch / "run"
         self.summary: dict[str, Any] = {}
 
-    def seconds_per_step(self, steps: int, *settings: str) -> float:
+    def write_config(self, steps: int) -> Path:
         config = self.scratch / "workload.toml"
         config.write_text(
             f"data.file = '{self.workload.data_file(self.scratch)}'\n"
@@ -63,6 +63,10 @@ class Engine:
             f"train.batch_size = {self.workload.batch}\n"
             f"engine.backend = '{self.layout.backend}'\n"
         )
+        return config
+
+    def seconds_per_step(self, steps: int, *settings: str) -> float:
+        config = self.write_config(steps)
         ranks = self.layout.ranks
         command = ["mpirun", "-n", str(ranks)] if ranks > 1 else pinned(self.layout.cores)
         command += [str(BUILD / "mlptrain"), str(config), "--quiet", "--output", str(self.output)]

@@ -139,6 +139,28 @@ def sparse(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
     race_svd("Sparse", data, matrix.toarray(), {"`TruncatedSVD`": "truncated"}, rounds)
 
 
+def flat(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
+    """A few triplets of large sparse matrices with flat spectra, beside SciPy's svds."""
+    table = []
+    for rows, columns, rank in ((200_000, 10_000, 5), (60_000, 30_000, 20), (30_000, 24_000, 80)):
+        matrix = scipy.sparse.random_array(
+            (rows, columns), density=3e-4, format="csr", rng=RANDOM, data_sampler=RANDOM.normal
+        )
+        data = scratch / "flat.npz"
+        scipy.sparse.save_npz(data, matrix)
+        ours, rival = Ours(data, rank), Rival("svds", data, rank)
+        samples = interleave({"ours": ours.seconds, "svds": rival.seconds}, rounds)
+        table.append(
+            [
+                f"{rows:,} × {columns:,} to {rank}",
+                *map(with_spread, samples.values()),
+                f"{ratio(samples['svds'], samples['ours']):.2f}×",
+                f"{np.abs(ours.read('S') / rival.values - 1).max():.0e}",
+            ]
+        )
+    print_table(["Seconds", "mlptrain", "`svds`", "Our lead", "Difference"], table)
+
+
 def decades(_workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
     """The same where the kept values span eight decades."""
     matrix = with_values(ROWS, 10 ** np.maximum(-8 * np.arange(COLUMNS) / (RANK - 1), -10))

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import h5py
@@ -19,6 +20,11 @@ def prepare(peer: str, matrix: Any, rank: int) -> Callable[[], Any]:
         import torch
 
         return partial(torch.linalg.qr, torch.from_numpy(matrix))
+
+    if peer == "svds":
+        from scipy.sparse.linalg import svds
+
+        return lambda: SimpleNamespace(singular_values_=svds(matrix, rank, rng=0)[1][::-1])
 
     from sklearn.decomposition import PCA, TruncatedSVD
 
