@@ -15,7 +15,7 @@
 namespace mlptrain {
 namespace {
 
-void read_all_ways(const std::string& path) {
+void read_file(const std::string& path, bool surveys) {
   const std::vector<Part> parts = parts_of({path}, {});
   Sources sources(parts.front());
   for (const Field& field : sources.data->fields()) {
@@ -23,7 +23,10 @@ void read_all_ways(const std::string& path) {
       return;  // A sparse matrix may be this large, and only takes time.
     }
   }
-  survey(*parts.front().data());
+  if (surveys) {
+    survey(*sources.data);
+    return;
+  }
   const Chosen chosen = choose_columns(sources, {});
   Vocabulary vocabulary = vocabulary_of(chosen.schema, chosen.text_inputs);
   RowReader reader(parts, std::move(sources), chosen.schema, {.missing = Missing::mean},
@@ -43,7 +46,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
     return 0;
   }
   try {
-    mlptrain::read_all_ways("/proc/self/fd/" + std::to_string(file));
+    // Text is read only once, and opening it costs the most. So each input goes one of two ways.
+    mlptrain::read_file("/proc/self/fd/" + std::to_string(file), size % 2 == 0);
   } catch (const mlptrain::InputError&) {
     return 0;
   }

@@ -45,8 +45,13 @@ char choose_delimiter(std::span<const TextRecord> records, char decimal) {
   const auto finds_numbers = [](std::span<const Row> rows) {
     return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.numbers > 0; });
   };
-  const bool comma_finds_numbers = finds_numbers(split_rows(records, ','));
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
+    const auto has_it = [&](const TextRecord& record) {
+      return record.text.find(delimiter) != std::string::npos;
+    };
+    if (delimiter != ' ' && std::none_of(records.begin(), records.end(), has_it)) {
+      continue;  // Splitting is most of the cost of opening a file. A space also stands for tabs.
+    }
     const std::vector<Row> rows = split_rows(records, delimiter);
     const std::span later = std::span(rows).subspan(rows.size() / 2);
     const size_t cut = std::count_if(later.begin(), later.end(), [&](const Row& row) {
@@ -54,7 +59,7 @@ char choose_delimiter(std::span<const TextRecord> records, char decimal) {
     });
     // Between cells that commas separate, it is only a letter.
     const bool is_letter =
-        comma_finds_numbers && !finds_numbers(later) &&
+        !finds_numbers(later) && finds_numbers(split_rows(records, ',')) &&
         records.back().text.find_first_not_of("0123456789.,;\t -") != std::string::npos;
     if (2 * cut >= std::max<size_t>(1, later.size()) && !is_letter &&
         (delimiter != decimal || records.back().text.find('"') != std::string::npos)) {
