@@ -40,6 +40,16 @@ double measure_update(size_t floats) {
   });
 }
 
+// A step's time depends on how many ReLUs give zero. With new weights it is half of them, and in a
+// trained network nearer 60%, which these biases bring about.
+std::vector<float> typical_parameters(const Shape& shape) {
+  std::vector<float> parameters = initialise(shape, Init::he, 0).parameters;
+  for (const Layer& layer : shape.layers()) {
+    std::fill_n(&parameters[layer.biases_at()], layer.outputs, -0.1F);
+  }
+  return parameters;
+}
+
 // By halving and doubling, or by exchanging all of it in each round if that is quicker. Nodes
 // beyond a power of two first hand theirs in, and get the result back.
 double allreduce_seconds(double bytes, size_t nodes, const Cluster& cluster) {
@@ -73,7 +83,7 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
   }
   const Deployment deployment = deploy(survey_site({}), engine, recipe.demand());
   Trainer trainer(deployment, recipe, {{values.data(), recipe.order.rows, width}});
-  trainer.restore({.parameters = initialise(recipe.shape, Init::he, 0).parameters});
+  trainer.restore({.parameters = typical_parameters(recipe.shape)});
   size_t step = 0;
   const double seconds = seconds_for_one([&](size_t count) {
     trainer.advance({step, step + count});

@@ -56,6 +56,7 @@ class Engine:
         config = self.scratch / "workload.toml"
         config.write_text(
             f"data.file = '{self.workload.data_file(self.scratch)}'\n"
+            "data.samples = 'rows'\n"
             "data.scale = 'none'\n"
             "validation.fraction = 0\n"
             f"model.hidden = {list(self.workload.widths[1:-1])}\n"
