@@ -18,6 +18,7 @@ namespace {
 // vector of rows and some work. Partial gradients must make that trip too, unless threads pool.
 constexpr size_t least_rows_per_thread = 16;
 constexpr double least_flops_when_pooled = 1.5e6;
+constexpr double least_flops_when_skipping = 3e6;  // Counted as if no zero were skipped.
 constexpr double least_flops_when_summed = 6e6;
 // With fewer rows, a second thread of a pool still shares the gradient and the update of a large
 // network.
@@ -132,7 +133,10 @@ size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, s
   const bool pools = backend == BackendKind::fused && demand.tile_rows == 0;
   const size_t rows = rows_per_worker(demand, ranks);
   const double flops = static_cast<double>(rows) * demand.shape.flops_per_row();
-  const double by_work = flops / (pools ? least_flops_when_pooled : least_flops_when_summed);
+  const bool skips = !workload_for(demand, ranks).keeps_slopes();
+  const double by_work = flops / (!pools  ? least_flops_when_summed
+                                  : skips ? least_flops_when_skipping
+                                          : least_flops_when_pooled);
   size_t threads = std::min(rows / std::max(least_rows_per_thread, demand.tile_rows),
                             static_cast<size_t>(std::min(by_work, 1e6)));
   if (pools && ranks == 1 && threads < 2) {

@@ -108,9 +108,11 @@ TEST(Trainer, NoticesANaNThatAReluHides) {
 
 TEST(Threads, AutoTakesOnlyCoresThatTheWorkCanUse) {
   const Demand tiny{Shape({4, 16, 16, 16, 16, 1}), Loss::mse, 32};
+  const Demand net5{Shape({8, 64, 64, 64, 64, 1}), Loss::mse, 64};
   const Demand wide{Shape({124, 768, 640, 512, 640, 640, 128}), Loss::mse, 1024};
   for (const BackendKind backend : {BackendKind::fused, BackendKind::onednn}) {
     EXPECT_EQ(useful_threads(tiny, backend, 1, 64), 1);
+    EXPECT_EQ(useful_threads(net5, backend, 1, 64), 1);
     EXPECT_EQ(useful_threads(wide, backend, 1, 1), 1);
     EXPECT_EQ(useful_threads(wide, backend, 1, 8), 8);
     EXPECT_EQ(useful_threads(wide, backend, 1024, 64), 1);
