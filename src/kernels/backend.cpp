@@ -17,8 +17,11 @@ bool onednn_is_faster(const Workload& workload) {
   }
   // A handful of rows leaves most of the fused kernels' lanes empty. That shows only where a layer
   // is large enough to hide a library call, and small enough for its gradient to stay in cache.
+  // It shows sooner in the first layer, whose inputs have no zeros to skip.
+  const size_t first_weights = workload.shape.layers().front().weight_count();
   const bool wastes_lanes =
-      2 * workload.rows <= simd::lanes() && weights > 100'000 && weights < 600'000;
+      weights < 600'000 && ((2 * workload.rows <= simd::lanes() && weights > 100'000) ||
+                            (4 * workload.rows <= simd::lanes() && first_weights > 15'000));
   // With 16 registers and no zeros to skip, a large network on a large batch gains from oneDNN's
   // repacking of its operands.
   const bool repays_packing = workload.keeps_slopes() && simd::lanes() == 8 &&
