@@ -33,7 +33,8 @@ Rates rates_of(const std::function<double()>& work) {
 }
 
 Rates blas_rates(const Blas& blas, size_t threads) {
-  constexpr size_t n = 480;
+  // On a Zen 4, the oldest kernels of OpenBLAS 0.3.34 crash on products of 256 or 384 and more.
+  const size_t n = blas.unit == VectorUnit::sse ? 192 : 480;
   const linalg::BlasThreads scope(threads);
   const linalg::Routine<float> gemm(blas.sgemm);
   const linalg::Matrix<float> factor(n, n);
@@ -41,7 +42,7 @@ Rates blas_rates(const Blas& blas, size_t threads) {
   std::ranges::fill(factor.values(), 0.5F);
   return rates_of([&] {
     gemm('N', 'N', n, n, n, 1.0, factor.data, n, factor.data, n, 0.0, result.data, n);
-    return 2.0 * n * n * n;
+    return static_cast<double>(2 * n * n * n);
   });
 }
 
