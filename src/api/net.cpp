@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include "api/host.hpp"
-#include "api/shelf.hpp"
+#include "api/object_pool.hpp"
 #include "base/denormals.hpp"
 #include "data/classes.hpp"
 #include "data/words.hpp"
@@ -29,8 +29,8 @@ struct __attribute__((visibility("hidden"))) Net::Contents {
   std::vector<std::string> inputs = column_names(model.schema.inputs);
   std::vector<std::string> outputs =
       model.is_classifier() ? model.schema.classes : column_names(model.schema.targets);
-  mutable Shelf<RowPredictor> for_rows;
-  mutable Shelf<Predictor> for_panels;
+  mutable ObjectPool<RowPredictor> for_rows;
+  mutable ObjectPool<Predictor> for_panels;
 };
 
 Net NetMaker::from(Model model) {

@@ -43,7 +43,7 @@ class Buffer {
 };
 
 /// Hands out the offsets of consecutive parts of one buffer, each starting on a cache line.
-class Carver {
+class LayoutBuilder {
  public:
   size_t take(size_t floats) { return std::exchange(size_, size_ + round_up(floats, line_floats)); }
   [[nodiscard]] size_t size() const { return size_; }

@@ -16,8 +16,8 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-/// One of `count` equal partners.
-struct Seat {
+/// Which of `count` equal workers this is, like an MPI rank with its communicator's size.
+struct WorkerId {
   size_t index = 0;
   size_t count = 1;
 };
@@ -30,32 +30,33 @@ constexpr size_t round_up(size_t value, size_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-/// A seat's part of `total` items. Parts differ by one item at most, and the first are the larger.
-constexpr Range share(size_t total, Seat seat) {
-  const size_t each = total / seat.count;
-  const size_t extra = total % seat.count;
-  const size_t begin = seat.index * each + std::min(seat.index, extra);
-  return {begin, begin + each + (seat.index < extra ? 1 : 0)};
+/// A worker's part of `total` items. Parts differ by one item at most, and the first are the
+/// larger.
+constexpr Range share(size_t total, WorkerId id) {
+  const size_t each = total / id.count;
+  const size_t extra = total % id.count;
+  const size_t begin = id.index * each + std::min(id.index, extra);
+  return {begin, begin + each + (id.index < extra ? 1 : 0)};
 }
 
 /// The same, cut only at multiples of `grain`.
-constexpr Range share(size_t total, Seat seat, size_t grain) {
-  const Range grains = share(divide_up(total, grain), seat);
+constexpr Range share(size_t total, WorkerId id, size_t grain) {
+  const Range grains = share(divide_up(total, grain), id);
   return {std::min(total, grains.begin * grain), std::min(total, grains.end * grain)};
 }
 
-/// A seat's part of a range.
-constexpr Range share(Range range, Seat seat, size_t grain = 1) {
-  const Range part = share(range.size(), seat, grain);
+/// A worker's part of a range.
+constexpr Range share(Range range, WorkerId id, size_t grain = 1) {
+  const Range part = share(range.size(), id, grain);
   return {range.begin + part.begin, range.begin + part.end};
 }
 
-/// The index of the seat whose `share(total, seat)` holds `item`.
-constexpr size_t sharer_of(size_t item, size_t total, size_t seats) {
-  const size_t each = total / seats;
-  const size_t in_larger_parts = total % seats * (each + 1);
+/// The index of the worker whose `share(total, worker)` holds `item`.
+constexpr size_t sharer_of(size_t item, size_t total, size_t workers) {
+  const size_t each = total / workers;
+  const size_t in_larger_parts = total % workers * (each + 1);
   return item < in_larger_parts ? item / (each + 1)
-                                : total % seats + (item - in_larger_parts) / each;
+                                : total % workers + (item - in_larger_parts) / each;
 }
 
 }  // namespace mlptrain

@@ -82,7 +82,7 @@ void Console::open(const Opening& opening) {
                          : ""));
   }
   note("Columns   " + describe_schema(opening.schema));
-  note("Network   " + describe_network(opening.recipe.shape));
+  note("Network   " + describe_network(opening.recipe.spec));
   note("Training  " + describe_training(opening));
   note(fmt::format(
       "Engine    {} x {}{}, back end {} ({}){}", count_of(deployment.topology.world.size(), "rank"),

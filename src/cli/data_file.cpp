@@ -34,7 +34,7 @@ std::unique_ptr<Source> DataFile::open() const {
 void DataFile::adjust(Model& model) const {
   const Config config = settings();
   model.missing = config.places.contains("data.missing") ? config.data.missing : model.missing;
-  if (model.missing == Missing::mean && model.input_facts.means.empty()) {
+  if (model.missing == Missing::mean && model.input_statistics.means.empty()) {
     throw InputError("--set", "this model does not know the means of its inputs",
                      "Use data.missing=drop.");
   }

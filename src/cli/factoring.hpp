@@ -27,7 +27,7 @@ class FactoringCommand : public Command {
     [[nodiscard]] const char* precision() const { return is_float32 ? "float32" : "float64"; }
     /// "100 x 3,000 x 60, float64".
     [[nodiscard]] std::string describe() const;
-    auto members() { return std::tie(shape, is_float32, is_sparse); }
+    void serialize(auto& archive) { archive(shape, is_float32, is_sparse); }
   };
 
   /// On every rank. Returns what to print: JSON if `json_`, and else a message.

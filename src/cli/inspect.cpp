@@ -24,17 +24,17 @@ struct Findings {
 
 Findings inspect_model(const ModelFile& file) {
   const Model& model = file.model;
-  const Shape& shape = model.network.shape;
+  const NetworkSpec& spec = model.network.spec;
   const char* kind = file.state ? "checkpoint" : "model";
   const char* loss = loss_name(model.loss);
   Findings findings{
       fmt::format("Kind     {}, format version {}\nNetwork  {}\nLoss     {}\nColumns  {}\n", kind,
-                  file.version, describe_network(shape), loss, describe_schema(model.schema)),
+                  file.version, describe_network(spec), loss, describe_schema(model.schema)),
       {{"kind", kind},
        {"format_version", file.version},
-       {"widths", shape.widths()},
-       {"parameters", shape.parameter_count()},
-       {"activation", activation_name(shape.activation())},
+       {"widths", spec.widths()},
+       {"parameters", spec.parameter_count()},
+       {"activation", activation_name(spec.activation())},
        {"loss", loss},
        {"inputs", names_of(model.schema.inputs)},
        {"targets", names_of(model.schema.targets)}}};

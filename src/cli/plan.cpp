@@ -118,7 +118,7 @@ class PlanCommand final : public LocalCommand {
     }
     const Outlook& asked = found.outlooks.back();
     const Outlook& best = found.outlooks[found.recommended];
-    std::string text = fmt::format("Network  {}, {}\n\n{}\n", describe_network(found.shape),
+    std::string text = fmt::format("Network  {}, {}\n\n{}\n", describe_network(found.spec),
                                    count_of(asked.steps, "step"), as_columns(rows));
     text += fmt::format("Recommended: {} x {} on {}, the most that are at least half used.\n",
                         count_of(best.ranks, "rank"), count_of(best.threads, "thread"),

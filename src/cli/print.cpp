@@ -57,12 +57,12 @@ std::string describe_score(const Score& score) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string describe_network(const Shape& shape) {
+std::string describe_network(const NetworkSpec& spec) {
   constexpr std::array titles{"ReLU", "leaky ReLU", "tanh", "GELU", "SiLU"};
   return fmt::format(
-      "{}, {}, {}", fmt::join(shape.widths(), "-"),
-      shape.layers().size() > 1 ? titles.at(static_cast<size_t>(shape.activation())) : "linear",
-      count_of(shape.parameter_count(), "parameter"));
+      "{}, {}, {}", fmt::join(spec.widths(), "-"),
+      spec.layers().size() > 1 ? titles.at(static_cast<size_t>(spec.activation())) : "linear",
+      count_of(spec.parameter_count(), "parameter"));
 }
 
 std::string describe_schema(const Schema& schema) {

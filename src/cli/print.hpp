@@ -20,7 +20,7 @@ std::string as_columns(const std::vector<std::vector<std::string>>& rows);
 /// "loss 0.0123, rmse 4.5, mae 3.2, r2 0.98".
 std::string describe_score(const Score& score);
 /// "8-64-64-1, ReLU, 4,801 parameters".
-std::string describe_network(const Shape& shape);
+std::string describe_network(const NetworkSpec& spec);
 /// "'a', 'b' -> 'y'".
 std::string describe_schema(const Schema& schema);
 

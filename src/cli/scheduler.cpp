@@ -20,14 +20,14 @@ double allotted_seconds() {
 }
 
 bool is_one_of_many_roots(const Communicator& world) {
-  const Seat seat = launched_seat();
-  if (world.size() > 1 || seat.count <= 1) {
+  const WorkerId id = launch_rank();
+  if (world.size() > 1 || id.count <= 1) {
     return false;
   }
-  if (seat.index == 0) {
+  if (id.index == 0) {
     throw InputError("the launcher",
                      fmt::format("it started {} tasks, but MPI sees each as a separate rank 0",
-                                 with_commas(seat.count)),
+                                 with_commas(id.count)),
                      fmt::format("With srun, add --mpi=pmix, or another from srun --mpi=list. With "
                                  "mpirun, use the one of {}.",
                                  mpi_version()));

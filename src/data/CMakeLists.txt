@@ -1,1 +1,1 @@
-mlptrain_module(USES base)
+mlptrain_module(USES nn)

@@ -16,7 +16,7 @@ struct Catalog {
   Selection validation;
   std::string weights;
 
-  auto members() { return std::tie(schema, origins, files, training, validation, weights); }
+  void serialize(auto& archive) { archive(schema, origins, files, training, validation, weights); }
 };
 
 /// Reads catalogued rows, with one file open at a time.

@@ -9,7 +9,7 @@ constexpr size_t prefetch_lines = 256;
 
 }  // namespace
 
-float* Holding::start(const Order& order, size_t shard, const Order::Window& window) const {
+float* ResidentRows::start(const Order& order, size_t shard, const Order::Window& window) const {
   if (streamed) {
     return table.row((window.serial % 2 * shards.size() + shard - shards.begin) *
                      order.window_rows());
@@ -17,7 +17,7 @@ float* Holding::start(const Order& order, size_t shard, const Order::Window& win
   return table.row(order.rows_of(shard).begin - order.rows_of(shards.begin).begin);
 }
 
-Sampler::Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows,
+Sampler::Sampler(const ResidentRows& holding, const Order& order, Range slots, size_t tile_rows,
                  bool with_keys)
     : holding_(holding),
       order_(order),

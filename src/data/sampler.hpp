@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "base/batch.hpp"
 #include "data/order.hpp"
 #include "data/table.hpp"
+#include "nn/batch.hpp"
 
 namespace mlptrain {
 
 /// The training rows that a node has in memory: some consecutive shards.
-struct Holding {
+struct ResidentRows {
   TableView table;
   Range shards{0, 1};
   /// The table then holds two windows of each shard, `[serial % 2][shard][index]`.
@@ -24,7 +24,7 @@ class Sampler {
  public:
   /// The slots are cut into tiles of `tile_rows`. With 0, they are one tile, even an empty one.
   /// `with_keys` gives each row a key for dropout, which depends on its slot and the step alone.
-  Sampler(const Holding& holding, const Order& order, Range slots, size_t tile_rows,
+  Sampler(const ResidentRows& holding, const Order& order, Range slots, size_t tile_rows,
           bool with_keys = false);
 
   /// Valid until the next call. It also starts to fetch the rows of the step after.
@@ -52,7 +52,7 @@ class Sampler {
   void draw_keys(const Run& run, Range rows);
   const float** fill(const Shard& shard, Range turns, const float** rows) const;
 
-  Holding holding_;
+  ResidentRows holding_;
   Order order_;
   size_t slots_per_shard_;
   size_t first_shard_;

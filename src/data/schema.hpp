@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "data/source.hpp"
@@ -22,7 +21,7 @@ struct Variable {
   [[nodiscard]] size_t encoded_width() const { return std::max(width, categories.size()); }
 
   bool operator==(const Variable&) const = default;
-  auto members() { return std::tie(name, width, categories); }
+  void serialize(auto& archive) { archive(name, width, categories); }
 };
 
 using Variables = std::vector<Variable>;
@@ -43,9 +42,8 @@ struct Schema {
   [[nodiscard]] bool has_text() const;
 
   bool operator==(const Schema&) const = default;
-  auto members() {
-    return std::tie(inputs, targets, has_header, classes, by_column, sample_dims, is_in_order,
-                    first_index);
+  void serialize(auto& archive) {
+    archive(inputs, targets, has_header, classes, by_column, sample_dims, is_in_order, first_index);
   }
 };
 

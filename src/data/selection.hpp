@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <tuple>
 #include <vector>
 
 #include "base/range.hpp"
@@ -24,7 +23,7 @@ class Selection {
     }
   }
 
-  auto members() { return std::tie(runs_, ends_); }
+  void serialize(auto& archive) { archive(runs_, ends_); }
 
  private:
   std::vector<Range> runs_;

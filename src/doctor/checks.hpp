@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <tuple>
 #include <vector>
 #include "doctor/facts.hpp"
 
@@ -14,7 +13,7 @@ struct Finding {
   std::string fix;
 
   [[nodiscard]] std::string line() const { return problem + ": " + cost + ". " + fix; }
-  auto members() { return std::tie(problem, cost, fix); }
+  void serialize(auto& archive) { archive(problem, cost, fix); }
 };
 
 // Each adds what it finds. A cost is as measured, where `facts` has the speed.

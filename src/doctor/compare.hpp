@@ -15,7 +15,7 @@ struct RankReport {
   double speed = 0;  ///< Sustained GFLOP/s.
   std::vector<Finding> findings;
 
-  auto members() { return std::tie(host, cpu, blas, onednn, is_crowded, speed, findings); }
+  void serialize(auto& archive) { archive(host, cpu, blas, onednn, is_crowded, speed, findings); }
 };
 
 RankReport report_of(const Facts& facts);

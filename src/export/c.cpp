@@ -68,7 +68,7 @@ Export c_source(const Model& model, const std::filesystem::path& path) {
   name += is_in_c_library(name) ? "_net" : "";
   const Encoding encoding = encoding_of(model);
   Blanks blanks = common_blanks(model, name, c_language);
-  blanks.values.insert({{"widths", c_list(model.network.shape.widths(),
+  blanks.values.insert({{"widths", c_list(model.network.spec.widths(),
                                           [](size_t width) { return std::to_string(width); })},
                         {"column_table", column_table(encoding, model.input_scaling)},
                         {"column_words", c_list(encoding.words, c_string)},

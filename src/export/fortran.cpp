@@ -46,7 +46,7 @@ std::string fortran_tables(const Model& model, const Encoding& encoding) {
   for (size_t& source : sources) {
     ++source;
   }
-  std::string tables = data_statements("widths", model.network.shape.widths()) +
+  std::string tables = data_statements("widths", model.network.spec.widths()) +
                        data_statements("sources", sources) +
                        data_statements("categories", encoding.categories) +
                        data_statements("offsets", model.input_scaling.offsets) +

@@ -55,10 +55,10 @@ MatlabValue classes_value(const std::vector<std::string>& labels) {
 }  // namespace
 
 MatlabVariables matlab_fields(const Model& model) {
-  const Shape& shape = model.network.shape;
-  MatlabValue weights{MatlabValue::cell, model.member_count(), shape.layers().size()};
+  const NetworkSpec& spec = model.network.spec;
+  MatlabValue weights{MatlabValue::cell, model.member_count(), spec.layers().size()};
   MatlabValue biases = weights;
-  for (const Layer& layer : shape.layers()) {
+  for (const Layer& layer : spec.layers()) {
     for (size_t member = 0; member < model.member_count(); ++member) {
       const std::span<const float> parameters = model.parameters_of(member);
       weights.cells.push_back(
@@ -68,12 +68,12 @@ MatlabVariables matlab_fields(const Model& model) {
     }
   }
   const Scaling outputs = model.is_classifier() ? Scaling{} : model.target_scaling;
-  const size_t components = model.projection.empty() ? 0 : shape.inputs();
+  const size_t components = model.projection.empty() ? 0 : spec.inputs();
   return {{"input_names", texts_value(column_names(model.schema.inputs))},
           {"categories", categories_value(model.schema.inputs)},
           {"output_names", texts_value(column_names(model.schema.targets))},
           {"classes", classes_value(model.schema.classes)},
-          {"activation", text_value(activation_name(shape.activation()))},
+          {"activation", text_value(activation_name(spec.activation()))},
           {"input_fill", row_value(encoding_of(model).fills)},
           {"input_offset", row_value(model.input_scaling.offsets)},
           {"input_scale", row_value(model.input_scaling.scales)},

@@ -104,7 +104,7 @@ Name projected(OnnxGraph& graph, const Model& model, const Name& scaled) {
   const Name centred =
       graph.apply("Sub", {scaled, graph.constant("centre", model.projection.centre)});
   const Name components =
-      graph.constant("components", model.projection.matrix, model.network.shape.inputs());
+      graph.constant("components", model.projection.matrix, model.network.spec.inputs());
   return graph.apply("Gemm", {centred, components}, "transB", 1);
 }
 
@@ -133,19 +133,19 @@ Name activated(OnnxGraph& graph, Activation activation, const Name& sums) {
 
 // Scaled outputs, or probabilities. Like training, it computes in float32.
 Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features) {
-  const Shape& shape = model.network.shape;
+  const NetworkSpec& spec = model.network.spec;
   std::vector<Name> answers;
   for (size_t member = 0; member < model.member_count(); ++member) {
     const std::span<const float> parameters = model.parameters_of(member);
     Name values = features;
-    for (const Layer& layer : shape.layers()) {
+    for (const Layer& layer : spec.layers()) {
       const Name weight = graph.constant(
           "weight", parameters.subspan(layer.weights_at, layer.weight_count()), layer.outputs);
       const Name bias =
           graph.constant("bias", parameters.subspan(layer.biases_at(), layer.outputs));
       values = graph.apply("Gemm", {values, weight, bias}, "transB", 1);
-      if (&layer != &shape.layers().back()) {
-        values = activated(graph, shape.activation(), values);
+      if (&layer != &spec.layers().back()) {
+        values = activated(graph, spec.activation(), values);
       }
     }
     answers.push_back(model.is_classifier() ? graph.apply("Softmax", {values}, "axis", 1) : values);
@@ -168,7 +168,7 @@ void build_graph(OnnxGraph& graph, const Model& model) {
       graph.apply("ReduceSum", {features, graph.constant("axis", std::vector<size_t>{1})});
   const Name is_complete = is_number(graph, row_sums);
   y = graph.apply("Where", {is_complete, y, graph.constant("nan", std::vector<double>{NAN})});
-  graph.output("y", y, Tensor::DOUBLE, model.network.shape.outputs(),
+  graph.output("y", y, Tensor::DOUBLE, model.network.spec.outputs(),
                one_a_line(model.is_classifier() ? model.schema.classes
                                                 : column_names(model.schema.targets)));
   if (model.is_classifier()) {

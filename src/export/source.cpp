@@ -78,27 +78,27 @@ std::string shortest_decimal(Number value) {
 }  // namespace
 
 Blanks common_blanks(const Model& model, const std::string& function, const Language& language) {
-  const Shape& shape = model.network.shape;
+  const NetworkSpec& spec = model.network.spec;
   const size_t members = model.member_count();
   Blanks blanks;
   blanks.values = {{"name", function},
                    {"version", version()},
                    {"summary", fmt::format("It has {} in {}.",
-                                           count_of(members * shape.parameter_count(), "parameter"),
+                                           count_of(members * spec.parameter_count(), "parameter"),
                                            members > 1 ? count_of(members, "member")
-                                                       : count_of(shape.layers().size(), "layer"))},
+                                                       : count_of(spec.layers().size(), "layer"))},
                    {"description", description_of(model, language)},
                    {"inputs", std::to_string(total_width(model.schema.inputs))},
                    {"columns", std::to_string(encoded_width(model.schema.inputs))},
-                   {"features", std::to_string(shape.inputs())},
-                   {"outputs", std::to_string(shape.outputs())},
-                   {"layers", std::to_string(shape.layers().size())},
-                   {"widest", std::to_string(shape.widest())},
-                   {"units", std::to_string(shape.units())},
-                   {"parameter_count", std::to_string(shape.parameter_count())},
+                   {"features", std::to_string(spec.inputs())},
+                   {"outputs", std::to_string(spec.outputs())},
+                   {"layers", std::to_string(spec.layers().size())},
+                   {"widest", std::to_string(spec.widest())},
+                   {"units", std::to_string(spec.units())},
+                   {"parameter_count", std::to_string(spec.parameter_count())},
                    {"members", std::to_string(members)},
                    {"leaky_slope", decimal(leaky_slope)}};
-  blanks.conditions = {activation_name(shape.activation()),
+  blanks.conditions = {activation_name(spec.activation()),
                        model.is_classifier() ? "classifier" : "regression",
                        model.missing == Missing::mean ? "fills" : "no_fills",
                        model.projection.empty() ? "no_projection" : "projection",

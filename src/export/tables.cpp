@@ -21,7 +21,7 @@ Encoding encoding_of(const Model& model) {
     }
     source += input.width;
   }
-  encoding.fills = model.missing == Missing::mean ? model.input_facts.means
+  encoding.fills = model.missing == Missing::mean ? model.input_statistics.means
                                                   : std::vector<double>(encoding.words.size(), NAN);
   return encoding;
 }
@@ -30,7 +30,7 @@ std::vector<float> parameters_by_input(const Model& model) {
   std::vector<float> reordered;
   for (size_t member = 0; member < model.member_count(); ++member) {
     const std::span<const float> parameters = model.parameters_of(member);
-    for (const Layer& layer : model.network.shape.layers()) {
+    for (const Layer& layer : model.network.spec.layers()) {
       for (size_t input = 0; input < layer.inputs; ++input) {
         for (size_t output = 0; output < layer.outputs; ++output) {
           reordered.push_back(parameters[layer.weights_at + output * layer.inputs + input]);

@@ -22,7 +22,9 @@ struct MemberState {
   size_t threads = 0;
   std::string backend;
 
-  auto members() { return std::tie(stage, reason, training, metrics, ranks, threads, backend); }
+  void serialize(auto& archive) {
+    archive(stage, reason, training, metrics, ranks, threads, backend);
+  }
 };
 
 std::string encode_job(const std::vector<MemberState>& members);

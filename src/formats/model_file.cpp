@@ -27,7 +27,7 @@ std::string layer_path(size_t layer, const char* part, size_t member = 0) {
                      part);
 }
 
-Shape read_shape(const Reader& file) {
+NetworkSpec read_spec(const Reader& file) {
   constexpr const char* remedy =
       "Store layer i, from 0, as /layers/i/weight [outputs, inputs] and /layers/i/bias [outputs].";
   std::vector<size_t> widths;
@@ -62,13 +62,13 @@ Shape read_shape(const Reader& file) {
     throw InputError(file.name(), fmt::format("its weights need {}", format_bytes(bytes)),
                      "Use a machine with more memory.");
   }
-  return Shape(widths);
+  return NetworkSpec(widths);
 }
 
-void write_layers(Writer& file, const Shape& shape, std::span<const float> parameters,
+void write_layers(Writer& file, const NetworkSpec& spec, std::span<const float> parameters,
                   size_t member) {
-  for (size_t l = 0; l < shape.layers().size(); ++l) {
-    const Layer& layer = shape.layers()[l];
+  for (size_t l = 0; l < spec.layers().size(); ++l) {
+    const Layer& layer = spec.layers()[l];
     file.write(layer_path(l, "weight", member),
                parameters.subspan(layer.weights_at, layer.weight_count()),
                {layer.outputs, layer.inputs});
@@ -76,11 +76,11 @@ void write_layers(Writer& file, const Shape& shape, std::span<const float> param
   }
 }
 
-std::vector<float> read_parameters(Reader& file, const Shape& shape, size_t member) {
-  std::vector<float> values(shape.parameter_count());
+std::vector<float> read_parameters(Reader& file, const NetworkSpec& spec, size_t member) {
+  std::vector<float> values(spec.parameter_count());
   const std::span parameters(values);
-  for (size_t l = 0; l < shape.layers().size(); ++l) {
-    const Layer& layer = shape.layers()[l];
+  for (size_t l = 0; l < spec.layers().size(); ++l) {
+    const Layer& layer = spec.layers()[l];
     file.read(layer_path(l, "weight", member),
               parameters.subspan(layer.weights_at, layer.weight_count()));
     file.read(layer_path(l, "bias", member), parameters.subspan(layer.biases_at(), layer.outputs));
@@ -89,8 +89,8 @@ std::vector<float> read_parameters(Reader& file, const Shape& shape, size_t memb
 }
 
 Network read_layers(Reader& file) {
-  const Shape shape = read_shape(file);
-  return {shape, read_parameters(file, shape, 0)};
+  const NetworkSpec spec = read_spec(file);
+  return {spec, read_parameters(file, spec, 0)};
 }
 
 void write_side(Writer& file, const std::string& group, const Variables& variables,
@@ -143,9 +143,9 @@ void read_side(Reader& file, const std::string& group, Variables& variables, Sca
 // Calls `visit(path, values)` for each list of numbers that a model may lack.
 template <class SomeModel, class Visit>
 void for_each_extra(SomeModel& model, const Visit& visit) {
-  visit("/inputs/mean", model.input_facts.means);
-  visit("/inputs/min", model.input_facts.least);
-  visit("/inputs/max", model.input_facts.most);
+  visit("/inputs/mean", model.input_statistics.means);
+  visit("/inputs/min", model.input_statistics.least);
+  visit("/inputs/max", model.input_statistics.most);
   visit("/projection/centre", model.projection.centre);
   visit("/projection/matrix", model.projection.matrix);
 }
@@ -214,26 +214,26 @@ void read_extras(Reader& file, Model& model) {
 }
 
 bool parts_fit(const Model& model) {
-  const Shape& shape = model.network.shape;
-  const InputFacts& facts = model.input_facts;
+  const NetworkSpec& spec = model.network.spec;
+  const InputStatistics& facts = model.input_statistics;
   const Projection& projection = model.projection;
   const size_t columns = model.input_scaling.size();
   const size_t known = facts.means.empty() && model.missing != Missing::mean ? 0 : columns;
-  return (projection.empty() ? shape.inputs() == columns
+  return (projection.empty() ? spec.inputs() == columns
                              : projection.centre.size() == columns &&
-                                   projection.matrix.size() == shape.inputs() * columns) &&
+                                   projection.matrix.size() == spec.inputs() * columns) &&
          facts.means.size() == known && facts.least.size() == known && facts.most.size() == known &&
-         model.target_scaling.size() == target_count(model.loss, shape.outputs()) &&
-         (!model.is_classifier() || model.schema.classes.size() == shape.outputs());
+         model.target_scaling.size() == target_count(model.loss, spec.outputs()) &&
+         (!model.is_classifier() || model.schema.classes.size() == spec.outputs());
 }
 
 void write_model(Writer& file, const Model& model, std::span<const float> parameters) {
-  file.text_attribute("activation", activation_name(model.network.shape.activation()));
+  file.text_attribute("activation", activation_name(model.network.spec.activation()));
   file.text_attribute("loss", loss_name(model.loss));
   file.attribute<std::int64_t>("has_header", model.schema.has_header ? 1 : 0);
-  write_layers(file, model.network.shape, parameters, 0);
+  write_layers(file, model.network.spec, parameters, 0);
   for (size_t i = 0; i < model.other_members.size(); ++i) {
-    write_layers(file, model.network.shape, model.other_members[i], i + 1);
+    write_layers(file, model.network.spec, model.other_members[i], i + 1);
   }
   write_side(file, "/inputs", model.schema.inputs, model.input_scaling);
   write_side(file, "/targets", model.schema.targets, model.target_scaling);
@@ -249,9 +249,10 @@ Model read_model(Reader& file) {
   model.loss = read_choice<Loss>(file, "loss", loss_names);
   model.schema.has_header = file.attribute<std::int64_t>("has_header") != 0;
   model.network = read_layers(file);
-  const Shape& shape = model.network.shape = Shape(model.network.shape.widths(), activation);
+  const NetworkSpec& spec = model.network.spec =
+      NetworkSpec(model.network.spec.widths(), activation);
   for (size_t member = 1; file.has(fmt::format("/members/{}", member)); ++member) {
-    model.other_members.push_back(read_parameters(file, shape, member));
+    model.other_members.push_back(read_parameters(file, spec, member));
   }
   read_side(file, "/inputs", model.schema.inputs, model.input_scaling);
   read_side(file, "/targets", model.schema.targets, model.target_scaling);

@@ -10,7 +10,7 @@ namespace {
 constexpr double program_bytes = 25e6;
 constexpr double least_useful_efficiency = 0.5;
 
-double bytes_per_node(const Config& config, const Plan& plan, const Shape& shape,
+double bytes_per_node(const Config& config, const Plan& plan, const NetworkSpec& spec,
                       const Outlook& outlook, size_t models_at_once) {
   double data = static_cast<double>(plan.table_floats() * sizeof(float)) /
                 static_cast<double>(std::min(config.data.shards, outlook.nodes));
@@ -19,8 +19,8 @@ double bytes_per_node(const Config& config, const Plan& plan, const Shape& shape
   const auto rows =
       static_cast<double>(divide_up(outlook.batch_size * models_at_once, outlook.ranks));
   const double replicas = std::min(ranks, static_cast<double>(models_at_once));
-  const double floats = network_floats(shape, replicas, ranks, true) +
-                        ranks * 3 * rows * static_cast<double>(shape.units());
+  const double floats = network_floats(spec, replicas, ranks, true) +
+                        ranks * 3 * rows * static_cast<double>(spec.units());
   return data + floats * sizeof(float) + ranks * program_bytes;
 }
 
@@ -44,10 +44,10 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
   if (dataset.catalog && first.train.loss == Loss::cross_entropy) {
     dataset.schema.classes = find_classes(here, first, dataset.schema);
   }
-  Forecast result{dataset.shape(first)};
+  Forecast result{dataset.spec(first)};
   EngineOptions engine = first.engine;
   engine.threads = 1;
-  const Recipe own = first_plan(first, dataset, 1).recipe(first, result.shape);
+  const Recipe own = first_plan(first, dataset, 1).recipe(first, result.spec);
   const double step_alone = measure_step(own, engine);
 
   const size_t members = count_members(config);
@@ -55,7 +55,7 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
     const size_t groups = std::min(count, members);
     const size_t each = count / groups;
     const Plan plan = first_plan(first, dataset, each);
-    const Recipe recipe = plan.recipe(first, result.shape);
+    const Recipe recipe = plan.recipe(first, result.spec);
     Outlook outlook{.ranks = count,
                     .nodes = divide_up(count, cluster.cores_per_node),
                     .threads = 1,
@@ -65,7 +65,7 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
                     .is_measured = each <= here.share.cores};
     if (outlook.is_measured) {
       const BackendKind backend = choose_backend(
-          engine.backend, {result.shape, recipe.objective, divide_up(outlook.batch_size, each)});
+          engine.backend, {result.spec, recipe.objective, divide_up(outlook.batch_size, each)});
       const size_t cores = count == ranks ? std::max<size_t>(1, here.share.cores / count) : 1;
       outlook.threads = first.engine.threads > 0
                             ? first.engine.threads
@@ -79,7 +79,7 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
                                                                            outlook.models_in_turn);
     outlook.efficiency = step_alone / static_cast<double>(own.order.batch_size) *
                          static_cast<double>(outlook.batch_size * members) / core_seconds;
-    outlook.bytes_per_node = bytes_per_node(first, plan, result.shape, outlook, groups);
+    outlook.bytes_per_node = bytes_per_node(first, plan, result.spec, outlook, groups);
     result.recommended =
         outlook.efficiency >= least_useful_efficiency ? result.outlooks.size() : result.recommended;
     result.outlooks.push_back(outlook);

@@ -25,7 +25,7 @@ struct Outlook {
 };
 
 struct Forecast {
-  Shape shape;
+  NetworkSpec spec;
   std::vector<Outlook> outlooks;  ///< For fewer ranks too. The last is the one that was asked for.
   size_t recommended = 0;         ///< The index of the most ranks that are at least half used.
 };

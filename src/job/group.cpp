@@ -24,7 +24,7 @@ class Scribe final : public Supervisor {
       observer_.show(overall);
     }
   }
-  void report(const Progress& progress, const std::optional<Tally>& validation) override {
+  void report(const Progress& progress, const std::optional<MetricSums>& validation) override {
     member_.reports.push_back({progress, validation ? validation->score(targets_) : Score{}});
   }
   void save(TrainingState state) override { member_.state.training = std::move(state); }
@@ -98,7 +98,8 @@ std::vector<Member> Group::take_news() {
 
 Ending Group::train(Member& member, double seconds, size_t steps) {
   const Config config = member_config(config_, member.index);
-  const Recipe recipe = member.plan.recipe(config, Shape(member.widths, config.model.activation));
+  const Recipe recipe = member.plan.recipe(
+      config, NetworkSpec(member.widths, config.model.activation, config.model.dropout));
   const Deployment deployment = deploy(site_, config.engine, recipe.demand());
   MemberState& state = member.state;
   state.ranks = site_.world.size();
@@ -106,21 +107,21 @@ Ending Group::train(Member& member, double seconds, size_t steps) {
   state.backend = deployment.backend->name();
 
   const SharedTable& table = tables_.rows[member.table];
-  Feed feed(table.training(config.data.shards), table.validation(deployment.topology.seat()));
+  Feed feed(table.training(config.data.shards), table.validation(deployment.topology.id()));
   Trainer trainer(deployment, recipe, feed.training());
   on_root(site_.world, [&] {
     if (state.training.parameters.empty()) {
-      state.training.parameters = first_network(config, recipe.shape).parameters;
+      state.training.parameters = first_network(config, recipe.spec).parameters;
     }
   });
   trainer.restore(state.training);
 
-  const Timetable timetable{.steps = member.plan.steps(config),
-                            .report_every = member.plan.pins.report_every,
-                            .seconds_left = seconds,
-                            .pause_at = steps > 0 ? state.training.counters.step + steps : 0,
-                            .validates = member.plan.validation_rows > 0,
-                            .patience = config.validation.patience};
+  const LoopOptions timetable{.steps = member.plan.steps(config),
+                              .report_every = member.plan.pins.report_every,
+                              .seconds_left = seconds,
+                              .pause_at = steps > 0 ? state.training.counters.step + steps : 0,
+                              .validates = member.plan.validation_rows > 0,
+                              .patience = config.validation.patience};
   const Scaling& targets = tables_.facts[member.table].target_scaling;
   Scribe scribe(member, targets, observer_, shows_ ? std::optional(steps_of_ended_) : std::nullopt);
   const Outcome outcome = run_loop(trainer, feed, timetable, state.training.counters,

@@ -47,7 +47,7 @@ std::string as_csv(std::vector<std::vector<std::string>> rows) {
 
 Score score_on(const Model& model, TableView table) {
   Predictor predictor(model, 1);
-  Tally tally(model.network.shape, model.objective());
+  MetricSums tally(model.network.spec, model.objective());
   std::vector<const float*> rows;
   for (size_t first = 0; first < table.rows; first += rows.size()) {
     rows.resize(std::min(block_rows(table.width), table.rows - first));
@@ -86,7 +86,7 @@ void Ledger::begin() {
   std::vector<size_t> steps;
   for (size_t member = 0; member < states_.size(); ++member) {
     const size_t count = states_[member].training.parameters.size();
-    if (count > 0 && count != Shape(roster_.members[member].widths).parameter_count()) {
+    if (count > 0 && count != NetworkSpec(roster_.members[member].widths).parameter_count()) {
       throw InputError(shown(checkpoints_->newest()), "it holds the networks of another run",
                        "Move it away, or start again with --fresh.");
     }
@@ -228,7 +228,7 @@ Summary Ledger::summary_of(size_t member) const {
 Model Ledger::model_of(size_t member) const {
   Model model = roster_.materials[roster_.members[member].table].model;
   const Config config = member_config(config_, member);
-  model.network = {Shape(roster_.members[member].widths, config.model.activation),
+  model.network = {NetworkSpec(roster_.members[member].widths, config.model.activation),
                    result_of(states_[member])};
   model.huber_delta = config.train.huber_delta;
   return model;

@@ -10,7 +10,7 @@ struct Report {
   Progress progress;
   Score validation;  ///< Without metrics if there are no validation rows.
 
-  auto members() { return std::tie(progress, validation); }
+  void serialize(auto& archive) { archive(progress, validation); }
 };
 
 /// One model of a job, as the root hands it to a group of ranks and gets it back.
@@ -22,7 +22,7 @@ struct Member {
   MemberState state;
   std::vector<Report> reports;
 
-  auto members() { return std::tie(index, table, plan, widths, state, reports); }
+  void serialize(auto& archive) { archive(index, table, plan, widths, state, reports); }
 };
 
 /// What every rank knows of one of a job's data sets.
@@ -30,7 +30,7 @@ struct TableFacts {
   Plan plan;
   Scaling target_scaling;
 
-  auto members() { return std::tie(plan, target_scaling); }
+  void serialize(auto& archive) { archive(plan, target_scaling); }
 };
 
 }  // namespace mlptrain

@@ -55,7 +55,7 @@ Roster::Roster(const Config& config) {
     }
     members.push_back({.index = index,
                        .table = entry->second,
-                       .widths = materials[entry->second].dataset.shape(alone).widths()});
+                       .widths = materials[entry->second].dataset.spec(alone).widths()});
   }
   // Only scores in the user's units can rank members whose losses are in different ones.
   const auto is_unvalidated = [](const Material& material) {
@@ -78,7 +78,8 @@ void Roster::plan_for(const Config& config, size_t ranks) {
   for (Member& member : members) {
     const Config alone = member_config(config, member.index);
     member.plan = first_plan(alone, materials[member.table].dataset, ranks);
-    static_cast<void>(member.plan.recipe(alone, Shape(member.widths)));  // It may refuse them.
+    static_cast<void>(
+        member.plan.recipe(alone, NetworkSpec(member.widths)));  // It may refuse them.
   }
 }
 
@@ -94,7 +95,7 @@ std::vector<std::vector<size_t>> Roster::queues(const Config& config,
                            states[member.index].training.counters.step;
       const double rows =
           static_cast<double>(steps) * static_cast<double>(member.plan.pins.batch_size);
-      waiting.emplace_back(-rows * Shape(member.widths).flops_per_row(), member.index);
+      waiting.emplace_back(-rows * NetworkSpec(member.widths).flops_per_row(), member.index);
     }
   }
   std::sort(waiting.begin(), waiting.end());

@@ -42,9 +42,9 @@ double measure_update(size_t floats) {
 
 // A step's time depends on how many ReLUs give zero. With new weights it is half of them, and in a
 // trained network nearer 60%, which these biases bring about.
-std::vector<float> typical_parameters(const Shape& shape) {
-  std::vector<float> parameters = initialise(shape, Init::he, 0).parameters;
-  for (const Layer& layer : shape.layers()) {
+std::vector<float> typical_parameters(const NetworkSpec& spec) {
+  std::vector<float> parameters = initialise(spec, Init::he, 0).parameters;
+  for (const Layer& layer : spec.layers()) {
     std::fill_n(&parameters[layer.biases_at()], layer.outputs, -0.1F);
   }
   return parameters;
@@ -66,7 +66,7 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
   // A larger batch costs the same for each row, and more rows than this only miss the same caches.
   constexpr size_t most_batch = 1024;
   constexpr size_t most_floats = size_t{1} << 23;
-  const size_t width = recipe.shape.inputs() + recipe.objective.columns(recipe.shape.outputs());
+  const size_t width = recipe.spec.inputs() + recipe.objective.columns(recipe.spec.outputs());
   const size_t asked = recipe.order.batch_size;
   const size_t batch = std::min(asked, most_batch);
   recipe.order = {
@@ -78,12 +78,12 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
   const Random random(0, Stream::builtin_data);
   for (size_t i = 0; i < values.size(); ++i) {
     const bool is_label =
-        recipe.objective.loss == Loss::cross_entropy && i % width == recipe.shape.inputs();
+        recipe.objective.loss == Loss::cross_entropy && i % width == recipe.spec.inputs();
     values.data()[i] = is_label ? 0 : static_cast<float>(random.uniform(i, -1, 1));
   }
   const Deployment deployment = deploy(survey_site({}), engine, recipe.demand());
   Trainer trainer(deployment, recipe, {{values.data(), recipe.order.rows, width}});
-  trainer.restore({.parameters = typical_parameters(recipe.shape)});
+  trainer.restore({.parameters = typical_parameters(recipe.spec)});
   size_t step = 0;
   const double seconds = seconds_for_one([&](size_t count) {
     trainer.advance({step, step + count});
@@ -101,11 +101,11 @@ StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t
   EngineOptions one_thread = engine;
   one_thread.threads = 1;
   const double alone = measure_step(one_rank, one_thread);
-  const size_t floats = round_up(recipe.shape.parameter_count(), line_floats);
+  const size_t floats = round_up(recipe.spec.parameter_count(), line_floats);
   const double update = std::min(alone, measure_update(floats));
   const auto bytes = static_cast<double>(floats * sizeof(float));
 
-  const Workload workload{recipe.shape, recipe.objective, one_rank.order.batch_size};
+  const Workload workload{recipe.spec, recipe.objective, one_rank.order.batch_size};
   const bool pooled =
       would_pool(recipe.demand(), choose_backend(engine.backend, workload), on_node, workload.rows);
   // A pool's ranks each fetch the new weights. Others write a gradient, which is read again.

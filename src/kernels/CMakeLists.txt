@@ -1,4 +1,4 @@
-mlptrain_module(USES base PRIVATE mlptrain::onednn OpenMP::OpenMP_CXX PkgConfig::Highway)
+mlptrain_module(USES nn PRIVATE mlptrain::onednn OpenMP::OpenMP_CXX PkgConfig::Highway)
 
 # Each of these includes itself once for every vector target.
 file(GLOB simd_sources simd/*.cpp)

@@ -12,20 +12,20 @@ namespace {
 // docs/performance.md says what this rule was tuned on.
 bool onednn_is_faster(const Workload& workload) {
   size_t weights = 0;
-  for (const Layer& layer : workload.shape.layers()) {
+  for (const Layer& layer : workload.spec.layers()) {
     weights = std::max(weights, layer.weight_count());
   }
   // A handful of rows leaves most of the fused kernels' lanes empty. That shows only where a layer
   // is large enough to hide a library call, and small enough for its gradient to stay in cache.
   // It shows sooner in the first layer, whose inputs have no zeros to skip.
-  const size_t first_weights = workload.shape.layers().front().weight_count();
+  const size_t first_weights = workload.spec.layers().front().weight_count();
   const bool wastes_lanes =
       weights < 600'000 && ((2 * workload.rows <= simd::lanes() && weights > 100'000) ||
                             (4 * workload.rows <= simd::lanes() && first_weights > 15'000));
   // With 16 registers and no zeros to skip, a large network on a large batch gains from oneDNN's
   // repacking of its operands.
   const bool repays_packing = workload.keeps_slopes() && simd::lanes() == 8 &&
-                              workload.rows >= 1024 && workload.shape.parameter_count() > 1'000'000;
+                              workload.rows >= 1024 && workload.spec.parameter_count() > 1'000'000;
   // Without FMA, Highway has only 128-bit vectors, and oneDNN still has kernels for 256 bits.
   return wastes_lanes || repays_packing || !simd::has_fused_multiply_add();
 }

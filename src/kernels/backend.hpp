@@ -4,21 +4,21 @@
 #include <span>
 #include <string>
 
-#include "base/batch.hpp"
 #include "base/prefetch.hpp"
-#include "base/shape.hpp"
+#include "nn/batch.hpp"
+#include "nn/spec.hpp"
 
 namespace mlptrain {
 
 /// What a back end plans for.
 struct Workload {
-  Shape shape;
+  NetworkSpec spec;
   Objective objective;
   size_t rows = 1;  ///< The most that one worker takes in a step.
 
   /// A plain ReLU's slope shows in its value. Any other must be kept for the way back.
   [[nodiscard]] bool keeps_slopes() const {
-    return shape.activation() != Activation::relu || objective.dropout > 0;
+    return spec.activation() != Activation::relu || spec.dropout() > 0;
   }
 };
 
@@ -38,8 +38,8 @@ class GradientSink {
 /// Workers that pool their rows. Each computes one part of the gradient from the activations of
 /// all, so there are no partial gradients to add up. The default is a worker alone.
 struct Pool {
-  Seat seat;
-  float* memory = nullptr;  ///< Zeroed, `pool_floats()` for each seat. Null for a worker alone.
+  WorkerId id;
+  float* memory = nullptr;  ///< Zeroed, `pool_floats()` for each worker. Null for a worker alone.
 };
 
 /// One worker's way through the network, with its own scratch memory. Nothing here allocates.
@@ -50,8 +50,8 @@ class Pass {
   /// Carries the rows forward and their errors back. Returns the sum of the rows' losses.
   virtual double propagate(const Batch& batch) = 0;
 
-  /// Hands over this seat's part of the pool's contribution to the gradient of the mean loss.
-  /// Every seat must have finished `propagate`.
+  /// Hands over this worker's part of the pool's contribution to the gradient of the mean loss.
+  /// Every worker must have finished `propagate`.
   virtual void gradient(GradientSink& sink) = 0;
 
   /// Writes `outputs[row][output]` for any number of rows, which need no targets.
@@ -82,7 +82,7 @@ class Backend {
 
   /// The longest range that a sink is given.
   [[nodiscard]] virtual size_t longest_range() const = 0;
-  /// Shared memory for each seat of a pool, or 0 if this back end cannot pool.
+  /// Shared memory for each worker of a pool, or 0 if this back end cannot pool.
   [[nodiscard]] virtual size_t pool_floats() const { return 0; }
 
   /// The pass reads the packed `parameters` where they are, and must not outlive this back end.

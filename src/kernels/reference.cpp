@@ -44,7 +44,7 @@ class ReferencePass final : public Pass {
         layers_(layers),
         parameters_(parameters),
         gradient_(round_up(layers.back().end(), line_floats)) {
-    for (const size_t width : workload.shape.widths()) {
+    for (const size_t width : workload.spec.widths()) {
       values_.emplace_back(width);
     }
     slopes_ = values_;
@@ -55,9 +55,9 @@ class ReferencePass final : public Pass {
     const Objective& objective = workload_.objective;
     double loss = 0;
     for (size_t row = 0; row < batch.rows.size(); ++row) {
-      forward(batch.rows[row], objective.dropout > 0 ? batch.keys + row : nullptr);
-      const std::span targets(batch.rows[row] + workload_.shape.inputs(),
-                              objective.columns(workload_.shape.outputs()));
+      forward(batch.rows[row], workload_.spec.dropout() > 0 ? batch.keys + row : nullptr);
+      const std::span targets(batch.rows[row] + workload_.spec.inputs(),
+                              objective.columns(workload_.spec.outputs()));
       loss += objective.loss == Loss::cross_entropy
                   ? cross_entropy(objective, values_.back(), static_cast<size_t>(targets[0]))
                   : regression(objective, values_.back(), targets.data());
@@ -88,7 +88,7 @@ class ReferencePass final : public Pass {
 
   // With a key, units drop out.
   void forward(const float* row, const std::uint32_t* key) {
-    const Dropout dropout(workload_.objective.dropout);
+    const Dropout dropout(workload_.spec.dropout());
     std::copy_n(row, values_[0].size(), values_[0].begin());
     for (size_t l = 0; l < layers_.size(); ++l) {
       const Layer& layer = layers_[l];
@@ -99,9 +99,9 @@ class ReferencePass final : public Pass {
         }
         values_[l + 1][o] = sum;
       }
-      const size_t first_unit = workload_.shape.units_of(l).begin;
+      const size_t first_unit = workload_.spec.units_of(l).begin;
       for (size_t o = 0; l + 1 < layers_.size() && o < layer.outputs; ++o) {
-        const Activated unit = activate(workload_.shape.activation(), values_[l + 1][o]);
+        const Activated unit = activate(workload_.spec.activation(), values_[l + 1][o]);
         const double factor = key != nullptr ? dropout.factor(*key, first_unit + o) : 1;
         values_[l + 1][o] = factor * unit.value;
         slopes_[l + 1][o] = factor * unit.slope;
@@ -141,8 +141,8 @@ class ReferencePass final : public Pass {
 class ReferenceBackend final : public Backend {
  public:
   explicit ReferenceBackend(Workload workload) : workload_(std::move(workload)) {
-    Carver packed;
-    for (const Layer& layer : workload_.shape.layers()) {
+    LayoutBuilder packed;
+    for (const Layer& layer : workload_.spec.layers()) {
       const size_t at = packed.take(layer.end() - layer.weights_at);
       layers_.push_back({layer.inputs, layer.outputs, at});
     }
@@ -160,7 +160,7 @@ class ReferenceBackend final : public Backend {
 
   void pack(std::span<const float> plain, float* packed) const override {
     for (size_t l = 0; l < layers_.size(); ++l) {
-      const Layer& layer = workload_.shape.layers()[l];
+      const Layer& layer = workload_.spec.layers()[l];
       std::copy(plain.data() + layer.weights_at, plain.data() + layer.end(),
                 packed + layers_[l].weights_at);
     }
@@ -168,7 +168,7 @@ class ReferenceBackend final : public Backend {
   void unpack(const float* packed, std::span<float> plain) const override {
     for (size_t l = 0; l < layers_.size(); ++l) {
       std::copy(packed + layers_[l].weights_at, packed + layers_[l].end(),
-                &plain[workload_.shape.layers()[l].weights_at]);
+                &plain[workload_.spec.layers()[l].weights_at]);
     }
   }
 
@@ -178,7 +178,7 @@ class ReferenceBackend final : public Backend {
 
  private:
   Workload workload_;
-  std::vector<Layer> layers_;  // as in the shape, but each starts on a cache line
+  std::vector<Layer> layers_;  // as in the spec, but each starts on a cache line
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ Encoder::Encoder(const Model& model)
       components_(model.projection.components()),
       least_(encoded_.size(), -HUGE_VAL),
       most_(encoded_.size(), HUGE_VAL) {
-  const InputFacts& facts = model.input_facts;
+  const InputStatistics& facts = model.input_statistics;
   for (size_t i = 0; i < facts.least.size(); ++i) {
     // The ranges were taken in float32.
     const double slack =
@@ -27,7 +27,7 @@ bool Encoder::operator()(const double* raw, float* inputs) {
   const std::span<const double> values = exactly(raw);
   std::transform(values.begin(), values.end(), inputs,
                  [](double value) { return static_cast<float>(value); });
-  std::fill(inputs + values.size(), inputs + model_.network.shape.inputs(), 0.0F);
+  std::fill(inputs + values.size(), inputs + model_.network.spec.inputs(), 0.0F);
   return !values.empty();
 }
 
@@ -75,7 +75,7 @@ bool Encoder::fill_gaps() {
       if (model_.missing != Missing::mean) {
         return false;
       }
-      encoded_[i] = model_.input_facts.means[i];
+      encoded_[i] = model_.input_statistics.means[i];
     } else if (!is_stray && (encoded_[i] < least_[i] || encoded_[i] > most_[i])) {
       is_stray = true;
       first_stray_ = stray_rows_++ == 0 ? std::pair(i, encoded_[i]) : first_stray_;

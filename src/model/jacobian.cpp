@@ -10,10 +10,10 @@ namespace {
 using Doubles = std::vector<double>;
 
 // Returns the outputs, and keeps each layer's slopes.
-Doubles carry_forward(const Shape& shape, const float* parameters, Doubles values,
+Doubles carry_forward(const NetworkSpec& spec, const float* parameters, Doubles values,
                       std::vector<Doubles>& slopes) {
   slopes.clear();
-  for (const Layer& layer : shape.layers()) {
+  for (const Layer& layer : spec.layers()) {
     Doubles next(layer.outputs);
     Doubles& slope = slopes.emplace_back(layer.outputs);
     for (size_t o = 0; o < layer.outputs; ++o) {
@@ -21,7 +21,7 @@ Doubles carry_forward(const Shape& shape, const float* parameters, Doubles value
                                                parameters + layer.weights_at + o * layer.inputs,
                                                double{parameters[layer.biases_at() + o]});
       const Activated unit =
-          &layer == &shape.layers().back() ? Activated{sum, 1} : activate(shape.activation(), sum);
+          &layer == &spec.layers().back() ? Activated{sum, 1} : activate(spec.activation(), sum);
       next[o] = unit.value;
       slope[o] = unit.slope;
     }
@@ -47,7 +47,7 @@ Doubles through(const T* matrix, size_t columns, const Doubles& deltas) {
 Doubles carry_back(const Model& model, const float* parameters, const std::vector<Doubles>& slopes,
                    Doubles deltas) {
   for (size_t l = slopes.size(); l-- > 0;) {
-    const Layer& layer = model.network.shape.layers()[l];
+    const Layer& layer = model.network.spec.layers()[l];
     std::transform(deltas.begin(), deltas.end(), slopes[l].begin(), deltas.begin(),
                    std::multiplies());
     deltas = through(parameters + layer.weights_at, layer.inputs, deltas);
@@ -100,7 +100,7 @@ void add_by_raw_inputs(const Model& model, const Doubles& by_scaled, const doubl
 void differentiate_model(const Model& model, const double* raw, size_t rows, double* outputs,
                          double* jacobian) {
   const size_t inputs = total_width(model.schema.inputs);
-  const size_t count = model.network.shape.outputs();
+  const size_t count = model.network.spec.outputs();
   const double share = 1 / static_cast<double>(model.member_count());
   Encoder encoder(model);
   std::vector<Doubles> slopes;
@@ -112,7 +112,7 @@ void differentiate_model(const Model& model, const double* raw, size_t rows, dou
     for (size_t member = 0; !encoded.empty() && member < model.member_count(); ++member) {
       const float* parameters = model.parameters_of(member).data();
       Doubles values =
-          carry_forward(model.network.shape, parameters, {encoded.begin(), encoded.end()}, slopes);
+          carry_forward(model.network.spec, parameters, {encoded.begin(), encoded.end()}, slopes);
       finish_outputs(model, values);
       for (size_t o = 0; o < count; ++o) {
         outputs[o] += share * values[o];

@@ -31,10 +31,10 @@ void make_orthogonal(const Layer& layer, double gain, const Random& random, floa
 
 }  // namespace
 
-Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool random_biases) {
-  Network network{shape, std::vector<float>(shape.parameter_count())};
-  for (size_t l = 0; l < shape.layers().size(); ++l) {
-    const Layer& layer = shape.layers()[l];
+Network initialise(const NetworkSpec& spec, Init init, std::uint64_t seed, bool random_biases) {
+  Network network{spec, std::vector<float>(spec.parameter_count())};
+  for (size_t l = 0; l < spec.layers().size(); ++l) {
+    const Layer& layer = spec.layers()[l];
     const Random random = Random(seed, Stream::weights).fork(l);
     const size_t fan = init == Init::glorot ? layer.inputs + layer.outputs : layer.inputs;
     const double limit = std::sqrt((init == Init::fan_in ? 1 : 6) / static_cast<double>(fan));
@@ -43,8 +43,8 @@ Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool rando
           static_cast<float>(random.uniform(i, -limit, limit));
     }
     if (init == Init::orthogonal) {
-      make_orthogonal(layer, l + 1 < shape.layers().size() ? std::numbers::sqrt2 : 1,
-                      random.fork(0), &network.parameters[layer.weights_at]);
+      make_orthogonal(layer, l + 1 < spec.layers().size() ? std::numbers::sqrt2 : 1, random.fork(0),
+                      &network.parameters[layer.weights_at]);
     }
   }
   return network;

@@ -3,19 +3,19 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/batch.hpp"
-#include "base/shape.hpp"
 #include "data/missing.hpp"
 #include "data/schema.hpp"
 #include "model/scaling.hpp"
+#include "nn/batch.hpp"
+#include "nn/spec.hpp"
 
 namespace mlptrain {
 
 struct Network {
-  Shape shape;
+  NetworkSpec spec;
   std::vector<float> parameters;  ///< In the plain order of `Layer`.
 
-  auto members() { return std::tie(shape, parameters); }
+  void serialize(auto& archive) { archive(spec, parameters); }
 };
 
 /// Principal components: `matrix * (scaled inputs - centre)`. Empty where there are none.
@@ -25,7 +25,7 @@ struct Projection {
 
   [[nodiscard]] bool empty() const { return matrix.empty(); }
   [[nodiscard]] size_t components() const { return empty() ? 0 : matrix.size() / centre.size(); }
-  auto members() { return std::tie(centre, matrix); }
+  void serialize(auto& archive) { archive(centre, matrix); }
 };
 
 /// All that it takes to go from a user's inputs to the user's outputs: text columns are encoded,
@@ -39,7 +39,7 @@ struct Model {
   /// An ensemble's members from 1 on, each with the parameters of another such network.
   std::vector<std::vector<float>> other_members;
   Missing missing = Missing::error;
-  InputFacts input_facts;  ///< It may be empty unless `missing` is `mean`.
+  InputStatistics input_statistics;  ///< It may be empty unless `missing` is `mean`.
   Projection projection;
   double huber_delta = 1;
 
@@ -49,9 +49,9 @@ struct Model {
   }
   [[nodiscard]] Objective objective() const { return {loss, huber_delta}; }
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }
-  auto members() {
-    return std::tie(network, loss, schema, input_scaling, target_scaling, other_members, missing,
-                    input_facts, projection, huber_delta);
+  void serialize(auto& archive) {
+    archive(network, loss, schema, input_scaling, target_scaling, other_members, missing,
+            input_statistics, projection, huber_delta);
   }
 };
 
@@ -61,6 +61,7 @@ enum class Init { he, glorot, fan_in, orthogonal };
 /// sqrt(1 / inputs). Those draws use no library function, so they have the same bits on every
 /// machine. Orthogonal weights have orthonormal rows or columns, times sqrt(2) in hidden layers.
 /// Biases are 0, or drawn within the same bounds.
-Network initialise(const Shape& shape, Init init, std::uint64_t seed, bool random_biases = false);
+Network initialise(const NetworkSpec& spec, Init init, std::uint64_t seed,
+                   bool random_biases = false);
 
 }  // namespace mlptrain

@@ -11,8 +11,8 @@ namespace mlptrain {
 Predictor::Predictor(const Model& model, size_t threads)
     : model_(model),
       encoder_(model),
-      backend_(make_backend(BackendKind::automatic,
-                            {model.network.shape, model.loss, simd::panel_rows})),
+      backend_(
+          make_backend(BackendKind::automatic, {model.network.spec, model.loss, simd::panel_rows})),
       parameters_(backend_->packed_floats()),
       threads_(threads) {
   backend_->pack(model.network.parameters, parameters_.data());
@@ -30,10 +30,10 @@ Predictor::Predictor(const Model& model, size_t threads)
 }
 
 Predictor::Result Predictor::operator()(Block block) {
-  const Shape& shape = model_.network.shape;
+  const NetworkSpec& spec = model_.network.spec;
   const size_t raw_inputs = total_width(model_.schema.inputs);
   const size_t targets = block.width - raw_inputs;
-  const size_t width = shape.inputs() + targets;
+  const size_t width = spec.inputs() + targets;
   if (scaled_.size() < block.rows * width) {
     scaled_.resize(block.rows * width);
   }
@@ -45,20 +45,20 @@ Predictor::Result Predictor::operator()(Block block) {
       incomplete.push_back(row);
     }
     for (size_t i = 0; i < targets; ++i) {
-      scaled[shape.inputs() + i] =
+      scaled[spec.inputs() + i] =
           model_.target_scaling.to_network(i, block.row(row)[raw_inputs + i]);
     }
     rows_[row] = scaled;
   }
   const Result result = (*this)(Rows(rows_));
   for (const size_t row : incomplete) {
-    std::fill_n(&outputs_[row * shape.outputs()], shape.outputs(), NAN);
+    std::fill_n(&outputs_[row * spec.outputs()], spec.outputs(), NAN);
   }
   return result;
 }
 
 Predictor::Result Predictor::operator()(Rows rows) {
-  outputs_.resize(rows.size() * model_.network.shape.outputs());
+  outputs_.resize(rows.size() * model_.network.spec.outputs());
   if (model_.other_members.empty()) {
     run_networks(rows);
     return {rows, outputs_.data(), nullptr};
@@ -71,13 +71,13 @@ void Predictor::run_networks(Rows rows) {
   threads_.run([&](size_t thread) {
     const Range mine = share(rows.size(), {thread, threads_.count()}, line_floats);
     passes_[thread]->predict(rows.subspan(mine.begin, mine.size()),
-                             outputs_.data() + mine.begin * model_.network.shape.outputs());
+                             outputs_.data() + mine.begin * model_.network.spec.outputs());
   });
 }
 
 // Classifiers are averaged as probabilities, whose logarithms then serve as the logits.
 void Predictor::combine_members(Rows rows) {
-  const size_t outputs = model_.network.shape.outputs();
+  const size_t outputs = model_.network.spec.outputs();
   std::vector<double> values(outputs_.size());
   std::vector<double> means(outputs_.size());
   std::vector<double> variations(outputs_.size());

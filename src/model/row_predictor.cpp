@@ -10,23 +10,23 @@ namespace mlptrain {
 RowPredictor::RowPredictor(const Model& model)
     : model_(model),
       encoder_(model),
-      stride_(round_up(model.network.shape.widest(), line_floats)),
+      stride_(round_up(model.network.spec.widest(), line_floats)),
       values_(3 * stride_),
-      member_outputs_(model.network.shape.outputs()) {
-  const Shape& shape = model.network.shape;
+      member_outputs_(model.network.spec.outputs()) {
+  const NetworkSpec& spec = model.network.spec;
   size_t floats = 0;
-  for (const Layer& layer : shape.layers()) {
+  for (const Layer& layer : spec.layers()) {
     floats += (layer.inputs + 1) * round_up(layer.outputs, line_floats);
   }
   matrices_.resize(floats * model.member_count());
   float* matrix = matrices_.data();
   for (size_t member = 0; member < model.member_count(); ++member) {
     const std::vector<float>& parameters = model.parameters_of(member);
-    for (const Layer& layer : shape.layers()) {
+    for (const Layer& layer : spec.layers()) {
       const size_t columns = round_up(layer.outputs, line_floats);
-      const bool is_hidden = &layer != &shape.layers().back();
+      const bool is_hidden = &layer != &spec.layers().back();
       layers_.push_back(
-          {matrix, layer.inputs, columns, is_hidden && shape.activation() == Activation::relu});
+          {matrix, layer.inputs, columns, is_hidden && spec.activation() == Activation::relu});
       for (size_t i = 0; i < layer.weight_count(); ++i) {
         matrix[i % layer.inputs * columns + i / layer.inputs] = parameters[layer.weights_at + i];
       }
@@ -37,10 +37,10 @@ RowPredictor::RowPredictor(const Model& model)
 }
 
 void RowPredictor::operator()(const double* raw, double* outputs) {
-  const Shape& shape = model_.network.shape;
-  const size_t depth = shape.layers().size();
+  const NetworkSpec& spec = model_.network.spec;
+  const size_t depth = spec.layers().size();
   const bool is_whole = encoder_(raw, values_.data());
-  std::fill_n(outputs, shape.outputs(), is_whole ? 0 : NAN);
+  std::fill_n(outputs, spec.outputs(), is_whole ? 0 : NAN);
   for (size_t member = 0; member < model_.member_count(); ++member) {
     const float* from = values_.data();
     for (size_t l = 0; l < depth; ++l) {
@@ -48,11 +48,11 @@ void RowPredictor::operator()(const double* raw, double* outputs) {
       float* to = values_.data() + (1 + l % 2) * stride_;
       simd::apply_to_row(layer, std::exchange(from, to), to);
       if (!layer.rectify && l + 1 < depth) {
-        simd::activate(shape.activation(), {to, layer.columns}, nullptr);
+        simd::activate(spec.activation(), {to, layer.columns}, nullptr);
       }
     }
-    to_user_units(model_, {from, shape.outputs()}, member_outputs_.data());
-    for (size_t o = 0; o < shape.outputs(); ++o) {
+    to_user_units(model_, {from, spec.outputs()}, member_outputs_.data());
+    for (size_t o = 0; o < spec.outputs(); ++o) {
       outputs[o] += member_outputs_[o] / static_cast<double>(model_.member_count());
     }
   }

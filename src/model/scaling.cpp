@@ -109,9 +109,10 @@ Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origi
   return in_users_units(scaling, origins, columns);
 }
 
-InputFacts ColumnSums::facts(size_t rows, std::span<const double> origins, size_t columns) const {
-  InputFacts facts{fit(Scale::standard, rows, origins, {0, columns}).offsets,
-                   std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
+InputStatistics ColumnSums::facts(size_t rows, std::span<const double> origins,
+                                  size_t columns) const {
+  InputStatistics facts{fit(Scale::standard, rows, origins, {0, columns}).offsets,
+                        std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
   for (size_t column = 0; column < columns; ++column) {
     for (size_t at = column; at < sums_.size(); at += 4 * width_) {
       facts.least[column] = std::min(facts.least[column], origins[column] + sums_[at + 2 * width_]);
@@ -121,7 +122,8 @@ InputFacts ColumnSums::facts(size_t rows, std::span<const double> origins, size_
   return facts;
 }
 
-InputFacts measure_inputs(const Table& table, size_t columns, size_t training_rows, size_t rows) {
+InputStatistics measure_inputs(const Table& table, size_t columns, size_t training_rows,
+                               size_t rows) {
   std::vector<float> least(columns, INFINITY);
   std::vector<float> most(columns, -INFINITY);
   std::vector<double> sums(columns);
@@ -138,7 +140,7 @@ InputFacts measure_inputs(const Table& table, size_t columns, size_t training_ro
       counts[column] += is_there ? 1.0F : 0.0F;
     }
   }
-  InputFacts facts;
+  InputStatistics facts;
   for (size_t column = 0; column < columns; ++column) {
     const double origin = table.origins()[column];
     facts.means.push_back(origin + sums[column] / counts[column]);

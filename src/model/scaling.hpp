@@ -22,21 +22,22 @@ struct Scaling {
     return value * scales[column] + offsets[column];
   }
   bool operator==(const Scaling&) const = default;
-  auto members() { return std::tie(offsets, scales); }
+  void serialize(auto& archive) { archive(offsets, scales); }
 };
 
 /// What the training rows held in each encoded input column, in the user's units.
-struct InputFacts {
+struct InputStatistics {
   std::vector<double> means;
   std::vector<double> least;
   std::vector<double> most;
 
-  auto members() { return std::tie(means, least, most); }
+  void serialize(auto& archive) { archive(means, least, most); }
 };
 
 /// Of the first columns, passing over gaps. The means are those of the first `training_rows`, and
 /// the ranges those of the first `rows`.
-InputFacts measure_inputs(const Table& table, size_t columns, size_t training_rows, size_t rows);
+InputStatistics measure_inputs(const Table& table, size_t columns, size_t training_rows,
+                               size_t rows);
 
 /// What `fit_scaling` needs to know of rows that are never all in one place.
 class ColumnSums {
@@ -51,8 +52,8 @@ class ColumnSums {
 
   [[nodiscard]] Scaling fit(Scale method, size_t rows, std::span<const double> origins,
                             Range columns) const;
-  [[nodiscard]] InputFacts facts(size_t rows, std::span<const double> origins,
-                                 size_t columns) const;
+  [[nodiscard]] InputStatistics facts(size_t rows, std::span<const double> origins,
+                                      size_t columns) const;
 
  private:
   size_t width_;

@@ -58,13 +58,13 @@ double softmax(std::span<const float> logits, double* probabilities) {
   return normaliser;
 }
 
-Tally::Tally(const Shape& shape, const Objective& objective)
-    : inputs_(shape.inputs()),
-      outputs_(shape.outputs()),
+MetricSums::MetricSums(const NetworkSpec& spec, const Objective& objective)
+    : inputs_(spec.inputs()),
+      outputs_(spec.outputs()),
       objective_(objective.loss, objective.huber_delta),
       sums_(common_sums + (objective.loss == Loss::cross_entropy ? 0 : outputs_ * output_sums)) {}
 
-void Tally::add(Rows rows, const float* outputs) {
+void MetricSums::add(Rows rows, const float* outputs) {
   sums_[row_count] += static_cast<double>(rows.size());
   for (const float* row : rows) {
     if (objective_.loss == Loss::cross_entropy) {
@@ -76,13 +76,13 @@ void Tally::add(Rows rows, const float* outputs) {
   }
 }
 
-void Tally::add(const Tally& other) {
+void MetricSums::add(const MetricSums& other) {
   for (size_t i = 0; i < sums_.size(); ++i) {
     sums_[i] += other.sums_[i];
   }
 }
 
-void Tally::add_errors(const float* outputs, const float* targets) {
+void MetricSums::add_errors(const float* outputs, const float* targets) {
   for (size_t o = 0; o < outputs_; ++o) {
     double* sums = &sums_[common_sums + o * output_sums];
     const double truth = targets[o];
@@ -95,16 +95,16 @@ void Tally::add_errors(const float* outputs, const float* targets) {
   }
 }
 
-void Tally::add_choice(const float* logits, size_t label) {
+void MetricSums::add_choice(const float* logits, size_t label) {
   sums_[loss_sum] += softmax({logits, outputs_}, nullptr) - logits[label];
   sums_[correct] += std::max_element(logits, logits + outputs_) == logits + label ? 1 : 0;
 }
 
-double Tally::loss() const {
+double MetricSums::loss() const {
   return sums_[loss_sum] / sums_[row_count];
 }
 
-Score Tally::score(const Scaling& targets) const {
+Score MetricSums::score(const Scaling& targets) const {
   const double rows = sums_[row_count];
   if (objective_.loss == Loss::cross_entropy) {
     return make_score(objective_.loss, static_cast<size_t>(rows), {loss(), sums_[correct] / rows});

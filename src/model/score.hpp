@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/batch.hpp"
-#include "base/shape.hpp"
 #include "model/scaling.hpp"
+#include "nn/batch.hpp"
+#include "nn/spec.hpp"
 
 namespace mlptrain {
 
@@ -15,7 +15,7 @@ struct Metric {
   std::string name;
   double value;
 
-  auto members() { return std::tie(name, value); }
+  void serialize(auto& archive) { archive(name, value); }
 };
 
 /// How well a model does on some rows: `loss`, then `rmse`, `mae` and `r2`, or `accuracy`.
@@ -24,7 +24,7 @@ struct Score {
   std::vector<Metric> metrics;
 
   [[nodiscard]] std::optional<double> find(const std::string& name) const;
-  auto members() { return std::tie(rows, metrics); }
+  void serialize(auto& archive) { archive(rows, metrics); }
 };
 
 /// Those of a score, in its order.
@@ -34,13 +34,13 @@ std::vector<std::string> metric_names(Loss loss);
 Score make_score(Loss loss, size_t rows, const std::vector<double>& values);
 
 /// Running sums for a score. Those of several workers combine by addition.
-class Tally {
+class MetricSums {
  public:
-  Tally(const Shape& shape, const Objective& objective);
+  MetricSums(const NetworkSpec& spec, const Objective& objective);
 
   /// `outputs[row][output]` is what the network made of these rows.
   void add(Rows rows, const float* outputs);
-  void add(const Tally& other);
+  void add(const MetricSums& other);
   [[nodiscard]] std::span<double> sums() { return sums_; }
 
   [[nodiscard]] double loss() const;

@@ -52,7 +52,7 @@ Communicator::Communicator(std::shared_ptr<const Handle> handle) : handle_(std::
   int count = 0;
   MPI_Comm_rank(handle_->comm, &index);
   MPI_Comm_size(handle_->comm, &count);
-  seat_ = {static_cast<size_t>(index), static_cast<size_t>(count)};
+  id_ = {static_cast<size_t>(index), static_cast<size_t>(count)};
 }
 
 Communicator Communicator::split(size_t colour, size_t key) const {
@@ -115,7 +115,7 @@ std::vector<std::string> Communicator::gather_all(const std::string& bytes) cons
   MPI_Allgather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, handle_->comm);
   std::vector<std::string> parts;
   for (size_t at = 0; at < all.size(); at += mine.size()) {
-    parts.push_back(from_packet<std::string>(std::string_view(all).substr(at)));
+    parts.push_back(from_packet<std::string>(all.substr(at, mine.size())));
   }
   return parts;
 }

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "base/packet.hpp"
 #include "base/range.hpp"
+#include "parallel/packet.hpp"
 
 namespace mlptrain {
 
@@ -21,8 +21,8 @@ class Communicator {
   Communicator() = default;
   explicit Communicator(std::shared_ptr<const Handle> handle);
 
-  [[nodiscard]] size_t rank() const { return seat_.index; }
-  [[nodiscard]] size_t size() const { return seat_.count; }
+  [[nodiscard]] size_t rank() const { return id_.index; }
+  [[nodiscard]] size_t size() const { return id_.count; }
   [[nodiscard]] bool is_root() const { return rank() == 0; }
   [[nodiscard]] const Handle& handle() const { return *handle_; }
 
@@ -62,14 +62,14 @@ class Communicator {
       packet.resize(length);
       broadcast_bytes(std::as_writable_bytes(std::span(packet)), root);
       if (rank() != root) {
-        value = from_packet<T>(packet);
+        value = from_packet<T>(std::move(packet));
       }
     }
   }
 
  private:
   std::shared_ptr<const Handle> handle_;
-  Seat seat_;
+  WorkerId id_;
 };
 
 }  // namespace mlptrain

@@ -17,7 +17,7 @@ bool has_launcher() {
   // Started by srun without PMIx or PMI-2, it would abort before we could say what to do.
   const bool by_srun = false;
 #else
-  const bool by_srun = launched_seat().count > 1;
+  const bool by_srun = launch_rank().count > 1;
 #endif
   return by_srun || std::any_of(signs.begin(), signs.end(),
                                 [](const char* name) { return !environment(name).empty(); });
@@ -65,7 +65,7 @@ Communicator join_host(const void* communicator) {
   return borrow(host).split(0);
 }
 
-Seat launched_seat() {
+WorkerId launch_rank() {
   // Inside a job, mpirun starts its own helpers through srun, so its word counts first.
   constexpr std::array<std::pair<const char*, const char*>, 3> variables{
       {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},

@@ -29,7 +29,7 @@ class Launch {
 Communicator join_host(const void* communicator);
 
 /// How many processes the launcher says it has started, and which of them this is.
-Seat launched_seat();
+WorkerId launch_rank();
 
 /// Such as "Open MPI v4.1.4".
 std::string mpi_version();

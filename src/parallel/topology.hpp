@@ -19,7 +19,7 @@ struct Topology {
   /// all in one piece however the launcher numbered the ranks.
   Range node_ranks{0, 1};
 
-  [[nodiscard]] Seat seat() const { return {node_ranks.begin + node.rank(), world.size()}; }
+  [[nodiscard]] WorkerId id() const { return {node_ranks.begin + node.rank(), world.size()}; }
 };
 
 /// Collective. `node` is this rank's part of `world`, in the same order; the default makes each

@@ -25,7 +25,7 @@ std::vector<const float*> evenly_spaced(Rows rows, size_t most) {
 // A large model gets fewer, so that a pass over them takes a few hundredths of a second.
 size_t affordable_rows(const Model& model) {
   constexpr size_t multiplications = 1'000'000'000;
-  const size_t each = model.network.shape.parameter_count() * model.member_count();
+  const size_t each = model.network.spec.parameter_count() * model.member_count();
   return std::max<size_t>(multiplications / each, 200);
 }
 
@@ -41,14 +41,14 @@ std::vector<size_t> indices_of_largest(const std::vector<double>& values, size_t
 }
 
 TargetFit fit_of(const Model& model, Rows rows, const float* outputs, size_t target) {
-  const Shape& shape = model.network.shape;
+  const NetworkSpec& spec = model.network.spec;
   const size_t stride = divide_up(rows.size(), most_points);
   TargetFit fit{.histogram = std::vector<size_t>(histogram_bins)};
   std::vector<double> residuals;
   for (size_t row = 0; row < rows.size(); ++row) {
-    const double actual = model.target_scaling.to_user(target, rows[row][shape.inputs() + target]);
+    const double actual = model.target_scaling.to_user(target, rows[row][spec.inputs() + target]);
     const double predicted =
-        model.target_scaling.to_user(target, outputs[row * shape.outputs() + target]);
+        model.target_scaling.to_user(target, outputs[row * spec.outputs() + target]);
     if (!std::isfinite(predicted - actual)) {
       continue;
     }
@@ -71,11 +71,11 @@ TargetFit fit_of(const Model& model, Rows rows, const float* outputs, size_t tar
 }
 
 void add_targets(Diagnostics& result, const Model& model, Rows rows, const float* outputs) {
-  const Shape& shape = model.network.shape;
-  std::vector<double> losses(shape.outputs());
+  const NetworkSpec& spec = model.network.spec;
+  std::vector<double> losses(spec.outputs());
   for (size_t row = 0; row < rows.size(); ++row) {
     for (size_t i = 0; i < losses.size(); ++i) {
-      const double error = outputs[row * losses.size() + i] - rows[row][shape.inputs() + i];
+      const double error = outputs[row * losses.size() + i] - rows[row][spec.inputs() + i];
       losses[i] += std::isnan(error) ? HUGE_VAL : error * error;
     }
   }
@@ -91,7 +91,7 @@ void add_confusion(Diagnostics& result, const Model& model, Rows rows, const flo
   std::vector<std::pair<size_t, size_t>> choices;
   std::vector<double> mistakes(classes);
   for (const float* row : rows) {
-    const auto actual = static_cast<size_t>(row[model.network.shape.inputs()]);
+    const auto actual = static_cast<size_t>(row[model.network.spec.inputs()]);
     const size_t predicted = std::max_element(outputs, outputs + classes) - outputs;
     outputs += classes;
     choices.emplace_back(actual, predicted);
@@ -118,13 +118,13 @@ void add_confusion(Diagnostics& result, const Model& model, Rows rows, const flo
 // The kernels keep their hidden values to themselves, so each layer runs as a linear model.
 std::vector<size_t> count_dead_units(const Network& network, Rows sample) {
   constexpr double least_live_slope = 1e-3;
-  const Shape& shape = network.shape;
+  const NetworkSpec& spec = network.spec;
   std::vector<const float*> rows = evenly_spaced(sample, 500);
-  Buffer activations(rows.size() * shape.widest());
+  Buffer activations(rows.size() * spec.widest());
   std::vector<size_t> counts;
-  for (const Layer& layer : std::span(shape.layers()).first(shape.layers().size() - 1)) {
+  for (const Layer& layer : std::span(spec.layers()).first(spec.layers().size() - 1)) {
     const float* parameters = network.parameters.data();
-    const Model linear{.network = {Shape({layer.inputs, layer.outputs}),
+    const Model linear{.network = {NetworkSpec({layer.inputs, layer.outputs}),
                                    {parameters + layer.weights_at, parameters + layer.end()}}};
     Predictor predictor(linear, 1);
     const float* sums = predictor(Rows(rows)).outputs;
@@ -132,7 +132,7 @@ std::vector<size_t> count_dead_units(const Network& network, Rows sample) {
     for (size_t row = 0; row < rows.size(); ++row) {
       float* values = activations.data() + row * layer.outputs;
       for (size_t unit = 0; unit < layer.outputs; ++unit) {
-        const Activated activated = activate(shape.activation(), *sums++);
+        const Activated activated = activate(spec.activation(), *sums++);
         values[unit] = static_cast<float>(activated.value);
         steepest[unit] = std::max(steepest[unit], std::abs(activated.slope));
       }
@@ -148,7 +148,7 @@ std::vector<size_t> count_dead_units(const Network& network, Rows sample) {
 
 Diagnostics diagnose(const Model& model, ReportRows sample) {
   const std::vector<const float*> rows = evenly_spaced(sample.rows, affordable_rows(model));
-  Diagnostics result{model.network.shape.widths(), rows.size(), sample.are_validation};
+  Diagnostics result{model.network.spec.widths(), rows.size(), sample.are_validation};
   if (rows.empty()) {
     return result;
   }

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 size_t threads_for(const Model& model) {
   constexpr size_t parameters_per_thread = 4000;
   constexpr size_t most_threads = 16;  // One thread reads the file, and soon cannot feed more.
-  const size_t useful = model.network.shape.parameter_count() / parameters_per_thread;
+  const size_t useful = model.network.spec.parameter_count() / parameters_per_thread;
   return std::clamp<size_t>(useful, 1, std::min(most_threads, share_host({}, {}).cores));
 }
 
@@ -52,7 +52,7 @@ Applied stream(const Model& model, DataRequest data, bool with_targets, const Ta
         "{}: {} with an input outside the training range, where a prediction may be poor. In the "
         "first, {} is {:g}, and training had {:g} to {:g}.",
         reader.file(), count_of(strays, "row"), quote(encoded_names(model.schema.inputs)[column]),
-        value, model.input_facts.least[column], model.input_facts.most[column]));
+        value, model.input_statistics.least[column], model.input_statistics.most[column]));
   }
   return applied;
 }
@@ -102,7 +102,7 @@ void write_prediction(const Model& model, std::span<const float> outputs, const 
 }  // namespace
 
 Applied evaluate(const Model& model, const DataRequest& data) {
-  Tally tally(model.network.shape, model.objective());
+  MetricSums tally(model.network.spec, model.objective());
   Applied applied = stream(model, data, true, [&](Predictor::Result result) {
     tally.add(result.scaled_rows, result.outputs);
   });
@@ -114,7 +114,7 @@ Applied predict(const Model& model, const DataRequest& data, const fs::path& out
                 bool with_probabilities) {
   const OutputTable table = table_for(model, with_probabilities);
   const std::unique_ptr<TableWriter> writer = create_table(output, table);
-  const size_t outputs = model.network.shape.outputs();
+  const size_t outputs = model.network.spec.outputs();
   const size_t width = table.columns.size();
   std::vector<double> values;
   Applied applied = stream(model, data, false, [&](Predictor::Result result) {

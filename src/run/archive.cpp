@@ -32,7 +32,7 @@ std::optional<ModelFile> Archive::recover() {
   if (!checkpoints_->load_newest(load, observer_)) {
     return std::nullopt;
   }
-  if (file.model.network.shape.widths() != dataset_.shape(config_).widths() ||
+  if (file.model.network.spec.widths() != dataset_.spec(config_).widths() ||
       file.model.loss != config_.train.loss) {
     throw InputError(shown(checkpoints_->newest()), "it holds the network of another run",
                      "Move it away, or start again with --fresh.");

@@ -137,16 +137,16 @@ std::vector<Part> all_parts(const Config& config) {
   return parts;
 }
 
-Shape Dataset::shape(const Config& config) const {
+NetworkSpec Dataset::spec(const Config& config) const {
   const size_t components = parent ? parent->projection.components() : config.data.pca;
   std::vector<size_t> widths{components > 0 ? components : encoded_width(schema.inputs)};
   widths.insert(widths.end(), config.model.hidden.begin(), config.model.hidden.end());
   widths.push_back(schema.classes.empty() ? total_width(schema.targets) : schema.classes.size());
-  return Shape(widths, config.model.activation);
+  return NetworkSpec(widths, config.model.activation, config.model.dropout);
 }
 
 size_t Dataset::width(const Config& config) const {
-  return shape(config).inputs() + total_width(schema.targets) +
+  return spec(config).inputs() + total_width(schema.targets) +
          (config.data.columns.weights.empty() ? 0 : 1);
 }
 
@@ -187,7 +187,7 @@ Dataset load_dataset(const Config& config, bool without_rows) {
     Checksum checksum;
     for (const auto* part : {&parent->input_scaling.offsets, &parent->input_scaling.scales,
                              &parent->target_scaling.offsets, &parent->target_scaling.scales,
-                             &parent->input_facts.means, &parent->projection.matrix}) {
+                             &parent->input_statistics.means, &parent->projection.matrix}) {
       checksum.add(std::span(*part));
     }
     dataset.fingerprint +=

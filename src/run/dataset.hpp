@@ -21,14 +21,14 @@ struct Dataset {
   /// With it, the table is empty. A classifier's labels are still to be found.
   std::optional<Catalog> catalog;
 
-  InputFacts input_facts;
+  InputStatistics input_statistics;
   std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
   /// The model of `model.init_from`, if it has these columns and so decides their treatment.
   std::optional<Model> parent;
   std::optional<Network> first_weights;  ///< Those of that model, whatever its columns.
   std::vector<std::string> warnings;     ///< Of what was done to the data.
 
-  [[nodiscard]] Shape shape(const Config& config) const;
+  [[nodiscard]] NetworkSpec spec(const Config& config) const;
   /// Of a row that is ready to train on.
   [[nodiscard]] size_t width(const Config& config) const;
 };

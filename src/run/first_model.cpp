@@ -16,7 +16,7 @@ namespace mlptrain {
 namespace {
 
 Network given_network(const Dataset& dataset, const std::filesystem::path& path,
-                      const Shape& wanted) {
+                      const NetworkSpec& wanted) {
   Network network;
   try {
     network = dataset.first_weights ? *dataset.first_weights : read_network(path);
@@ -29,7 +29,7 @@ Network given_network(const Dataset& dataset, const std::filesystem::path& path,
                        fmt::format("a weight or bias of {} is NaN or infinite", shown(path)),
                        "Start from a network that has not diverged.");
   }
-  const std::vector<size_t>& found = network.shape.widths();
+  const std::vector<size_t>& found = network.spec.widths();
   if (found != wanted.widths()) {
     const bool fits_data = found.front() == wanted.inputs() && found.back() == wanted.outputs();
     throw SettingError(
@@ -45,7 +45,7 @@ Network given_network(const Dataset& dataset, const std::filesystem::path& path,
 
 void check_parent(const Model& parent, const Config& config) {
   const std::string file = shown(config.model.init_from);
-  if (const Activation activation = parent.network.shape.activation();
+  if (const Activation activation = parent.network.spec.activation();
       activation != config.model.activation) {
     throw SettingError(
         "model.init_from",
@@ -75,7 +75,7 @@ Scaling fit_inputs(Scale method, const Dataset& dataset) {
 }
 
 // A fine-tuned model has seen its parent's range too.
-InputFacts widened(InputFacts facts, const InputFacts& own) {
+InputStatistics widened(InputStatistics facts, const InputStatistics& own) {
   for (size_t i = 0; i < std::min(facts.least.size(), own.least.size()); ++i) {
     facts.least[i] = std::min(facts.least[i], own.least[i]);
     facts.most[i] = std::max(facts.most[i], own.most[i]);
@@ -85,27 +85,27 @@ InputFacts widened(InputFacts facts, const InputFacts& own) {
 
 }  // namespace
 
-Network first_network(const Config& config, const Shape& shape) {
-  return initialise(shape, config.model.init, config.seed, config.model.random_biases);
+Network first_network(const Config& config, const NetworkSpec& spec) {
+  return initialise(spec, config.model.init, config.seed, config.model.random_biases);
 }
 
 Model first_model(const Config& config, const Dataset& dataset) {
   if (dataset.parent) {
     check_parent(*dataset.parent, config);
   }
-  const Shape shape = dataset.shape(config);
+  const NetworkSpec spec = dataset.spec(config);
   Model model{.network = config.model.init_from.empty()
-                             ? first_network(config, shape)
-                             : given_network(dataset, config.model.init_from, shape),
+                             ? first_network(config, spec)
+                             : given_network(dataset, config.model.init_from, spec),
               .loss = config.train.loss,
               .schema = dataset.schema,
               .missing = config.data.missing,
-              .input_facts = dataset.input_facts,
+              .input_statistics = dataset.input_statistics,
               .huber_delta = config.train.huber_delta};
   if (const std::optional<Model>& parent = dataset.parent) {
     model.input_scaling = parent->input_scaling;
     model.target_scaling = parent->target_scaling;
-    model.input_facts = widened(parent->input_facts, dataset.input_facts);
+    model.input_statistics = widened(parent->input_statistics, dataset.input_statistics);
     model.projection = parent->projection;
   } else if (!dataset.catalog) {
     const Scale method = config.data.scale;

@@ -5,7 +5,7 @@
 namespace mlptrain {
 
 /// New weights, as `model.init` and the seed give them.
-Network first_network(const Config& config, const Shape& shape);
+Network first_network(const Config& config, const NetworkSpec& spec);
 
 /// The model at step 0: its first network, and the scaling for the data.
 /// That of catalogued data may be left empty, for the nodes to fit.

@@ -58,7 +58,7 @@ TrainingState Keeper::recover() {
 void Keeper::adopt(Scalings scalings) {
   model_.input_scaling = std::move(scalings.inputs);
   model_.target_scaling = std::move(scalings.targets);
-  model_.input_facts = std::move(scalings.facts);
+  model_.input_statistics = std::move(scalings.facts);
 }
 
 Buffer Keeper::release_table() {
@@ -70,7 +70,7 @@ void Keeper::begin(const Deployment& deployment, size_t step) {
   if (archive_) {
     archive_->begin(deployment, step);
   }
-  const Recipe recipe = plan_.recipe(config, model_.network.shape);
+  const Recipe recipe = plan_.recipe(config, model_.network.spec);
   observer_.open({folder(),
                   dataset_.name,
                   dataset_.schema,
@@ -81,11 +81,11 @@ void Keeper::begin(const Deployment& deployment, size_t step) {
   introduce(config, plan_, dataset_, observer_);
 }
 
-std::optional<Score> Keeper::score(const std::optional<Tally>& tally) const {
+std::optional<Score> Keeper::score(const std::optional<MetricSums>& tally) const {
   return tally ? std::optional(tally->score(model_.target_scaling)) : std::nullopt;
 }
 
-void Keeper::report(const Progress& progress, const std::optional<Tally>& validation) {
+void Keeper::report(const Progress& progress, const std::optional<MetricSums>& validation) {
   const std::optional<Score> result = score(validation);
   if (archive_) {
     archive_->report(progress, result);
@@ -124,7 +124,7 @@ Result Keeper::end(const Outcome& outcome, const Trainer& trainer, Feed& feed,
   model_.network.parameters = trainer.parameters();
   if (archive_) {
     const auto paused = feed.pause();
-    const Holding& training = feed.training();
+    const ResidentRows& training = feed.training();
     archive_->end(outcome.failed() ? nullptr : &model_, summary, validation,
                   training.streamed ? TableView{} : training.table);
   }

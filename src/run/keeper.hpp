@@ -13,7 +13,7 @@ class Keeper {
   Keeper(Request request, size_t ranks, Observer& observer);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  [[nodiscard]] Shape shape() const { return dataset_.shape(request_.config); }
+  [[nodiscard]] NetworkSpec spec() const { return dataset_.spec(request_.config); }
   [[nodiscard]] std::optional<Result> earlier_result() const {
     return archive_ ? archive_->earlier_result() : std::nullopt;
   }
@@ -24,7 +24,7 @@ class Keeper {
   /// Returns the state to go on from. It leaves no trace unless the run is being resumed.
   TrainingState recover();
   [[nodiscard]] Scalings scalings() const {
-    return {model_.input_scaling, model_.target_scaling, model_.input_facts};
+    return {model_.input_scaling, model_.target_scaling, model_.input_statistics};
   }
   void adopt(Scalings scalings);
   /// The scaled rows.
@@ -32,7 +32,7 @@ class Keeper {
 
   /// Takes the folder, and says what is about to happen.
   void begin(const Deployment& deployment, size_t step);
-  void report(const Progress& progress, const std::optional<Tally>& validation);
+  void report(const Progress& progress, const std::optional<MetricSums>& validation);
   /// In the background. The feed must live until `checkpoints()->wait()`.
   void save(TrainingState state, Feed& feed);
   /// Null for a run that keeps no files.
@@ -42,7 +42,7 @@ class Keeper {
   Result end(const Outcome& outcome, const Trainer& trainer, Feed& feed, TableView validation);
 
  private:
-  [[nodiscard]] std::optional<Score> score(const std::optional<Tally>& tally) const;
+  [[nodiscard]] std::optional<Score> score(const std::optional<MetricSums>& tally) const;
   [[nodiscard]] std::filesystem::path folder() const {
     return archive_ ? archive_->folder().path() : "fit";
   }

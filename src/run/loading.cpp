@@ -90,9 +90,9 @@ void split_off(Dataset& dataset, const Config& config, size_t most) {
 }
 
 void fill_gaps(Dataset& dataset) {
-  const std::vector<double>& own = dataset.input_facts.means;
-  const bool inherits = dataset.parent && !dataset.parent->input_facts.means.empty();
-  const std::vector<double>& means = inherits ? dataset.parent->input_facts.means : own;
+  const std::vector<double>& own = dataset.input_statistics.means;
+  const bool inherits = dataset.parent && !dataset.parent->input_statistics.means.empty();
+  const std::vector<double>& means = inherits ? dataset.parent->input_statistics.means : own;
   const size_t empty =
       std::find_if(means.begin(), means.end(), [](double mean) { return std::isnan(mean); }) -
       means.begin();
@@ -102,7 +102,7 @@ void fill_gaps(Dataset& dataset) {
                                  quote(encoded_names(dataset.schema.inputs)[empty])),
                      "Leave it out of data.inputs.");
   }
-  dataset.input_facts.means = means;
+  dataset.input_statistics.means = means;
   dataset.table.fill_gaps(means);
 }
 
@@ -159,7 +159,7 @@ void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
   if (vocabulary.size() > (schema.classes.empty() ? 0 : 1)) {
     table.encode(schema.inputs, dataset.name);
   }
-  dataset.input_facts =
+  dataset.input_statistics =
       measure_inputs(table, encoded_width(schema.inputs), dataset.training_rows, own_rows);
   if (has_gaps) {
     fill_gaps(dataset);

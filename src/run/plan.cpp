@@ -54,7 +54,6 @@ Objective objective_of(const Config& config, const Plan& plan, size_t outputs) {
   const bool classifies = train.loss == Loss::cross_entropy;
   Objective objective(train.loss, train.huber_delta);
   objective.has_row_weights = !config.data.columns.weights.empty();
-  objective.dropout = config.model.dropout;
 
   std::vector<double> weights = classifies ? train.class_weights : train.output_weights;
   for (size_t i = 0; train.balances_classes && i < plan.class_counts.size(); ++i) {
@@ -93,16 +92,16 @@ size_t Plan::steps(const Config& config) const {
                                  : config.train.steps;
 }
 
-Recipe Plan::recipe(const Config& config, const Shape& shape) const {
-  Recipe recipe{shape, objective_of(config, *this, shape.outputs()), order(config),
-                config.optimizer, config.engine.reproducible ? pins.tile_rows : 0};
+Recipe Plan::recipe(const Config& config, const NetworkSpec& spec) const {
+  Recipe recipe{spec, objective_of(config, *this, spec.outputs()), order(config), config.optimizer,
+                config.engine.reproducible ? pins.tile_rows : 0};
   recipe.optimizer.learning_rate *= rate_factor(config, pins.batch_size);
   recipe.optimizer.final_learning_rate *= rate_factor(config, pins.batch_size);
   recipe.optimizer.schedule_steps = pins.schedule_steps;
   return recipe;
 }
 
-Timetable Plan::timetable(const Config& config, double seconds_left) const {
+LoopOptions Plan::timetable(const Config& config, double seconds_left) const {
   return {.steps = steps(config),
           .report_every = pins.report_every,
           .checkpoint_every_steps = config.checkpoint.every_steps,

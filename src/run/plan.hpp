@@ -25,9 +25,8 @@ struct Plan {
   Pins pins;
   std::vector<size_t> class_counts;
 
-  auto members() {
-    return std::tie(training_rows, validation_rows, table_width, window, is_catalogued, pins,
-                    class_counts);
+  void serialize(auto& archive) {
+    archive(training_rows, validation_rows, table_width, window, is_catalogued, pins, class_counts);
   }
 
   [[nodiscard]] Order order(const Config& config) const;
@@ -35,9 +34,9 @@ struct Plan {
   [[nodiscard]] size_t table_floats() const {
     return (training_rows + validation_rows) * table_width;
   }
-  /// Throws if the config's weights do not fit the shape.
-  [[nodiscard]] Recipe recipe(const Config& config, const Shape& shape) const;
-  [[nodiscard]] Timetable timetable(const Config& config, double seconds_left) const;
+  /// Throws if the config's weights do not fit the spec.
+  [[nodiscard]] Recipe recipe(const Config& config, const NetworkSpec& spec) const;
+  [[nodiscard]] LoopOptions timetable(const Config& config, double seconds_left) const;
 };
 
 Plan first_plan(const Config& config, const Dataset& dataset, size_t ranks);

@@ -31,7 +31,7 @@ class Relay final : public Supervisor {
     return observer_.wants_stop() || (checkpoints_ != nullptr && checkpoints_->has_failed());
   }
   void show(const Progress& progress) override { observer_.show(progress); }
-  void report(const Progress& progress, const std::optional<Tally>& validation) override {
+  void report(const Progress& progress, const std::optional<MetricSums>& validation) override {
     keeper_->report(progress, validation);
   }
   void save(TrainingState state) override { keeper_->save(std::move(state), feed_); }
@@ -65,10 +65,12 @@ class Start {
     if (plan_.is_catalogued) {
       share_catalog(site);
     }
-    std::vector<size_t> widths = keeper_ ? keeper_->shape().widths() : std::vector<size_t>();
+    std::vector<size_t> widths = keeper_ ? keeper_->spec().widths() : std::vector<size_t>();
     world_.broadcast(widths);
-    together(world_,
-             [&] { recipe_ = plan_.recipe(config_, Shape(widths, config_.model.activation)); });
+    together(world_, [&] {
+      recipe_ = plan_.recipe(config_,
+                             NetworkSpec(widths, config_.model.activation, config_.model.dropout));
+    });
     deployment_ = deploy(site, config_.engine, demand());
     on_root(world_, [&] {
       state_ = keeper_->recover();
@@ -114,7 +116,7 @@ class Start {
     Buffer rows;
     on_root(world_, [&] { rows = keeper_->release_table(); });
     const SharedTable table(deployment_.topology, plan_, std::move(rows));
-    Feed feed(table.training(config_.data.shards), table.validation(deployment_.topology.seat()));
+    Feed feed(table.training(config_.data.shards), table.validation(deployment_.topology.id()));
     return train_on(feed, table.validation({}));
   }
 

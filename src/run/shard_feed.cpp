@@ -67,7 +67,7 @@ ShardFeed::ShardFeed(const Recipe& recipe, const Topology& topology, const Catal
       memory_(topology.node, part_.floats),
       files_(std::move(parts), catalog) {
   training_ = {table().slice({0, part_.training_rows}), part_.shards, part_.streamed};
-  const Range mine = share(catalog.validation.size(), topology.seat());
+  const Range mine = share(catalog.validation.size(), topology.id());
   const size_t first = part_.training_rows + mine.begin - part_.validation.begin;
   validation_ = table().slice({first, first + mine.size()});
 }
@@ -82,7 +82,7 @@ TableView ShardFeed::table() const {
 
 void ShardFeed::load(Scale method, Scalings& scalings) {
   const size_t width = table().width;
-  const size_t inputs = recipe_.shape.inputs();
+  const size_t inputs = recipe_.spec.inputs();
   const bool reads = topology_.node.is_root();
   if (reads) {
     topology_.across.broadcast(scalings);
@@ -104,11 +104,11 @@ void ShardFeed::load(Scale method, Scalings& scalings) {
       topology_.across.sum(sums.sums());
       const Scale for_targets =
           recipe_.objective.loss == Loss::cross_entropy ? Scale::none : method;
-      scalings = {
-          sums.fit(method, recipe_.order.rows, catalog_.origins, {0, inputs}),
-          sums.fit(for_targets, recipe_.order.rows, catalog_.origins,
-                   {inputs, inputs + total_width(catalog_.schema.targets)}),
-          sums_needed ? sums.facts(recipe_.order.rows, catalog_.origins, inputs) : InputFacts{}};
+      scalings = {sums.fit(method, recipe_.order.rows, catalog_.origins, {0, inputs}),
+                  sums.fit(for_targets, recipe_.order.rows, catalog_.origins,
+                           {inputs, inputs + total_width(catalog_.schema.targets)}),
+                  sums_needed ? sums.facts(recipe_.order.rows, catalog_.origins, inputs)
+                              : InputStatistics{}};
     }
     scaler_.emplace(scalings.inputs, scalings.targets, catalog_.origins);
     (*scaler_)(table().slice({part_.streamed ? part_.training_rows : 0, table().rows}));

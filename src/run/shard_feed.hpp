@@ -28,9 +28,9 @@ struct NodePart {
 struct Scalings {
   Scaling inputs;
   Scaling targets;
-  InputFacts facts;
+  InputStatistics facts;
 
-  auto members() { return std::tie(inputs, targets, facts); }
+  void serialize(auto& archive) { archive(inputs, targets, facts); }
 };
 
 /// The first rank of each node reads the node's shards into shared memory: whole, or one window at

@@ -12,11 +12,11 @@ class SharedTable {
   /// Only the root has `rows`.
   SharedTable(const Topology& topology, const Plan& plan, Buffer rows);
 
-  [[nodiscard]] Holding training(size_t shards) const {
+  [[nodiscard]] ResidentRows training(size_t shards) const {
     return {table_.slice({0, training_rows_}), {0, shards}};
   }
   /// One rank's part.
-  [[nodiscard]] TableView validation(Seat rank) const {
+  [[nodiscard]] TableView validation(WorkerId rank) const {
     return table_.slice(share({training_rows_, table_.rows}, rank));
   }
 

@@ -45,11 +45,11 @@ size_t rows_per_worker(const Demand& demand, size_t workers) {
 
 // What a pass is planned for. With tiles, it must not depend on the workers.
 Workload workload_for(const Demand& demand, size_t workers) {
-  return {demand.shape, demand.objective,
+  return {demand.spec, demand.objective,
           demand.tile_rows > 0 ? demand.tile_rows : rows_per_worker(demand, workers)};
 }
 
-// An estimate, made before anything is planned: a back end may itself choke on an absurd shape.
+// An estimate, made before anything is planned: a back end may itself choke on an absurd size.
 void check_memory(const Deployment& plan, const HostShare& host) {
   const Demand& demand = plan.demand;
   const Topology& topology = plan.topology;
@@ -62,9 +62,9 @@ void check_memory(const Deployment& plan, const HostShare& host) {
           ? std::bit_width(divide_up(rows_per_worker(demand, all_workers), demand.tile_rows))
           : 1);
   const double network =
-      network_floats(demand.shape, replicas, workers * gradients, topology.world.is_root());
+      network_floats(demand.spec, replicas, workers * gradients, topology.world.is_root());
   constexpr double prediction_rows = 256;
-  const double units = workers * static_cast<double>(demand.shape.units());
+  const double units = workers * static_cast<double>(demand.spec.units());
   const double batch = 3 * rows * units;
   const double tables = replicas * static_cast<double>(demand.node_floats(topology)) -
                         static_cast<double>(topology.world.is_root() ? demand.floats_on_root : 0);
@@ -84,7 +84,7 @@ void check_memory(const Deployment& plan, const HostShare& host) {
   throw SettingError(
       blame_batch ? "train.batch_size" : "model.hidden",
       fmt::format("training {} on batches of {} {}",
-                  count_of(demand.shape.parameter_count(), "parameter"),
+                  count_of(demand.spec.parameter_count(), "parameter"),
                   count_of(demand.batch_size, "row"), cause),
       blame_batch ? "Use a smaller batch, or more nodes." : "Use narrower or fewer layers.");
 }
@@ -119,9 +119,9 @@ bool fits_shared_memory(const Deployment& plan) {
 
 }  // namespace
 
-double network_floats(const Shape& shape, double replicas, double gradients, bool has_root) {
+double network_floats(const NetworkSpec& spec, double replicas, double gradients, bool has_root) {
   return (replicas * replica_copies + gradients + (has_root ? root_copies : 0)) *
-         static_cast<double>(shape.parameter_count());
+         static_cast<double>(spec.parameter_count());
 }
 
 bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each) {
@@ -132,7 +132,7 @@ bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_
 size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores) {
   const bool pools = backend == BackendKind::fused && demand.tile_rows == 0;
   const size_t rows = rows_per_worker(demand, ranks);
-  const double flops = static_cast<double>(rows) * demand.shape.flops_per_row();
+  const double flops = static_cast<double>(rows) * demand.spec.flops_per_row();
   const bool skips = !workload_for(demand, ranks).keeps_slopes();
   const double by_work = flops / (!pools  ? least_flops_when_summed
                                   : skips ? least_flops_when_skipping
@@ -140,7 +140,7 @@ size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, s
   size_t threads = std::min(rows / std::max(least_rows_per_thread, demand.tile_rows),
                             static_cast<size_t>(std::min(by_work, 1e6)));
   if (pools && ranks == 1 && threads < 2) {
-    threads = demand.shape.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
+    threads = demand.spec.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
   }
   return std::clamp<size_t>(threads, 1, cores);
 }

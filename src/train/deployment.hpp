@@ -20,7 +20,7 @@ struct EngineOptions {
 
 /// What is to be trained, as far as it bears on where and how.
 struct Demand {
-  Shape shape;
+  NetworkSpec spec;
   Objective objective;
   size_t batch_size = 1;
   size_t tile_rows = 0;  ///< Above 0 for a reproducible run.
@@ -50,7 +50,7 @@ struct Deployment {
   bool short_of_sharing = false;  ///< Shared memory was wanted, but is too small.
   bool overlapped = false;  ///< Sums between nodes start while the gradient is still computed.
 
-  [[nodiscard]] Seat seat_in_node(size_t thread) const {
+  [[nodiscard]] WorkerId worker_in_node(size_t thread) const {
     return {topology.node.rank() * threads + thread, topology.node.size() * threads};
   }
   /// The slots of a batch that a worker of this node fills. They are whole tiles.
@@ -64,7 +64,7 @@ struct Deployment {
 Deployment deploy(const Site& site, const EngineOptions& options, const Demand& demand);
 
 /// About what a host needs for all its copies of the parameters.
-double network_floats(const Shape& shape, double replicas, double gradients, bool has_root);
+double network_floats(const NetworkSpec& spec, double replicas, double gradients, bool has_root);
 
 /// Whether this many workers of a node would form a `Pool`.
 bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each);

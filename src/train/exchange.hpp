@@ -56,7 +56,7 @@ struct ExchangeSetting {
 
   /// The part of a range that this worker updates.
   [[nodiscard]] Range slice_of(Range range) const {
-    return share(range, deployment.seat_in_node(thread), line_floats);
+    return share(range, deployment.worker_in_node(thread), line_floats);
   }
   /// The part that it carries between nodes. It is empty for a worker that makes no MPI call.
   [[nodiscard]] Range link_slice_of(Range range) const;

@@ -10,13 +10,13 @@ namespace mlptrain {
 class Feed {
  public:
   Feed() = default;
-  Feed(const Holding& training, TableView validation)
+  Feed(const ResidentRows& training, TableView validation)
       : training_(training), validation_(validation) {}
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
   virtual ~Feed() = default;
 
-  [[nodiscard]] const Holding& training() const { return training_; }
+  [[nodiscard]] const ResidentRows& training() const { return training_; }
   /// This rank's own part.
   [[nodiscard]] TableView validation() const { return validation_; }
 
@@ -26,7 +26,7 @@ class Feed {
   virtual std::unique_lock<std::mutex> pause() { return {}; }
 
  protected:
-  Holding training_;
+  ResidentRows training_;
   TableView validation_;
 };
 

@@ -31,11 +31,11 @@ size_t next_multiple(size_t step, size_t interval) {
 
 class Loop {
  public:
-  Loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
+  Loop(Trainer& trainer, Feed& feed, const LoopOptions& timetable, Counters counters,
        std::vector<float> best_parameters, Supervisor& supervisor)
       : trainer_(trainer),
         feed_(feed),
-        timetable_(timetable),
+        options_(timetable),
         counters_(counters),
         best_parameters_(std::move(best_parameters)),
         supervisor_(supervisor) {
@@ -45,13 +45,13 @@ class Loop {
   Outcome run() {
     std::optional<Ending> ending =
         is_out_of_patience() ? std::optional(Ending::out_of_patience) : std::nullopt;
-    while (!ending && counters_.step < timetable_.steps) {
+    while (!ending && counters_.step < options_.steps) {
       const Verdict verdict = take_stretch();
       if (const std::optional<Ending> failure = divergence(verdict)) {
         return failed(*failure);
       }
-      const bool last = counters_.step == timetable_.steps;
-      const bool reports = counters_.step % timetable_.report_every == 0;
+      const bool last = counters_.step == options_.steps;
+      const bool reports = counters_.step % options_.report_every == 0;
       const Progress now = progress();
       if (reports) {
         judge(now);
@@ -92,10 +92,10 @@ class Loop {
   Verdict take_stretch() {
     const size_t first = counters_.step;
     const Stopwatch watch;
-    const size_t end = std::min({timetable_.steps, first + stretch_, feed_.prepare(first),
-                                 timetable_.pause_at > first ? timetable_.pause_at : SIZE_MAX,
-                                 next_multiple(first, timetable_.report_every),
-                                 next_multiple(first, timetable_.checkpoint_every_steps)});
+    const size_t end = std::min({options_.steps, first + stretch_, feed_.prepare(first),
+                                 options_.pause_at > first ? options_.pause_at : SIZE_MAX,
+                                 next_multiple(first, options_.report_every),
+                                 next_multiple(first, options_.checkpoint_every_steps)});
     Verdict verdict{trainer_.advance({first, end})};
     verdict[interrupted] = supervisor_.wants_stop() ? 1 : 0;
     if (since_check_.seconds() >= check_seconds) {
@@ -107,9 +107,9 @@ class Loop {
         return since.seconds() >= limit ? 1 : 0;
       };
       const double fitting = stretch_seconds * static_cast<double>(end - first) / watch.seconds();
-      const double save_seconds = timetable_.checkpoint_every_seconds;
+      const double save_seconds = options_.checkpoint_every_seconds;
       verdict[out_of_time] =
-          end == timetable_.pause_at ? 1 : has_passed(since_start_, timetable_.seconds_left);
+          end == options_.pause_at ? 1 : has_passed(since_start_, options_.seconds_left);
       verdict[save_by_clock] = save_seconds > 0 ? has_passed(since_save_, save_seconds) : 0;
       verdict[audit_by_clock] = has_passed(since_audit_, audit_seconds);
       verdict[next_length] =
@@ -135,7 +135,7 @@ class Loop {
     }
     // Against the rows of the whole report, so that the answer does not depend on the stretches.
     const size_t since = counters_.reported_step;
-    const size_t until = std::min(timetable_.steps, next_multiple(since, timetable_.report_every));
+    const size_t until = std::min(options_.steps, next_multiple(since, options_.report_every));
     const double limit = explosion_factor * std::max(1.0, counters_.first_loss);
     if (counters_.loss_sum > limit * rows_in({since, until})) {
       return Ending::loss_exploded;
@@ -175,15 +175,15 @@ class Loop {
   void judge(const Progress& now) {
     const OptimizerOptions& optimizer = trainer_.recipe().optimizer;
     const bool cuts = optimizer.schedule == Schedule::plateau;
-    if (timetable_.patience == 0 && !cuts) {
+    if (options_.patience == 0 && !cuts) {
       return;
     }
-    const std::optional<Tally>& tally = validation();
+    const std::optional<MetricSums>& tally = validation();
     if (const double loss = tally ? tally->loss() : now.train_loss; loss < counters_.best_loss) {
       counters_.best_loss = loss;
       counters_.best_step = counters_.step;
       counters_.stale_reports = 0;
-      if (timetable_.patience > 0) {
+      if (options_.patience > 0) {
         on_root(trainer_.world(), [&] { best_parameters_ = trainer_.parameters(); });
       }
       return;
@@ -195,14 +195,14 @@ class Loop {
   }
 
   [[nodiscard]] bool is_out_of_patience() const {
-    return timetable_.patience > 0 && counters_.stale_reports >= timetable_.patience;
+    return options_.patience > 0 && counters_.stale_reports >= options_.patience;
   }
 
   // Weights between two reports may beat the best, but never count as that: a run must not depend
   // on where it was stopped.
   Outcome conclude(Ending ending) {
     size_t result_step = counters_.step;
-    if (timetable_.patience > 0 && counters_.best_step > 0 &&
+    if (options_.patience > 0 && counters_.best_step > 0 &&
         !(validation()->loss() < counters_.best_loss)) {
       trainer_.restore({.parameters = std::move(best_parameters_)});
       validation_.reset();
@@ -215,19 +215,19 @@ class Loop {
     if (is_out_of_patience()) {
       return Ending::out_of_patience;
     }
-    if (counters_.step == timetable_.steps || verdict[interrupted] + verdict[out_of_time] == 0) {
+    if (counters_.step == options_.steps || verdict[interrupted] + verdict[out_of_time] == 0) {
       return std::nullopt;
     }
     return verdict[interrupted] > 0 ? Ending::interrupted : Ending::out_of_time;
   }
 
   [[nodiscard]] bool checkpoint_is_due(const Verdict& verdict) const {
-    const size_t interval = timetable_.checkpoint_every_steps;
+    const size_t interval = options_.checkpoint_every_steps;
     return verdict[save_by_clock] > 0 || (interval > 0 && counters_.step % interval == 0);
   }
 
   void report(const Progress& now) {
-    const std::optional<Tally>& tally = validation();
+    const std::optional<MetricSums>& tally = validation();
     on_root(trainer_.world(), [&] { supervisor_.report(now, tally); });
     counters_.reported_loss = now.train_loss;
     counters_.reported_step = counters_.step;
@@ -245,8 +245,8 @@ class Loop {
     since_save_ = {};
   }
 
-  const std::optional<Tally>& validation() {
-    if (!validation_ && timetable_.validates) {
+  const std::optional<MetricSums>& validation() {
+    if (!validation_ && options_.validates) {
       const Stopwatch watch;
       validation_ = trainer_.validate(feed_.validation());
       time_.validation += watch.seconds();
@@ -273,7 +273,7 @@ class Loop {
 
   Trainer& trainer_;
   Feed& feed_;
-  const Timetable& timetable_;
+  const LoopOptions& options_;
   Counters counters_;
   std::vector<float> best_parameters_;
   Supervisor& supervisor_;
@@ -284,12 +284,12 @@ class Loop {
   Stopwatch since_save_;
   Stopwatch since_check_;
   Stopwatch since_audit_;
-  std::optional<Tally> validation_;  // of the present weights, once asked for
+  std::optional<MetricSums> validation_;  // of the present weights, once asked for
 };
 
 }  // namespace
 
-Outcome run_loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
+Outcome run_loop(Trainer& trainer, Feed& feed, const LoopOptions& timetable, Counters counters,
                  std::vector<float> best_parameters, Supervisor& supervisor) {
   return Loop(trainer, feed, timetable, counters, std::move(best_parameters), supervisor).run();
 }

@@ -8,7 +8,7 @@
 namespace mlptrain {
 
 /// When things happen. A zero turns an interval or a count off.
-struct Timetable {
+struct LoopOptions {
   size_t steps = 0;
   size_t report_every = 1;
   size_t checkpoint_every_steps = 0;
@@ -39,7 +39,7 @@ class Supervisor {
   virtual bool wants_stop() = 0;
   /// As often as that.
   virtual void show(const Progress& progress) = 0;
-  virtual void report(const Progress& progress, const std::optional<Tally>& validation) = 0;
+  virtual void report(const Progress& progress, const std::optional<MetricSums>& validation) = 0;
   virtual void save(TrainingState state) = 0;
 };
 
@@ -70,8 +70,8 @@ struct Outcome {
   Ending ending;
   Counters counters;
   Progress progress;
-  std::optional<Tally> validation;  ///< Of the result, unless the run failed.
-  std::string culprit;              ///< Where a NaN first showed, as the end of a sentence.
+  std::optional<MetricSums> validation;  ///< Of the result, unless the run failed.
+  std::string culprit;                   ///< Where a NaN first showed, as the end of a sentence.
   TimeSpent time;
   size_t result_step = 0;  ///< The step whose weights are the result.
 
@@ -82,7 +82,7 @@ struct Outcome {
 /// diverges. It saves on the way and at the end, but never a state that has diverged. The trainer
 /// is left with the result: the last weights or, with patience, the best. `best_parameters` are
 /// those of the counters' best step, on the root.
-Outcome run_loop(Trainer& trainer, Feed& feed, const Timetable& timetable, Counters counters,
+Outcome run_loop(Trainer& trainer, Feed& feed, const LoopOptions& timetable, Counters counters,
                  std::vector<float> best_parameters, Supervisor& supervisor);
 
 }  // namespace mlptrain

@@ -15,16 +15,16 @@ size_t staggered(size_t floats) {
   return round_up(floats, page_floats) + 21 * line_floats;
 }
 
-std::vector<float> ones_for_weights(const Shape& shape) {
-  std::vector<float> values(shape.parameter_count());
-  for (const Layer& layer : shape.layers()) {
+std::vector<float> ones_for_weights(const NetworkSpec& spec) {
+  std::vector<float> values(spec.parameter_count());
+  for (const Layer& layer : spec.layers()) {
     std::fill_n(&values[layer.weights_at], layer.weight_count(), 1.0F);
   }
   return values;
 }
 
 size_t count_gradients(const Deployment& deployment) {
-  const size_t workers = deployment.seat_in_node(0).count;
+  const size_t workers = deployment.worker_in_node(0).count;
   if (deployment.demand.tile_rows > 0) {
     size_t buffers = 0;
     for (size_t worker = 0; worker < workers; ++worker) {
@@ -43,8 +43,8 @@ Replica::Parts::Parts(const Deployment& deployment)
     : stride(staggered(deployment.backend->packed_floats())),
       state_arrays(deployment.demand.optimizer.l2 > 0 ? 4 : 3),
       gradient_count(count_gradients(deployment)) {
-  const size_t workers = deployment.seat_in_node(0).count;
-  Carver memory;
+  const size_t workers = deployment.worker_in_node(0).count;
+  LayoutBuilder memory;
   barrier = memory.take(Barrier::floats_for(workers));
   state = memory.take(state_arrays * stride);
   gradients = memory.take(gradient_count * stride);
@@ -83,7 +83,7 @@ void Replica::restore(const TrainingState& state) {
       backend.pack(state.second_moments, packed.second_moments);
     }
     if (parts_.state_arrays == 4) {
-      backend.pack(ones_for_weights(deployment_.demand.shape), packed.is_weight);
+      backend.pack(ones_for_weights(deployment_.demand.spec), packed.is_weight);
     }
   });
   if (topology.node.is_root()) {
@@ -94,7 +94,7 @@ void Replica::restore(const TrainingState& state) {
 }
 
 std::vector<float> Replica::unpacked(const float* packed) const {
-  std::vector<float> plain(deployment_.demand.shape.parameter_count());
+  std::vector<float> plain(deployment_.demand.spec.parameter_count());
   deployment_.backend->unpack(packed, plain);
   return plain;
 }

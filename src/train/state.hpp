@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tuple>
 #include <vector>
 
 #include <cmath>
@@ -32,8 +31,8 @@ struct TrainingState {
   std::vector<float> second_moments;
   std::vector<float> best_parameters;  ///< With early stopping, those of `best_step`.
 
-  auto members() {
-    return std::tie(counters, parameters, first_moments, second_moments, best_parameters);
+  void serialize(auto& archive) {
+    archive(counters, parameters, first_moments, second_moments, best_parameters);
   }
 };
 

@@ -25,7 +25,7 @@ class SummingExchange final : public Exchange, GradientSink {
         setting_(setting),
         deployment_(setting.deployment),
         partial_(setting.replica.gradient(
-            deployment_.pooled ? 0 : deployment_.seat_in_node(setting.thread).index)),
+            deployment_.pooled ? 0 : deployment_.worker_in_node(setting.thread).index)),
         updater_(setting),
         buckets_(count_buckets(setting)),
         pending_(deployment_.topology.across, buckets_) {}

@@ -30,7 +30,7 @@ double Trainer::step(Worker& worker, size_t step) const {
   return loss;
 }
 
-Trainer::Trainer(const Deployment& deployment, Recipe recipe, const Holding& training)
+Trainer::Trainer(const Deployment& deployment, Recipe recipe, const ResidentRows& training)
     : deployment_(deployment),
       recipe_(std::move(recipe)),
       training_(training),
@@ -47,12 +47,12 @@ Trainer::Trainer(const Deployment& deployment, Recipe recipe, const Holding& tra
 Trainer::~Trainer() = default;
 
 std::unique_ptr<Trainer::Worker> Trainer::make_worker(size_t thread) const {
-  const Seat seat = deployment_.seat_in_node(thread);
-  const Pool pool = deployment_.pooled ? Pool{seat, replica_.pool()} : Pool{};
-  const Barrier barrier(replica_.barrier(), seat, deployment_.crowded, threads_.failed());
+  const WorkerId id = deployment_.worker_in_node(thread);
+  const Pool pool = deployment_.pooled ? Pool{id, replica_.pool()} : Pool{};
+  const Barrier barrier(replica_.barrier(), id, deployment_.crowded, threads_.failed());
   return std::make_unique<Worker>(
-      Worker{.sampler = {training_, recipe_.order, deployment_.slots_of(seat.index),
-                         recipe_.tile_rows, recipe_.objective.dropout > 0},
+      Worker{.sampler = {training_, recipe_.order, deployment_.slots_of(id.index),
+                         recipe_.tile_rows, recipe_.spec.dropout() > 0},
              .pass = deployment_.backend->make_pass(replica_.state().parameters, pool),
              .exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_})});
 }
@@ -85,8 +85,8 @@ double Trainer::advance(Range steps) {
 // parameters now and then misses nothing.
 bool Trainer::is_finite() {
   threads_.run([&](size_t thread) {
-    const Range mine =
-        share(deployment_.backend->packed_floats(), deployment_.seat_in_node(thread), line_floats);
+    const Range mine = share(deployment_.backend->packed_floats(),
+                             deployment_.worker_in_node(thread), line_floats);
     const simd::UpdateState state = replica_.state().from(mine.begin);
     workers_[thread]->finite = simd::all_finite({state.parameters, mine.size()}) &&
                                simd::all_finite({state.second_moments, mine.size()});
@@ -120,15 +120,15 @@ double Trainer::waiting_seconds() const {
   return workers_.front()->exchange->waiting_seconds();
 }
 
-Tally Trainer::validate(TableView rows) {
-  Tally all(recipe_.shape, recipe_.objective);
-  std::vector<Tally> tallies(threads_.count(), all);
+MetricSums Trainer::validate(TableView rows) {
+  MetricSums all(recipe_.spec, recipe_.objective);
+  std::vector<MetricSums> tallies(threads_.count(), all);
   threads_.run([&](size_t thread) {
     constexpr size_t most_rows = 256;
     const Range mine = share(rows.rows, {thread, threads_.count()});
-    Tally tally = all;
+    MetricSums tally = all;
     std::vector<const float*> some;
-    std::vector<float> outputs(most_rows * recipe_.shape.outputs());
+    std::vector<float> outputs(most_rows * recipe_.spec.outputs());
     for (size_t first = mine.begin; first < mine.end; first += most_rows) {
       some.clear();
       for (size_t row = first; row < std::min(mine.end, first + most_rows); ++row) {
@@ -139,7 +139,7 @@ Tally Trainer::validate(TableView rows) {
     }
     tallies[thread] = std::move(tally);
   });
-  for (const Tally& tally : tallies) {
+  for (const MetricSums& tally : tallies) {
     all.add(tally);
   }
   world().sum(all.sums());

@@ -13,14 +13,14 @@ namespace mlptrain {
 
 /// What to learn, and how.
 struct Recipe {
-  Shape shape;
+  NetworkSpec spec;
   Objective objective;
   Order order;
   OptimizerOptions optimizer;
   size_t tile_rows = 0;  ///< Above 0 for a reproducible run.
 
   [[nodiscard]] Demand demand() const {
-    return {shape, objective, order.batch_size, tile_rows, optimizer};
+    return {spec, objective, order.batch_size, tile_rows, optimizer};
   }
 };
 
@@ -28,7 +28,7 @@ struct Recipe {
 class Trainer {
  public:
   /// The deployment and the rows must outlive the trainer.
-  Trainer(const Deployment& deployment, Recipe recipe, const Holding& training);
+  Trainer(const Deployment& deployment, Recipe recipe, const ResidentRows& training);
   ~Trainer();
 
   /// Takes the root's arrays.
@@ -54,7 +54,7 @@ class Trainer {
   [[nodiscard]] double waiting_seconds() const;
 
   /// Each rank gives its own rows, and gets the sums over all.
-  Tally validate(TableView rows);
+  MetricSums validate(TableView rows);
 
   [[nodiscard]] const Deployment& deployment() const { return deployment_; }
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
@@ -69,7 +69,7 @@ class Trainer {
 
   const Deployment& deployment_;
   Recipe recipe_;
-  Holding training_;
+  ResidentRows training_;
   std::vector<size_t> node_ends_;
   Optimizer optimizer_;
   Replica replica_;

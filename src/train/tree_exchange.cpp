@@ -16,14 +16,14 @@ class TreeExchange final : public Exchange, GradientSink {
         link_slice_(setting.link_slice_of(setting.everything())),
         range_(setting.deployment.backend->longest_range()) {
     const Deployment& deployment = setting.deployment;
-    const Seat seat = deployment.seat_in_node(setting.thread);
+    const WorkerId id = deployment.worker_in_node(setting.thread);
     std::vector<Subtree> subtrees;
-    for (size_t worker = 0, buffers = 0; worker < seat.count; ++worker) {
+    for (size_t worker = 0, buffers = 0; worker < id.count; ++worker) {
       const FoldPlan plan(deployment.tiles_of(worker));
       for (size_t i = 0; i < plan.subtrees.size(); ++i) {
         subtrees.push_back({plan.subtrees[i], buffers + i});
       }
-      if (worker == seat.index) {
+      if (worker == id.index) {
         folds_ = plan.folds;
         first_buffer_ = buffers;
       }

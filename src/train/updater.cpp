@@ -20,13 +20,13 @@ Updater::Updater(const ExchangeSetting& setting)
       slice_(setting.slice_of(setting.everything())) {
   const Deployment& deployment = setting.deployment;
   size_t chunks = 0;
-  for (size_t l = 0; deployment.demand.needs_norms() && l < deployment.demand.shape.layers().size();
+  for (size_t l = 0; deployment.demand.needs_norms() && l < deployment.demand.spec.layers().size();
        ++l) {
     const Range floats = deployment.backend->layer_range(l);
     layers_.push_back({floats, {chunks, chunks + divide_up(floats.size(), norm_chunk_floats)}});
     chunks = layers_.back().chunks.end;
   }
-  own_chunks_ = share(chunks, deployment.seat_in_node(setting.thread));
+  own_chunks_ = share(chunks, deployment.worker_in_node(setting.thread));
 }
 
 // Calls `visit(chunk, its position, its gradient)`.

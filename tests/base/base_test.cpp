@@ -4,9 +4,9 @@
 
 #include "base/buffer.hpp"
 #include "base/machine.hpp"
-#include "base/shape.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
+#include "nn/spec.hpp"
 #include "support/files.hpp"
 
 namespace mlptrain::test {
@@ -29,8 +29,8 @@ TEST(Share, CoversEverythingOnceAndEvenly) {
   }
 }
 
-TEST(Shape, CountsParametersAndOperations) {
-  const Shape net5({8, 64, 64, 64, 64, 1});
+TEST(NetworkSpec, CountsParametersAndOperations) {
+  const NetworkSpec net5({8, 64, 64, 64, 64, 1});
   EXPECT_EQ(net5.parameter_count(), 13'121);
   EXPECT_EQ(net5.flops_per_row(), 2 * (2 * 512 + 3 * 3 * 4096 + 3 * 64));
 }

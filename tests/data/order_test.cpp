@@ -34,7 +34,7 @@ std::vector<size_t> rows_of(const Order& order, Range steps, size_t workers = 1)
   const Buffer values(order.rows);
   std::vector<Sampler> samplers;
   for (size_t worker = 0; worker < workers; ++worker) {
-    samplers.emplace_back(Holding{{values.data(), order.rows, 1}, {0, order.shards}}, order,
+    samplers.emplace_back(ResidentRows{{values.data(), order.rows, 1}, {0, order.shards}}, order,
                           share(order.batch_size, {worker, workers}), 0);
   }
   std::vector<size_t> rows;

@@ -155,9 +155,9 @@ TEST_F(Recipes, LikeSaysWhatItChangesAndCanBeSwept) {
 }
 
 TEST_F(Recipes, OrthogonalWeightsAreOrthogonal) {
-  const Shape shape({5, 19, 9, 3});
-  const std::vector<float> values = initialise(shape, Init::orthogonal, 1).parameters;
-  for (const Layer& layer : shape.layers()) {
+  const NetworkSpec spec({5, 19, 9, 3});
+  const std::vector<float> values = initialise(spec, Init::orthogonal, 1).parameters;
+  for (const Layer& layer : spec.layers()) {
     const bool by_rows = layer.outputs <= layer.inputs;
     const auto at = [&](size_t vector, size_t i) {
       return values[layer.weights_at +

@@ -24,7 +24,7 @@ class ExportCommand : public InScratchFolder {
   // Its label and column names have line ends, and bytes that are not UTF-8.
   static Model odd_model() {
     return {
-        .network = {Shape({1, 2}), {1, 1e-42F, 0, 0}},
+        .network = {NetworkSpec({1, 2}), {1, 1e-42F, 0, 0}},
         .loss = Loss::cross_entropy,
         .schema = {{{"a\nb\r\xFF\u202E\\"}}, {{"t"}}, true, {"x\ny\xE9", std::string(300, '\'')}},
         .input_scaling = {{0}, {1}},
@@ -62,7 +62,7 @@ TEST_F(ExportCommand, OddNamesGiveCodeThatCompiles) {
 
 TEST_F(ExportCommand, ATinyNetworkCompilesWithoutWarningsWhenFullyOptimised) {
   Model model = odd_model();
-  model.network = {Shape({1, 1, 2}), {1, 2, 3, 4, 5, 6}};
+  model.network = {NetworkSpec({1, 1, 2}), {1, 2, 3, 4, 5, 6}};
   write_file("model.h5", encode_model(model));
   succeed({"export", "model.h5", "-o", "net.c"});
   succeed({"export", "model.h5", "-o", "net.f90"});

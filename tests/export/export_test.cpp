@@ -114,7 +114,7 @@ class Exports : public InScratchFolder, public testing::WithParamInterface<Case>
                                        inputs_));
     succeed(training("net.toml", "run", GetParam().settings));
     model_ = read_model_file("run/model.h5").model;
-    outputs_ = model_.network.shape.outputs();
+    outputs_ = model_.network.spec.outputs();
 
     rows.resize(sample_count);
     if (GetParam().has_gaps) {

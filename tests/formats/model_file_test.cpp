@@ -10,16 +10,16 @@ namespace {
 
 class ModelFiles : public InScratchFolder {
  protected:
-  const Shape shape{{3, 5, 2}};
-  const Model model{initialise(shape, Init::he, 1),
+  const NetworkSpec spec{{3, 5, 2}};
+  const Model model{initialise(spec, Init::he, 1),
                     Loss::cross_entropy,
                     {{{"größe", 1}, {"x", 2}}, {{"kind", 1}}, true, {"cat", "dog, large"}},
                     {{1e9, 2, 3}, {0.1, 5, 6}},
                     {{0}, {1}}};
   const TrainingState state{{123, 4.5, 6.5, 7.5, 100, 8.5},
-                            initialise(shape, Init::he, 2).parameters,
-                            initialise(shape, Init::he, 3).parameters,
-                            initialise(shape, Init::he, 4).parameters};
+                            initialise(spec, Init::he, 2).parameters,
+                            initialise(spec, Init::he, 3).parameters,
+                            initialise(spec, Init::he, 4).parameters};
 };
 
 TEST_F(ModelFiles, ComeBackWhole) {

@@ -36,29 +36,29 @@ struct Answer {
   std::vector<float> outputs;
 };
 
-// One step on all of a problem's rows, shared by the seats of a pool that is planned for more.
-Answer answer(BackendKind kind, const Problem& problem, size_t seats = 1, size_t spare_rows = 0) {
-  const Shape& shape = problem.network.shape;
+// One step on all of a problem's rows, shared by the workers of a pool that is planned for more.
+Answer answer(BackendKind kind, const Problem& problem, size_t workers = 1, size_t spare_rows = 0) {
+  const NetworkSpec& spec = problem.network.spec;
   const size_t rows = problem.rows.size();
   const auto backend =
-      make_backend(kind, {shape, problem.objective, divide_up(rows, seats) + spare_rows});
+      make_backend(kind, {spec, problem.objective, divide_up(rows, workers) + spare_rows});
   const Buffer parameters(backend->packed_floats());
   backend->pack(problem.network.parameters, parameters.data());
-  const Buffer pool(seats * backend->pool_floats());
+  const Buffer pool(workers * backend->pool_floats());
 
-  Answer result{0, std::vector<float>(shape.parameter_count()),
-                std::vector<float>(rows * shape.outputs())};
+  Answer result{0, std::vector<float>(spec.parameter_count()),
+                std::vector<float>(rows * spec.outputs())};
   std::vector<std::uint32_t> keys(rows + spare_rows + line_floats);
   std::generate(keys.begin(), keys.end(), std::mt19937());
   std::vector<std::unique_ptr<Pass>> passes;
-  for (size_t seat = 0; seat < seats; ++seat) {
+  for (size_t id = 0; id < workers; ++id) {
     passes.push_back(backend->make_pass(parameters.data(),
-                                        seats > 1 ? Pool{{seat, seats}, pool.data()} : Pool{}));
+                                        workers > 1 ? Pool{{id, workers}, pool.data()} : Pool{}));
     // First a full batch, which must leave no trace in the shorter one.
-    passes[seat]->propagate(
-        {std::vector(divide_up(rows, seats) + spare_rows, problem.rows[0]), 1, keys.data()});
-    const Range mine = share(rows, {seat, seats});
-    result.loss += passes[seat]->propagate(
+    passes[id]->propagate(
+        {std::vector(divide_up(rows, workers) + spare_rows, problem.rows[0]), 1, keys.data()});
+    const Range mine = share(rows, {id, workers});
+    result.loss += passes[id]->propagate(
         {Rows(problem.rows).subspan(mine.begin, mine.size()), rows, &keys[mine.begin]});
   }
   Collector collector(*backend);
@@ -87,20 +87,20 @@ Problem random_problem(std::uint64_t seed) {
   // Half are plain ReLU networks, which have a way of their own.
   const bool is_plain = seed % 2 == 0;
   objective.has_row_weights = !is_plain && random() % 2 == 0;
-  objective.dropout = !is_plain && random() % 2 == 0 ? 0.3 : 0;
+  const double dropout = !is_plain && random() % 2 == 0 ? 0.3 : 0;
   for (size_t i = 0; seed % 4 == 1 && i < widths.back(); ++i) {
     objective.output_weights.push_back(static_cast<float>(1 + random() % 4));
   }
   const auto activation =
       static_cast<Activation>(is_plain ? 0 : random() % activation_names.size());
-  return {Shape(widths, activation), objective, size(300), seed};
+  return {NetworkSpec(widths, activation, dropout), objective, size(300), seed};
 }
 
 std::string describe(const Problem& problem) {
-  return fmt::format("widths {}, {} rows, {}, {}, dropout {}", problem.network.shape.widths(),
+  return fmt::format("widths {}, {} rows, {}, {}, dropout {}", problem.network.spec.widths(),
                      problem.rows.size(), loss_name(problem.objective.loss),
-                     activation_name(problem.network.shape.activation()),
-                     problem.objective.dropout);
+                     activation_name(problem.network.spec.activation()),
+                     problem.network.spec.dropout());
 }
 
 void expect_close(const Answer& found, const Answer& expected) {
@@ -112,8 +112,8 @@ void expect_close(const Answer& found, const Answer& expected) {
 TEST(Reference, GradientMatchesFiniteDifferences) {
   for (size_t trial = 0; trial < loss_names.size() * activation_names.size(); ++trial) {
     Objective objective(static_cast<Loss>(trial % loss_names.size()), 0.4);
-    objective.dropout = trial % 3 == 2 ? 0.3 : 0;
-    Problem problem(Shape({5, 9, 7, 3}, static_cast<Activation>(trial / loss_names.size())),
+    Problem problem(NetworkSpec({5, 9, 7, 3}, static_cast<Activation>(trial / loss_names.size()),
+                                trial % 3 == 2 ? 0.3 : 0),
                     objective, 6, 11);
     SCOPED_TRACE(describe(problem));
     std::vector<float> differences;
@@ -167,8 +167,9 @@ TEST_P(OnEveryTarget, FastBackEndsMatchTheReference) {
 
 // These outgrow the cache, so their sums are cut into stretches and their operands prefetched.
 TEST_P(OnEveryTarget, LargeShapesMatchTheReference) {
-  for (const Problem& problem : {Problem(Shape({515, 130, 3}), Loss::mse, 70, 1),
-                                 Problem(Shape({20, 257, 33}), Loss::cross_entropy, 1100, 2)}) {
+  for (const Problem& problem :
+       {Problem(NetworkSpec({515, 130, 3}), Loss::mse, 70, 1),
+        Problem(NetworkSpec({20, 257, 33}), Loss::cross_entropy, 1100, 2)}) {
     SCOPED_TRACE(describe(problem));
     const Answer fused = answer(BackendKind::fused, problem);
     expect_close(fused, answer(BackendKind::reference, problem));
@@ -192,8 +193,8 @@ TEST_P(OnEveryTarget, AnyShareOfZerosMatchesTheReference) {
     std::mt19937_64 random(seed);
     std::vector<size_t> widths(3 + random() % 3);
     std::generate(widths.begin(), widths.end(), [&] { return 40 + random() % 100; });
-    Problem problem(Shape(widths), Loss::mse, 1 + random() % 140, seed);
-    for (const Layer& layer : problem.network.shape.layers()) {
+    Problem problem(NetworkSpec(widths), Loss::mse, 1 + random() % 140, seed);
+    for (const Layer& layer : problem.network.spec.layers()) {
       std::fill_n(&problem.network.parameters[layer.biases_at()], layer.outputs,
                   std::array{-30.0F, -0.5F, -0.2F, 0.1F, 0.5F, 3.0F}[random() % 6]);
     }
@@ -205,10 +206,10 @@ TEST_P(OnEveryTarget, AnyShareOfZerosMatchesTheReference) {
 }
 
 TEST(Fused, ANaNIsNotSkippedAsAZero) {
-  Problem problem(Shape({8, 64, 64, 64, 1}), Loss::mse, 64, 1);
+  Problem problem(NetworkSpec({8, 64, 64, 64, 1}), Loss::mse, 64, 1);
   for (const float poison : {NAN, -NAN}) {
-    problem.network.parameters[problem.network.shape.layers()[0].biases_at()] = poison;
-    const auto backend = make_backend(BackendKind::fused, {problem.network.shape, Loss::mse, 64});
+    problem.network.parameters[problem.network.spec.layers()[0].biases_at()] = poison;
+    const auto backend = make_backend(BackendKind::fused, {problem.network.spec, Loss::mse, 64});
     const Buffer parameters(backend->packed_floats());
     backend->pack(problem.network.parameters, parameters.data());
     EXPECT_TRUE(
@@ -217,7 +218,7 @@ TEST(Fused, ANaNIsNotSkippedAsAZero) {
 }
 
 TEST_P(OnEveryTarget, SoftmaxSurvivesHugeLogits) {
-  Problem problem(Shape({3, 4}), Loss::cross_entropy, 20, 1);
+  Problem problem(NetworkSpec({3, 4}), Loss::cross_entropy, 20, 1);
   for (float& parameter : problem.network.parameters) {
     parameter *= 3000;
   }

@@ -13,9 +13,9 @@ namespace mlptrain::test {
 namespace {
 
 TEST(Initialisation, HasTheVarianceOfHeAndGlorot) {
-  const Shape shape({400, 100, 100});
+  const NetworkSpec spec({400, 100, 100});
   for (const auto& [init, variance] : {std::pair{Init::he, 2.0 / 400}, {Init::glorot, 2.0 / 500}}) {
-    const std::vector<float> parameters = initialise(shape, init, 1).parameters;
+    const std::vector<float> parameters = initialise(spec, init, 1).parameters;
     double sum = 0;
     double squares = 0;
     for (const float weight : std::span(parameters).first(40'000)) {
@@ -24,8 +24,8 @@ TEST(Initialisation, HasTheVarianceOfHeAndGlorot) {
     }
     EXPECT_NEAR(sum / 40'000, 0, 0.002);
     EXPECT_NEAR(squares / 40'000, variance, 0.02 * variance);
-    EXPECT_EQ(parameters[shape.layers()[0].biases_at()], 0);
-    EXPECT_NE(parameters, initialise(shape, init, 2).parameters);
+    EXPECT_EQ(parameters[spec.layers()[0].biases_at()], 0);
+    EXPECT_NE(parameters, initialise(spec, init, 2).parameters);
   }
 }
 
@@ -83,12 +83,12 @@ TEST_F(Scalings, AreFittedOnTheTrainingRowsOfASeededSplit) {
   EXPECT_NEAR(fit_scaling(Scale::standard, data.table, 75, {0, 1}).offsets[0], sum / 75, 1e-9);
 }
 
-std::vector<double> metrics(const Shape& shape, Loss loss,
+std::vector<double> metrics(const NetworkSpec& spec, Loss loss,
                             const std::vector<std::vector<float>>& rows,
                             const std::vector<float>& outputs, const Scaling& scaling) {
-  Tally tally(shape, loss);
+  MetricSums tally(spec, loss);
   for (size_t row = 0; row < rows.size(); ++row) {
-    tally.add(std::array{rows[row].data()}, &outputs[row * shape.outputs()]);
+    tally.add(std::array{rows[row].data()}, &outputs[row * spec.outputs()]);
   }
   std::vector<double> values;
   for (const Metric& metric : tally.score(scaling).metrics) {
@@ -99,14 +99,14 @@ std::vector<double> metrics(const Shape& shape, Loss loss,
 
 TEST(Score, GivesTheLossScaledAndTheErrorsInTheUsersUnits) {
   // The errors are (1, 0, -1) on a scale of 10, and (0, 2, 0) on a scale of 1.
-  const auto found = metrics(Shape({1, 2}), Loss::mse, {{0, 1, 0}, {0, 2, 4}, {0, 3, 8}},
+  const auto found = metrics(NetworkSpec({1, 2}), Loss::mse, {{0, 1, 0}, {0, 2, 4}, {0, 3, 8}},
                              {2, 0, 2, 6, 2, 8}, {{5, 5}, {10, 1}});
   EXPECT_THAT(found, testing::Pointwise(testing::DoubleNear(1e-12), {6.0 / 6, std::sqrt(204.0 / 6),
                                                                      22.0 / 6, (0 + 0.875) / 2}));
 }
 
 TEST(Score, GivesAClassifiersLossAndAccuracy) {
-  const auto found = metrics(Shape({1, 2}), Loss::cross_entropy, {{0, 1}, {0, 1}},
+  const auto found = metrics(NetworkSpec({1, 2}), Loss::cross_entropy, {{0, 1}, {0, 1}},
                              {0, std::log(3.0F), 1000, 0}, {});
   EXPECT_NEAR(found[0], (std::log(4.0 / 3) + 1000) / 2, 1e-6);
   EXPECT_EQ(found[1], 0.5);

@@ -48,7 +48,7 @@ TEST(Barrier, LetsNoRankRunAhead) {
 // Groups of ranks stand in for hosts: all alone, in pairs and threes with some left over, and all
 // together. Between groups, sums go through MPI as they would between real nodes.
 TEST(Training, GivesOneRanksResultOnAnyGroupingIntoNodes) {
-  const Problem problem(Shape({6, 40, 21, 2}), Loss::mse, 75, 5);
+  const Problem problem(NetworkSpec({6, 40, 21, 2}), Loss::mse, 75, 5);
   for (const size_t batch : {3, 32}) {
     const auto expected =
         problem.trained(problem.deployed({BackendKind::reference, 1}, batch), batch);
@@ -69,7 +69,7 @@ TEST(Training, GivesOneRanksResultOnAnyGroupingIntoNodes) {
 }
 
 TEST(Training, GivesTheSameBitsInTilesOnAnyNodes) {
-  Problem problem(Shape({6, 40, 21, 2}), Loss::mse, 75, 5);
+  Problem problem(NetworkSpec({6, 40, 21, 2}), Loss::mse, 75, 5);
   for (const size_t tile_rows : {3, 16}) {
     problem.tile_rows = tile_rows;
     problem.optimizer = tile_rows == 3 ? OptimizerName::lamb : OptimizerName::adam;
@@ -88,7 +88,7 @@ TEST(Training, GivesTheSameBitsInTilesOnAnyNodes) {
 }
 
 TEST(Training, GivesOneRanksResultWhenSumsOverlapTheGradient) {
-  Problem problem(Shape({6, 90, 70, 2}), Loss::mse, 75, 5);
+  Problem problem(NetworkSpec({6, 90, 70, 2}), Loss::mse, 75, 5);
   problem.optimizer = OptimizerName::lamb;
   const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 32), 32, 10);
   for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn}) {
@@ -103,7 +103,7 @@ TEST(Training, GivesOneRanksResultWhenSumsOverlapTheGradient) {
 }
 
 TEST(Replicas, NoticeTheSlightestDifference) {
-  const Problem problem(Shape({3, 5, 1}), Loss::mse, 20, 1);
+  const Problem problem(NetworkSpec({3, 5, 1}), Loss::mse, 20, 1);
   const Deployment deployment = problem.deployed({BackendKind::fused, 1}, 10, world);
   for (const bool faulty : {false, true}) {
     Recipe recipe = problem.recipe(10);
@@ -116,12 +116,12 @@ TEST(Replicas, NoticeTheSlightestDifference) {
 }
 
 TEST(Validation, CountsEachRowOnce) {
-  const Problem problem(Shape({4, 10, 3}), Loss::cross_entropy, 601, 6);
+  const Problem problem(NetworkSpec({4, 10, 3}), Loss::cross_entropy, 601, 6);
   const auto score = [&](const Communicator& ranks, size_t threads, size_t rows) {
     const Deployment deployment = problem.deployed({BackendKind::onednn, threads}, 8, ranks, ranks);
     Trainer trainer(deployment, problem.recipe(8), {problem.table});
     trainer.restore({.parameters = problem.network.parameters});
-    return trainer.validate(problem.table.slice(share(rows, deployment.topology.seat()))).score({});
+    return trainer.validate(problem.table.slice(share(rows, deployment.topology.id()))).score({});
   };
   for (const size_t rows : {2, 601}) {
     const Score shared = score(world, 2, rows);

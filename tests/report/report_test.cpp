@@ -231,7 +231,7 @@ TEST_F(Reports, EachWarningComesOnlyWithItsCause) {
   report_on_all_rows("out", model);
   EXPECT_THAT(page_of("out"), Not(HasSubstr("Warnings")));
 
-  const Layer layer = model.network.shape.layers()[1];
+  const Layer layer = model.network.spec.layers()[1];
   std::fill_n(&model.network.parameters[layer.biases_at()], 16, 1e3F);
   std::fill_n(&model.network.parameters[layer.biases_at()], 9, -1e3F);
   EXPECT_EQ(report_on_all_rows("out", model)["dead_units"][1], 9);

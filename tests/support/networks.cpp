@@ -7,28 +7,28 @@
 
 namespace mlptrain::test {
 
-Problem::Problem(const Shape& shape, Objective aim, size_t count, std::uint64_t seed)
-    : network(initialise(shape, Init::he, seed)), objective(std::move(aim)) {
+Problem::Problem(const NetworkSpec& spec, Objective aim, size_t count, std::uint64_t seed)
+    : network(initialise(spec, Init::he, seed)), objective(std::move(aim)) {
   std::mt19937_64 random(seed);
   const auto draw = [&] { return static_cast<float>(random() % 20001) / 10000 - 1; };
-  for (const Layer& layer : shape.layers()) {
+  for (const Layer& layer : spec.layers()) {
     std::generate_n(&network.parameters[layer.biases_at()], layer.outputs,
                     [&] { return draw() / 4; });
   }
-  const size_t width = shape.inputs() + objective.columns(shape.outputs());
+  const size_t width = spec.inputs() + objective.columns(spec.outputs());
   values.resize(count * width);
   table = {values.data(), count, width};
   std::generate_n(values.data(), values.size(), draw);
   for (size_t row = 0; row < count; ++row) {
     if (objective.loss == Loss::cross_entropy) {
-      table.row(row)[shape.inputs()] = static_cast<float>(random() % shape.outputs());
+      table.row(row)[spec.inputs()] = static_cast<float>(random() % spec.outputs());
     }
     rows.push_back(table.row(row));
   }
 }
 
 Recipe Problem::recipe(size_t batch_size) const {
-  return {network.shape,
+  return {network.spec,
           objective,
           {table.rows, batch_size, Shuffle::epoch, false, 7},
           {.name = optimizer, .learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},

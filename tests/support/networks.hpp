@@ -10,7 +10,7 @@ namespace mlptrain::test {
 
 /// A network with non-zero biases, and rows for it, all drawn from one seed.
 struct Problem {
-  Problem(const Shape& shape, Objective aim, size_t count, std::uint64_t seed);
+  Problem(const NetworkSpec& spec, Objective aim, size_t count, std::uint64_t seed);
 
   Network network;
   Objective objective;

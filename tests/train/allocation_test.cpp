@@ -81,7 +81,7 @@ void expect_no_allocation(const Problem& problem) {
 }
 
 TEST(Step, AllocatesNothing) {
-  Problem problem(Shape({9, 100, 70, 5}), Loss::cross_entropy, 333, 1);
+  Problem problem(NetworkSpec({9, 100, 70, 5}), Loss::cross_entropy, 333, 1);
   expect_no_allocation(problem);
   problem.optimizer = OptimizerName::lamb;
   problem.tile_rows = 20;

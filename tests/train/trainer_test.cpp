@@ -24,7 +24,7 @@ TEST(Schedule, WarmsUpThenFallsAlongACosine) {
 }
 
 TEST(Trainer, AgreesWithTheReferenceOnAnyThreads) {
-  const Problem problem(Shape({7, 33, 20, 3}), Loss::mse, 101, 2);
+  const Problem problem(NetworkSpec({7, 33, 20, 3}), Loss::mse, 101, 2);
   for (const size_t batch : {2, 37}) {
     const auto expected =
         problem.trained(problem.deployed({BackendKind::reference, 1}, batch), batch);
@@ -41,7 +41,7 @@ TEST(Trainer, AgreesWithTheReferenceOnAnyThreads) {
 }
 
 TEST(Trainer, InTilesAgreesWithTheReferenceAndGivesTheSameBitsOnAnyThreads) {
-  Problem problem(Shape({7, 33, 20, 3}), Loss::mse, 101, 2);
+  Problem problem(NetworkSpec({7, 33, 20, 3}), Loss::mse, 101, 2);
   const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 37), 37);
   for (const size_t tile_rows : {1, 5, 16, 37}) {
     problem.tile_rows = tile_rows;
@@ -55,11 +55,11 @@ TEST(Trainer, InTilesAgreesWithTheReferenceAndGivesTheSameBitsOnAnyThreads) {
 }
 
 TEST(Lamb, MovesEachLayerInAdamsDirectionByTheRateTimesItsNorm) {
-  Problem problem(Shape({7, 70, 20, 3}), Loss::mse, 40, 2);
+  Problem problem(NetworkSpec({7, 70, 20, 3}), Loss::mse, 40, 2);
   const std::vector<float> start = problem.network.parameters;
   const auto adam = problem.trained(problem.deployed({BackendKind::reference, 1}, 40), 40, 1);
   std::vector<float> expected = start;
-  for (const Layer& layer : problem.network.shape.layers()) {
+  for (const Layer& layer : problem.network.spec.layers()) {
     double weights = 0;
     double moves = 0;
     for (size_t i = layer.weights_at; i < layer.end(); ++i) {
@@ -78,7 +78,7 @@ TEST(Lamb, MovesEachLayerInAdamsDirectionByTheRateTimesItsNorm) {
 }
 
 TEST(Trainer, SnapshotsCarryOnInAnotherBackEnd) {
-  const Problem problem(Shape({5, 70, 9, 4}), Loss::cross_entropy, 90, 3);
+  const Problem problem(NetworkSpec({5, 70, 9, 4}), Loss::cross_entropy, 90, 3);
   TrainingState state{.parameters = problem.network.parameters};
   size_t step = 0;
   for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn, BackendKind::reference,
@@ -95,7 +95,7 @@ TEST(Trainer, SnapshotsCarryOnInAnotherBackEnd) {
 }
 
 TEST(Trainer, NoticesANaNThatAReluHides) {
-  Problem problem(Shape({3, 8, 1}), Loss::mse, 16, 4);
+  Problem problem(NetworkSpec({3, 8, 1}), Loss::mse, 16, 4);
   problem.table.row(5)[1] = NAN;
   for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused}) {
     const Deployment deployment = problem.deployed({kind, 2}, 16);
@@ -107,9 +107,9 @@ TEST(Trainer, NoticesANaNThatAReluHides) {
 }
 
 TEST(Threads, AutoTakesOnlyCoresThatTheWorkCanUse) {
-  const Demand tiny{Shape({4, 16, 16, 16, 16, 1}), Loss::mse, 32};
-  const Demand net5{Shape({8, 64, 64, 64, 64, 1}), Loss::mse, 64};
-  const Demand wide{Shape({124, 768, 640, 512, 640, 640, 128}), Loss::mse, 1024};
+  const Demand tiny{NetworkSpec({4, 16, 16, 16, 16, 1}), Loss::mse, 32};
+  const Demand net5{NetworkSpec({8, 64, 64, 64, 64, 1}), Loss::mse, 64};
+  const Demand wide{NetworkSpec({124, 768, 640, 512, 640, 640, 128}), Loss::mse, 1024};
   for (const BackendKind backend : {BackendKind::fused, BackendKind::onednn}) {
     EXPECT_EQ(useful_threads(tiny, backend, 1, 64), 1);
     EXPECT_EQ(useful_threads(net5, backend, 1, 64), 1);

@@ -14,7 +14,7 @@ std::vector<float> trained(const Communicator& world, const Recipe& recipe, Tabl
   const EngineOptions engine{.backend = BackendKind::fused, .threads = 1, .shared_memory = false};
   const Deployment deployment = deploy({world, {}, {}}, engine, recipe.demand());
   Trainer trainer(deployment, recipe, {table});
-  trainer.restore({.parameters = world.is_root() ? initialise(recipe.shape, Init::he, 1).parameters
+  trainer.restore({.parameters = world.is_root() ? initialise(recipe.spec, Init::he, 1).parameters
                                                  : std::vector<float>()});
   trainer.advance({0, steps});
   return trainer.replicas_agree() && world.is_root() ? trainer.snapshot({}).parameters
@@ -24,7 +24,7 @@ std::vector<float> trained(const Communicator& world, const Recipe& recipe, Tabl
 }  // namespace
 
 double compare_with_serial(size_t ranks, size_t steps) {
-  const Recipe recipe{Shape({8, 64, 64, 64, 64, 1}),
+  const Recipe recipe{NetworkSpec({8, 64, 64, 64, 64, 1}),
                       Loss::mse,
                       {std::max<size_t>(90'000, 8 * ranks), 8 * ranks},
                       {.learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8}};

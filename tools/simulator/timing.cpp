@@ -55,8 +55,10 @@ double fold_for(size_t floats) {
 double time_leaders(size_t ranks, size_t floats, double busy_seconds) {
   constexpr size_t steps = 4;
   const size_t nodes = divide_up(ranks, cores_per_node);
-  const Recipe recipe{
-      Shape({1, 1}), Loss::mse, {nodes, nodes}, {.beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8}};
+  const Recipe recipe{NetworkSpec({1, 1}),
+                      Loss::mse,
+                      {nodes, nodes},
+                      {.beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8}};
   const Buffer values(2 * nodes);
   double seconds = 0;
   simulate({nodes, 1, long_allreduce, fold_for(floats)}, [&](const Communicator& world) {

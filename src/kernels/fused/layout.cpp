@@ -28,8 +28,8 @@ constexpr size_t mask_floats = sizeof(simd::Mask) / sizeof(float);
 // The smallest second-level cache among recent server CPUs is 512 kB.
 constexpr size_t cache_floats = 512 * 1024 / sizeof(float);
 
-Matrix plan_matrix(const Layout& layout, size_t l, Carver& packed) {
-  const std::span layers = layout.work.shape.layers();
+Matrix plan_matrix(const Layout& layout, size_t l, LayoutBuilder& packed) {
+  const std::span layers = layout.work.spec.layers();
   const size_t lanes = layout.lanes;
   const size_t inputs = layers[l].inputs + 1;
   const size_t outputs = layers[l].outputs;
@@ -50,14 +50,14 @@ Matrix plan_matrix(const Layout& layout, size_t l, Carver& packed) {
 }
 
 Slab plan_slab(const Layout& layout, size_t rows, bool for_training) {
-  const Shape& shape = layout.work.shape;
+  const NetworkSpec& spec = layout.work.spec;
   Slab slab{rows, {}, 0};
-  Carver memory;
+  LayoutBuilder memory;
   memory.take(1);
 
   // Deltas that the gradient reads only flipped are soon dead, and take turns in two panels.
   size_t widest_output = 0;
-  for (const Layer& layer : shape.layers()) {
+  for (const Layer& layer : spec.layers()) {
     widest_output = std::max(widest_output, layer.outputs);
   }
   const auto take_panel = [&](size_t units) {
@@ -65,10 +65,10 @@ Slab plan_slab(const Layout& layout, size_t rows, bool for_training) {
   };
   const std::array turns{take_panel(widest_output), take_panel(widest_output)};
 
-  for (size_t l = 0; l < shape.layers().size(); ++l) {
-    const Layer& layer = shape.layers()[l];
+  for (size_t l = 0; l < spec.layers().size(); ++l) {
+    const Layer& layer = spec.layers()[l];
     const Matrix& matrix = layout.matrices[l];
-    const size_t targets = l == 0 ? layout.work.objective.columns(shape.outputs()) : 0;
+    const size_t targets = l == 0 ? layout.work.objective.columns(spec.outputs()) : 0;
     Places places{take_panel(1 + layer.inputs + targets), turns[l % 2], 0};
     places.masks = memory.take(layout.skips_zeros ? mask_floats * (1 + layer.inputs) : 0);
     if (for_training) {
@@ -92,28 +92,28 @@ size_t Matrix::position(size_t input, size_t output) const {
 }
 
 Layout::Layout(Workload workload) : work(std::move(workload)), lanes(simd::lanes()) {
-  Carver packed;
-  for (size_t l = 0; l < work.shape.layers().size(); ++l) {
+  LayoutBuilder packed;
+  for (size_t l = 0; l < work.spec.layers().size(); ++l) {
     matrices.push_back(plan_matrix(*this, l, packed));
     skips_zeros = skips_zeros || matrices.back().skips;
   }
   packed_floats = packed.size();
   training = plan_slab(*this, std::min(simd::panel_rows, round_up(work.rows, lanes)), true);
-  slabs_per_seat = divide_up(work.rows, training.rows);
+  slabs_per_worker = divide_up(work.rows, training.rows);
   prediction = plan_slab(*this, simd::panel_rows, false);
   piece_floats = block_columns * (work.rows > most_rows_at_once         ? tall_piece_lines
                                   : skips_zeros && work.rows > few_rows ? sparse_piece_lines
                                                                         : piece_lines);
-  outgrows_cache = 3 * packed_floats + slabs_per_seat * training.floats > cache_floats;
+  outgrows_cache = 3 * packed_floats + slabs_per_worker * training.floats > cache_floats;
 }
 
-std::vector<Piece> pieces_for(const Layout& layout, Seat seat) {
-  const Range mine = share(layout.packed_floats, seat);
+std::vector<Piece> pieces_for(const Layout& layout, WorkerId id) {
+  const Range mine = share(layout.packed_floats, id);
   std::vector<Piece> pieces;
   for (size_t l = 0; l < layout.matrices.size(); ++l) {
     const Matrix& matrix = layout.matrices[l];
     for (const Block& block : matrix.blocks) {
-      // A line belongs to the seat that has its first float.
+      // A line belongs to the worker that has its first float.
       const auto lines_before = [&](size_t at) {
         return std::min(matrix.lines, divide_up(at - std::min(at, block.at), block.stride));
       };

@@ -38,7 +38,7 @@ struct Places {
 };
 
 /// The memory for one panel of rows on its way through the network. Its first float is the number
-/// of rows in it now, for other seats of the pool to read.
+/// of rows in it now, for other workers of the pool to read.
 struct Slab {
   size_t rows;  ///< Also the stride of its panels.
   std::vector<Places> layers;
@@ -59,7 +59,7 @@ struct Layout {
   std::vector<Matrix> matrices;
   size_t packed_floats;
   Slab training;
-  size_t slabs_per_seat;
+  size_t slabs_per_worker;
   Slab prediction;
   size_t piece_floats;  ///< The most in a `Piece`.
   bool outgrows_cache;  ///< Then it pays to prefetch.
@@ -75,7 +75,7 @@ struct Piece {
   Range lines;
 };
 
-/// A seat's part of the gradient: consecutive parameters, and an equal share of them.
-std::vector<Piece> pieces_for(const Layout& layout, Seat seat);
+/// A worker's part of the gradient: consecutive parameters, and an equal share of them.
+std::vector<Piece> pieces_for(const Layout& layout, WorkerId id);
 
 }  // namespace mlptrain::fused

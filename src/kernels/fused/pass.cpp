@@ -21,21 +21,21 @@ FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
       skipper_(layout, parameters),
       pool_(pool),
       prediction_slab_(layout.prediction.floats),
-      predicted_rows_(layout.prediction.rows * layout.work.shape.outputs()),
-      pieces_(pieces_for(layout, pool.seat)) {
+      predicted_rows_(layout.prediction.rows * layout.work.spec.outputs()),
+      pieces_(pieces_for(layout, pool.id)) {
   if (pool.memory == nullptr) {
-    own_slabs_.resize(layout.slabs_per_seat * layout.training.floats);
+    own_slabs_.resize(layout.slabs_per_worker * layout.training.floats);
     pool_.memory = own_slabs_.data();
   }
-  for (size_t index = 0; index < layout.slabs_per_seat; ++index) {
+  for (size_t index = 0; index < layout.slabs_per_worker; ++index) {
     // Touching it now puts the memory near this core, and keeps page faults out of the first step.
-    float* slab = training_slab(pool.seat.index, index);
+    float* slab = training_slab(pool.id.index, index);
     std::fill_n(slab, layout.training.floats, 0.0F);
     write_ones({layout.training, slab, 0});
   }
   write_ones({layout.prediction, prediction_slab_.data(), 0});
 
-  size_t most_stretches = pool.seat.count * layout.slabs_per_seat;
+  size_t most_stretches = pool.id.count * layout.slabs_per_worker;
   for (const Matrix& matrix : layout.matrices) {
     most_stretches = std::max({most_stretches, matrix.blocks.size(), matrix.lines / stretch_lines});
   }
@@ -44,17 +44,17 @@ FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
 
 double FusedPass::propagate(const Batch& batch) {
   const Workload& work = layout_.work;
-  const size_t inputs = work.shape.inputs();
-  const size_t outputs = work.shape.outputs();
+  const size_t inputs = work.spec.inputs();
+  const size_t outputs = work.spec.outputs();
   double loss = 0;
   Rows waiting = batch.rows;
-  for (size_t index = 0; index < layout_.slabs_per_seat; ++index) {
+  for (size_t index = 0; index < layout_.slabs_per_worker; ++index) {
     const Rows rows = waiting.first(std::min(waiting.size(), layout_.training.rows));
     const Cargo cargo{
-        layout_.training, training_slab(pool_.seat.index, index), rows.size(),
-        work.objective.dropout > 0 ? batch.keys + (batch.rows.size() - waiting.size()) : nullptr};
+        layout_.training, training_slab(pool_.id.index, index), rows.size(),
+        work.spec.dropout() > 0 ? batch.keys + (batch.rows.size() - waiting.size()) : nullptr};
     waiting = waiting.subspan(rows.size());
-    // Rewriting an equal count would take its cache line from the seats that read it.
+    // Rewriting an equal count would take its cache line from the workers that read it.
     if (cargo.memory[0] != static_cast<float>(rows.size())) {
       cargo.memory[0] = static_cast<float>(rows.size());
     }
@@ -101,19 +101,19 @@ void FusedPass::gradient(GradientSink& sink) {
 }
 
 void FusedPass::predict(Rows rows, float* outputs) {
-  const Shape& shape = layout_.work.shape;
+  const NetworkSpec& spec = layout_.work.spec;
   while (!rows.empty()) {
     const size_t count = std::min(rows.size(), layout_.prediction.rows);
     const Cargo cargo{layout_.prediction, prediction_slab_.data(), count};
-    simd::gather(rows.first(count), {0, shape.inputs()}, cargo.inputs(0).from(1));
-    simd::scatter(forward(cargo), shape.outputs(), count, predicted_rows_.data(), shape.outputs());
-    outputs = std::copy_n(predicted_rows_.data(), count * shape.outputs(), outputs);
+    simd::gather(rows.first(count), {0, spec.inputs()}, cargo.inputs(0).from(1));
+    simd::scatter(forward(cargo), spec.outputs(), count, predicted_rows_.data(), spec.outputs());
+    outputs = std::copy_n(predicted_rows_.data(), count * spec.outputs(), outputs);
     rows = rows.subspan(count);
   }
 }
 
-float* FusedPass::training_slab(size_t seat, size_t index) const {
-  return pool_.memory + (seat * layout_.slabs_per_seat + index) * layout_.training.floats;
+float* FusedPass::training_slab(size_t id, size_t index) const {
+  return pool_.memory + (id * layout_.slabs_per_worker + index) * layout_.training.floats;
 }
 
 void FusedPass::write_ones(const Cargo& cargo) const {
@@ -140,10 +140,9 @@ Panel FusedPass::forward(const Cargo& cargo) {
 void FusedPass::forward_densely(const Cargo& cargo, size_t layer) {
   const Matrix& matrix = layout_.matrices[layer];
   const bool is_hidden = layer + 1 < layout_.matrices.size();
-  const bool in_tiles =
-      layout_.work.shape.activation() == Activation::relu && cargo.keys == nullptr;
+  const bool in_tiles = layout_.work.spec.activation() == Activation::relu && cargo.keys == nullptr;
   Product product{.finish = is_hidden && in_tiles ? Finish::relu : Finish::plain,
-                  .lines = {0, layout_.work.shape.layers()[layer].outputs},
+                  .lines = {0, layout_.work.spec.layers()[layer].outputs},
                   .columns = layout_.whole_vectors(cargo.rows),
                   .stride = cargo.slab.rows,
                   .out = cargo.outputs(layer).data,
@@ -161,13 +160,13 @@ void FusedPass::forward_densely(const Cargo& cargo, size_t layer) {
 void FusedPass::activate(const Cargo& cargo, size_t layer) const {
   const Workload& work = layout_.work;
   const std::span values(cargo.outputs(layer).data,
-                         work.shape.layers()[layer].outputs * cargo.slab.rows);
+                         work.spec.layers()[layer].outputs * cargo.slab.rows);
   float* slopes = &cargo.slab == &layout_.training ? cargo.slopes(layer) : nullptr;
-  simd::activate(work.shape.activation(), values, slopes);
+  simd::activate(work.spec.activation(), values, slopes);
   if (cargo.keys != nullptr) {
-    simd::thin_panel({Dropout(work.objective.dropout),
+    simd::thin_panel({Dropout(work.spec.dropout()),
                       {cargo.keys, cargo.rows},
-                      work.shape.units_of(layer),
+                      work.spec.units_of(layer),
                       values.data(),
                       slopes},
                      cargo.slab.rows);
@@ -191,7 +190,7 @@ void FusedPass::backward(const Cargo& cargo) {
 
 void FusedPass::backward_densely(const Cargo& cargo, size_t layer) {
   const Matrix& matrix = layout_.matrices[layer];
-  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  const size_t inputs = layout_.work.spec.layers()[layer].inputs;
   const bool has_slopes = layout_.work.keeps_slopes();
   Product product{.finish = has_slopes ? Finish::plain : Finish::relu_gradient,
                   .lines = {1, 1 + inputs},
@@ -308,7 +307,7 @@ void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Produc
 void FusedPass::collect_stretches(const Piece& piece) {
   const Matrix& matrix = layout_.matrices[piece.layer];
   stretches_.clear();
-  for (size_t index = 0; index < pool_.seat.count * layout_.slabs_per_seat; ++index) {
+  for (size_t index = 0; index < pool_.id.count * layout_.slabs_per_worker; ++index) {
     float* slab = training_slab(0, index);
     const Cargo cargo{layout_.training, slab, static_cast<size_t>(slab[0])};
     const Panel lines =

@@ -17,7 +17,7 @@ class FusedPass final : public Pass {
   void predict(Rows rows, float* outputs) override;
 
  private:
-  [[nodiscard]] float* training_slab(size_t seat, size_t index) const;
+  [[nodiscard]] float* training_slab(size_t id, size_t index) const;
   [[nodiscard]] PrefetchQueue* ahead() { return layout_.outgrows_cache ? &queue_ : nullptr; }
   void write_ones(const Cargo& cargo) const;
   simd::Panel forward(const Cargo& cargo);

@@ -29,7 +29,7 @@ Skipper::Skipper(const Layout& layout, const float* parameters)
       is_sparse_(layout.matrices.size() + 1) {
   if (layout.skips_zeros) {
     size_t widest = 0;
-    for (const Layer& layer : layout.work.shape.layers()) {
+    for (const Layer& layer : layout.work.spec.layers()) {
       by_row_.emplace_back(round_up(layer.inputs, block_columns));
       widest = std::max(widest, layer.outputs);
     }
@@ -39,7 +39,7 @@ Skipper::Skipper(const Layout& layout, const float* parameters)
 }
 
 void Skipper::mark(const Cargo& cargo, size_t layer) {
-  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  const size_t inputs = layout_.work.spec.layers()[layer].inputs;
   simd::Mask* by_unit = cargo.masks(layer);
   by_unit[0] = ~simd::Mask{0};
   size_t count = overhead_rows * inputs;
@@ -52,7 +52,7 @@ void Skipper::mark(const Cargo& cargo, size_t layer) {
 }
 
 void Skipper::forward(const Cargo& cargo, size_t layer) {
-  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  const size_t inputs = layout_.work.spec.layers()[layer].inputs;
   const bool is_hidden = layer + 1 < layout_.matrices.size();
   const simd::Panel from = cargo.inputs(layer);
   for (const Block& block : layout_.matrices[layer].blocks) {
@@ -80,7 +80,7 @@ void Skipper::forward(const Cargo& cargo, size_t layer) {
 }
 
 void Skipper::backward(const Cargo& cargo, size_t layer) {
-  const size_t inputs = layout_.work.shape.layers()[layer].inputs;
+  const size_t inputs = layout_.work.spec.layers()[layer].inputs;
   const Matrix& below = layout_.matrices[layer - 1];
   float* results =
       below.line_per_input ? cargo.flipped(layer - 1, below.blocks[0]) : results_.data();

@@ -24,14 +24,11 @@ Description weights_layout(Problem problem) {
 
 Layout::Layout(Workload workload) : work(std::move(workload)) {
   const OneThread one_thread;
-  Carver packed;
+  LayoutBuilder packed;
   std::set<std::string> names;
-  for (const Layer& layer : work.shape.layers()) {
-    Problem problem{engine,
-                    layer,
-                    work.rows,
-                    {},
-                    &layer != &work.shape.layers().back() && !work.keeps_slopes()};
+  for (const Layer& layer : work.spec.layers()) {
+    Problem problem{
+        engine, layer, work.rows, {}, &layer != &work.spec.layers().back() && !work.keeps_slopes()};
     problem.weights = weights_layout(problem);
     const size_t weights_at = packed.take(problem.weights.get_size() / sizeof(float));
     const size_t biases_at = packed.take(layer.outputs);

@@ -23,7 +23,7 @@ OneDnnPass::OneDnnPass(const Layout& layout, const float* parameters)
       stream_(layout.engine),
       training_(make_chain(layout.work.rows)),
       prediction_(make_chain(prediction_rows)),
-      panels_(simd::panel_rows * (2 * layout.work.shape.outputs() + 1)) {
+      panels_(simd::panel_rows * (2 * layout.work.spec.outputs() + 1)) {
   const OneThread one_thread;
   for (size_t l = 0; l < layout.layers.size(); ++l) {
     const Problem& problem = layout.layers[l].problem;
@@ -43,7 +43,7 @@ OneDnnPass::OneDnnPass(const Layout& layout, const float* parameters)
     }
   }
   for (size_t row = 0; row < training_.rows; ++row) {
-    output_rows_.push_back(training_.values.back().data() + row * layout.work.shape.outputs());
+    output_rows_.push_back(training_.values.back().data() + row * layout.work.spec.outputs());
   }
   share_scratch();
   rehearse();
@@ -63,7 +63,7 @@ void OneDnnPass::rehearse() {
 
 double OneDnnPass::propagate(const Batch& batch) {
   const OneThread one_thread;
-  forward(training_, batch.rows, layout_.work.objective.dropout > 0 ? batch.keys : nullptr);
+  forward(training_, batch.rows, layout_.work.spec.dropout() > 0 ? batch.keys : nullptr);
   const double loss = differentiate(batch);
   for (size_t l = backward_data_.size(); l > 0; --l) {
     backward_data_[l - 1](stream_);
@@ -101,8 +101,8 @@ void OneDnnPass::predict(Rows rows, float* outputs) {
   while (!rows.empty()) {
     const size_t count = std::min(rows.size(), prediction_.rows);
     forward(prediction_, rows.first(count));
-    outputs = std::copy_n(prediction_.values.back().data(), count * layout_.work.shape.outputs(),
-                          outputs);
+    outputs =
+        std::copy_n(prediction_.values.back().data(), count * layout_.work.spec.outputs(), outputs);
     rows = rows.subspan(count);
   }
 }
@@ -110,7 +110,7 @@ void OneDnnPass::predict(Rows rows, float* outputs) {
 OneDnnPass::Chain OneDnnPass::make_chain(size_t rows) const {
   const OneThread one_thread;
   Chain chain{rows, {}, {}};
-  for (const size_t width : layout_.work.shape.widths()) {
+  for (const size_t width : layout_.work.spec.widths()) {
     chain.values.push_back(rows_of(rows, width));
   }
   for (size_t l = 0; l < layout_.layers.size(); ++l) {
@@ -146,18 +146,18 @@ void OneDnnPass::forward(const Chain& chain, Rows rows, const std::uint32_t* key
   const Workload& work = layout_.work;
   float* inputs = chain.values.front().data();
   for (const float* row : rows) {
-    inputs = std::copy_n(row, work.shape.inputs(), inputs);
+    inputs = std::copy_n(row, work.spec.inputs(), inputs);
   }
   for (size_t l = 0; l < chain.calls.size(); ++l) {
     chain.calls[l](stream_);
     if (work.keeps_slopes() && l + 1 < chain.calls.size()) {
       const std::span values = chain.values[l + 1].span();
-      simd::activate(work.shape.activation(), values,
+      simd::activate(work.spec.activation(), values,
                      &chain == &training_ ? slopes_[l].data() : nullptr);
       if (keys != nullptr) {
-        simd::thin_rows({Dropout(work.objective.dropout),
+        simd::thin_rows({Dropout(work.spec.dropout()),
                          {keys, rows.size()},
-                         work.shape.units_of(l),
+                         work.spec.units_of(l),
                          values.data(),
                          slopes_[l].data()});
       }
@@ -167,9 +167,9 @@ void OneDnnPass::forward(const Chain& chain, Rows rows, const std::uint32_t* key
 
 double OneDnnPass::differentiate(const Batch& batch) {
   const Workload& work = layout_.work;
-  const size_t units = work.shape.outputs();
-  const Range target_columns{work.shape.inputs(),
-                             work.shape.inputs() + work.objective.columns(units)};
+  const size_t units = work.spec.outputs();
+  const Range target_columns{work.spec.inputs(),
+                             work.spec.inputs() + work.objective.columns(units)};
   const simd::Panel outputs{panels_.data(), simd::panel_rows};
   const simd::Panel targets = outputs.from(units);
   const std::span deltas = deltas_.back().span();

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/shape.hpp"
+#include "nn/spec.hpp"
 
 /// The thin layer over oneDNN, and the only code that knows versions 2 and 3 apart.
 namespace mlptrain::onednn {

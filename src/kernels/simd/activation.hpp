@@ -1,9 +1,9 @@
 #pragma once
 
 #include <span>
-#include "base/activation.hpp"
 #include "kernels/dropout.hpp"
 #include "kernels/simd/panel.hpp"
+#include "nn/activation.hpp"
 
 namespace mlptrain::simd {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/batch.hpp"
+#include "nn/batch.hpp"
 
 namespace mlptrain::simd {
 

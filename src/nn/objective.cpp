@@ -1,4 +1,4 @@
-#include "base/objective.hpp"
+#include "nn/objective.hpp"
 
 #include <algorithm>
 #include <cmath>

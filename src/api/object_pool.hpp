@@ -8,7 +8,7 @@ namespace mlptrain {
 
 /// Tools with scratch memory that no thread is using. A thread that finds none makes one.
 template <class Tool>
-class Shelf {
+class ObjectPool {
  public:
   template <class Use, class... Arguments>
   void lend(const Use& use, const Arguments&... arguments) {

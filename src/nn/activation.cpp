@@ -1,4 +1,4 @@
-#include "base/activation.hpp"
+#include "nn/activation.hpp"
 
 #include <cmath>
 #include <numbers>

@@ -3,8 +3,8 @@
 #include <span>
 
 #include <cstdint>
-#include "base/objective.hpp"
 #include "base/range.hpp"
+#include "nn/objective.hpp"
 
 namespace mlptrain {
 

@@ -2,9 +2,8 @@
 
 #include <vector>
 
-#include <tuple>
-#include "base/activation.hpp"
 #include "base/range.hpp"
+#include "nn/activation.hpp"
 
 namespace mlptrain {
 
@@ -20,16 +19,20 @@ struct Layer {
   [[nodiscard]] size_t end() const { return biases_at() + outputs; }
 };
 
-/// The layers of a network. Every layer but the last is followed by the activation.
-class Shape {
+/// A network's architecture, without its parameters. Every layer but the last is followed by the
+/// activation.
+class NetworkSpec {
  public:
-  Shape() = default;
+  NetworkSpec() = default;
   /// `widths` runs from the inputs to the outputs, so it has at least two entries.
-  explicit Shape(std::vector<size_t> widths, Activation activation = Activation::relu);
+  explicit NetworkSpec(std::vector<size_t> widths, Activation activation = Activation::relu,
+                       double dropout = 0);
 
   [[nodiscard]] const std::vector<size_t>& widths() const { return widths_; }
   [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
   [[nodiscard]] Activation activation() const { return activation_; }
+  /// The share of hidden units that each row leaves out in training. Model files do not keep it.
+  [[nodiscard]] double dropout() const { return dropout_; }
   [[nodiscard]] size_t inputs() const { return widths_.front(); }
   [[nodiscard]] size_t outputs() const { return widths_.back(); }
   [[nodiscard]] size_t widest() const;
@@ -41,12 +44,13 @@ class Shape {
   /// Of one row in one step: three products a layer, less the first layer's input gradient.
   [[nodiscard]] double flops_per_row() const;
 
-  auto members() { return std::tie(widths_, layers_, activation_); }
+  void serialize(auto& archive) { archive(widths_, layers_, activation_, dropout_); }
 
  private:
   std::vector<size_t> widths_;
   std::vector<Layer> layers_;
   Activation activation_ = Activation::relu;
+  double dropout_ = 0;
 };
 
 }  // namespace mlptrain

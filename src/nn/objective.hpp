@@ -33,7 +33,6 @@ struct Objective {
   double huber_delta;
   bool has_row_weights = false;       ///< A row's weight then follows its targets.
   std::vector<float> output_weights;  ///< For each output or class. Empty means ones.
-  double dropout = 0;                 ///< The share of hidden units that each row leaves out.
 
   /// How many values follow a row's inputs.
   [[nodiscard]] size_t columns(size_t outputs) const {

@@ -1,12 +1,12 @@
-#include "base/shape.hpp"
+#include "nn/spec.hpp"
 
 #include <numeric>
 #include <utility>
 
 namespace mlptrain {
 
-Shape::Shape(std::vector<size_t> widths, Activation activation)
-    : widths_(std::move(widths)), activation_(activation) {
+NetworkSpec::NetworkSpec(std::vector<size_t> widths, Activation activation, double dropout)
+    : widths_(std::move(widths)), activation_(activation), dropout_(dropout) {
   size_t at = 0;
   for (size_t i = 0; i + 1 < widths_.size(); ++i) {
     layers_.push_back({widths_[i], widths_[i + 1], at});
@@ -14,20 +14,20 @@ Shape::Shape(std::vector<size_t> widths, Activation activation)
   }
 }
 
-size_t Shape::widest() const {
+size_t NetworkSpec::widest() const {
   return *std::max_element(widths_.begin(), widths_.end());
 }
 
-size_t Shape::units() const {
+size_t NetworkSpec::units() const {
   return std::accumulate(widths_.begin(), widths_.end(), size_t{0});
 }
 
-Range Shape::units_of(size_t layer) const {
+Range NetworkSpec::units_of(size_t layer) const {
   const size_t first = std::accumulate(&widths_[1], &widths_[1 + layer], size_t{0});
   return {first, first + widths_[1 + layer]};
 }
 
-double Shape::flops_per_row() const {
+double NetworkSpec::flops_per_row() const {
   size_t weights = 0;
   for (const Layer& layer : layers_) {
     weights += layer.weight_count();

@@ -1,0 +1,1 @@
+mlptrain_module(USES base)
