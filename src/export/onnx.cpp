@@ -126,9 +126,10 @@ Name activated(OnnxGraph& graph, Activation activation, const Name& sums) {
       const Name doubled = graph.apply("Mul", {sums, raised});
       return graph.apply("Mul", {doubled, graph.constant("half", std::vector{0.5F})});
     }
-    default:
+    case Activation::silu:
       return graph.apply("Mul", {sums, graph.apply("Sigmoid", {sums})});
   }
+  __builtin_unreachable();
 }
 
 // Scaled outputs, or probabilities. Like training, it computes in float32.

@@ -4,7 +4,7 @@
 
 namespace mlptrain {
 
-/// Plain loops in double precision: the answer that the fast back ends are tested against.
+/// `DoublePass`, row by row: the answer that the fast back ends are tested against.
 std::unique_ptr<Backend> make_reference_backend(const Workload& workload);
 
 }  // namespace mlptrain

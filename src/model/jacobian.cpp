@@ -4,65 +4,18 @@
 #include <cmath>
 #include <numeric>
 
+#include "nn/double_pass.hpp"
+
 namespace mlptrain {
 namespace {
 
-using Doubles = std::vector<double>;
-
-// Returns the outputs, and keeps each layer's slopes.
-Doubles carry_forward(const NetworkSpec& spec, const float* parameters, Doubles values,
-                      std::vector<Doubles>& slopes) {
-  slopes.clear();
-  for (const Layer& layer : spec.layers()) {
-    Doubles next(layer.outputs);
-    Doubles& slope = slopes.emplace_back(layer.outputs);
-    for (size_t o = 0; o < layer.outputs; ++o) {
-      const double sum = std::transform_reduce(values.begin(), values.end(),
-                                               parameters + layer.weights_at + o * layer.inputs,
-                                               double{parameters[layer.biases_at() + o]});
-      const Activated unit =
-          &layer == &spec.layers().back() ? Activated{sum, 1} : activate(spec.activation(), sum);
-      next[o] = unit.value;
-      slope[o] = unit.slope;
-    }
-    values = std::move(next);
-  }
-  return values;
-}
-
-// `matrix` has a row of `columns` for each of the deltas.
-template <class T>
-Doubles through(const T* matrix, size_t columns, const Doubles& deltas) {
-  Doubles result(columns);
-  for (const double delta : deltas) {
-    for (size_t i = 0; delta != 0 && i < columns; ++i) {
-      result[i] += delta * matrix[i];
-    }
-    matrix += columns;
-  }
-  return result;
-}
-
-// From the derivatives by a network's outputs to those by the scaled inputs.
-Doubles carry_back(const Model& model, const float* parameters, const std::vector<Doubles>& slopes,
-                   Doubles deltas) {
-  for (size_t l = slopes.size(); l-- > 0;) {
-    const Layer& layer = model.network.spec.layers()[l];
-    std::transform(deltas.begin(), deltas.end(), slopes[l].begin(), deltas.begin(),
-                   std::multiplies());
-    deltas = through(parameters + layer.weights_at, layer.inputs, deltas);
-  }
-  const Projection& projection = model.projection;
-  return projection.empty() ? deltas
-                            : through(projection.matrix.data(), projection.centre.size(), deltas);
-}
-
-void finish_outputs(const Model& model, Doubles& values) {
-  const double largest = *std::max_element(values.begin(), values.end());
+// From a network's outputs to probabilities, or to the user's units.
+void postprocess(const Model& model, std::span<const double> outputs, std::span<double> values) {
+  const double largest = *std::max_element(outputs.begin(), outputs.end());
   for (size_t o = 0; o < values.size(); ++o) {
     values[o] = model.is_classifier()
-                    ? std::exp(values[o] - largest)
-                    : values[o] * model.target_scaling.scales[o] + model.target_scaling.offsets[o];
+                    ? std::exp(outputs[o] - largest)
+                    : outputs[o] * model.target_scaling.scales[o] + model.target_scaling.offsets[o];
   }
   const double total = model.is_classifier() ? std::reduce(values.begin(), values.end()) : 1;
   for (double& value : values) {
@@ -70,24 +23,40 @@ void finish_outputs(const Model& model, Doubles& values) {
   }
 }
 
-// The derivatives of one finished output by the network's own.
-Doubles seed_for(const Model& model, const Doubles& finished, size_t output) {
-  Doubles seed(finished.size());
-  for (size_t o = 0; model.is_classifier() && o < seed.size(); ++o) {
-    seed[o] = -finished[output] * finished[o];
+// Writes the derivatives of `values[output]`, from `postprocess`, by the network's outputs.
+void write_seed(const Model& model, std::span<const double> values, size_t output,
+                std::span<double> seed) {
+  for (size_t o = 0; o < seed.size(); ++o) {
+    seed[o] = model.is_classifier() ? -values[output] * values[o] : 0;
   }
-  seed[output] += model.is_classifier() ? finished[output] : model.target_scaling.scales[output];
-  return seed;
+  seed[output] += model.is_classifier() ? values[output] : model.target_scaling.scales[output];
 }
 
-void add_by_raw_inputs(const Model& model, const Doubles& by_scaled, const double* raw,
-                       double share, double* sums) {
+// From a gradient by the network's inputs to one by the scaled columns, for which `scratch` has
+// room.
+std::span<const double> unproject(const Projection& projection, std::span<const double> gradient,
+                                  std::span<double> scratch) {
+  if (projection.empty()) {
+    return gradient;
+  }
+  std::fill(scratch.begin(), scratch.end(), 0.0);
+  for (size_t component = 0; component < gradient.size(); ++component) {
+    for (size_t i = 0; i < scratch.size(); ++i) {
+      scratch[i] += gradient[component] * projection.matrix[component * scratch.size() + i];
+    }
+  }
+  return scratch;
+}
+
+// Adds `weight` times the gradient by the raw inputs, given that by the scaled columns.
+void add_raw_gradient(const Model& model, std::span<const double> by_scaled, const double* raw,
+                      double weight, double* sums) {
   size_t column = 0;
   for (const Variable& input : model.schema.inputs) {
     for (size_t i = 0; input.categories.empty() && i < input.width; ++i) {
       sums[i] += std::isnan(raw[i])
                      ? 0
-                     : share * by_scaled[column + i] / model.input_scaling.scales[column + i];
+                     : weight * by_scaled[column + i] / model.input_scaling.scales[column + i];
     }
     column += input.encoded_width();
     raw += input.width;
@@ -101,23 +70,25 @@ void differentiate_model(const Model& model, const double* raw, size_t rows, dou
                          double* jacobian) {
   const size_t inputs = total_width(model.schema.inputs);
   const size_t count = model.network.spec.outputs();
-  const double share = 1 / static_cast<double>(model.member_count());
+  const double weight = 1 / static_cast<double>(model.member_count());
   Encoder encoder(model);
-  std::vector<Doubles> slopes;
+  DoublePass<float> pass(model.network.spec);
+  std::vector<double> values(count);
+  std::vector<double> seed(count);
+  std::vector<double> scratch(model.projection.centre.size());
   for (size_t row = 0; row < rows;
        ++row, raw += inputs, outputs += count, jacobian += count * inputs) {
     const std::span<const double> encoded = encoder.exactly(raw);
     std::fill_n(outputs, count, encoded.empty() ? NAN : 0);
     std::fill_n(jacobian, count * inputs, encoded.empty() ? NAN : 0);
     for (size_t member = 0; !encoded.empty() && member < model.member_count(); ++member) {
-      const float* parameters = model.parameters_of(member).data();
-      Doubles values =
-          carry_forward(model.network.spec, parameters, {encoded.begin(), encoded.end()}, slopes);
-      finish_outputs(model, values);
+      postprocess(model, pass.forward(model.parameters_of(member).data(), encoded.data()), values);
       for (size_t o = 0; o < count; ++o) {
-        outputs[o] += share * values[o];
-        add_by_raw_inputs(model, carry_back(model, parameters, slopes, seed_for(model, values, o)),
-                          raw, share, jacobian + o * inputs);
+        outputs[o] += weight * values[o];
+        write_seed(model, values, o, seed);
+        pass.backward(seed);
+        add_raw_gradient(model, unproject(model.projection, pass.input_gradient(), scratch), raw,
+                         weight, jacobian + o * inputs);
       }
     }
   }

@@ -1,8 +1,8 @@
 #include "model/model.hpp"
 
 #include <cmath>
-
 #include <numbers>
+
 #include "base/random.hpp"
 #include "linalg/linalg.hpp"
 
@@ -32,20 +32,12 @@ void make_orthogonal(const Layer& layer, double gain, const Random& random, floa
 }  // namespace
 
 Network initialise(const NetworkSpec& spec, Init init, std::uint64_t seed, bool random_biases) {
-  Network network{spec, std::vector<float>(spec.parameter_count())};
-  for (size_t l = 0; l < spec.layers().size(); ++l) {
+  Network network = initialise_uniform(spec, init, seed, random_biases);
+  for (size_t l = 0; init == Init::orthogonal && l < spec.layers().size(); ++l) {
     const Layer& layer = spec.layers()[l];
-    const Random random = Random(seed, Stream::weights).fork(l);
-    const size_t fan = init == Init::glorot ? layer.inputs + layer.outputs : layer.inputs;
-    const double limit = std::sqrt((init == Init::fan_in ? 1 : 6) / static_cast<double>(fan));
-    for (size_t i = 0; i < layer.weight_count() + (random_biases ? layer.outputs : 0); ++i) {
-      network.parameters[layer.weights_at + i] =
-          static_cast<float>(random.uniform(i, -limit, limit));
-    }
-    if (init == Init::orthogonal) {
-      make_orthogonal(layer, l + 1 < spec.layers().size() ? std::numbers::sqrt2 : 1, random.fork(0),
-                      &network.parameters[layer.weights_at]);
-    }
+    make_orthogonal(layer, l + 1 < spec.layers().size() ? std::numbers::sqrt2 : 1,
+                    Random(seed, Stream::weights).fork(l).fork(0),
+                    &network.parameters[layer.weights_at]);
   }
   return network;
 }

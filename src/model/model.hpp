@@ -7,16 +7,9 @@
 #include "data/schema.hpp"
 #include "model/scaling.hpp"
 #include "nn/batch.hpp"
-#include "nn/spec.hpp"
+#include "nn/network.hpp"
 
 namespace mlptrain {
-
-struct Network {
-  NetworkSpec spec;
-  std::vector<float> parameters;  ///< In the plain order of `Layer`.
-
-  void serialize(auto& archive) { archive(spec, parameters); }
-};
 
 /// Principal components: `matrix * (scaled inputs - centre)`. Empty where there are none.
 struct Projection {
@@ -28,15 +21,15 @@ struct Projection {
   void serialize(auto& archive) { archive(centre, matrix); }
 };
 
-/// All that it takes to go from a user's inputs to the user's outputs: text columns are encoded,
-/// gaps filled, the columns scaled and projected, and the network's outputs scaled back.
+/// A network with its pre- and post-processing: text columns are one-hot encoded, missing values
+/// filled, the columns scaled and projected, and the outputs scaled back to the user's units.
 struct Model {
   Network network;
   Loss loss = Loss::mse;
   Schema schema;
   Scaling input_scaling;
-  Scaling target_scaling;  ///< For a classifier, of one column, and it changes nothing.
-  /// An ensemble's members from 1 on, each with the parameters of another such network.
+  Scaling target_scaling;  ///< For a classifier, the identity on one column.
+  /// The parameters of an ensemble's members from 1 on. All share `network.spec`.
   std::vector<std::vector<float>> other_members;
   Missing missing = Missing::error;
   InputStatistics input_statistics;  ///< It may be empty unless `missing` is `mean`.
@@ -55,12 +48,8 @@ struct Model {
   }
 };
 
-enum class Init { he, glorot, fan_in, orthogonal };
-
-/// Uniform weights within sqrt(6 / inputs) for He, sqrt(6 / (inputs + outputs)) for Glorot, or
-/// sqrt(1 / inputs). Those draws use no library function, so they have the same bits on every
-/// machine. Orthogonal weights have orthonormal rows or columns, times sqrt(2) in hidden layers.
-/// Biases are 0, or drawn within the same bounds.
+/// `initialise_uniform`, but also for `Init::orthogonal`, which needs a QR factorisation. Those
+/// weights have orthonormal rows or columns, times sqrt(2) in hidden layers.
 Network initialise(const NetworkSpec& spec, Init init, std::uint64_t seed,
                    bool random_biases = false);
 

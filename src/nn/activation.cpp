@@ -20,11 +20,12 @@ Activated activate(Activation activation, double input) {
       const double density = std::exp(-input * input / 2) / std::sqrt(2 * std::numbers::pi);
       return {input * below, below + input * density};
     }
-    default: {
+    case Activation::silu: {
       const double gate = 1 / (1 + std::exp(-input));
       return {input * gate, gate * (1 + input * (1 - gate))};
     }
   }
+  __builtin_unreachable();
 }
 
 }  // namespace mlptrain

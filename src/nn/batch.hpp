@@ -1,9 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 
-#include <cstdint>
-#include "base/range.hpp"
 #include "nn/objective.hpp"
 
 namespace mlptrain {
@@ -16,7 +15,7 @@ using Rows = std::span<const float* const>;
 struct Batch {
   Rows rows;
   size_t global_rows = 0;
-  /// With dropout, a random number for each row. A vector load may run past the last.
+  /// With dropout, the seed of each row's mask. A vector load may run past the last.
   const std::uint32_t* keys = nullptr;
 };
 

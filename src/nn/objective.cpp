@@ -4,6 +4,22 @@
 #include <cmath>
 
 namespace mlptrain {
+namespace {
+
+double cross_entropy(std::span<const double> logits, size_t label, double weight,
+                     double* derivatives) {
+  const double largest = *std::max_element(logits.begin(), logits.end());
+  double total = 0;
+  for (const double logit : logits) {
+    total += std::exp(logit - largest);
+  }
+  for (size_t o = 0; o < logits.size(); ++o) {
+    derivatives[o] = weight * (std::exp(logits[o] - largest) / total - (o == label ? 1 : 0));
+  }
+  return std::log(total) + largest - logits[label];
+}
+
+}  // namespace
 
 Penalty penalty_for(const Objective& objective, double error) {
   if (objective.loss == Loss::mae) {
@@ -14,6 +30,22 @@ Penalty penalty_for(const Objective& objective, double error) {
     return {slope * (error - slope / 2), slope};
   }
   return {error * error, 2 * error};
+}
+
+double row_loss(const Objective& objective, std::span<const double> outputs, const float* targets,
+                double* derivatives) {
+  if (objective.loss == Loss::cross_entropy) {
+    const auto label = static_cast<size_t>(targets[0]);
+    return cross_entropy(outputs, label, objective.output_weight(label), derivatives);
+  }
+  const auto count = static_cast<double>(outputs.size());
+  double loss = 0;
+  for (size_t o = 0; o < outputs.size(); ++o) {
+    const Penalty penalty = penalty_for(objective, outputs[o] - targets[o]);
+    loss += penalty.loss / count;
+    derivatives[o] = objective.output_weight(o) * penalty.slope / count;
+  }
+  return loss;
 }
 
 }  // namespace mlptrain

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
+#include <span>
 #include <vector>
+
 #include "base/range.hpp"
 
 namespace mlptrain {
@@ -48,7 +49,12 @@ struct Penalty {
   double slope;
 };
 
-/// Of one output's error, for any loss but cross-entropy.
+/// The loss of one output's error and its derivative, for any loss but cross-entropy.
 Penalty penalty_for(const Objective& objective, double error);
+
+/// Returns one row's unweighted loss, and writes its derivative by each output, times the output's
+/// or the class's weight. The row's own weight is the caller's to apply.
+double row_loss(const Objective& objective, std::span<const double> outputs, const float* targets,
+                double* derivatives);
 
 }  // namespace mlptrain

@@ -31,17 +31,17 @@ class NetworkSpec {
   [[nodiscard]] const std::vector<size_t>& widths() const { return widths_; }
   [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
   [[nodiscard]] Activation activation() const { return activation_; }
-  /// The share of hidden units that each row leaves out in training. Model files do not keep it.
+  /// The probability that training drops a hidden unit. Model files do not keep it.
   [[nodiscard]] double dropout() const { return dropout_; }
   [[nodiscard]] size_t inputs() const { return widths_.front(); }
   [[nodiscard]] size_t outputs() const { return widths_.back(); }
   [[nodiscard]] size_t widest() const;
-  /// The sum of all widths: how many values one row leaves on its way through the network.
+  /// The sum of all widths, the inputs' included.
   [[nodiscard]] size_t units() const;
-  /// A layer's outputs, numbered through all layers.
+  /// The indices of a layer's outputs among those of all layers, as dropout numbers them.
   [[nodiscard]] Range units_of(size_t layer) const;
   [[nodiscard]] size_t parameter_count() const { return layers_.back().end(); }
-  /// Of one row in one step: three products a layer, less the first layer's input gradient.
+  /// For one row of a training step: three products a layer, less the first layer's input gradient.
   [[nodiscard]] double flops_per_row() const;
 
   void serialize(auto& archive) { archive(widths_, layers_, activation_, dropout_); }

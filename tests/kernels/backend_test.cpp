@@ -5,9 +5,9 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/dropout.hpp"
 #include "kernels/simd/arrays.hpp"
 #include "kernels/simd/target.hpp"
+#include "nn/dropout.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
 

@@ -62,14 +62,26 @@ HWY_INLINE Vector silu(Vector& value) {
   return hn::MulAdd(value, one - gate, gate);
 }
 
+HWY_INLINE Vector activate_vector(Activation activation, Vector& value) {
+  switch (activation) {
+    case Activation::relu:
+      return rectify(value, 0);
+    case Activation::leaky_relu:
+      return rectify(value, static_cast<float>(leaky_slope));
+    case Activation::tanh:
+      return tanh(value);
+    case Activation::gelu:
+      return gelu(value);
+    case Activation::silu:
+      return silu(value);
+  }
+  __builtin_unreachable();
+}
+
 void activate(Activation activation, std::span<float> values, float* slopes) {
-  const float slope_below = activation == Activation::relu ? 0 : static_cast<float>(leaky_slope);
   for (size_t i = 0; i < values.size(); i += width) {
     Vector value = hn::LoadU(tag, &values[i]);
-    const Vector slope = activation == Activation::tanh   ? tanh(value)
-                         : activation == Activation::gelu ? gelu(value)
-                         : activation == Activation::silu ? silu(value)
-                                                          : rectify(value, slope_below);
+    const Vector slope = activate_vector(activation, value);
     hn::StoreU(value, tag, &values[i]);
     if (slopes != nullptr) {
       hn::StoreU(slope, tag, slopes + i);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <span>
-#include "kernels/dropout.hpp"
 #include "kernels/simd/panel.hpp"
 #include "nn/activation.hpp"
+#include "nn/dropout.hpp"
 
 namespace mlptrain::simd {
 

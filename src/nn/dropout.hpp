@@ -5,7 +5,7 @@
 
 namespace mlptrain {
 
-/// Which hidden units a row leaves out: a pure function of the row's key and the unit's number,
+/// The dropout mask: a pure function of the row's key and the unit's number,
 /// counted through all hidden layers. So no rank count or back end can change it.
 struct Dropout {
   explicit Dropout(double rate)
@@ -17,7 +17,7 @@ struct Dropout {
   static constexpr std::uint32_t first_factor = 0x85ebca6b;
   static constexpr std::uint32_t second_factor = 0xc2b2ae35;
 
-  /// What the unit's value is multiplied by.
+  /// 0 for a dropped unit, and else 1 / (1 - rate).
   [[nodiscard]] float factor(std::uint32_t key, size_t unit) const {
     std::uint32_t bits = key + static_cast<std::uint32_t>(unit) * stride;
     bits = (bits ^ bits >> 16) * first_factor;
