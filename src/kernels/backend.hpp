@@ -16,7 +16,8 @@ struct Workload {
   Objective objective;
   size_t rows = 1;  ///< The most that one worker takes in a step.
 
-  /// A plain ReLU's slope shows in its value. Any other must be kept for the way back.
+  /// Whether the backward pass needs the activation's derivatives stored. That of a ReLU without
+  /// dropout follows from its output.
   [[nodiscard]] bool keeps_slopes() const {
     return spec.activation() != Activation::relu || spec.dropout() > 0;
   }
@@ -29,29 +30,29 @@ class GradientSink {
   virtual ~GradientSink() = default;
   /// Where to write this range of the packed parameters' gradient.
   virtual float* open(Range range) = 0;
-  /// Adds the memory that writing and closing this range will touch.
+  /// Queues for prefetching the memory that writing and closing this range will touch.
   virtual void expect(Range, PrefetchQueue&) const {}
   /// The range is written, and this step will not read its parameters again.
   virtual void close(Range range) = 0;
 };
 
-/// Workers that pool their rows. Each computes one part of the gradient from the activations of
-/// all, so there are no partial gradients to add up. The default is a worker alone.
+/// Workers that share their activations and deltas. Each computes one slice of the gradient from
+/// the rows of all, so no partial gradients need reducing. The default is a worker alone.
 struct Pool {
-  WorkerId id;
+  WorkerId worker;
   float* memory = nullptr;  ///< Zeroed, `pool_floats()` for each worker. Null for a worker alone.
 };
 
-/// One worker's way through the network, with its own scratch memory. Nothing here allocates.
+/// One worker's forward and backward passes, with their scratch memory. No method allocates.
 class Pass {
  public:
   virtual ~Pass() = default;
 
-  /// Carries the rows forward and their errors back. Returns the sum of the rows' losses.
+  /// Runs the forward pass, the loss and the backward pass. Returns the sum of the rows' losses.
   virtual double propagate(const Batch& batch) = 0;
 
-  /// Hands over this worker's part of the pool's contribution to the gradient of the mean loss.
-  /// Every worker must have finished `propagate`.
+  /// Gives the sink this worker's slice of the pool's contribution to the gradient of the mean
+  /// loss. Every worker of the pool must have finished `propagate`.
   virtual void gradient(GradientSink& sink) = 0;
 
   /// Writes `outputs[row][output]` for any number of rows, which need no targets.
@@ -65,15 +66,15 @@ class Backend {
 
   /// As the config spells it.
   [[nodiscard]] virtual std::string name() const = 0;
-  /// The kernels that it took on this CPU. Equal descriptions mean equal packed orders.
+  /// The kernels that it chose on this CPU. Equal descriptions mean equal packed orders.
   [[nodiscard]] virtual std::string kernels() const = 0;
 
   /// Whether a library fell back on its slow reference code.
   [[nodiscard]] virtual bool is_unoptimised() const { return false; }
 
-  /// A whole number of cache lines.
+  /// The size of the packed parameters: a whole number of cache lines.
   [[nodiscard]] virtual size_t packed_floats() const = 0;
-  /// `packed` must have zeros in its padding already.
+  /// Converts from the plain order of `Layer`. `packed` must have zeros in its padding already.
   virtual void pack(std::span<const float> plain, float* packed) const = 0;
   virtual void unpack(const float* packed, std::span<float> plain) const = 0;
 

@@ -51,14 +51,14 @@ Answer answer(BackendKind kind, const Problem& problem, size_t workers = 1, size
   std::vector<std::uint32_t> keys(rows + spare_rows + line_floats);
   std::generate(keys.begin(), keys.end(), std::mt19937());
   std::vector<std::unique_ptr<Pass>> passes;
-  for (size_t id = 0; id < workers; ++id) {
-    passes.push_back(backend->make_pass(parameters.data(),
-                                        workers > 1 ? Pool{{id, workers}, pool.data()} : Pool{}));
+  for (size_t worker = 0; worker < workers; ++worker) {
+    passes.push_back(backend->make_pass(
+        parameters.data(), workers > 1 ? Pool{{worker, workers}, pool.data()} : Pool{}));
     // First a full batch, which must leave no trace in the shorter one.
-    passes[id]->propagate(
+    passes[worker]->propagate(
         {std::vector(divide_up(rows, workers) + spare_rows, problem.rows[0]), 1, keys.data()});
-    const Range mine = share(rows, {id, workers});
-    result.loss += passes[id]->propagate(
+    const Range mine = share(rows, {worker, workers});
+    result.loss += passes[worker]->propagate(
         {Rows(problem.rows).subspan(mine.begin, mine.size()), rows, &keys[mine.begin]});
   }
   Collector collector(*backend);
@@ -84,7 +84,7 @@ Problem random_problem(std::uint64_t seed) {
   Objective objective(static_cast<Loss>(random() % loss_names.size()), 0.3);
   objective.loss =
       widths.back() == 1 && objective.loss == Loss::cross_entropy ? Loss::mse : objective.loss;
-  // Half are plain ReLU networks, which have a way of their own.
+  // Half are plain ReLU networks, which have kernels of their own.
   const bool is_plain = seed % 2 == 0;
   objective.has_row_weights = !is_plain && random() % 2 == 0;
   const double dropout = !is_plain && random() % 2 == 0 ? 0.3 : 0;
@@ -165,7 +165,7 @@ TEST_P(OnEveryTarget, FastBackEndsMatchTheReference) {
   }
 }
 
-// These outgrow the cache, so their sums are cut into stretches and their operands prefetched.
+// These outgrow the cache, so their sums are cut into k-blocks and their operands prefetched.
 TEST_P(OnEveryTarget, LargeShapesMatchTheReference) {
   for (const Problem& problem :
        {Problem(NetworkSpec({515, 130, 3}), Loss::mse, 70, 1),

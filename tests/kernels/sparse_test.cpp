@@ -11,7 +11,7 @@ namespace mlptrain::test {
 namespace {
 
 using simd::Mask;
-using simd::Walk;
+using simd::StorageOrder;
 
 TEST(Sparse, SkippingZerosKeepsEveryBit) {
   if (simd::lanes() < simd::least_sparse_lanes) {
@@ -33,21 +33,22 @@ TEST(Sparse, SkippingZerosKeepsEveryBit) {
 
     std::array<Mask, side> by_unit{};
     std::array<Mask, side> by_row{};
-    size_t count = simd::mark({panel.data(), side}, units, rows, by_unit.data(), by_row.data());
+    size_t count =
+        simd::find_nonzeros({panel.data(), side}, units, rows, by_unit.data(), by_row.data());
     for (size_t i = 0; i < units * rows; ++i) {
       count -= panel.data()[i / rows * side + i % rows] != 0 ? 1 : 0;
     }
     EXPECT_EQ(count, 0);
 
-    for (const Walk walk : {Walk::along, Walk::across}) {
-      const bool along = walk == Walk::along;
-      const simd::Stretch stretch{panel.data(), side, vectors.data(), along ? rows : units,
-                                  along ? by_unit.data() : by_row.data()};
+    for (const StorageOrder order : {StorageOrder::row_major, StorageOrder::column_major}) {
+      const bool row_major = order == StorageOrder::row_major;
+      const simd::KBlock k_block{panel.data(), side, vectors.data(), row_major ? rows : units,
+                                 row_major ? by_unit.data() : by_row.data()};
       const Buffer dense(side * side);
       const Buffer sparse(side * side);
-      simd::Product product{.walk = walk,
-                            .stretches = {&stretch, 1},
-                            .lines = {0, along ? units : rows},
+      simd::Product product{.order = order,
+                            .k_blocks = {&k_block, 1},
+                            .lines = {0, row_major ? units : rows},
                             .columns = columns,
                             .stride = columns,
                             .out = dense.data()};

@@ -20,9 +20,9 @@ class FusedBackend final : public Backend {
     };
     return {start(layer), start(layer + 1)};
   }
-  [[nodiscard]] size_t longest_range() const override { return layout_.piece_floats; }
+  [[nodiscard]] size_t longest_range() const override { return layout_.chunk_floats; }
   [[nodiscard]] size_t pool_floats() const override {
-    return layout_.slabs_per_worker * layout_.training.floats;
+    return layout_.panels_per_worker * layout_.training.floats;
   }
 
   void pack(std::span<const float> plain, float* packed) const override {
@@ -41,7 +41,7 @@ class FusedBackend final : public Backend {
   template <class Visit>
   void for_each_parameter(const Visit& visit) const {
     for (size_t l = 0; l < layout_.matrices.size(); ++l) {
-      const Layer& layer = layout_.work.spec.layers()[l];
+      const Layer& layer = layout_.workload.spec.layers()[l];
       const fused::Matrix& matrix = layout_.matrices[l];
       for (size_t o = 0; o < layer.outputs; ++o) {
         visit(layer.biases_at() + o, matrix.position(0, o));

@@ -4,8 +4,8 @@
 
 namespace mlptrain {
 
-/// Our own register tiles. It carries 64 rows at a time through every layer while they are in
-/// cache, and hands over the gradient a few tiles at a time.
+/// Register-tiled products on Highway. It runs a panel of 64 rows through every layer while the
+/// panel is in cache, and gives the sink the gradient in chunks of a few tiles.
 std::unique_ptr<Backend> make_fused_backend(const Workload& workload);
 
 }  // namespace mlptrain

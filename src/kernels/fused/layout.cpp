@@ -11,17 +11,18 @@
 namespace mlptrain::fused {
 namespace {
 
-// With its parameters and moments, a piece takes 12 kB of the first-level cache, beside 16 kB of
-// operand. Where the rows outgrow the second-level cache, a taller one gets more use out of each.
-constexpr size_t piece_lines = 12;
-constexpr size_t tall_piece_lines = 192;
-// Where zeros are skipped, a line uses under half of the vectors, and it takes more lines to repay
-// fetching them: a block, with its biases. A few rows are soon fetched.
-constexpr size_t sparse_piece_lines = block_columns + 1;
+// With its parameters and Adam's moments, a gradient chunk takes 12 kB of the L1 cache, beside 16
+// kB of operand. Where the batch outgrows the L2 cache, a taller chunk reuses each loaded row more.
+constexpr size_t chunk_lines = 12;
+constexpr size_t tall_chunk_lines = 192;
+// A sparse product uses under half of the operand's vectors for each line, so it takes more lines
+// (a square block and its biases) to amortise loading them, unless the batch has only `few_rows`.
+constexpr size_t sparse_chunk_lines = block_columns + 1;
 constexpr size_t few_rows = 16;
 
-// A shorter line has too few sums to keep the multipliers busy by itself.
-constexpr size_t least_skipped_columns = 49;
+// A sparse product works on one line at a time. A shorter line has too few independent sums to hide
+// the latency of FMA.
+constexpr size_t least_sparse_columns = 49;
 
 constexpr size_t mask_floats = sizeof(simd::Mask) / sizeof(float);
 
@@ -29,18 +30,18 @@ constexpr size_t mask_floats = sizeof(simd::Mask) / sizeof(float);
 constexpr size_t cache_floats = 512 * 1024 / sizeof(float);
 
 Matrix plan_matrix(const Layout& layout, size_t l, LayoutBuilder& packed) {
-  const std::span layers = layout.work.spec.layers();
+  const std::span layers = layout.workload.spec.layers();
   const size_t lanes = layout.lanes;
   const size_t inputs = layers[l].inputs + 1;
   const size_t outputs = layers[l].outputs;
   // The lines that can be skipped are a ReLU's: the first layer's outputs, and any other's inputs.
-  const bool skips = !layout.work.keeps_slopes() && layers.size() > 1 &&
-                     lanes >= simd::least_sparse_lanes &&
-                     (l > 0 ? outputs : inputs) >= least_skipped_columns;
+  const bool skips_zeros = !layout.workload.keeps_slopes() && layers.size() > 1 &&
+                           lanes >= simd::least_sparse_lanes &&
+                           (l > 0 ? outputs : inputs) >= least_sparse_columns;
   const bool line_per_input =
-      skips ? l > 0 : inputs * round_up(outputs, lanes) <= outputs * round_up(inputs, lanes);
+      skips_zeros ? l > 0 : inputs * round_up(outputs, lanes) <= outputs * round_up(inputs, lanes);
   const size_t columns = line_per_input ? outputs : inputs;
-  Matrix matrix{line_per_input, line_per_input ? inputs : outputs, {}, skips};
+  Matrix matrix{line_per_input, line_per_input ? inputs : outputs, {}, skips_zeros};
   const size_t at = packed.take(matrix.lines * round_up(columns, lanes));
   for (size_t first = 0; first < columns; first += block_columns) {
     const Range range{first, std::min(columns, first + block_columns)};
@@ -49,37 +50,37 @@ Matrix plan_matrix(const Layout& layout, size_t l, LayoutBuilder& packed) {
   return matrix;
 }
 
-Slab plan_slab(const Layout& layout, size_t rows, bool for_training) {
-  const NetworkSpec& spec = layout.work.spec;
-  Slab slab{rows, {}, 0};
+WorkspaceLayout plan_workspace(const Layout& layout, size_t rows, bool for_training) {
+  const NetworkSpec& spec = layout.workload.spec;
+  WorkspaceLayout workspace{rows, {}, 0};
   LayoutBuilder memory;
-  memory.take(1);
+  memory.take(1);  // the row count
 
-  // Deltas that the gradient reads only flipped are soon dead, and take turns in two panels.
+  // Deltas that the gradient reads only transposed are short-lived, so two panels serve all layers.
   size_t widest_output = 0;
   for (const Layer& layer : spec.layers()) {
     widest_output = std::max(widest_output, layer.outputs);
   }
   const auto take_panel = [&](size_t units) {
-    return memory.take((units + 3) * rows);  // `scatter` writes four at a time.
+    return memory.take((units + 3) * rows);  // `scatter` writes four units at a time.
   };
-  const std::array turns{take_panel(widest_output), take_panel(widest_output)};
+  const std::array ping_pong{take_panel(widest_output), take_panel(widest_output)};
 
   for (size_t l = 0; l < spec.layers().size(); ++l) {
     const Layer& layer = spec.layers()[l];
     const Matrix& matrix = layout.matrices[l];
-    const size_t targets = l == 0 ? layout.work.objective.columns(spec.outputs()) : 0;
-    Places places{take_panel(1 + layer.inputs + targets), turns[l % 2], 0};
-    places.masks = memory.take(layout.skips_zeros ? mask_floats * (1 + layer.inputs) : 0);
+    const size_t targets = l == 0 ? layout.workload.objective.columns(spec.outputs()) : 0;
+    LayerOffsets offsets{take_panel(1 + layer.inputs + targets), ping_pong[l % 2], 0};
+    offsets.masks = memory.take(layout.skips_zeros ? mask_floats * (1 + layer.inputs) : 0);
     if (for_training) {
-      places.slopes = memory.take(layout.work.keeps_slopes() ? layer.outputs * rows : 0);
-      places.flipped = memory.take(rows * round_up(matrix.columns(), layout.lanes));
-      places.deltas = matrix.line_per_input ? places.deltas : take_panel(layer.outputs);
+      offsets.slopes = memory.take(layout.workload.keeps_slopes() ? layer.outputs * rows : 0);
+      offsets.transposed = memory.take(rows * round_up(matrix.columns(), layout.lanes));
+      offsets.deltas = matrix.line_per_input ? offsets.deltas : take_panel(layer.outputs);
     }
-    slab.layers.push_back(places);
+    workspace.layers.push_back(offsets);
   }
-  slab.floats = memory.size();
-  return slab;
+  workspace.floats = memory.size();
+  return workspace;
 }
 
 }  // namespace
@@ -91,25 +92,26 @@ size_t Matrix::position(size_t input, size_t output) const {
   return block.at + line * block.stride + column % block_columns;
 }
 
-Layout::Layout(Workload workload) : work(std::move(workload)), lanes(simd::lanes()) {
+Layout::Layout(Workload planned) : workload(std::move(planned)), lanes(simd::lanes()) {
   LayoutBuilder packed;
-  for (size_t l = 0; l < work.spec.layers().size(); ++l) {
+  for (size_t l = 0; l < workload.spec.layers().size(); ++l) {
     matrices.push_back(plan_matrix(*this, l, packed));
-    skips_zeros = skips_zeros || matrices.back().skips;
+    skips_zeros = skips_zeros || matrices.back().skips_zeros;
   }
   packed_floats = packed.size();
-  training = plan_slab(*this, std::min(simd::panel_rows, round_up(work.rows, lanes)), true);
-  slabs_per_worker = divide_up(work.rows, training.rows);
-  prediction = plan_slab(*this, simd::panel_rows, false);
-  piece_floats = block_columns * (work.rows > most_rows_at_once         ? tall_piece_lines
-                                  : skips_zeros && work.rows > few_rows ? sparse_piece_lines
-                                                                        : piece_lines);
-  outgrows_cache = 3 * packed_floats + slabs_per_worker * training.floats > cache_floats;
+  training =
+      plan_workspace(*this, std::min(simd::panel_rows, round_up(workload.rows, lanes)), true);
+  panels_per_worker = divide_up(workload.rows, training.rows);
+  prediction = plan_workspace(*this, simd::panel_rows, false);
+  chunk_floats = block_columns * (workload.rows > most_rows_at_once         ? tall_chunk_lines
+                                  : skips_zeros && workload.rows > few_rows ? sparse_chunk_lines
+                                                                            : chunk_lines);
+  outgrows_cache = 3 * packed_floats + panels_per_worker * training.floats > cache_floats;
 }
 
-std::vector<Piece> pieces_for(const Layout& layout, WorkerId id) {
-  const Range mine = share(layout.packed_floats, id);
-  std::vector<Piece> pieces;
+std::vector<GradientChunk> gradient_chunks(const Layout& layout, WorkerId worker) {
+  const Range mine = share(layout.packed_floats, worker);
+  std::vector<GradientChunk> chunks;
   for (size_t l = 0; l < layout.matrices.size(); ++l) {
     const Matrix& matrix = layout.matrices[l];
     for (const Block& block : matrix.blocks) {
@@ -118,13 +120,13 @@ std::vector<Piece> pieces_for(const Layout& layout, WorkerId id) {
         return std::min(matrix.lines, divide_up(at - std::min(at, block.at), block.stride));
       };
       const size_t end = lines_before(mine.end);
-      for (size_t line = lines_before(mine.begin); line < end; line = pieces.back().lines.end) {
-        pieces.push_back(
-            {l, &block, {line, std::min(end, line + layout.piece_floats / block.stride)}});
+      for (size_t line = lines_before(mine.begin); line < end; line = chunks.back().lines.end) {
+        chunks.push_back(
+            {l, &block, {line, std::min(end, line + layout.chunk_floats / block.stride)}});
       }
     }
   }
-  return pieces;
+  return chunks;
 }
 
 }  // namespace mlptrain::fused

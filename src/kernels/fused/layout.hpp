@@ -10,72 +10,75 @@ inline constexpr size_t block_columns = 64;
 
 /// Up to 64 columns of a matrix, stored line after line.
 struct Block {
-  size_t at;  ///< Among the packed parameters.
+  size_t at;  ///< Its offset in the packed parameters.
   Range columns;
   size_t stride;  ///< The columns, rounded up to whole vectors.
 };
 
-/// A layer as one matrix. Input 0 is the constant 1, so the biases are weights like any other.
-/// Gradients and updates have their vectors along the columns, so those are the outputs or the
-/// inputs, whichever leaves fewer lanes empty: a one-output layer is one line, not one column.
+/// A layer as one matrix, whose rows are called lines, since a row is a sample. Input 0 is the
+/// constant 1, so the biases are weights like any other. Gradients and updates have their vectors
+/// along the columns, so those are the outputs or the inputs, whichever leaves fewer lanes empty: a
+/// one-output layer is one line, not one column.
 struct Matrix {
   bool line_per_input;
   size_t lines;
   std::vector<Block> blocks;
-  bool skips;  ///< Its lines belong to a ReLU's units, and are long enough to be worth skipping.
+  /// Its lines belong to ReLU units, and are long enough for sparse products to pay.
+  bool skips_zeros;
 
   [[nodiscard]] size_t columns() const { return blocks.back().columns.end; }
   [[nodiscard]] size_t position(size_t input, size_t output) const;
 };
 
-/// Where one panel of rows keeps what a layer needs, as offsets into its slab.
-struct Places {
-  size_t inputs;   ///< A panel: the constant 1, then the inputs. In layer 0, the targets follow.
-  size_t deltas;   ///< A panel: the derivatives of the outputs.
-  size_t flipped;  ///< Whichever of the two gives the matrix its columns, as [block][row][column].
-  size_t slopes = 0;  ///< A panel, for the outputs, if the workload keeps them.
+/// The offsets of one layer's arrays in a workspace.
+struct LayerOffsets {
+  size_t inputs;  ///< A panel: the constant 1, then the inputs. In layer 0, the targets follow.
+  size_t deltas;  ///< A panel: the loss's derivatives by the pre-activations.
+  /// Of `inputs` and `deltas`, the one that indexes the matrix's columns, as [block][row][column].
+  size_t transposed;
+  size_t slopes = 0;  ///< A panel: the activation's derivatives, if the workload keeps them.
   size_t masks = 0;   ///< With `skips_zeros`, the rows in which each of `inputs` is not zero.
 };
 
-/// The memory for one panel of rows on its way through the network. Its first float is the number
-/// of rows in it now, for other workers of the pool to read.
-struct Slab {
-  size_t rows;  ///< Also the stride of its panels.
-  std::vector<Places> layers;
+/// The layout of a workspace: the scratch memory for one panel's pass through all layers. Its first
+/// float is the current number of rows, for other workers of the pool to read.
+struct WorkspaceLayout {
+  size_t rows;  ///< The capacity, and the stride of its panels.
+  std::vector<LayerOffsets> layers;
   size_t floats;
 };
 
 /// Everything that the fused back end decides before the first step.
 struct Layout {
-  explicit Layout(Workload workload);
+  explicit Layout(Workload planned);
 
   [[nodiscard]] size_t whole_vectors(size_t floats) const {
     return (floats + lanes - 1) & ~(lanes - 1);
   }
 
-  Workload work;
+  Workload workload;
   size_t lanes;
-  bool skips_zeros = false;  ///< Some matrix does.
+  bool skips_zeros = false;  ///< True if any matrix does.
   std::vector<Matrix> matrices;
   size_t packed_floats;
-  Slab training;
-  size_t slabs_per_worker;
-  Slab prediction;
-  size_t piece_floats;  ///< The most in a `Piece`.
-  bool outgrows_cache;  ///< Then it pays to prefetch.
+  WorkspaceLayout training;
+  size_t panels_per_worker;
+  WorkspaceLayout prediction;
+  size_t chunk_floats;  ///< The size of the largest `GradientChunk`.
+  bool outgrows_cache;  ///< A step's data exceeds the L2 cache, so products prefetch.
 };
 
 /// With more rows than this in a step, the gradient takes them one panel at a time.
 inline constexpr size_t most_rows_at_once = 512;
 
-/// A few lines of one block, whose gradient is handed over as one range.
-struct Piece {
+/// A few lines of one block, whose gradient goes to the sink as one range.
+struct GradientChunk {
   size_t layer;
   const Block* block;
   Range lines;
 };
 
-/// A worker's part of the gradient: consecutive parameters, and an equal share of them.
-std::vector<Piece> pieces_for(const Layout& layout, WorkerId id);
+/// A worker's slice of the gradient: an equal share of the packed parameters, and contiguous.
+std::vector<GradientChunk> gradient_chunks(const Layout& layout, WorkerId worker);
 
 }  // namespace mlptrain::fused

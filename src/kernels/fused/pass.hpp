@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "kernels/fused/cargo.hpp"
-#include "kernels/fused/skipper.hpp"
+#include "kernels/fused/panel_view.hpp"
+#include "kernels/fused/sparse_pass.hpp"
 
 namespace mlptrain::fused {
 
@@ -17,30 +17,30 @@ class FusedPass final : public Pass {
   void predict(Rows rows, float* outputs) override;
 
  private:
-  [[nodiscard]] float* training_slab(size_t id, size_t index) const;
-  [[nodiscard]] PrefetchQueue* ahead() { return layout_.outgrows_cache ? &queue_ : nullptr; }
-  void write_ones(const Cargo& cargo) const;
-  simd::Panel forward(const Cargo& cargo);
-  void forward_densely(const Cargo& cargo, size_t layer);
-  void activate(const Cargo& cargo, size_t layer) const;
-  void backward(const Cargo& cargo);
-  void backward_densely(const Cargo& cargo, size_t layer);
-  void flip(const Cargo& cargo, size_t layer) const;
+  [[nodiscard]] float* training_workspace(size_t worker, size_t index) const;
+  [[nodiscard]] PrefetchQueue* prefetch() { return layout_.outgrows_cache ? &queue_ : nullptr; }
+  void write_ones(const PanelView& view) const;
+  simd::Panel forward(const PanelView& view);
+  void forward_dense(const PanelView& view, size_t layer);
+  void activate(const PanelView& view, size_t layer) const;
+  void backward(const PanelView& view);
+  void backward_dense(const PanelView& view, size_t layer);
+  void transpose(const PanelView& view, size_t layer) const;
   void sum_over_lines(const Matrix& matrix, const float* from, simd::Product& product);
   void sum_over_columns(const Matrix& matrix, const float* from, simd::Product& product);
-  void multiply_by_stretches(const simd::Product& whole);
-  void multiply_sparse_stretches(const simd::Product& whole);
-  void collect_stretches(const Piece& piece);
+  void multiply_k_blocks(const simd::Product& whole);
+  void multiply_sparse_k_blocks(const simd::Product& whole);
+  void collect_k_blocks(const GradientChunk& chunk);
 
   const Layout& layout_;
   const float* parameters_;
-  Skipper skipper_;
-  Buffer own_slabs_;
+  SparsePass sparse_;
+  Buffer own_workspaces_;
   Pool pool_;
-  Buffer prediction_slab_;
+  Buffer prediction_workspace_;
   Buffer predicted_rows_;
-  std::vector<Piece> pieces_;
-  std::vector<simd::Stretch> stretches_;
+  std::vector<GradientChunk> chunks_;
+  std::vector<simd::KBlock> k_blocks_;
   PrefetchQueue queue_;
 };
 

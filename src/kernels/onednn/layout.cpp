@@ -10,25 +10,28 @@ namespace mlptrain::onednn {
 namespace {
 
 // All three primitives must work on one layout, or every step would have to reorder the weights
-// and their gradient. Where they agree on a favourite, that is the fastest.
-Description weights_layout(Problem problem) {
+// and their gradient. If all prefer the same one, that is the fastest.
+MemoryDesc weights_layout(Problem problem) {
   const Layer& layer = problem.layer;
   problem.weights = matrix(layer.outputs, layer.inputs, Order::any);
-  const Description favourite = plan_forward(problem).weights_desc();
-  const bool agreed = plan_backward_data(problem).weights_desc() == favourite &&
-                      plan_backward_weights(problem).diff_weights_desc() == favourite;
-  return agreed ? favourite : matrix(layer.outputs, layer.inputs);
+  const MemoryDesc preferred = plan_forward(problem).weights_desc();
+  const bool agreed = plan_backward_data(problem).weights_desc() == preferred &&
+                      plan_backward_weights(problem).diff_weights_desc() == preferred;
+  return agreed ? preferred : matrix(layer.outputs, layer.inputs);
 }
 
 }  // namespace
 
-Layout::Layout(Workload workload) : work(std::move(workload)) {
+Layout::Layout(Workload planned) : workload(std::move(planned)) {
   const OneThread one_thread;
   LayoutBuilder packed;
   std::set<std::string> names;
-  for (const Layer& layer : work.spec.layers()) {
-    Problem problem{
-        engine, layer, work.rows, {}, &layer != &work.spec.layers().back() && !work.keeps_slopes()};
+  for (const Layer& layer : workload.spec.layers()) {
+    Problem problem{engine,
+                    layer,
+                    workload.rows,
+                    {},
+                    &layer != &workload.spec.layers().back() && !workload.keeps_slopes()};
     problem.weights = weights_layout(problem);
     const size_t weights_at = packed.take(problem.weights.get_size() / sizeof(float));
     const size_t biases_at = packed.take(layer.outputs);

@@ -16,9 +16,9 @@ struct PackedLayer {
 
 /// Everything that the oneDNN back end decides before the first step.
 struct Layout {
-  explicit Layout(Workload workload);
+  explicit Layout(Workload planned);
 
-  Workload work;
+  Workload workload;
   dnnl::engine engine{dnnl::engine::kind::cpu, 0};
   std::vector<PackedLayer> layers;
   std::string implementations;

@@ -8,7 +8,7 @@
 namespace mlptrain {
 namespace {
 
-using onednn::Description;
+using onednn::MemoryDesc;
 using onednn::PackedLayer;
 
 class OneDnnBackend final : public Backend {
@@ -57,8 +57,8 @@ class OneDnnBackend final : public Backend {
   }
 
  private:
-  [[nodiscard]] dnnl::memory view(const Description& description, const float* data) const {
-    return {description, layout_.engine, const_cast<float*>(data)};
+  [[nodiscard]] dnnl::memory view(const MemoryDesc& desc, const float* data) const {
+    return {desc, layout_.engine, const_cast<float*>(data)};
   }
 
   void reorder(dnnl::memory from, dnnl::memory to) const {

@@ -19,28 +19,29 @@ class OneDnnPass final : public Pass {
 
  private:
   /// The forward primitives for one row count, and the values between them.
-  struct Chain {
+  struct ForwardPlan {
     size_t rows;
     std::vector<Buffer> values;  // [layer boundary][row][unit]
-    std::vector<Call> calls;
+    std::vector<BoundPrimitive> calls;
   };
 
-  [[nodiscard]] Chain make_chain(size_t rows) const;
+  [[nodiscard]] ForwardPlan make_forward_plan(size_t rows) const;
   void share_scratch();
-  void rehearse();
+  void warm_up();
   void write_gradient(size_t layer, float* weights);
-  void forward(const Chain& chain, Rows rows, const std::uint32_t* keys = nullptr);
-  double differentiate(const Batch& batch);
+  void forward(const ForwardPlan& plan, Rows rows, const std::uint32_t* keys = nullptr);
+  double loss_gradient(const Batch& batch);
 
   const Layout& layout_;
   const float* parameters_;
   dnnl::stream stream_;
-  Chain training_;
-  Chain prediction_;
-  std::vector<Buffer> deltas_;       // [layer][row][output]
-  std::vector<Buffer> slopes_;       // like them, if the workload keeps any
-  std::vector<Call> backward_data_;  // [layer - 1]: the first layer's inputs need no gradient
-  std::vector<Call> backward_weights_;
+  ForwardPlan training_;
+  ForwardPlan prediction_;
+  std::vector<Buffer> deltas_;  // [layer][row][output]
+  std::vector<Buffer> slopes_;  // like `deltas_`, if the workload keeps any
+  std::vector<BoundPrimitive>
+      backward_data_;  // [layer - 1]: the first layer's inputs need no gradient
+  std::vector<BoundPrimitive> backward_weights_;
   Buffer scratch_;
   Buffer panels_;
   std::vector<const float*> output_rows_;

@@ -11,15 +11,15 @@ dnnl::memory::dim dimension(size_t size) {
   return static_cast<dnnl::memory::dim>(size);
 }
 
-Description sources(const Problem& problem) {
+MemoryDesc sources(const Problem& problem) {
   return matrix(problem.rows, problem.layer.inputs);
 }
 
-Description results(const Problem& problem) {
+MemoryDesc results(const Problem& problem) {
   return matrix(problem.rows, problem.layer.outputs);
 }
 
-Description biases(const Problem& problem) {
+MemoryDesc biases(const Problem& problem) {
   return {{dimension(problem.layer.outputs)}, float32, Order::a};
 }
 
@@ -58,7 +58,7 @@ OneThread::~OneThread() {
   omp_set_num_threads(saved_);
 }
 
-Description matrix(size_t rows, size_t columns, Order order) {
+MemoryDesc matrix(size_t rows, size_t columns, Order order) {
   return {{dimension(rows), dimension(columns)}, float32, order};
 }
 
@@ -85,8 +85,8 @@ BackwardWeights plan_backward_weights(const Problem& problem) {
                                         results(problem));
 }
 
-Call::Call(const dnnl::primitive_desc& plan,
-           std::initializer_list<std::pair<int, const float*>> data)
+BoundPrimitive::BoundPrimitive(const dnnl::primitive_desc& plan,
+                               std::initializer_list<std::pair<int, const float*>> data)
     : primitive_(plan),
       scratch_floats_(divide_up(plan.scratchpad_desc().get_size(), sizeof(float))) {
   const auto add = [&](int argument, const float* address) {
@@ -102,7 +102,7 @@ Call::Call(const dnnl::primitive_desc& plan,
   }
 }
 
-void Call::bind(int argument, const float* data) {
+void BoundPrimitive::bind(int argument, const float* data) {
   for (size_t i = 0; i < arguments_.size(); ++i) {
     if (arguments_[i].arg == argument && memories_[i].get_data_handle() != data) {
       memories_[i].set_data_handle(const_cast<float*>(data));
@@ -110,7 +110,7 @@ void Call::bind(int argument, const float* data) {
   }
 }
 
-void Call::operator()(const dnnl::stream& stream) const {
+void BoundPrimitive::operator()(const dnnl::stream& stream) const {
   // The C function, because the C++ one builds a vector of the arguments on every call.
   dnnl::error::wrap_c_api(
       dnnl_primitive_execute(primitive_.get(), stream.get(), static_cast<int>(arguments_.size()),

@@ -11,7 +11,7 @@
 /// The thin layer over oneDNN, and the only code that knows versions 2 and 3 apart.
 namespace mlptrain::onednn {
 
-using Description = dnnl::memory::desc;
+using MemoryDesc = dnnl::memory::desc;
 using Order = dnnl::memory::format_tag;
 
 /// While it lives, oneDNN plans and runs on this thread alone. Workers each take a slice of the
@@ -27,14 +27,14 @@ class OneThread {
   int saved_;
 };
 
-Description matrix(size_t rows, size_t columns, Order order = Order::ab);
+MemoryDesc matrix(size_t rows, size_t columns, Order order = Order::ab);
 
 /// One layer on a fixed number of rows, with its weights in a given layout.
 struct Problem {
   dnnl::engine engine;
   Layer layer;
   size_t rows;
-  Description weights;
+  MemoryDesc weights;
   bool relu;
 };
 
@@ -47,11 +47,12 @@ BackwardData plan_backward_data(const Problem& problem);
 BackwardWeights plan_backward_weights(const Problem& problem);
 
 /// A primitive with its arguments bound, so that running it builds nothing.
-class Call {
+class BoundPrimitive {
  public:
-  Call() = default;
+  BoundPrimitive() = default;
   /// Each argument is a `DNNL_ARG_` constant and an address.
-  Call(const dnnl::primitive_desc& plan, std::initializer_list<std::pair<int, const float*>> data);
+  BoundPrimitive(const dnnl::primitive_desc& plan,
+                 std::initializer_list<std::pair<int, const float*>> data);
 
   void bind(int argument, const float* data);
   [[nodiscard]] size_t scratch_floats() const { return scratch_floats_; }

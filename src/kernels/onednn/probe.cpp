@@ -33,10 +33,10 @@ Probe make_probe() {
   const auto memory = std::make_shared<Buffer>(2 * floats + plan.scratchpad_desc().get_size());
   float* factor = memory->data();
   std::fill_n(factor, floats, 0.5F);
-  Call call(plan, {{DNNL_ARG_SRC, factor},
-                   {DNNL_ARG_WEIGHTS, factor},
-                   {DNNL_ARG_BIAS, factor},
-                   {DNNL_ARG_DST, factor + floats}});
+  BoundPrimitive call(plan, {{DNNL_ARG_SRC, factor},
+                             {DNNL_ARG_WEIGHTS, factor},
+                             {DNNL_ARG_BIAS, factor},
+                             {DNNL_ARG_DST, factor + floats}});
   call.bind(DNNL_ARG_SCRATCHPAD, factor + 2 * floats);
   return {plan.impl_info_str(), [memory, call, engine, stream = dnnl::stream(engine)] {
             const OneThread running;

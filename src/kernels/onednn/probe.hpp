@@ -6,7 +6,7 @@
 
 namespace mlptrain::onednn {
 
-/// The best vector unit that oneDNN allows itself.
+/// The best vector unit that oneDNN dispatches to.
 VectorUnit vector_unit();
 
 /// One layer of the kind that training runs, to time the library by.

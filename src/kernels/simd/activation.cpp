@@ -11,7 +11,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// It needs the two above.
+// Must follow the two Highway headers above.
 #include <hwy/contrib/math/math-inl.h>
 
 #include "kernels/simd/vector-inl.hpp"
@@ -19,7 +19,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
 
-// Each of these activates `value`, and returns the slope.
+// Each activation replaces `value` by its result, and returns the derivative.
 
 HWY_INLINE Vector rectify(Vector& value, float slope_below) {
   const Vector slope =
@@ -103,32 +103,32 @@ HWY_INLINE Vector factors(const Dropout& dropout, Bits keys, Bits units) {
   return hn::IfThenZeroElse(hn::RebindMask(tag, dropped), hn::Set(tag, dropout.gain));
 }
 
-HWY_INLINE void thin(const Thinning& thinning, size_t at, Vector factor) {
-  for (float* array : {thinning.values, thinning.slopes}) {
+HWY_INLINE void apply_factor(const DropoutOperands& operands, size_t at, Vector factor) {
+  for (float* array : {operands.values, operands.slopes}) {
     hn::StoreU(hn::LoadU(tag, array + at) * factor, tag, array + at);
   }
 }
 
-void thin_panel(const Thinning& thinning, size_t stride) {
-  for (size_t unit = 0; unit < thinning.units.size(); ++unit) {
-    const Bits units = hn::Set(bits_tag, static_cast<std::uint32_t>(thinning.units.begin + unit));
-    for (size_t row = 0; row < thinning.keys.size(); row += width) {
-      thin(thinning, unit * stride + row,
-           factors(thinning.dropout, hn::LoadU(bits_tag, &thinning.keys[row]), units));
+void dropout_panel(const DropoutOperands& operands, size_t stride) {
+  for (size_t unit = 0; unit < operands.units.size(); ++unit) {
+    const Bits units = hn::Set(bits_tag, static_cast<std::uint32_t>(operands.units.begin + unit));
+    for (size_t row = 0; row < operands.keys.size(); row += width) {
+      apply_factor(operands, unit * stride + row,
+                   factors(operands.dropout, hn::LoadU(bits_tag, &operands.keys[row]), units));
     }
   }
 }
 
-void thin_rows(const Thinning& thinning) {
-  const size_t count = thinning.units.size();
-  for (size_t row = 0; row < thinning.keys.size(); ++row) {
+void dropout_rows(const DropoutOperands& operands) {
+  const size_t count = operands.units.size();
+  for (size_t row = 0; row < operands.keys.size(); ++row) {
     for (size_t unit = 0; unit < count; unit += width) {
       const Bits units =
-          hn::Iota(bits_tag, static_cast<std::uint32_t>(thinning.units.begin + unit));
-      const Vector factor = factors(thinning.dropout, hn::Set(bits_tag, thinning.keys[row]), units);
-      thin(thinning, row * count + unit,
-           hn::IfThenElse(hn::FirstN(tag, std::min(width, count - unit)), factor,
-                          hn::Set(tag, 1.0F)));
+          hn::Iota(bits_tag, static_cast<std::uint32_t>(operands.units.begin + unit));
+      const Vector factor = factors(operands.dropout, hn::Set(bits_tag, operands.keys[row]), units);
+      apply_factor(operands, row * count + unit,
+                   hn::IfThenElse(hn::FirstN(tag, std::min(width, count - unit)), factor,
+                                  hn::Set(tag, 1.0F)));
     }
   }
 }
@@ -140,19 +140,19 @@ HWY_AFTER_NAMESPACE();
 namespace mlptrain::simd {
 
 HWY_EXPORT(activate);
-HWY_EXPORT(thin_panel);
-HWY_EXPORT(thin_rows);
+HWY_EXPORT(dropout_panel);
+HWY_EXPORT(dropout_rows);
 
 void activate(Activation activation, std::span<float> values, float* slopes) {
   HWY_DYNAMIC_DISPATCH(activate)(activation, values, slopes);
 }
 
-void thin_panel(const Thinning& thinning, size_t stride) {
-  HWY_DYNAMIC_DISPATCH(thin_panel)(thinning, stride);
+void dropout_panel(const DropoutOperands& operands, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(dropout_panel)(operands, stride);
 }
 
-void thin_rows(const Thinning& thinning) {
-  HWY_DYNAMIC_DISPATCH(thin_rows)(thinning);
+void dropout_rows(const DropoutOperands& operands) {
+  HWY_DYNAMIC_DISPATCH(dropout_rows)(operands);
 }
 
 }  // namespace mlptrain::simd

@@ -8,11 +8,11 @@
 namespace mlptrain::simd {
 
 /// Replaces each value by its activation, and writes the derivative to `slopes` unless that is
-/// null. There is a whole number of vectors.
+/// null. `values` must be a whole number of vectors long.
 void activate(Activation activation, std::span<float> values, float* slopes);
 
-/// One hidden layer's values and slopes for some rows.
-struct Thinning {
+/// One hidden layer's activations and their derivatives, both of which dropout scales in place.
+struct DropoutOperands {
   Dropout dropout;
   std::span<const std::uint32_t> keys;  ///< One for each row.
   Range units;                          ///< Among those of all hidden layers.
@@ -20,9 +20,9 @@ struct Thinning {
   float* slopes;
 };
 
-/// Applies dropout to both, which are panels of this stride.
-void thin_panel(const Thinning& thinning, size_t stride);
-/// The same, where they are `[row][unit]`.
-void thin_rows(const Thinning& thinning);
+/// For arrays that are panels of this stride.
+void dropout_panel(const DropoutOperands& operands, size_t stride);
+/// For arrays that are `[row][unit]`.
+void dropout_rows(const DropoutOperands& operands);
 
 }  // namespace mlptrain::simd

@@ -16,7 +16,7 @@ namespace mlptrain::simd::HWY_NAMESPACE {
 
 // Adds the loss of an error to `losses`, and returns its slope.
 template <Loss Kind>
-HWY_INLINE Vector penalise(Vector error, Vector delta, Vector& losses) {
+HWY_INLINE Vector accumulate_loss(Vector error, Vector delta, Vector& losses) {
   if constexpr (Kind == Loss::mae) {
     losses = losses + hn::Abs(error);
     return hn::IfThenZeroElse(error == hn::Zero(tag), hn::CopySignToAbs(hn::Set(tag, 1.0F), error));
@@ -31,42 +31,42 @@ HWY_INLINE Vector penalise(Vector error, Vector delta, Vector& losses) {
 }
 
 // What the derivatives of these rows are multiplied by, in a mean over `count` losses.
-HWY_INLINE Vector row_scales(const Objective& objective, const Outcome& outcome, size_t row,
+HWY_INLINE Vector row_scales(const Objective& objective, const LossOperands& operands, size_t row,
                              size_t count) {
   const Vector scale = hn::Set(tag, 1 / static_cast<float>(count));
-  const float* weights = outcome.targets.from(objective.columns(outcome.units) - 1).data + row;
+  const float* weights = operands.targets.from(objective.columns(operands.units) - 1).data + row;
   return objective.has_row_weights ? scale * hn::Load(tag, weights) : scale;
 }
 
-// These two work on the vector of rows that starts at `row`, and return their losses.
+// `regression` and `cross_entropy` return the losses of the vector of rows that starts at `row`.
 template <Loss Kind>
-HWY_INLINE Vector regression(const Objective& objective, const Outcome& outcome, size_t row,
-                             hn::Mask<Tag> real) {
-  const Vector scale = row_scales(objective, outcome, row, outcome.global_rows * outcome.units);
+HWY_INLINE Vector regression(const Objective& objective, const LossOperands& operands, size_t row,
+                             hn::Mask<Tag> valid) {
+  const Vector scale = row_scales(objective, operands, row, operands.global_rows * operands.units);
   const Vector delta = hn::Set(tag, static_cast<float>(objective.huber_delta));
   Vector losses = hn::Zero(tag);
-  for (size_t unit = 0; unit < outcome.units; ++unit) {
-    float* output = outcome.outputs.from(unit).data + row;
-    const Vector target = hn::Load(tag, outcome.targets.from(unit).data + row);
-    const Vector error = hn::IfThenElseZero(real, hn::Load(tag, output) - target);
+  for (size_t unit = 0; unit < operands.units; ++unit) {
+    float* output = operands.outputs.from(unit).data + row;
+    const Vector target = hn::Load(tag, operands.targets.from(unit).data + row);
+    const Vector error = hn::IfThenElseZero(valid, hn::Load(tag, output) - target);
     const Vector weight = scale * hn::Set(tag, objective.output_weight(unit));
-    hn::Store(penalise<Kind>(error, delta, losses) * weight, tag, output);
+    hn::Store(accumulate_loss<Kind>(error, delta, losses) * weight, tag, output);
   }
-  return losses * hn::Set(tag, 1 / static_cast<float>(outcome.units));
+  return losses * hn::Set(tag, 1 / static_cast<float>(operands.units));
 }
 
-HWY_INLINE Vector cross_entropy(const Objective& objective, const Outcome& outcome, size_t row,
-                                hn::Mask<Tag> real) {
-  const auto logit = [&](size_t unit) HWY_ATTR { return outcome.outputs.from(unit).data + row; };
-  const Vector label = hn::Load(tag, outcome.targets.data + row);
+HWY_INLINE Vector cross_entropy(const Objective& objective, const LossOperands& operands,
+                                size_t row, hn::Mask<Tag> valid) {
+  const auto logit = [&](size_t unit) HWY_ATTR { return operands.outputs.from(unit).data + row; };
+  const Vector label = hn::Load(tag, operands.targets.data + row);
   Vector largest = hn::Load(tag, logit(0));
-  for (size_t unit = 1; unit < outcome.units; ++unit) {
+  for (size_t unit = 1; unit < operands.units; ++unit) {
     largest = hn::Max(largest, hn::Load(tag, logit(unit)));
   }
 
   Vector total = hn::Zero(tag);
   Vector chosen = hn::Zero(tag);
-  for (size_t unit = 0; unit < outcome.units; ++unit) {
+  for (size_t unit = 0; unit < operands.units; ++unit) {
     const Vector shifted = hn::Load(tag, logit(unit)) - largest;
     const Vector weight = hn::Exp(tag, shifted);
     chosen = hn::IfThenElse(label == hn::Set(tag, static_cast<float>(unit)), shifted, chosen);
@@ -75,36 +75,36 @@ HWY_INLINE Vector cross_entropy(const Objective& objective, const Outcome& outco
   }
 
   const Vector one = hn::Set(tag, 1.0F);
-  const Vector unweighted = row_scales(objective, outcome, row, outcome.global_rows);
+  const Vector unweighted = row_scales(objective, operands, row, operands.global_rows);
   Vector scale = unweighted;
   for (size_t unit = 0; unit < objective.output_weights.size(); ++unit) {
     scale = hn::IfThenElse(label == hn::Set(tag, static_cast<float>(unit)),
                            unweighted * hn::Set(tag, objective.output_weights[unit]), scale);
   }
-  for (size_t unit = 0; unit < outcome.units; ++unit) {
+  for (size_t unit = 0; unit < operands.units; ++unit) {
     const Vector truth = hn::IfThenElseZero(label == hn::Set(tag, static_cast<float>(unit)), one);
     const Vector error = hn::Load(tag, logit(unit)) / total - truth;
-    hn::Store(hn::IfThenElseZero(real, error * scale), tag, logit(unit));
+    hn::Store(hn::IfThenElseZero(valid, error * scale), tag, logit(unit));
   }
-  return hn::IfThenElseZero(real, hn::Log(tag, total) - chosen);
+  return hn::IfThenElseZero(valid, hn::Log(tag, total) - chosen);
 }
 
-double differentiate(const Objective& objective, const Outcome& outcome) {
+double loss_gradient(const Objective& objective, const LossOperands& operands) {
   Vector losses = hn::Zero(tag);
-  for (size_t row = 0; row < outcome.rows; row += width) {
-    const auto real = hn::FirstN(tag, std::min(width, outcome.rows - row));
+  for (size_t row = 0; row < operands.rows; row += width) {
+    const auto valid = hn::FirstN(tag, std::min(width, operands.rows - row));
     switch (objective.loss) {
       case Loss::mse:
-        losses = losses + regression<Loss::mse>(objective, outcome, row, real);
+        losses = losses + regression<Loss::mse>(objective, operands, row, valid);
         break;
       case Loss::mae:
-        losses = losses + regression<Loss::mae>(objective, outcome, row, real);
+        losses = losses + regression<Loss::mae>(objective, operands, row, valid);
         break;
       case Loss::huber:
-        losses = losses + regression<Loss::huber>(objective, outcome, row, real);
+        losses = losses + regression<Loss::huber>(objective, operands, row, valid);
         break;
       case Loss::cross_entropy:
-        losses = losses + cross_entropy(objective, outcome, row, real);
+        losses = losses + cross_entropy(objective, operands, row, valid);
     }
   }
   return hn::GetLane(hn::SumOfLanes(tag, losses));
@@ -116,10 +116,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mlptrain::simd {
 
-HWY_EXPORT(differentiate);
+HWY_EXPORT(loss_gradient);
 
-double differentiate(const Objective& objective, const Outcome& outcome) {
-  return HWY_DYNAMIC_DISPATCH(differentiate)(objective, outcome);
+double loss_gradient(const Objective& objective, const LossOperands& operands) {
+  return HWY_DYNAMIC_DISPATCH(loss_gradient)(objective, operands);
 }
 
 }  // namespace mlptrain::simd

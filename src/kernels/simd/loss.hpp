@@ -4,10 +4,10 @@
 
 namespace mlptrain::simd {
 
-/// The network's outputs for some rows of a batch, and what they should have been.
-struct Outcome {
+/// The network's outputs and the targets, for one panel of a batch.
+struct LossOperands {
   Panel outputs;
-  Panel targets;  ///< And then any weights of the rows.
+  Panel targets;  ///< Followed by the rows' weights, if there are any.
   size_t units;
   size_t rows;
   size_t global_rows;
@@ -15,6 +15,6 @@ struct Outcome {
 
 /// Replaces the outputs by the derivative of the global batch's mean loss, with zeros in the spare
 /// lanes. Returns the sum of these rows' losses, unweighted.
-double differentiate(const Objective& objective, const Outcome& outcome);
+double loss_gradient(const Objective& objective, const LossOperands& operands);
 
 }  // namespace mlptrain::simd

@@ -30,8 +30,8 @@ struct Operands {
   size_t length;
 };
 
-// out[line][column] = sum over k of scalar(line, k) * vectors[k][column]. Meanwhile it fetches the
-// memory from `ahead` on, and returns how far it got.
+// out[line][column] = sum over k of scalar(line, k) * vectors[k][column]. Meanwhile it prefetches
+// the memory from `ahead` on, and returns how far it got.
 template <class T>
 HWY_INLINE const char* tile(Operands<T> in, T* out, size_t stride, const char* ahead) {
   constexpr hn::ScalableTag<T> tag;

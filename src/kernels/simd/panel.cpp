@@ -84,8 +84,8 @@ HWY_INLINE void scatter_vector(const Unit& unit, size_t rows, float* out, size_t
   }
 }
 
-void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_stride) {
-  // The ragged end comes first, so that what it spills into the next row is overwritten.
+void scatter(ConstPanel panel, size_t units, size_t rows, float* out, size_t out_stride) {
+  // The partial last vector comes first, so that what it spills into the next row is overwritten.
   const size_t whole = units - units % width;
   if (whole < units) {
     static constexpr float zeros[panel_rows]{};
@@ -96,7 +96,7 @@ void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_
     scatter_vector([&](size_t i) { return sources[i]; }, rows, out + whole, out_stride);
   }
   for (size_t first = 0; first < whole; first += width) {
-    const PanelView some = panel.from(first);
+    const ConstPanel some = panel.from(first);
     if (panel.stride == panel_rows) {  // With a constant stride, one register addresses all units.
       scatter_vector([&](size_t i) { return some.data + i * panel_rows; }, rows, out + first,
                      out_stride);
@@ -119,7 +119,7 @@ void gather(Rows rows, Range columns, Panel panel) {
   HWY_DYNAMIC_DISPATCH(gather)(rows, columns, panel);
 }
 
-void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_stride) {
+void scatter(ConstPanel panel, size_t units, size_t rows, float* out, size_t out_stride) {
   HWY_DYNAMIC_DISPATCH(scatter)(panel, units, rows, out, out_stride);
 }
 

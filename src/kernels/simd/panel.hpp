@@ -18,14 +18,14 @@ struct PanelOf {
   operator PanelOf<const float>() const { return {data, stride}; }
 };
 using Panel = PanelOf<float>;
-using PanelView = PanelOf<const float>;
+using ConstPanel = PanelOf<const float>;
 
 /// Copies `columns` of the rows into a panel. Spare lanes of the last vector repeat the last row.
 void gather(Rows rows, Range columns, Panel panel);
 
 /// Copies a panel to `out[row * out_stride + unit]`. The units are rounded up to whole vectors
-/// with zeros, and the rows to a multiple of four. Where `out_stride` leaves them no room, they
-/// fall on the next row before it is written.
-void scatter(PanelView panel, size_t units, size_t rows, float* out, size_t out_stride);
+/// with zeros, and the rows to a multiple of four. If `out_stride` is too short for that padding,
+/// it spills into the next row, which is written afterwards.
+void scatter(ConstPanel panel, size_t units, size_t rows, float* out, size_t out_stride);
 
 }  // namespace mlptrain::simd

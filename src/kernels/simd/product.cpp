@@ -17,44 +17,44 @@ namespace mlptrain::simd::HWY_NAMESPACE {
 
 // A tile of sums stays in registers, beside one row of vectors and a broadcast scalar. It needs
 // eight sums to keep two multipliers with four cycles of latency busy, and more to hide its loads.
-// The limit for narrow tiles is the general registers, one for each line.
+// Narrow tiles are limited by the general-purpose registers, since each line takes one.
 inline constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
-// Small networks get a second set of tiles that never fetch, unless the CPU is too old to matter.
-inline constexpr bool has_lean_tiles = has_32_registers || HWY_TARGET == HWY_AVX2;
+// Small networks get a second set of tiles without prefetches, on AVX2 and later and on NEON.
+inline constexpr bool has_tiles_without_prefetch = has_32_registers || HWY_TARGET == HWY_AVX2;
 inline constexpr size_t most_vectors = has_32_registers ? 4 : 2;
 
 constexpr size_t most_lines(size_t vectors) {
   return vectors == most_vectors ? 6 : vectors == 1 ? 9 : 8;
 }
 
-template <bool Continues, size_t Lines, size_t Vectors>
+template <bool Accumulate, size_t Lines, size_t Vectors>
 HWY_INLINE void start(Vector (&sums)[Lines][Vectors], const float* out, size_t stride) {
   MLPTRAIN_UNROLL
   for (size_t i = 0; i < Lines; ++i) {
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
-      sums[i][j] = Continues ? hn::Load(tag, out + j * width) : hn::Zero(tag);
+      sums[i][j] = Accumulate ? hn::Load(tag, out + j * width) : hn::Zero(tag);
     }
-    if constexpr (Continues) {
-      conceal(out += stride);
+    if constexpr (Accumulate) {
+      hide_from_compiler(out += stride);
     }
   }
 }
 
-template <size_t Lines, size_t Vectors, Finish How>
+template <size_t Lines, size_t Vectors, Epilogue Kind>
 HWY_INLINE void store(const Vector (&sums)[Lines][Vectors], const Product& product, size_t at) {
   const size_t stride = product.stride;
   float* out = product.out + at;
-  const float* activations = How == Finish::relu_gradient ? product.activations + at : out;
+  const float* activations = Kind == Epilogue::relu_gradient ? product.activations + at : out;
   MLPTRAIN_UNROLL
   for (size_t i = 0; i < Lines; ++i, out += stride, activations += stride) {
-    conceal(out);
+    hide_from_compiler(out);
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
       Vector sum = sums[i][j];
-      if constexpr (How == Finish::relu) {
+      if constexpr (Kind == Epilogue::relu) {
         sum = hn::Max(hn::Zero(tag), sum);
-      } else if constexpr (How == Finish::relu_gradient) {
+      } else if constexpr (Kind == Epilogue::relu_gradient) {
         sum = hn::IfThenElseZero(hn::Zero(tag) < hn::Load(tag, activations + j * width), sum);
       }
       hn::Store(sum, tag, out + j * width);
@@ -80,78 +80,81 @@ HWY_INLINE void add_outer_product(Vector (&sums)[Lines][Vectors], const float* s
   }
 }
 
-template <Walk Way, bool Fetches, size_t Lines, size_t Vectors>
+template <StorageOrder Order, bool Prefetches, size_t Lines, size_t Vectors>
 HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
   const size_t stride = product.stride;
   const size_t at = (line - product.lines.begin) * stride + column;
   Vector sums[Lines][Vectors];
-  if (Fetches && product.continues) {
+  if (Prefetches && product.accumulate) {
     start<true>(sums, product.out + at, stride);
   } else {
     start<false>(sums, nullptr, 0);
   }
 
-  for (const Stretch& stretch : product.stretches) {
-    const size_t line_step = Way == Walk::along ? stretch.stride : 1;
-    const size_t k_step = Way == Walk::along ? 1 : stretch.stride;
-    const float* scalars = stretch.scalars + line * line_step;
-    const float* vectors = stretch.vectors + column;
+  for (const KBlock& k_block : product.k_blocks) {
+    const size_t line_step = Order == StorageOrder::row_major ? k_block.stride : 1;
+    const size_t k_step = Order == StorageOrder::row_major ? 1 : k_block.stride;
+    const float* scalars = k_block.scalars + line * line_step;
+    const float* vectors = k_block.vectors + column;
     PrefetchQueue::Portion next_tile{scalars + Lines * line_step, Lines};
-    auto wanted = Fetches && product.ahead != nullptr ? product.ahead->take(stretch.length, scalars)
-                                                      : next_tile;
-    for (size_t k = stretch.length; k > 0; --k, scalars += k_step, vectors += stride) {
-      if constexpr (Fetches) {
+    auto wanted = Prefetches && product.prefetch != nullptr
+                      ? product.prefetch->take(k_block.length, scalars)
+                      : next_tile;
+    for (size_t k = k_block.length; k > 0; --k, scalars += k_step, vectors += stride) {
+      if constexpr (Prefetches) {
         wanted.fetch();
       }
-      if constexpr (Fetches && Way == Walk::along) {
+      if constexpr (Prefetches && Order == StorageOrder::row_major) {
         next_tile.fetch();
       }
       add_outer_product(sums, scalars, line_step, vectors);
     }
   }
 
-  if (product.finish == Finish::plain) {
-    store<Lines, Vectors, Finish::plain>(sums, product, at);
-  } else if (product.finish == Finish::relu) {
-    store<Lines, Vectors, Finish::relu>(sums, product, at);
+  if (product.epilogue == Epilogue::none) {
+    store<Lines, Vectors, Epilogue::none>(sums, product, at);
+  } else if (product.epilogue == Epilogue::relu) {
+    store<Lines, Vectors, Epilogue::relu>(sums, product, at);
   } else {
-    store<Lines, Vectors, Finish::relu_gradient>(sums, product, at);
+    store<Lines, Vectors, Epilogue::relu_gradient>(sums, product, at);
   }
 }
 
 // Covers these lines and columns with tiles of one shape.
-template <Walk Way, bool Fetches, size_t Lines, size_t Vectors>
-HWY_NOINLINE void cover(const Product& product, Range lines, Range columns) {
+template <StorageOrder Order, bool Prefetches, size_t Lines, size_t Vectors>
+HWY_NOINLINE void run_tiles(const Product& product, Range lines, Range columns) {
   for (size_t line = lines.begin; line < lines.end; line += Lines) {
     for (size_t column = columns.begin; column < columns.end; column += Vectors * width) {
-      tile<Way, Fetches, Lines, Vectors>(product, line, column);
+      tile<Order, Prefetches, Lines, Vectors>(product, line, column);
     }
   }
 }
 
-using Cover = void (*)(const Product&, Range, Range);
-using TilesByLines = std::array<Cover, most_lines(1)>;
+using TileKernel = void (*)(const Product&, Range, Range);
+using TilesByLines = std::array<TileKernel, most_lines(1)>;
 using Tiles = std::array<TilesByLines, most_vectors>;  // [vectors - 1][lines - 1]
 
-template <Walk Way, bool Fetches, size_t Vectors, size_t... Line>
+template <StorageOrder Order, bool Prefetches, size_t Vectors, size_t... Line>
 constexpr TilesByLines tiles_by_lines(std::index_sequence<Line...>) {
-  return {cover<Way, Fetches, Line + 1, Vectors>...};
+  return {run_tiles<Order, Prefetches, Line + 1, Vectors>...};
 }
 
-template <Walk Way, bool Fetches, size_t... Index>
+template <StorageOrder Order, bool Prefetches, size_t... Index>
 constexpr Tiles tiles_by_vectors(std::index_sequence<Index...>) {
-  return {tiles_by_lines<Way, Fetches, Index + 1>(
+  return {tiles_by_lines<Order, Prefetches, Index + 1>(
       std::make_index_sequence<most_lines(Index + 1)>())...};
 }
 
-template <Walk Way>
+template <StorageOrder Order>
 inline constexpr std::array tiles{
-    tiles_by_vectors<Way, !has_lean_tiles>(std::make_index_sequence<most_vectors>()),
-    tiles_by_vectors<Way, true>(std::make_index_sequence<most_vectors>())};
+    tiles_by_vectors<Order, !has_tiles_without_prefetch>(std::make_index_sequence<most_vectors>()),
+    tiles_by_vectors<Order, true>(std::make_index_sequence<most_vectors>())};
 
 void multiply(const Product& product) {
-  const auto& by_fetching = product.walk == Walk::along ? tiles<Walk::along> : tiles<Walk::across>;
-  const Tiles& choices = by_fetching[product.ahead != nullptr || product.continues ? 1 : 0];
+  const auto& by_prefetching = product.order == StorageOrder::row_major
+                                   ? tiles<StorageOrder::row_major>
+                                   : tiles<StorageOrder::column_major>;
+  const Tiles& choices = by_prefetching[product.prefetch != nullptr || product.accumulate ? 1 : 0];
   const size_t vectors = product.columns / width;
   const size_t most = most_lines(std::min(vectors, most_vectors));
   const size_t wide = vectors - vectors % most_vectors;

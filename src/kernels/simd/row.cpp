@@ -34,7 +34,7 @@ HWY_INLINE void apply_to_columns(const RowLayer& layer, size_t first, const floa
   }
 }
 
-// The weights come from the second-level cache, so a wide pass over them is the fastest.
+// The weights stream from the L2 cache, so tiles are as wide as the columns allow.
 void apply_to_row(const RowLayer& layer, const float* inputs, float* outputs) {
   constexpr size_t wide = width >= 16 ? 4 : 8;
   constexpr size_t narrow = width >= 16 ? 1 : 2;

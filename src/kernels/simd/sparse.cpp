@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
 
-size_t mark(Panel panel, size_t units, size_t rows, Mask* by_unit, Mask* by_row) {
+size_t find_nonzeros(Panel panel, size_t units, size_t rows, Mask* by_unit, Mask* by_row) {
   constexpr hn::RebindToUnsigned<Tag> words;
   constexpr size_t word_bits = 32;
   HWY_ALIGN std::uint32_t halves[2][panel_rows];
@@ -27,12 +27,12 @@ size_t mark(Panel panel, size_t units, size_t rows, Mask* by_unit, Mask* by_row)
       // From the last unit down, so that the bits can be shifted in.
       MLPTRAIN_UNROLL
       for (size_t unit = std::min(units, first + word_bits); unit > first; --unit) {
-        // Asked this way round, a NaN counts, and so reaches the loss.
-        const auto counts =
+        // With this comparison a NaN is non-zero, and so reaches the loss.
+        const auto is_nonzero =
             hn::Not(hn::Load(tag, panel.from(unit - 1).data + row) == hn::Zero(tag));
-        hn::StoreMaskBits(tag, counts,
+        hn::StoreMaskBits(tag, is_nonzero,
                           reinterpret_cast<std::uint8_t*>(&by_unit[unit - 1]) + row / 8);
-        bits = bits + bits - hn::VecFromMask(words, hn::RebindMask(words, counts));
+        bits = bits + bits - hn::VecFromMask(words, hn::RebindMask(words, is_nonzero));
       }
       hn::Store(bits, words, &halves[half][row]);
     }
@@ -45,18 +45,18 @@ size_t mark(Panel panel, size_t units, size_t rows, Mask* by_unit, Mask* by_row)
   return count;
 }
 
-void keep_marked(std::span<const Mask> by_row, float* values, size_t stride) {
+void apply_masks(std::span<const Mask> by_row, float* values, size_t stride) {
   for (const Mask& mask : by_row) {
     for (size_t unit = 0; unit < stride; unit += width, values += width) {
-      const auto counts =
+      const auto is_nonzero =
           hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&mask) + unit / 8);
-      hn::Store(hn::IfThenElseZero(counts, hn::Load(tag, values)), tag, values);
+      hn::Store(hn::IfThenElseZero(is_nonzero, hn::Load(tag, values)), tag, values);
     }
   }
 }
 
-// A line of sums takes five loads for four multiplications, or nine for eight, and four cycles at
-// least. That is little more than a dense tile takes, unless two 512-bit multipliers wait for it.
+// Each non-zero costs five loads for four FMAs (nine for eight on AVX2), and four cycles at least.
+// That is little more than in a dense tile, except on CPUs with two 512-bit FMA units.
 double break_even_density() {
 #if HWY_TARGET == HWY_AVX3
   return __builtin_cpu_is("amdfam19h") ? 0.68 : 0.4;
@@ -65,20 +65,21 @@ double break_even_density() {
 #endif
 }
 
-HWY_INLINE Mask mask_of(const Stretch& stretch, size_t line) {
-  const Mask all = stretch.length < mask_bits ? (Mask{1} << stretch.length) - 1 : ~Mask{0};
-  return stretch.masks != nullptr ? stretch.masks[line] & all : all;
+HWY_INLINE Mask mask_of(const KBlock& k_block, size_t line) {
+  const Mask all = k_block.length < mask_bits ? (Mask{1} << k_block.length) - 1 : ~Mask{0};
+  return k_block.masks != nullptr ? k_block.masks[line] & all : all;
 }
 
-template <Walk Way, size_t Vectors>
-HWY_INLINE void add_stretch(Vector (&sums)[Vectors], const Stretch& stretch, size_t line) {
-  const float* scalars = stretch.scalars + (Way == Walk::along ? line * stretch.stride : line);
-  const size_t k_step = Way == Walk::along ? 1 : stretch.stride;
-  for (Mask mask = mask_of(stretch, line); mask != 0; mask &= mask - 1) {
+template <StorageOrder Order, size_t Vectors>
+HWY_INLINE void add_k_block(Vector (&sums)[Vectors], const KBlock& k_block, size_t line) {
+  const float* scalars =
+      k_block.scalars + (Order == StorageOrder::row_major ? line * k_block.stride : line);
+  const size_t k_step = Order == StorageOrder::row_major ? 1 : k_block.stride;
+  for (Mask mask = mask_of(k_block, line); mask != 0; mask &= mask - 1) {
     const auto k = static_cast<size_t>(static_cast<unsigned>(std::countr_zero(mask)));
     const Vector scalar = hn::Set(tag, scalars[k * k_step]);
-    const float* vectors = stretch.vectors + k * Vectors * width;
-    conceal(vectors);
+    const float* vectors = k_block.vectors + k * Vectors * width;
+    hide_from_compiler(vectors);
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
       sums[j] = hn::MulAdd(scalar, hn::Load(tag, vectors + j * width), sums[j]);
@@ -86,31 +87,31 @@ HWY_INLINE void add_stretch(Vector (&sums)[Vectors], const Stretch& stretch, siz
   }
 }
 
-template <Walk Way, size_t Vectors>
+template <StorageOrder Order, size_t Vectors>
 HWY_NOINLINE void multiply_lines(const Product& product) {
-  // Enough for the product to fetch one and a half times what it reads itself.
-  const size_t fetches_per_line =
+  // Enough for the product to prefetch one and a half times what it reads itself.
+  const size_t prefetches_per_line =
       divide_up(6 * mask_bits, std::max<size_t>(1, product.lines.size()));
-  const std::span stretches = product.stretches;
-  const bool continues = product.continues;
-  const bool rectifies = product.finish == Finish::relu;
-  PrefetchQueue* const ahead = product.ahead;
+  const std::span k_blocks = product.k_blocks;
+  const bool accumulate = product.accumulate;
+  const bool rectifies = product.epilogue == Epilogue::relu;
+  PrefetchQueue* const prefetch = product.prefetch;
   float* out = product.out;
   for (size_t line = product.lines.begin; line < product.lines.end;
        ++line, out += Vectors * width) {
-    if (ahead != nullptr) {
-      PrefetchQueue::Portion wanted = ahead->take(fetches_per_line, out);
-      for (size_t i = 0; i < fetches_per_line && wanted.step > 0; ++i) {
+    if (prefetch != nullptr) {
+      PrefetchQueue::Portion wanted = prefetch->take(prefetches_per_line, out);
+      for (size_t i = 0; i < prefetches_per_line && wanted.step > 0; ++i) {
         wanted.fetch();
       }
     }
     Vector sums[Vectors];
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
-      sums[j] = continues ? hn::Load(tag, out + j * width) : hn::Zero(tag);
+      sums[j] = accumulate ? hn::Load(tag, out + j * width) : hn::Zero(tag);
     }
-    for (const Stretch& stretch : stretches) {
-      add_stretch<Way>(sums, stretch, line);
+    for (const KBlock& k_block : k_blocks) {
+      add_k_block<Order>(sums, k_block, line);
     }
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
@@ -119,33 +120,34 @@ HWY_NOINLINE void multiply_lines(const Product& product) {
   }
 }
 
-// Every fourth line tells enough.
+// Estimates the density from every fourth line.
 bool is_sparse(const Product& product) {
-  size_t counting = 0;
+  size_t nonzeros = 0;
   size_t all = 0;
-  for (const Stretch& stretch : product.stretches) {
+  for (const KBlock& k_block : product.k_blocks) {
     for (size_t line = product.lines.begin; line < product.lines.end; line += 4) {
-      counting += std::popcount(mask_of(stretch, line));
-      all += stretch.length;
+      nonzeros += std::popcount(mask_of(k_block, line));
+      all += k_block.length;
     }
   }
-  // Fewer columns save a dense product time, but leave a sparse one waiting for its sums.
-  return static_cast<double>(counting * mask_bits) <
+  // Fewer columns save a dense product time, but not a sparse one, which latency limits.
+  return static_cast<double>(nonzeros * mask_bits) <
          break_even_density() * static_cast<double>(all * product.columns);
 }
 
-template <Walk Way, size_t... Index>
+template <StorageOrder Order, size_t... Index>
 constexpr auto lines_by_vectors(std::index_sequence<Index...>) {
-  return std::array{multiply_lines<Way, Index + 1>...};
+  return std::array{multiply_lines<Order, Index + 1>...};
 }
 
 void multiply_sparse(const Product& product) {
   constexpr auto sizes =
       std::make_index_sequence<mask_bits / std::max(width, least_sparse_lanes)>();
-  static constexpr auto along = lines_by_vectors<Walk::along>(sizes);
-  static constexpr auto across = lines_by_vectors<Walk::across>(sizes);
+  static constexpr auto row_major = lines_by_vectors<StorageOrder::row_major>(sizes);
+  static constexpr auto column_major = lines_by_vectors<StorageOrder::column_major>(sizes);
   if (width >= least_sparse_lanes && is_sparse(product)) {
-    (product.walk == Walk::along ? along : across)[product.columns / width - 1](product);
+    (product.order == StorageOrder::row_major ? row_major
+                                              : column_major)[product.columns / width - 1](product);
   } else {
     simd::multiply(product);
   }
@@ -157,17 +159,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mlptrain::simd {
 
-HWY_EXPORT(mark);
-HWY_EXPORT(keep_marked);
+HWY_EXPORT(find_nonzeros);
+HWY_EXPORT(apply_masks);
 HWY_EXPORT(break_even_density);
 HWY_EXPORT(multiply_sparse);
 
-size_t mark(Panel panel, size_t units, size_t rows, Mask* by_unit, Mask* by_row) {
-  return HWY_DYNAMIC_DISPATCH(mark)(panel, units, rows, by_unit, by_row);
+size_t find_nonzeros(Panel panel, size_t units, size_t rows, Mask* by_unit, Mask* by_row) {
+  return HWY_DYNAMIC_DISPATCH(find_nonzeros)(panel, units, rows, by_unit, by_row);
 }
 
-void keep_marked(std::span<const Mask> by_row, float* values, size_t stride) {
-  HWY_DYNAMIC_DISPATCH(keep_marked)(by_row, values, stride);
+void apply_masks(std::span<const Mask> by_row, float* values, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(apply_masks)(by_row, values, stride);
 }
 
 double break_even_density() {

@@ -17,7 +17,7 @@ inline constexpr std::size_t width = hn::MaxLanes(tag);
 // Hides a pointer's value. GCC would otherwise work out every address of a tile up front, and keep
 // them on the stack.
 template <class Float>
-HWY_INLINE void conceal(Float*& pointer) {
+HWY_INLINE void hide_from_compiler(Float*& pointer) {
   asm volatile("" : "+r"(pointer));
 }
 
