@@ -5,23 +5,23 @@
 
 namespace mlptrain {
 
-/// While it lives, this thread has the default floating-point mode. The host's may trap on NaN, or
-/// round otherwise, and it comes back with the flags that it had.
+/// While it lives, this thread has the default floating-point mode. The calling program's mode
+/// may trap on NaN or round differently. It is restored afterwards, with its exception flags.
 class DefaultArithmetic {
  public:
   DefaultArithmetic() {
-    std::fegetenv(&hosts_);
+    std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
   }
   DefaultArithmetic(const DefaultArithmetic&) = delete;
   DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
-  ~DefaultArithmetic() { std::fesetenv(&hosts_); }
+  ~DefaultArithmetic() { std::fesetenv(&saved_); }
 
  private:
-  std::fenv_t hosts_{};
+  std::fenv_t saved_{};
 };
 
-/// HDF5 serves one thread at a time, unless a site has built it otherwise.
+/// Serialises file access, because HDF5 is not thread-safe in every build.
 inline std::unique_lock<std::recursive_mutex> take_turn_at_files() {
   static std::recursive_mutex mutex;
   return std::unique_lock(mutex);

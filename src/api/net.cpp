@@ -16,7 +16,7 @@
 namespace mlptrain {
 namespace {
 
-// Below this, the rows would fill too little of a panel.
+// Fewer rows leave most lanes of the panel kernels empty, and `RowPredictor` is faster.
 constexpr size_t fewest_rows_for_panels = 8;
 constexpr size_t rows_at_once = 256;
 
@@ -29,8 +29,8 @@ struct __attribute__((visibility("hidden"))) Net::Contents {
   std::vector<std::string> inputs = column_names(model.schema.inputs);
   std::vector<std::string> outputs =
       model.is_classifier() ? model.schema.classes : column_names(model.schema.targets);
-  mutable ObjectPool<RowPredictor> for_rows;
-  mutable ObjectPool<Predictor> for_panels;
+  mutable ObjectPool<RowPredictor> row_predictors;
+  mutable ObjectPool<Predictor> panel_predictors;
 };
 
 Net NetMaker::from(Model model) {
@@ -92,9 +92,9 @@ void Net::predict(const double* x, size_t rows, double* y) const {
     }
   };
   if (rows < fewest_rows_for_panels) {
-    contents_->for_rows.lend(one_by_one, model);
+    contents_->row_predictors.with_object(one_by_one, model);
   } else {
-    contents_->for_panels.lend(in_panels, model, 1);
+    contents_->panel_predictors.with_object(in_panels, model, 1);
   }
 }
 

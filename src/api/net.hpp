@@ -5,6 +5,7 @@
 
 namespace mlptrain {
 
+/// A friend of `Net`, which keeps `Model` out of the public header.
 struct NetMaker {
   static Net from(Model model);
 };

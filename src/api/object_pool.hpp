@@ -6,28 +6,29 @@
 
 namespace mlptrain {
 
-/// Tools with scratch memory that no thread is using. A thread that finds none makes one.
-template <class Tool>
+/// Reusable objects with scratch memory, so that concurrent callers each have their own.
+template <class Object>
 class ObjectPool {
  public:
+  /// Calls `use` on an idle object, or on a new one that is constructed from `arguments`.
   template <class Use, class... Arguments>
-  void lend(const Use& use, const Arguments&... arguments) {
-    std::unique_ptr<Tool> tool;
+  void with_object(const Use& use, const Arguments&... arguments) {
+    std::unique_ptr<Object> object;
     if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-      tool = std::move(idle_.back());
+      object = std::move(idle_.back());
       idle_.pop_back();
     }
-    if (!tool) {
-      tool = std::make_unique<Tool>(arguments...);
+    if (!object) {
+      object = std::make_unique<Object>(arguments...);
     }
-    use(*tool);
+    use(*object);
     const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(tool));
+    idle_.push_back(std::move(object));
   }
 
  private:
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Tool>> idle_;
+  std::vector<std::unique_ptr<Object>> idle_;
 };
 
 }  // namespace mlptrain

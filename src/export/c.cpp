@@ -44,9 +44,9 @@ std::string c_double(double value) {
   return std::isnan(value) ? "NAN" : decimal(value);
 }
 
-template <class Values, class Spell>
-std::string c_list(const Values& values, const Spell& spell) {
-  return fmt::format("    {}", fmt::join(wrapped(spelled(values, spell)), ",\n    "));
+template <class Values, class Format>
+std::string c_list(const Values& values, const Format& format_one) {
+  return fmt::format("    {}", fmt::join(wrapped(format_each(values, format_one)), ",\n    "));
 }
 
 std::string column_table(const Encoding& encoding, const Scaling& scaling) {
@@ -67,19 +67,19 @@ Export c_source(const Model& model, const std::filesystem::path& path) {
   std::string name = function_name(path.stem(), c_language);
   name += is_in_c_library(name) ? "_net" : "";
   const Encoding encoding = encoding_of(model);
-  Blanks blanks = common_blanks(model, name, c_language);
-  blanks.values.insert({{"widths", c_list(model.network.spec.widths(),
-                                          [](size_t width) { return std::to_string(width); })},
-                        {"column_table", column_table(encoding, model.input_scaling)},
-                        {"column_words", c_list(encoding.words, c_string)},
-                        {"labels", c_list(model.schema.classes, c_string)},
-                        {"output_offsets", c_list(model.target_scaling.offsets, c_double)},
-                        {"output_scales", c_list(model.target_scaling.scales, c_double)},
-                        {"centre", c_list(model.projection.centre, c_double)},
-                        {"components", c_list(model.projection.matrix, c_double)}});
-  blanks.values["parameters"] =
+  TemplateContext context = common_context(model, name, c_language);
+  context.values.insert({{"widths", c_list(model.network.spec.widths(),
+                                           [](size_t width) { return std::to_string(width); })},
+                         {"column_table", column_table(encoding, model.input_scaling)},
+                         {"column_words", c_list(encoding.words, c_string)},
+                         {"labels", c_list(model.schema.classes, c_string)},
+                         {"output_offsets", c_list(model.target_scaling.offsets, c_double)},
+                         {"output_scales", c_list(model.target_scaling.scales, c_double)},
+                         {"centre", c_list(model.projection.centre, c_double)},
+                         {"components", c_list(model.projection.matrix, c_double)}});
+  context.values["parameters"] =
       c_list(parameters_by_input(model), [](float value) { return decimal(value) + 'f'; });
-  return {fill_template(c_language.code, blanks), name};
+  return {fill_template(c_language.code, context), name};
 }
 
 }  // namespace mlptrain::exporting

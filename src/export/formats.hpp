@@ -5,7 +5,8 @@
 
 #include "model/model.hpp"
 
-/// One function for each format. They write nothing: the path names the function, and errors.
+/// One function for each format. They write nothing: the path only names the function, and
+/// the place of an error.
 namespace mlptrain::exporting {
 
 struct Export {

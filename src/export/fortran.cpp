@@ -31,8 +31,8 @@ std::string data_statements(const char* array, const std::vector<Number>& values
   for (size_t first = 0; first < values.size(); first += values_per_statement) {
     const size_t count = std::min(values_per_statement, values.size() - first);
     const std::vector<std::string> items =
-        spelled(std::span(values).subspan(first, count),
-                [](Number value) { return fortran_literal(value); });
+        format_each(std::span(values).subspan(first, count),
+                    [](Number value) { return fortran_literal(value); });
     const std::string part =
         count < values.size() ? fmt::format("({}:{})", first + 1, first + count) : "";
     statements += fmt::format("  data {}{} / &\n    {} /\n", array, part,
@@ -107,15 +107,15 @@ Export fortran_module(const Model& model, const std::filesystem::path& path) {
       longest = std::max(longest, text.size());
     }
   }
-  Blanks blanks = common_blanks(model, name, fortran_language);
-  blanks.values.insert({{"longest_text", std::to_string(longest)},
-                        {"column_words", text_cases(encoding.words)},
-                        {"labels", text_cases(model.schema.classes)}});
-  blanks.values["tables"] = fortran_tables(model, encoding);
+  TemplateContext context = common_context(model, name, fortran_language);
+  context.values.insert({{"longest_text", std::to_string(longest)},
+                         {"column_words", text_cases(encoding.words)},
+                         {"labels", text_cases(model.schema.classes)}});
+  context.values["tables"] = fortran_tables(model, encoding);
   if (model.schema.has_text() || model.is_classifier()) {
-    blanks.conditions.insert("texts");
+    context.conditions.insert("texts");
   }
-  return {fill_template(fortran_language.code, blanks), name};
+  return {fill_template(fortran_language.code, context), name};
 }
 
 }  // namespace mlptrain::exporting

@@ -15,7 +15,7 @@ bool is_in_identifier(char byte) {
   return is_letter(byte) || (byte >= '0' && byte <= '9') || byte == '_';
 }
 
-// Those outside comments, quotes and placeholders, and not the fields of structs.
+// The template's identifiers outside comments, quotes and placeholders, less the fields of structs.
 std::set<std::string> identifiers_in(const Language& language) {
   const std::string_view code = language.code;
   std::set<std::string> identifiers;
@@ -38,10 +38,10 @@ std::set<std::string> identifiers_in(const Language& language) {
 
 }  // namespace
 
-std::string function_name(const std::string& wish, const Language& language) {
+std::string function_name(const std::string& requested, const Language& language) {
   constexpr size_t longest = 50;  // With any suffix, it is within the 63 of Fortran and MATLAB.
-  std::string name = wish.empty() || !is_letter(wish.front()) ? "net_" : "";
-  for (const char byte : wish) {
+  std::string name = requested.empty() || !is_letter(requested.front()) ? "net_" : "";
+  for (const char byte : requested) {
     if (is_in_identifier(byte) || !name.ends_with('_')) {
       name += is_in_identifier(byte) ? byte : '_';
     }

@@ -35,14 +35,14 @@ std::string matlab_literal(const MatlabValue& value) {
   if (value.kind == MatlabValue::text) {
     return matlab_string(value.utf8);
   }
-  const auto spell = [&](double number) {
+  const auto format_one = [&](double number) {
     return std::isnan(number)                   ? "NaN"
            : value.kind == MatlabValue::weights ? decimal(static_cast<float>(number))
                                                 : decimal(number);
   };
   const bool is_cell = value.kind == MatlabValue::cell;
-  const std::vector<std::string> lines =
-      wrapped(is_cell ? spelled(value.cells, matlab_literal) : spelled(value.values, spell));
+  const std::vector<std::string> lines = wrapped(is_cell ? format_each(value.cells, matlab_literal)
+                                                         : format_each(value.values, format_one));
   std::string literal =
       fmt::format("{}{}{}{}", is_cell ? '{' : '[', lines.size() > 1 ? " ...\n    " : "",
                   fmt::join(lines, ", ...\n    "), is_cell ? '}' : ']');
@@ -79,10 +79,10 @@ Export matlab_function(const Model& model, const std::filesystem::path& path) {
                      "has another meaning in the code",
                      fmt::format("Name the file {}.m.", name));
   }
-  Blanks blanks = common_blanks(model, name, language);
-  blanks.values["evaluate"] = embedded::evaluate_m.substr(0, embedded::evaluate_m.size() - 1);
-  blanks.values["fields"] = field_assignments(model);
-  return {fill_template(embedded::network_m, blanks), name};
+  TemplateContext context = common_context(model, name, language);
+  context.values["evaluate"] = embedded::evaluate_m.substr(0, embedded::evaluate_m.size() - 1);
+  context.values["fields"] = field_assignments(model);
+  return {fill_template(embedded::network_m, context), name};
 }
 
 }  // namespace mlptrain::exporting

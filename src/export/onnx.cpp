@@ -21,7 +21,7 @@ namespace {
 using Name = OnnxGraph::Name;
 using Tensor = onnx::TensorProto;
 
-std::string one_a_line(const std::vector<std::string>& names) {
+std::string joined_lines(const std::vector<std::string>& names) {
   return as_utf8(fmt::to_string(fmt::join(names, "\n")));
 }
 
@@ -50,14 +50,14 @@ Name raw_columns(OnnxGraph& graph, const Model& model) {
   std::vector<Name> parts;
   if (!numeric.empty()) {
     parts.push_back(
-        graph.input("x", Tensor::DOUBLE, numeric_width, one_a_line(column_names(numeric))));
+        graph.input("x", Tensor::DOUBLE, numeric_width, joined_lines(column_names(numeric))));
   }
   if (texts.empty()) {
     return parts.front();
   }
 
   const Name words =
-      graph.input("words", Tensor::STRING, texts.size(), one_a_line(names_of(texts)));
+      graph.input("words", Tensor::STRING, texts.size(), joined_lines(names_of(texts)));
   for (size_t i = 0; i < texts.size(); ++i) {
     const Name word =
         graph.apply("Gather", {words, graph.constant("column", std::vector{i})}, "axis", 1);
@@ -86,8 +86,8 @@ Name scaled_columns(OnnxGraph& graph, const Model& model) {
   if (model.schema.has_text()) {
     const Name categories = graph.constant(
         "categories", std::vector<double>(encoding.categories.begin(), encoding.categories.end()));
-    const Name marks = graph.cast(graph.apply("Equal", {raw, categories}), Tensor::DOUBLE);
-    values = graph.apply("Where", {graph.cast(categories, Tensor::BOOL), marks, raw});
+    const Name one_hot = graph.cast(graph.apply("Equal", {raw, categories}), Tensor::DOUBLE);
+    values = graph.apply("Where", {graph.cast(categories, Tensor::BOOL), one_hot, raw});
   }
   if (model.schema.has_text() || model.missing == Missing::mean) {
     const Name is_present = is_number(graph, raw);
@@ -135,7 +135,7 @@ Name activated(OnnxGraph& graph, Activation activation, const Name& sums) {
 // Scaled outputs, or probabilities. Like training, it computes in float32.
 Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features) {
   const NetworkSpec& spec = model.network.spec;
-  std::vector<Name> answers;
+  std::vector<Name> member_outputs;
   for (size_t member = 0; member < model.member_count(); ++member) {
     const std::span<const float> parameters = model.parameters_of(member);
     Name values = features;
@@ -149,9 +149,10 @@ Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features)
         values = activated(graph, spec.activation(), values);
       }
     }
-    answers.push_back(model.is_classifier() ? graph.apply("Softmax", {values}, "axis", 1) : values);
+    member_outputs.push_back(model.is_classifier() ? graph.apply("Softmax", {values}, "axis", 1)
+                                                   : values);
   }
-  return answers.size() > 1 ? graph.apply("Mean", answers) : answers.front();
+  return member_outputs.size() > 1 ? graph.apply("Mean", member_outputs) : member_outputs.front();
 }
 
 void build_graph(OnnxGraph& graph, const Model& model) {
@@ -170,8 +171,8 @@ void build_graph(OnnxGraph& graph, const Model& model) {
   const Name is_complete = is_number(graph, row_sums);
   y = graph.apply("Where", {is_complete, y, graph.constant("nan", std::vector<double>{NAN})});
   graph.output("y", y, Tensor::DOUBLE, model.network.spec.outputs(),
-               one_a_line(model.is_classifier() ? model.schema.classes
-                                                : column_names(model.schema.targets)));
+               joined_lines(model.is_classifier() ? model.schema.classes
+                                                  : column_names(model.schema.targets)));
   if (model.is_classifier()) {
     const Name choice = graph.apply("ArgMax", {mean}, "axis", 1);
     const Name label =

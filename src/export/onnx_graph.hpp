@@ -18,7 +18,7 @@ class OnnxGraph {
 
   explicit OnnxGraph(onnx::GraphProto& graph) : graph_(graph) {}
 
-  /// These have any number of rows.
+  /// Inputs and outputs are `[rows, columns]`, with a dynamic number of rows.
   Name input(const Name& name, Type type, size_t columns, const std::string& description) {
     describe(*graph_.add_input(), name, type, columns, description);
     return name;
@@ -64,7 +64,7 @@ class OnnxGraph {
   Name cast(const Name& value, Type type) { return apply("Cast", {value}, "to", type); }
 
   onnx::NodeProto& last_node() { return *graph_.mutable_node(graph_.node_size() - 1); }
-  /// Adds one to the last node.
+  /// Adds an attribute to the last node.
   onnx::AttributeProto& attribute(const char* name, onnx::AttributeProto::AttributeType type) {
     onnx::AttributeProto& added = *last_node().add_attribute();
     added.set_name(name);

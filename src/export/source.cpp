@@ -11,7 +11,7 @@ namespace mlptrain::exporting {
 namespace {
 
 // A user's text for a comment. The quotes keep a backslash from the end of the line.
-std::string in_comment(const std::string& raw) {
+std::string quoted_for_comment(const std::string& raw) {
   constexpr size_t longest = 60;
   const std::string text = as_utf8(raw);
   std::string safe;
@@ -39,11 +39,11 @@ void list_variables(const Variables& variables, size_t first_index,
     const std::string place = variable.width == 1
                                   ? std::to_string(index)
                                   : fmt::format("{} to {}", index, index + variable.width - 1);
-    lines.push_back(fmt::format("{:>5}  {}{}", place, in_comment(variable.name),
+    lines.push_back(fmt::format("{:>5}  {}{}", place, quoted_for_comment(variable.name),
                                 variable.categories.empty() ? "" : ", as the number of its word:"));
     for (size_t i = 0; i < variable.categories.size(); ++i) {
       lines.push_back(
-          fmt::format("{:>10}  {}", first_index + i, in_comment(variable.categories[i])));
+          fmt::format("{:>10}  {}", first_index + i, quoted_for_comment(variable.categories[i])));
     }
     index += variable.width;
   }
@@ -58,8 +58,8 @@ std::string description_of(const Model& model, const Language& language) {
   if (model.is_classifier()) {
     lines.emplace_back("The outputs are the probabilities of the classes:");
     for (size_t i = 0; i < model.schema.classes.size(); ++i) {
-      lines.push_back(
-          fmt::format("{:>5}  {}", language.first_index + i, in_comment(model.schema.classes[i])));
+      lines.push_back(fmt::format("{:>5}  {}", language.first_index + i,
+                                  quoted_for_comment(model.schema.classes[i])));
     }
   } else {
     lines.emplace_back("The outputs, in the units of the training data:");
@@ -77,36 +77,37 @@ std::string shortest_decimal(Number value) {
 
 }  // namespace
 
-Blanks common_blanks(const Model& model, const std::string& function, const Language& language) {
+TemplateContext common_context(const Model& model, const std::string& function,
+                               const Language& language) {
   const NetworkSpec& spec = model.network.spec;
   const size_t members = model.member_count();
-  Blanks blanks;
-  blanks.values = {{"name", function},
-                   {"version", version()},
-                   {"summary", fmt::format("It has {} in {}.",
-                                           count_of(members * spec.parameter_count(), "parameter"),
-                                           members > 1 ? count_of(members, "member")
-                                                       : count_of(spec.layers().size(), "layer"))},
-                   {"description", description_of(model, language)},
-                   {"inputs", std::to_string(total_width(model.schema.inputs))},
-                   {"columns", std::to_string(encoded_width(model.schema.inputs))},
-                   {"features", std::to_string(spec.inputs())},
-                   {"outputs", std::to_string(spec.outputs())},
-                   {"layers", std::to_string(spec.layers().size())},
-                   {"widest", std::to_string(spec.widest())},
-                   {"units", std::to_string(spec.units())},
-                   {"parameter_count", std::to_string(spec.parameter_count())},
-                   {"members", std::to_string(members)},
-                   {"leaky_slope", decimal(leaky_slope)}};
-  blanks.conditions = {activation_name(spec.activation()),
-                       model.is_classifier() ? "classifier" : "regression",
-                       model.missing == Missing::mean ? "fills" : "no_fills",
-                       model.projection.empty() ? "no_projection" : "projection",
-                       model.schema.has_text() ? "words" : "no_words"};
-  return blanks;
+  TemplateContext context;
+  context.values = {{"name", function},
+                    {"version", version()},
+                    {"summary", fmt::format("It has {} in {}.",
+                                            count_of(members * spec.parameter_count(), "parameter"),
+                                            members > 1 ? count_of(members, "member")
+                                                        : count_of(spec.layers().size(), "layer"))},
+                    {"description", description_of(model, language)},
+                    {"inputs", std::to_string(total_width(model.schema.inputs))},
+                    {"columns", std::to_string(encoded_width(model.schema.inputs))},
+                    {"features", std::to_string(spec.inputs())},
+                    {"outputs", std::to_string(spec.outputs())},
+                    {"layers", std::to_string(spec.layers().size())},
+                    {"widest", std::to_string(spec.widest())},
+                    {"units", std::to_string(spec.units())},
+                    {"parameter_count", std::to_string(spec.parameter_count())},
+                    {"members", std::to_string(members)},
+                    {"leaky_slope", decimal(leaky_slope)}};
+  context.conditions = {activation_name(spec.activation()),
+                        model.is_classifier() ? "classifier" : "regression",
+                        model.missing == Missing::mean ? "fills" : "no_fills",
+                        model.projection.empty() ? "no_projection" : "projection",
+                        model.schema.has_text() ? "words" : "no_words"};
+  return context;
 }
 
-std::string fill_template(std::string_view code, const Blanks& blanks) {
+std::string fill_template(std::string_view code, const TemplateContext& context) {
   std::string result;
   bool is_kept = true;
   while (!code.empty()) {
@@ -119,10 +120,10 @@ std::string fill_template(std::string_view code, const Blanks& blanks) {
     code.remove_prefix(open + key.size() + 2);
     if (key.starts_with("if ") || key == "else" || key == "end") {
       is_kept =
-          key == "end" || (key == "else" ? !is_kept : blanks.conditions.contains(key.substr(3)));
+          key == "end" || (key == "else" ? !is_kept : context.conditions.contains(key.substr(3)));
       code.remove_prefix(1);
     } else if (is_kept) {
-      result += blanks.values.at(std::string(key));
+      result += context.values.at(std::string(key));
     }
   }
   return result;

@@ -6,10 +6,10 @@
 
 namespace mlptrain::exporting {
 
-/// Where each of a model's encoded input columns comes from. Each vector has an entry for each.
+/// Where each of a model's encoded input columns comes from. Each vector is `[column]`.
 struct Encoding {
   std::vector<size_t> sources;     ///< The raw input, from 0.
-  std::vector<size_t> categories;  ///< The word that it marks, from 1, or 0 if it holds a number.
+  std::vector<size_t> categories;  ///< Its one-hot category, from 1, or 0 if it is numeric.
   std::vector<std::string> words;
   std::vector<double> fills;  ///< What stands in for a missing value, or NaN if nothing does.
 };

@@ -13,36 +13,37 @@ Encoder::Encoder(const Model& model)
       components_(model.projection.components()),
       least_(encoded_.size(), -HUGE_VAL),
       most_(encoded_.size(), HUGE_VAL) {
-  const InputStatistics& facts = model.input_statistics;
-  for (size_t i = 0; i < facts.least.size(); ++i) {
-    // The ranges were taken in float32.
-    const double slack =
-        1e-6 * std::max(facts.most[i] - facts.least[i], 0.1 * std::abs(facts.most[i]));
-    least_[i] = facts.least[i] - slack;
-    most_[i] = facts.most[i] + slack;
+  const InputStatistics& statistics = model.input_statistics;
+  for (size_t i = 0; i < statistics.least.size(); ++i) {
+    // The ranges were measured in float32, so allow for its rounding.
+    const double slack = 1e-6 * std::max(statistics.most[i] - statistics.least[i],
+                                         0.1 * std::abs(statistics.most[i]));
+    least_[i] = statistics.least[i] - slack;
+    most_[i] = statistics.most[i] + slack;
   }
 }
 
 bool Encoder::operator()(const double* raw, float* inputs) {
-  const std::span<const double> values = exactly(raw);
+  const std::span<const double> values = encode(raw);
   std::transform(values.begin(), values.end(), inputs,
                  [](double value) { return static_cast<float>(value); });
   std::fill(inputs + values.size(), inputs + model_.network.spec.inputs(), 0.0F);
   return !values.empty();
 }
 
-std::span<const double> Encoder::exactly(const double* raw) {
+std::span<const double> Encoder::encode(const double* raw) {
   const double* values = raw;
   if (has_text_) {
-    spread_categories(raw);
+    one_hot_encode(raw);
     values = encoded_.data();
   }
-  int unusual = 0;
+  int nan_or_out_of_range = 0;
   for (size_t i = 0; i < encoded_.size(); ++i) {
-    unusual |= static_cast<int>(!(values[i] >= least_[i])) | static_cast<int>(values[i] > most_[i]);
+    nan_or_out_of_range |=
+        static_cast<int>(!(values[i] >= least_[i])) | static_cast<int>(values[i] > most_[i]);
     encoded_[i] = values[i];
   }
-  if (unusual != 0 && !fill_gaps()) {
+  if (nan_or_out_of_range != 0 && !fill_missing()) {
     return {};
   }
   const Scaling& scaling = model_.input_scaling;
@@ -56,7 +57,7 @@ std::span<const double> Encoder::exactly(const double* raw) {
   return components_;
 }
 
-void Encoder::spread_categories(const double* raw) {
+void Encoder::one_hot_encode(const double* raw) {
   auto next = encoded_.begin();
   for (const Variable& input : model_.schema.inputs) {
     for (size_t i = 0; i < input.categories.size(); ++i) {
@@ -67,18 +68,19 @@ void Encoder::spread_categories(const double* raw) {
   }
 }
 
-// It also counts strays.
-bool Encoder::fill_gaps() {
-  bool is_stray = false;
+// Returns false if the model does not fill missing values. Also counts rows that are out of range.
+bool Encoder::fill_missing() {
+  bool is_out_of_range = false;
   for (size_t i = 0; i < encoded_.size(); ++i) {
     if (std::isnan(encoded_[i])) {
       if (model_.missing != Missing::mean) {
         return false;
       }
       encoded_[i] = model_.input_statistics.means[i];
-    } else if (!is_stray && (encoded_[i] < least_[i] || encoded_[i] > most_[i])) {
-      is_stray = true;
-      first_stray_ = stray_rows_++ == 0 ? std::pair(i, encoded_[i]) : first_stray_;
+    } else if (!is_out_of_range && (encoded_[i] < least_[i] || encoded_[i] > most_[i])) {
+      is_out_of_range = true;
+      first_out_of_range_ =
+          out_of_range_rows_++ == 0 ? std::pair(i, encoded_[i]) : first_out_of_range_;
     }
   }
   return true;

@@ -4,27 +4,28 @@
 
 namespace mlptrain {
 
-/// Takes a user's inputs to what the network sees. A text input is its category's index, or any
-/// other number for an unknown word.
+/// Turns raw inputs into the network's: one-hot encodes, fills, scales and projects them. A text
+/// input is its category's index, or any other number for an unknown word.
 class Encoder {
  public:
   /// The model must outlive this object.
   explicit Encoder(const Model& model);
 
-  /// Returns false, and writes zeros, for a row with a gap that the model does not fill.
+  /// Returns false, and writes zeros, for a row with a missing value that the model does not fill.
   bool operator()(const double* raw, float* inputs);
 
-  /// The same in double. The result is valid until the next call, and empty for such a row.
-  std::span<const double> exactly(const double* raw);
+  /// The same in double precision. The result is valid until the next call, and empty for such a
+  /// row.
+  std::span<const double> encode(const double* raw);
 
   /// How many rows so far had an input outside the range of the training data.
-  [[nodiscard]] size_t stray_rows() const { return stray_rows_; }
+  [[nodiscard]] size_t stray_rows() const { return out_of_range_rows_; }
   /// The first such value, and its encoded column.
-  [[nodiscard]] std::pair<size_t, double> first_stray() const { return first_stray_; }
+  [[nodiscard]] std::pair<size_t, double> first_stray() const { return first_out_of_range_; }
 
  private:
-  void spread_categories(const double* raw);
-  bool fill_gaps();
+  void one_hot_encode(const double* raw);
+  bool fill_missing();
 
   const Model& model_;
   bool has_text_;
@@ -32,11 +33,11 @@ class Encoder {
   std::vector<double> components_;
   std::vector<double> least_;
   std::vector<double> most_;
-  size_t stray_rows_ = 0;
-  std::pair<size_t, double> first_stray_;
+  size_t out_of_range_rows_ = 0;
+  std::pair<size_t, double> first_out_of_range_;
 };
 
-/// `scaled` is changed.
+/// Writes the principal components of one row. It centres `scaled` in place.
 void project(const Projection& projection, std::span<double> scaled, double* components);
 
 }  // namespace mlptrain

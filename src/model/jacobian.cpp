@@ -78,7 +78,7 @@ void differentiate_model(const Model& model, const double* raw, size_t rows, dou
   std::vector<double> scratch(model.projection.centre.size());
   for (size_t row = 0; row < rows;
        ++row, raw += inputs, outputs += count, jacobian += count * inputs) {
-    const std::span<const double> encoded = encoder.exactly(raw);
+    const std::span<const double> encoded = encoder.encode(raw);
     std::fill_n(outputs, count, encoded.empty() ? NAN : 0);
     std::fill_n(jacobian, count * inputs, encoded.empty() ? NAN : 0);
     for (size_t member = 0; !encoded.empty() && member < model.member_count(); ++member) {

@@ -22,14 +22,15 @@ Projection fit_projection(const Table& table, size_t rows, const Scaling& scalin
     }
   }
 
-  std::vector<float> lengths(components);
+  std::vector<float> singular_values(components);
   std::vector<float> directions(components * columns);
   linalg::svd<float>({centred.data(), rows, columns},
-                     {.s = lengths, .vt = {directions.data(), components, columns}});
+                     {.s = singular_values, .vt = {directions.data(), components, columns}});
   for (size_t i = 0; i < directions.size(); ++i) {
-    const double length = lengths[i / columns];
-    const bool is_noise = length <= 1e-6 * lengths[0];
-    projection.matrix[i] = directions[i] * (whiten && !is_noise ? std::sqrt(rows) / length : 1);
+    const double singular_value = singular_values[i / columns];
+    const bool is_noise = singular_value <= 1e-6 * singular_values[0];
+    projection.matrix[i] =
+        directions[i] * (whiten && !is_noise ? std::sqrt(rows) / singular_value : 1);
   }
   return projection;
 }

@@ -18,10 +18,8 @@ Predictor::Predictor(const Model& model, size_t threads)
   backend_->pack(model.network.parameters, parameters_.data());
   if (!model.other_members.empty()) {
     members_.resize(model.member_count() * parameters_.size());
-    float* packed = members_.data();
-    backend_->pack(model.network.parameters, packed);
-    for (const std::vector<float>& member : model.other_members) {
-      backend_->pack(member, packed += parameters_.size());
+    for (size_t member = 0; member < model.member_count(); ++member) {
+      backend_->pack(model.parameters_of(member), members_.data() + member * parameters_.size());
     }
   }
   for (size_t thread = 0; thread < threads; ++thread) {
@@ -80,7 +78,7 @@ void Predictor::combine_members(Rows rows) {
   const size_t outputs = model_.network.spec.outputs();
   std::vector<double> values(outputs_.size());
   std::vector<double> means(outputs_.size());
-  std::vector<double> variations(outputs_.size());
+  std::vector<double> squared_deviations(outputs_.size());
   const size_t members = model_.member_count();
   for (size_t member = 0; member < members; ++member) {
     std::copy_n(members_.data() + member * parameters_.size(), parameters_.size(),
@@ -93,14 +91,15 @@ void Predictor::combine_members(Rows rows) {
     for (size_t i = 0; i < values.size(); ++i) {  // Welford's method
       const double distance = values[i] - means[i];
       means[i] += distance / static_cast<double>(member + 1);
-      variations[i] += distance * (values[i] - means[i]);
+      squared_deviations[i] += distance * (values[i] - means[i]);
     }
   }
   spreads_.resize(outputs_.size());
   for (size_t i = 0; i < means.size(); ++i) {
     outputs_[i] = static_cast<float>(model_.is_classifier() ? std::log(std::max(means[i], DBL_MIN))
                                                             : means[i]);
-    spreads_[i] = static_cast<float>(std::sqrt(variations[i] / static_cast<double>(members - 1)));
+    spreads_[i] =
+        static_cast<float>(std::sqrt(squared_deviations[i] / static_cast<double>(members - 1)));
   }
 }
 

@@ -17,7 +17,7 @@ class Predictor {
   /// The model must outlive this object.
   Predictor(const Model& model, size_t threads);
 
-  /// Both are valid until the next call.
+  /// Its views are valid until the next call.
   struct Result {
     Rows scaled_rows;
     const float* outputs;  ///< `[row][output]`, still scaled, or logits. An ensemble's mean.
@@ -25,8 +25,8 @@ class Predictor {
     const float* spreads;
   };
 
-  /// A row is the model's inputs, perhaps followed by its targets. A gap that the model does not
-  /// fill gives outputs of NaN.
+  /// A row is the model's inputs, perhaps followed by its targets. A missing value that the model
+  /// does not fill gives outputs of NaN.
   Result operator()(Block block);
   /// The same, for rows that are already scaled.
   Result operator()(Rows rows);
@@ -41,7 +41,7 @@ class Predictor {
   Encoder encoder_;
   std::unique_ptr<Backend> backend_;
   Buffer parameters_;
-  Buffer members_;  // An ensemble's take turns in `parameters_`.
+  Buffer members_;  // An ensemble's packed parameters, each copied to `parameters_` in turn.
   Threads threads_;
   std::vector<std::unique_ptr<Pass>> passes_;
   Buffer scaled_;

@@ -39,8 +39,8 @@ RowPredictor::RowPredictor(const Model& model)
 void RowPredictor::operator()(const double* raw, double* outputs) {
   const NetworkSpec& spec = model_.network.spec;
   const size_t depth = spec.layers().size();
-  const bool is_whole = encoder_(raw, values_.data());
-  std::fill_n(outputs, spec.outputs(), is_whole ? 0 : NAN);
+  const bool is_complete = encoder_(raw, values_.data());
+  std::fill_n(outputs, spec.outputs(), is_complete ? 0 : NAN);
   for (size_t member = 0; member < model_.member_count(); ++member) {
     const float* from = values_.data();
     for (size_t l = 0; l < depth; ++l) {

@@ -20,9 +20,9 @@ class RowPredictor {
   const Model& model_;
   Encoder encoder_;
   Buffer matrices_;
-  std::vector<simd::RowLayer> layers_;  // of one member after another
+  std::vector<simd::RowLayer> layers_;  // [member][layer]
   size_t stride_;
-  Buffer values_;  // the inputs, and two rows that layers take turns in
+  Buffer values_;  // the inputs, and two rows that layers write alternately
   std::vector<double> member_outputs_;
 };
 

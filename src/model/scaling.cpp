@@ -51,11 +51,11 @@ Scaling fit_moments(TableView table, Range columns) {
   return {means, spreads};
 }
 
-Scaling unchanged(Range columns) {
+Scaling identity_scaling(Range columns) {
   return {std::vector(columns.size(), 0.0), std::vector(columns.size(), 1.0)};
 }
 
-Scaling in_users_units(Scaling scaling, std::span<const double> origins, Range columns) {
+Scaling with_origins(Scaling scaling, std::span<const double> origins, Range columns) {
   for (size_t column = 0; column < columns.size(); ++column) {
     scaling.offsets[column] += origins[columns.begin + column];
     scaling.scales[column] = scaling.scales[column] > 0 ? scaling.scales[column] : 1;
@@ -87,7 +87,7 @@ void ColumnSums::add(size_t part, TableView rows, bool first) {
 Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origins,
                         Range columns) const {
   if (method == Scale::none) {
-    return unchanged(columns);
+    return identity_scaling(columns);
   }
   Scaling scaling;
   for (size_t column = columns.begin; column < columns.end; ++column) {
@@ -106,20 +106,22 @@ Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origi
     scaling.scales.push_back(by_range ? most - least
                                       : std::sqrt(std::max(0.0, mean_square - mean * mean)));
   }
-  return in_users_units(scaling, origins, columns);
+  return with_origins(scaling, origins, columns);
 }
 
 InputStatistics ColumnSums::facts(size_t rows, std::span<const double> origins,
                                   size_t columns) const {
-  InputStatistics facts{fit(Scale::standard, rows, origins, {0, columns}).offsets,
-                        std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
+  InputStatistics statistics{fit(Scale::standard, rows, origins, {0, columns}).offsets,
+                             std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
   for (size_t column = 0; column < columns; ++column) {
     for (size_t at = column; at < sums_.size(); at += 4 * width_) {
-      facts.least[column] = std::min(facts.least[column], origins[column] + sums_[at + 2 * width_]);
-      facts.most[column] = std::max(facts.most[column], origins[column] + sums_[at + 3 * width_]);
+      statistics.least[column] =
+          std::min(statistics.least[column], origins[column] + sums_[at + 2 * width_]);
+      statistics.most[column] =
+          std::max(statistics.most[column], origins[column] + sums_[at + 3 * width_]);
     }
   }
-  return facts;
+  return statistics;
 }
 
 InputStatistics measure_inputs(const Table& table, size_t columns, size_t training_rows,
@@ -135,19 +137,19 @@ InputStatistics measure_inputs(const Table& table, size_t columns, size_t traini
       most[column] = std::max(most[column], values[column]);
     }
     for (size_t column = 0; row < training_rows && column < columns; ++column) {
-      const bool is_there = !std::isnan(values[column]);
-      sums[column] += is_there ? values[column] : 0.0F;
-      counts[column] += is_there ? 1.0F : 0.0F;
+      const bool is_present = !std::isnan(values[column]);
+      sums[column] += is_present ? values[column] : 0.0F;
+      counts[column] += is_present ? 1.0F : 0.0F;
     }
   }
-  InputStatistics facts;
+  InputStatistics statistics;
   for (size_t column = 0; column < columns; ++column) {
     const double origin = table.origins()[column];
-    facts.means.push_back(origin + sums[column] / counts[column]);
-    facts.least.push_back(origin + least[column]);
-    facts.most.push_back(origin + most[column]);
+    statistics.means.push_back(origin + sums[column] / counts[column]);
+    statistics.least.push_back(origin + least[column]);
+    statistics.most.push_back(origin + most[column]);
   }
-  return facts;
+  return statistics;
 }
 
 RowScaler::RowScaler(const Scaling& inputs, const Scaling& targets,
@@ -168,10 +170,10 @@ void RowScaler::operator()(TableView rows) const {
 
 Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns) {
   if (method == Scale::none) {
-    return unchanged(columns);
+    return identity_scaling(columns);
   }
   const TableView view = table.view().slice({0, rows});
-  return in_users_units(
+  return with_origins(
       method == Scale::minmax ? fit_range(view, columns) : fit_moments(view, columns),
       table.origins(), columns);
 }

@@ -34,12 +34,12 @@ struct InputStatistics {
   void serialize(auto& archive) { archive(means, least, most); }
 };
 
-/// Of the first columns, passing over gaps. The means are those of the first `training_rows`, and
+/// Of the first `columns`, ignoring NaN. The means are those of the first `training_rows`, and
 /// the ranges those of the first `rows`.
 InputStatistics measure_inputs(const Table& table, size_t columns, size_t training_rows,
                                size_t rows);
 
-/// What `fit_scaling` needs to know of rows that are never all in one place.
+/// Running column statistics, to fit a `Scaling` on rows that are sharded or streamed.
 class ColumnSums {
  public:
   /// Parts are kept apart until the end, so the result does not depend on who adds which.
@@ -60,7 +60,7 @@ class ColumnSums {
   std::vector<double> sums_;  // [part][sum, sum of squares, least, most][column]
 };
 
-/// Scales rows that are centred on their origins, in float32 and so as fast as they can be read.
+/// Scales rows that are centred on their origins, in float32 to keep up with streaming.
 class RowScaler {
  public:
   RowScaler(const Scaling& inputs, const Scaling& targets, std::span<const double> origins);
@@ -74,7 +74,7 @@ class RowScaler {
 /// Fits some columns of the table's first `rows`. A constant column gets a scale of 1.
 Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns);
 
-/// Scales every row in place, from `first_column` on. Those columns lose their origins.
+/// Scales every row in place, from `first_column` on. The result has no origin to add back.
 void apply_scaling(const Scaling& scaling, const Table& table, size_t first_column);
 
 }  // namespace mlptrain

@@ -13,7 +13,7 @@ double round_step(double length, double parts) {
   return power * (needed <= 1 ? 1 : needed <= 2 ? 2 : needed <= 5 ? 5 : 10);
 }
 
-// With as many digits as tell it from its neighbours, `step` away.
+// A tick's label, with enough digits to differ from its neighbours, which are `step` away.
 std::string tick_label(double value, double step) {
   if (value == 0) {
     return "0";

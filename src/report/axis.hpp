@@ -19,14 +19,14 @@ struct Tick {
   std::string label;
 };
 
-/// One side of a chart: it covers an extent, and has ticks at round values.
+/// A chart's axis, with ticks at round values.
 class Axis {
  public:
   static Axis linear(Extent extent);
   /// Values of zero or less lie at its start.
   static Axis logarithmic(Extent extent);
 
-  /// From 0 at its start to 1 at its end.
+  /// A value's position, from 0 at the axis's start to 1 at its end.
   [[nodiscard]] double place(double value) const;
   [[nodiscard]] const std::vector<Tick>& ticks() const { return ticks_; }
 

@@ -17,17 +17,17 @@ constexpr double plot_bottom = 230;
 constexpr double plot_right = 380;
 constexpr double digit_width = 7.7;
 
-// Keeps the lowest and highest point of each stretch, so that no spike is lost.
-std::vector<Point> thinned(const std::vector<Point>& points) {
-  constexpr size_t stretches = 200;
-  if (points.size() <= 2 * stretches) {
+// Keeps the lowest and highest point of each bucket, so that no spike is lost.
+std::vector<Point> decimated(const std::vector<Point>& points) {
+  constexpr size_t buckets = 200;
+  if (points.size() <= 2 * buckets) {
     return points;
   }
   std::vector<Point> kept{points.front()};
-  for (size_t i = 0; i < stretches; ++i) {
-    const Range stretch = share(points.size(), {i, stretches});
+  for (size_t i = 0; i < buckets; ++i) {
+    const Range bucket = share(points.size(), {i, buckets});
     const auto [low, high] =
-        std::minmax_element(points.data() + stretch.begin, points.data() + stretch.end,
+        std::minmax_element(points.data() + bucket.begin, points.data() + bucket.end,
                             [](Point a, Point b) { return a.y < b.y; });
     kept.insert(kept.end(), {*std::min(low, high), *std::max(low, high)});
   }
@@ -46,19 +46,20 @@ class Plot {
   [[nodiscard]] Markup frame(const std::string& x_label) const {
     std::string grid;
     Markup labels = label({(left_ + plot_right) / 2, chart_height - 5}, "middle", x_label);
-    double taken_to = 0;
+    double last_label_end = 0;
     for (const Tick& tick : x_.ticks()) {
-      grid += fmt::format("M{:.1f} {}V{}", across(tick.value), plot_top, plot_bottom);
+      grid += fmt::format("M{:.1f} {}V{}", x_pixel(tick.value), plot_top, plot_bottom);
       // A label that would touch the one before it, or cross the edge, is left out.
-      const double reach = digit_width * static_cast<double>(tick.label.size()) / 2;
-      if (across(tick.value) - reach > taken_to && across(tick.value) + reach < chart_width) {
-        labels += label({across(tick.value), plot_bottom + 17}, "middle", tick.label);
-        taken_to = across(tick.value) + reach + digit_width;
+      const double half_width = digit_width * static_cast<double>(tick.label.size()) / 2;
+      if (x_pixel(tick.value) - half_width > last_label_end &&
+          x_pixel(tick.value) + half_width < chart_width) {
+        labels += label({x_pixel(tick.value), plot_bottom + 17}, "middle", tick.label);
+        last_label_end = x_pixel(tick.value) + half_width + digit_width;
       }
     }
     for (const Tick& tick : y_.ticks()) {
-      grid += fmt::format("M{:.1f} {:.1f}H{}", left_, down(tick.value), plot_right);
-      labels += label({left_ - 6, down(tick.value) + 4}, "end", tick.label);
+      grid += fmt::format("M{:.1f} {:.1f}H{}", left_, y_pixel(tick.value), plot_right);
+      labels += label({left_ - 6, y_pixel(tick.value) + 4}, "end", tick.label);
     }
     return Markup("path", {{"class", "grid"}, {"d", grid}}) + labels;
   }
@@ -67,9 +68,9 @@ class Plot {
     constexpr std::array mark_classes{"line", "dots", "area", "guide"};
     const Series::Mark mark = series.points.size() == 1 ? Series::dots : series.mark;
     std::string path;
-    for (const Point point : mark == Series::line ? thinned(series.points) : series.points) {
+    for (const Point point : mark == Series::line ? decimated(series.points) : series.points) {
       path += fmt::format("{}{:.1f} {:.1f}{}", path.empty() || mark == Series::dots ? 'M' : 'L',
-                          across(point.x), down(point.y), mark == Series::dots ? "h0" : "");
+                          x_pixel(point.x), y_pixel(point.y), mark == Series::dots ? "h0" : "");
     }
     const std::string classes = colour_class(series.colour) + ' ' + mark_classes.at(mark);
     return {"path", {{"class", classes}, {"d", path}}};
@@ -83,8 +84,8 @@ class Plot {
              {"text-anchor", anchor}},
             text};
   }
-  [[nodiscard]] double across(double x) const { return std::lerp(left_, plot_right, x_.place(x)); }
-  [[nodiscard]] double down(double y) const {
+  [[nodiscard]] double x_pixel(double x) const { return std::lerp(left_, plot_right, x_.place(x)); }
+  [[nodiscard]] double y_pixel(double y) const {
     return std::lerp(plot_bottom, plot_top, y_.place(y));
   }
 
@@ -97,13 +98,13 @@ class Plot {
 
 Markup draw(const Chart& chart) {
   std::vector<Series> all = chart.series;
-  Extent across;
-  Extent up;
+  Extent x_extent;
+  Extent y_extent;
   for (Series& series : all) {
     std::erase_if(series.points, [](Point point) { return !std::isfinite(point.x + point.y); });
     for (const Point point : series.points) {
-      across.include(point.x);
-      up.include(point.y);
+      x_extent.include(point.x);
+      y_extent.include(point.y);
     }
   }
   std::erase_if(all, [](const Series& series) { return series.points.empty(); });
@@ -111,11 +112,13 @@ Markup draw(const Chart& chart) {
     return {};
   }
   if (chart.y_scale == Chart::from_zero) {
-    up.include(0);
+    y_extent.include(0);
   }
 
-  const bool by_decades = chart.y_scale == Chart::logarithmic && up.most > 10 * up.least_positive;
-  const Plot plot(Axis::linear(across), by_decades ? Axis::logarithmic(up) : Axis::linear(up));
+  const bool by_decades =
+      chart.y_scale == Chart::logarithmic && y_extent.most > 10 * y_extent.least_positive;
+  const Plot plot(Axis::linear(x_extent),
+                  by_decades ? Axis::logarithmic(y_extent) : Axis::linear(y_extent));
   Markup picture = plot.frame(chart.x_label);
   Markup legend;
   for (const Series& series : all) {

@@ -36,7 +36,7 @@ struct Chart {
   std::vector<Series> series;
 };
 
-/// A figure whose size does not grow with its lines' length. Nothing if no point is finite.
+/// An SVG figure, or nothing if no point is finite. Long lines are decimated to bound its size.
 Markup draw(const Chart& chart);
 /// Figures side by side.
 Markup chart_grid(const Markup& figures);

@@ -22,7 +22,7 @@ std::vector<const float*> evenly_spaced(Rows rows, size_t most) {
   return chosen;
 }
 
-// A large model gets fewer, so that a pass over them takes a few hundredths of a second.
+// A large model gets fewer rows, so that predicting them takes a few hundredths of a second.
 size_t affordable_rows(const Model& model) {
   constexpr size_t multiplications = 1'000'000'000;
   const size_t each = model.network.spec.parameter_count() * model.member_count();

@@ -10,7 +10,7 @@ namespace mlptrain::reporting {
 struct TargetFit {
   std::string name;
   double rmse = 0;
-  std::vector<double> actual;  ///< Of some of the rows.
+  std::vector<double> actual;  ///< A subsample of the rows, for scatter plots.
   std::vector<double> predicted;
   double largest_residual = 0;
   std::vector<size_t> histogram;  ///< Of all rows' residuals, from minus the largest to plus it.
@@ -22,9 +22,9 @@ struct Diagnostics {
   size_t rows = 0;
   bool are_validation = false;
 
-  std::vector<TargetFit> targets;  ///< Of many outputs, those that fit worst.
+  std::vector<TargetFit> targets;  ///< The few outputs with the largest squared error.
 
-  /// Of many classes, those that are confused most, and then one entry for all the others.
+  /// All labels or, if there are many, the most confused ones and one entry for the rest.
   std::vector<std::string> classes;
   std::vector<size_t> confusion;  ///< `[actual][predicted]`
 

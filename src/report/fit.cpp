@@ -52,7 +52,7 @@ Markup confusion_table(const Diagnostics& diagnostics) {
   }
   Markup headings = element("th", "actual ↓  predicted →");
   for (const std::string& label : diagnostics.classes) {
-    // Labels that would not fit side by side go in a span, which the style turns on end.
+    // Labels that would not fit side by side go in a span, which the style sheet rotates.
     headings += element("th", letters > 70 ? element("span", abridged(label)) : abridged(label));
   }
   Markup rows = element("tr", headings);
@@ -61,7 +61,7 @@ Markup confusion_table(const Diagnostics& diagnostics) {
     const double total = std::max(1.0, std::accumulate(counts.begin(), counts.end(), 0.0));
     Markup cells = element("th", abridged(diagnostics.classes[actual]));
     for (size_t predicted = 0; predicted < classes; ++predicted) {
-      // The root lets a few mistakes show, and the factor keeps the count legible.
+      // The square root makes small shares visible, and the factor keeps the text legible.
       const double shade = 0.6 * std::sqrt(static_cast<double>(counts[predicted]) / total);
       cells += Markup("td",
                       {{"class", predicted == actual ? "correct" : "wrong"},

@@ -9,20 +9,19 @@ namespace {
 
 using Warnings = std::vector<Warning>;
 
-// The means of up to 20 stretches of the run, because single readings are noisy.
+// The means of up to 20 windows of the run, because single readings are noisy.
 std::vector<Reading> smoothed(std::vector<Reading> readings) {
   std::erase_if(readings, [](const Reading& reading) {
     return !std::isfinite(reading.train_loss + reading.validation_loss);
   });
   std::vector<Reading> means(std::min<size_t>(readings.size(), 20), Reading{0, 0, 0, 0});
   for (size_t i = 0; i < means.size(); ++i) {
-    const Range stretch = share(readings.size(), {i, means.size()});
-    for (size_t at = stretch.begin; at < stretch.end; ++at) {
-      means[i].train_loss += readings[at].train_loss / static_cast<double>(stretch.size());
-      means[i].validation_loss +=
-          readings[at].validation_loss / static_cast<double>(stretch.size());
+    const Range window = share(readings.size(), {i, means.size()});
+    for (size_t at = window.begin; at < window.end; ++at) {
+      means[i].train_loss += readings[at].train_loss / static_cast<double>(window.size());
+      means[i].validation_loss += readings[at].validation_loss / static_cast<double>(window.size());
     }
-    means[i].step = readings[(stretch.begin + stretch.end) / 2].step;
+    means[i].step = readings[(window.begin + window.end) / 2].step;
   }
   return means;
 }
