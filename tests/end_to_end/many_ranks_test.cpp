@@ -1,5 +1,6 @@
 // One model on many ranks and nodes.
 
+#include "relu_gradient.hpp"
 #include "support/networks.hpp"
 #include "support/process.hpp"
 
@@ -22,20 +23,31 @@ TEST_F(ManyRanks, SixtyFourMatchOne) {
   EXPECT_LT(largest_difference(weights_of("many"), weights_of("one")), 1e-5);
 }
 
+TEST_F(ManyRanks, SixtyFourGiveTheGradientOfAReluNetwork) {
+  const ReluGradient relu({});
+  succeed(relu.one_step("many"), 64);
+  relu.check("many");
+}
+
 TEST_F(ManyRanks, FourNodesOverTcpMatchOneRank) {
   if (Process({"check"}, 1, source_path("tools/test-nodes")).wait().code != 0) {
     GTEST_SKIP() << "it takes root, network namespaces and Open MPI 4";
   }
+  const auto run_on_nodes = [](Words words) {
+    words.insert(words.begin(), {"4", "2", program_path()});
+    const Exit exit = Process(words, 1, source_path("tools/test-nodes")).wait();
+    ASSERT_THAT(exit.err, HasSubstr("8 ranks x 1 thread on 4 nodes"));
+  };
+  const ReluGradient relu({"data.shards=8", "train.tile_rows=4"});
   for (const std::string reproducible : {"false", "true"}) {
     const Words settings{"data.shards=8", "train.tile_rows=4",
                          "engine.reproducible=" + reproducible};
     succeed(net5("one-" + reproducible, settings));
-    Words words = net5(reproducible, settings);
-    words.insert(words.begin(), {"4", "2", program_path()});
-    const Exit exit = Process(words, 1, source_path("tools/test-nodes")).wait();
-    ASSERT_THAT(exit.err, HasSubstr("8 ranks x 1 thread on 4 nodes"));
+    ASSERT_NO_FATAL_FAILURE(run_on_nodes(net5(reproducible, settings)));
     EXPECT_LE(largest_difference(weights_of(reproducible), weights_of("one-" + reproducible)),
               reproducible == "true" ? 0 : 1e-5);
+    ASSERT_NO_FATAL_FAILURE(run_on_nodes(relu.one_step("relu-" + reproducible, settings)));
+    relu.check("relu-" + reproducible);
   }
 }
 
@@ -56,6 +68,16 @@ TEST_F(ManyRanks, ReproducibleRunsHaveTheSameBitsOnAnyLayoutAndAcrossResumes) {
     EXPECT_EQ(mlptrain(arguments("cut", "train.time_limit=1e-6"), 3).code, 75);
     succeed(arguments("cut", "engine.threads=1"));
     EXPECT_EQ(weights_of(backend + "cut"), expected) << backend;
+  }
+}
+
+TEST_F(ManyRanks, ReproducibleReluRunsHaveTheSameBitsOnOneAndThreeRanks) {
+  for (const std::string backend : {"onednn", "fused"}) {
+    const Words settings{"model.activation=relu", "engine.backend=" + backend,
+                         "engine.reproducible=true", "train.tile_rows=6"};
+    succeed(net5(backend + "1", settings));
+    succeed(net5(backend + "3", settings), 3);
+    EXPECT_EQ(weights_of(backend + "3"), weights_of(backend + "1")) << backend;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "relu_gradient.hpp"
 #include "support/networks.hpp"
 #include "support/process.hpp"
 
@@ -59,6 +60,7 @@ void expect_ranks_to_agree(const Words& settings) {
     return folder;
   };
   const std::string one = run(1);
+  const ReluGradient relu(settings);
   for (const size_t ranks : {2, 3, 7}) {
     const std::string many = run(ranks);
     const double difference = largest_difference(weights_of(many), weights_of(one));
@@ -69,6 +71,9 @@ void expect_ranks_to_agree(const Words& settings) {
     EXPECT_EQ(summary["validation"]["rows"], 100);
     EXPECT_NEAR(summary["validation"]["loss"], summary_of(one)["validation"]["loss"], 1e-5);
     EXPECT_NEAR(summary["train_loss"], summary_of(one)["train_loss"], 1e-5);
+
+    succeed(relu.one_step("relu-" + many), ranks);
+    relu.check("relu-" + many);
   }
 }
 
