@@ -37,10 +37,9 @@ class OneDnnPass final : public Pass {
   dnnl::stream stream_;
   ForwardPlan training_;
   ForwardPlan prediction_;
-  std::vector<Buffer> deltas_;  // [layer][row][output]
-  std::vector<Buffer> slopes_;  // like `deltas_`, if the workload keeps any
-  std::vector<BoundPrimitive>
-      backward_data_;  // [layer - 1]: the first layer's inputs need no gradient
+  std::vector<Buffer> deltas_;                 // [layer][row][output]
+  std::vector<Buffer> slopes_;                 // like `deltas_`, if the workload keeps any
+  std::vector<BoundPrimitive> backward_data_;  // [layer - 1]: layer 0 needs no input gradient
   std::vector<BoundPrimitive> backward_weights_;
   Buffer scratch_;
   Buffer panels_;
