@@ -116,7 +116,7 @@ void add_confusion(Diagnostics& result, const Model& model, Rows rows, const flo
 }
 
 // The back ends do not expose hidden activations, so each layer runs as a linear model.
-// `DoublePass` does, but takes 5 to 12 times as long: 0.3 s at the end of a run with 1.7 million
+// `DoublePass` does, but takes up to 12 times as long: 0.3 s at the end of a run with 1.7 million
 // parameters.
 std::vector<size_t> count_dead_units(const Network& network, Rows sample) {
   constexpr double least_live_slope = 1e-3;
