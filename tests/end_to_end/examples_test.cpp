@@ -1,4 +1,4 @@
-// The shipped configs, at their full size.
+// The shipped configs at their full size, and the scripts that set a machine up.
 
 #include <cstdlib>
 
@@ -56,6 +56,59 @@ TEST_F(Examples, TheEnsembleAndTheSweepLearn) {
     succeed(training(source_path("configs/" + name + ".toml"), name), 2);
     EXPECT_GE(summary_of(name)["members"].size(), 8);
     EXPECT_GE(summary_of(name)["validation"]["r2"], 0.999);
+  }
+}
+
+// Runs the functions of tools/lib/setup.sh with programs in bin/ first on PATH. Installers only
+// print.
+class Scripts : public InScratchFolder {
+ protected:
+  static void add_program(const fs::path& path, const std::string& body) {
+    fs::create_directories(path.parent_path());
+    write_file(path, "#!/bin/sh\n" + body + '\n');
+    fs::permissions(path, fs::perms::owner_all);
+  }
+
+  static Exit after_setup(const std::string& commands) {
+    const std::string script = R"(
+      PATH=$PWD/bin:$PATH MLPTRAIN_BUILD=$PWD/build MLPTRAIN_CACHE=$PWD/cache
+      source "$0"
+      apt_install() { echo "$*"; }
+      conda_environment() { echo "$*"; }
+    )";
+    return Process({"-euc", script + commands, source_path("tools/lib/setup.sh")}, 1, "bash")
+        .wait();
+  }
+};
+
+TEST_F(Scripts, InstallAnMpiUnlessTheOneOnPathBuildsAProgram) {
+  add_program("bin/mpiexec", "");
+  for (const std::string way : {"apt", "conda"}) {
+    add_program("bin/mpicc", "exit 1");
+    EXPECT_THAT(after_setup("MLPTRAIN_SETUP=" + way + " set_up").out, HasSubstr("openmpi"));
+    add_program("bin/mpicc", "grep -q MPI_Init");
+    EXPECT_THAT(after_setup("MLPTRAIN_SETUP=" + way + " set_up").out,
+                AllOf(HasSubstr("cmake"), Not(HasSubstr("openmpi"))));
+  }
+}
+
+TEST_F(Scripts, ConfigureAfreshAfterAConfigureThatFailed) {
+  add_program("bin/cmake", "test ! -e build/CMakeCache.txt");
+  fs::create_directory("build");
+  write_file("build/CMakeCache.txt", "MPI_C_HEADER_DIR:PATH=MPI_C_HEADER_DIR-NOTFOUND\n");
+  EXPECT_EQ(after_setup("MLPTRAIN_SETUP=none build mlptrain").code, 0);
+}
+
+TEST_F(Scripts, ACheckSaysNoWhereAProgramIsMissing) {
+  // Of what the checks look for, only mpirun and unshare are on this PATH, and both succeed.
+  add_program("bin/mpirun", "echo 'mpirun (Open MPI) 4.1.4'");
+  add_program("bin/unshare", "");
+  for (const std::string script : {"tools/test-slurm", "tools/test-nodes"}) {
+    const Exit exit =
+        after_setup("ln -sf $(command -v bash dirname realpath) bin; PATH=$PWD/bin \"$ROOT\"/" +
+                    script + " check");
+    EXPECT_EQ(exit.code, 1) << exit.err;
+    EXPECT_THAT(exit.out, testing::StartsWith("no: it needs the program"));
   }
 }
 

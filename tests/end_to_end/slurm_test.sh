@@ -3,7 +3,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 if [[ $1 != inside ]]; then
-  "$root/tools/test-slurm" check 2>/dev/null || exit 77 # Reported as a skip.
+  "$root/tools/test-slurm" check || exit 77 # Reported as a skip.
   exec "$root/tools/test-slurm" "$root/tests/end_to_end/slurm_test.sh" inside "$1"
 fi
 PATH=$(dirname "$2"):$PATH

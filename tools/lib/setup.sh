@@ -12,10 +12,10 @@ source "$ROOT/tools/lib/conda.sh"
 APT_PACKAGES=(g++ cmake ninja-build pkg-config libdnnl-dev libhwy-dev libopenblas-openmp-dev
   libhdf5-dev libcli11-dev libgtest-dev libgmock-dev libtomlplusplus-dev libfmt-dev
   nlohmann-json3-dev zlib1g-dev libmatio-dev libnetcdf-dev libonnx-dev
-  libprotobuf-dev libcereal-dev)
+  libprotobuf-dev libcereal-dev libzip-dev)
 CONDA_PACKAGES=(c-compiler cxx-compiler binutils cmake ninja pkg-config 'onednn=*=*omp*' libhwy
   'openblas=*=*openmp*' 'hdf5=*=nompi*' cli11 gtest gmock tomlplusplus fmt nlohmann_json zlib
-  libmatio 'libnetcdf=*=nompi*' libonnx libprotobuf cereal)
+  libmatio 'libnetcdf=*=nompi*' libonnx libprotobuf cereal libzip)
 
 # Prints those of the packages that are not installed.
 apt_missing() {
@@ -47,31 +47,52 @@ apt_install() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-set_up_with_apt() {
-  # An MPI that is already there is the one that knows the site's network.
-  have mpicc || APT_PACKAGES+=(libopenmpi-dev openmpi-bin)
-  apt_install "${APT_PACKAGES[@]}"
+# Whether the mpicc on PATH builds a program. Having one proves nothing: Debian's comes in
+# openmpi-bin, which Octave installs, and the headers come in another package.
+mpi_works() {
+  have mpicc && have mpiexec &&
+    mpicc -x c - -o /dev/null &>/dev/null <<<'#include <mpi.h>
+int main(void) { return MPI_Init(0, 0); }'
 }
 
-# Whether conda-forge's compiler can build against the MPI that is on PATH. One that is installed
-# under /usr brings the system's C headers along, which do not go with conda-forge's.
-have_usable_mpi() {
+set_up_with_apt() {
+  apt_install "${APT_PACKAGES[@]}" || return # First, because mpicc needs a compiler.
+  # An MPI that is already there is the one that knows the site's network.
+  mpi_works && return
+  apt_install libopenmpi-dev openmpi-bin || return
+  mpi_works && return
+  say "$(command -v mpicc) cannot build a program, so the system's Open MPI is used."
+  CMAKE_OPTIONS+=(-DMPI_C_COMPILER=/usr/bin/mpicc.openmpi -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.openmpi)
+}
+
+# Whether the MPI on PATH is a site's. One that is installed under /usr brings the system's C headers
+# along, which do not go with conda-forge's compiler.
+have_site_mpi() {
   have mpicc && [[ $(realpath "$(command -v mpicc)") != /usr/bin/* ]] &&
     [[ $(command -v mpicc) != "$MLPTRAIN_CACHE"/build/* ]]
 }
 
 set_up_with_conda() {
-  local name=build
-  if have_usable_mpi; then
-    name=build-with-site-mpi
-  else
-    CONDA_PACKAGES+=(openmpi)
+  if have_site_mpi; then
+    conda_environment build-with-site-mpi "${CONDA_PACKAGES[@]}" || return
+    CONDA_TOOLS=$MLPTRAIN_CACHE/build-with-site-mpi
+    local cc=$CONDA_TOOLS/bin/cc
+    if ! OMPI_CC=$cc MPICH_CC=$cc I_MPI_CC=$cc mpi_works; then
+      say "$(command -v mpicc) cannot build a program, so conda-forge's Open MPI is used."
+      CONDA_TOOLS=
+    fi
   fi
-  conda_environment "$name" "${CONDA_PACKAGES[@]}" || return
-  CONDA_TOOLS=$MLPTRAIN_CACHE/$name
+  if [[ -z $CONDA_TOOLS ]]; then
+    conda_environment build "${CONDA_PACKAGES[@]}" openmpi || return
+    CONDA_TOOLS=$MLPTRAIN_CACHE/build
+  fi
   export PATH=$CONDA_TOOLS/bin:$PATH
   CMAKE_OPTIONS+=("-DCMAKE_PREFIX_PATH=$CONDA_TOOLS" "-DCMAKE_BUILD_RPATH=$CONDA_TOOLS/lib"
     "-DCMAKE_C_COMPILER=$CONDA_TOOLS/bin/cc" "-DCMAKE_CXX_COMPILER=$CONDA_TOOLS/bin/c++")
+}
+
+is_configured() {
+  [[ -f $MLPTRAIN_BUILD/build.ninja || -f $MLPTRAIN_BUILD/Makefile ]]
 }
 
 set_up() {
@@ -79,7 +100,7 @@ set_up() {
   CONDA_TOOLS=
   local way=${MLPTRAIN_SETUP:-} marker=$MLPTRAIN_BUILD/setup.txt
   # A build folder stays with the libraries that it was configured for, by us or by hand.
-  if [[ -z $way && -f $marker ]]; then
+  if [[ -z $way && -f $marker ]] && is_configured; then
     way=$(<"$marker")
   elif [[ -z $way && -x $MLPTRAIN_BUILD/mlptrain ]]; then
     way=none
@@ -89,7 +110,7 @@ set_up() {
     apt) set_up_with_apt ;;
     conda) set_up_with_conda ;;
     "") way=apt && set_up_with_apt || { way=conda && set_up_with_conda; } ;;
-    *) say "MLPTRAIN_SETUP is '$way', but it must be apt, conda or none." && false ;;
+    *) say "MLPTRAIN_SETUP is '$way', but it must be apt, conda or none."; false ;;
   esac || {
     say "The libraries could not be installed. docs/install.md shows how to build with your own."
     return 1
@@ -109,7 +130,9 @@ build_jobs() {
 # build TARGET...: all output goes to standard error.
 build() {
   set_up || return
-  if [[ ! -f $MLPTRAIN_BUILD/build.ninja && ! -f $MLPTRAIN_BUILD/Makefile ]]; then
+  if ! is_configured; then
+    # A configure that failed leaves its findings in the cache, and CMake would not look again.
+    rm -rf "$MLPTRAIN_BUILD/CMakeCache.txt" "$MLPTRAIN_BUILD/CMakeFiles"
     have ninja && CMAKE_OPTIONS+=(-G Ninja)
     cmake -S "$ROOT" -B "$MLPTRAIN_BUILD" --preset "${MLPTRAIN_PRESET:-release}" \
       --log-level=WARNING "-DMLPTRAIN_WERROR=${MLPTRAIN_WERROR:-OFF}" "${CMAKE_OPTIONS[@]}" >&2 ||
