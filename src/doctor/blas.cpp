@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <array>
 #include <filesystem>
-#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "linalg/library.hpp"
 
@@ -82,10 +81,6 @@ std::optional<Blas> system_blas() {
   void* library = dlopen("libblas.so.3", RTLD_LAZY | RTLD_LOCAL);
   void* sgemm = library != nullptr ? dlsym(library, "sgemm_") : nullptr;
   return sgemm != nullptr ? std::optional(identify(sgemm)) : std::nullopt;
-}
-
-bool is_blas_overridden() {
-  return dlsym(RTLD_DEFAULT, "sgemm_") != nullptr || !environment("OPENBLAS_CORETYPE").empty();
 }
 
 }  // namespace mlptrain::doctor

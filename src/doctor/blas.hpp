@@ -24,7 +24,4 @@ Blas own_blas();
 /// The one that other programs get as libblas.so.3, if there is one.
 std::optional<Blas> system_blas();
 
-/// Whether the environment has put in another BLAS or chosen its kernel. This loads nothing.
-bool is_blas_overridden();
-
 }  // namespace mlptrain::doctor

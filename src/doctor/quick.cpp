@@ -6,7 +6,7 @@ namespace mlptrain::doctor {
 
 std::vector<std::string> quick_warnings(const Site& site, Needs needs) {
   Facts facts = quick_facts(site);
-  if (needs.blas || is_blas_overridden()) {
+  if (needs.blas) {
     add_blas(facts);
   }
   std::vector<Finding> findings;

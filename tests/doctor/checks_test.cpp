@@ -78,7 +78,7 @@ TEST(Checks, TheQuickOnesSeeAKernelForcedByTheEnvironment) {
   }
   const auto print_warnings = [] {
     setenv("OPENBLAS_CORETYPE", "Prescott", 1);
-    for (const std::string& line : doctor::quick_warnings(survey_site({}))) {
+    for (const std::string& line : doctor::quick_warnings(survey_site({}), {.blas = true})) {
       std::fputs(line.c_str(), stderr);
     }
     std::_Exit(0);

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "base/machine.hpp"
 #include "kernels/vector_unit.hpp"
 #include "support/process.hpp"
 
@@ -12,24 +13,48 @@ const fs::path reference_blas = REFERENCE_BLAS_FOLDER "/libblas.so.3";
 
 // `prefix` is settings for env(1), and perhaps a program to run the doctor through.
 nlohmann::json doctor_under(Words prefix) {
-  prefix.insert(prefix.begin(), {"-u", "OMP_NUM_THREADS", "ASAN_OPTIONS=verify_asan_link_order=0"});
+  prefix.insert(prefix.begin(), {"-u", "OMP_NUM_THREADS", "-u", "OPENBLAS_NUM_THREADS", "-u",
+                                 "MKL_NUM_THREADS", "ASAN_OPTIONS=verify_asan_link_order=0"});
   prefix.insert(prefix.end(), {program_path(), "doctor", "--json"});
   const Exit exit = Process(prefix, 1, "env").wait();
   EXPECT_EQ(exit.code, 0) << exit.err;
   return nlohmann::json::parse(exit.out);
 }
 
-// Less those that the tests' own build or system may deserve.
+// Less those that the host or the build deserves without `prefix`. Where a test can see the cause
+// for itself, the warning is excused only if that cause is there.
 Words warnings_under(const Words& prefix) {
-  Words warnings = doctor_under(prefix).at("warnings");
-  std::erase_if(warnings, [](const std::string& line) {
-    return line.starts_with("this is a debug build") || line.starts_with("/dev/shm") ||
-           line.starts_with("programs that link");
-  });
+  const nlohmann::json report = doctor_under(prefix);
+  const auto injects = [&](const std::string& name) {
+    return std::ranges::any_of(prefix,
+                               [&](const std::string& word) { return word.starts_with(name); });
+  };
+  const auto is_slow = [&](const char* library) {
+    return report.at(library).at("gflops") < 0.25 * report.at("peak_gflops").get<double>();
+  };
+  const std::string cap = environment("ONEDNN_MAX_CPU_ISA") + environment("DNNL_MAX_CPU_ISA");
+  const bool has_poor_kernel =
+      !environment("OPENBLAS_CORETYPE").empty() || report.at("blas").at("kernel") == "Prescott";
+  const std::vector<std::pair<std::string, bool>> excuses{
+      {"this is a debug build", true},
+      {"/dev/shm has only", true},
+      {"programs that link", true},
+      {"is on a Windows drive", !environment("WSL_DISTRO_NAME").empty()},
+      {"OpenBLAS runs its", has_poor_kernel && !injects("OPENBLAS_CORETYPE")},
+      {"was built without threads", report.at("blas").at("threading") == "none"},
+      {" is slow, from", is_slow("blas")},
+      {"oneDNN is slow", is_slow("onednn")},
+      {"instruction set is capped", !cap.empty() && !injects("ONEDNN_MAX_CPU_ISA")}};
+  Words warnings = report.at("warnings");
+  for (const auto& excuse : excuses) {
+    std::erase_if(warnings, [&](const std::string& line) {
+      return excuse.second && line.find(excuse.first) != std::string::npos;
+    });
+  }
   return warnings;
 }
 
-TEST(Doctor, RaisesNothingOnAHealthyMachine) {
+TEST(Doctor, RaisesNothingThatTheHostDoesNotDeserve) {
   EXPECT_THAT(warnings_under({}), testing::IsEmpty());
 }
 

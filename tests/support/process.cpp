@@ -120,6 +120,27 @@ Exit succeed(const Words& arguments, std::size_t ranks) {
   return exit;
 }
 
+std::string without_host_warnings(const std::string& err) {
+  const Words of_host{"this is a debug build",
+                      "the reference BLAS is loaded",
+                      "OpenBLAS runs its",
+                      "OpenBLAS was built without threads",
+                      "oneDNN's instruction set is capped",
+                      "oneDNN has no optimised kernel",
+                      "the working folder",
+                      "the launcher has bound",
+                      "there are more threads than cores",
+                      "/dev/shm is too small"};
+  std::string rest;
+  for (const std::string& line : lines_of(err)) {
+    const auto starts = [&](const std::string& text) {
+      return line.starts_with("warning: " + text);
+    };
+    rest += std::ranges::any_of(of_host, starts) ? "" : line + '\n';
+  }
+  return rest;
+}
+
 Words training(const std::string& config, const std::string& folder, const Words& settings) {
   Words words{config, "--output", folder};
   for (const std::string& setting : settings) {

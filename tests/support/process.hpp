@@ -45,6 +45,10 @@ Exit mlptrain(const Words& arguments, std::size_t ranks = 1);
 /// Throws with the program's messages unless it exits with 0.
 Exit succeed(const Words& arguments, std::size_t ranks = 1);
 
+/// Standard error without the warnings that the host, and not the run's config or data, can
+/// deserve.
+std::string without_host_warnings(const std::string& err);
+
 /// The arguments that train `config` in `folder`, with a `--set` for each of `settings`.
 Words training(const std::string& config, const std::string& folder, const Words& settings = {});
 
