@@ -34,7 +34,7 @@ class InitCommand final : public LocalCommand {
     const Config::DataSection data{
         .files = {in_full(data_.path())},
         .targets_files = targets_file_.empty() ? Paths{} : Paths{in_full(targets_file_)},
-        .columns = {.targets = targets_},
+        .columns = ColumnChoice{.targets = targets_},
         .reading = data_.options()};
     const Suggestion suggestion = suggest_config(data, output_.empty() ? "" : folder_of(output_));
     print_message(fmt::format("Columns  {}\n{}", describe_schema(suggestion.schema),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "kernels/vector_unit.hpp"
 #include "support/process.hpp"
 
 namespace mlptrain::test {
@@ -113,7 +114,31 @@ TEST_F(Commands, ARunSaysWhatItDoesInPlainLinesOrNothing) {
   EXPECT_THAT(exit.err, AllOf(HasSubstr("d.csv: 200 rows"), HasSubstr("1 rank x 1 thread"),
                               HasSubstr("step 1000/2000"), HasSubstr("rmse"),
                               HasSubstr("out/model.h5"), Not(HasSubstr("\r"))));
-  EXPECT_EQ(succeed({"c.toml", "--quiet"}).err, "");
+  EXPECT_EQ(without_host_warnings(succeed({"c.toml", "--quiet"}).err), "");
+}
+
+TEST_F(Commands, ARunWarnsOfASlowBlasOnlyIfItUsesIt) {
+  if (cpu_vector_unit() < VectorUnit::avx2) {
+    GTEST_SKIP() << "it needs an x86-64 CPU with AVX2";
+  }
+  const auto messages = [](const std::string& setting) {
+    const Exit exit =
+        Process({"OPENBLAS_CORETYPE=Prescott", program_path(), "c.toml", "--set", setting}, 1,
+                "env")
+            .wait();
+    EXPECT_EQ(exit.code, 0) << exit.err;
+    return exit.err;
+  };
+  EXPECT_THAT(messages("data.pca=2"), HasSubstr("warning: OpenBLAS runs its generic"));
+  EXPECT_THAT(messages("seed=2"), Not(HasSubstr("BLAS")));
+}
+
+TEST_F(Commands, InitRefusesABadSettingBesideTargets) {
+  for (const std::string setting : {"data.missing=zero", "train.steps=1"}) {
+    const Exit exit = mlptrain({"init", "d.csv", "--targets", "y", "--set", setting});
+    EXPECT_EQ(exit.code, 2);
+    EXPECT_THAT(exit.err, HasSubstr(setting.substr(0, setting.find('='))));
+  }
 }
 
 TEST_F(Commands, HelpHasExamplesAndTheVersionNamesTheLibraries) {
