@@ -17,6 +17,21 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 set(HDF5_PREFER_PARALLEL OFF)
 find_package(HDF5 REQUIRED COMPONENTS C)
 
+# iconv is part of glibc. Where GNU libiconv is installed too, as in conda, its header hides glibc's.
+find_library(GNU_ICONV_LIBRARY iconv)
+if(GNU_ICONV_LIBRARY)
+  set(Iconv_IS_BUILT_IN OFF)
+endif()
+find_package(Iconv REQUIRED)
+
+# libzip's own CMake package asks for its command-line tools, which Debian installs apart.
+find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(LIBZIP_LIBRARY zip REQUIRED)
+add_library(mlptrain::zip UNKNOWN IMPORTED)
+set_target_properties(mlptrain::zip PROPERTIES
+  IMPORTED_LOCATION ${LIBZIP_LIBRARY}
+  INTERFACE_INCLUDE_DIRECTORIES ${LIBZIP_INCLUDE_DIR})
+
 # oneDNN's own CMake package asks for OpenCL headers on Debian, which a CPU build does not need.
 find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp HINTS ENV DNNLROOT PATH_SUFFIXES include REQUIRED)
 find_library(ONEDNN_LIBRARY dnnl HINTS ENV DNNLROOT PATH_SUFFIXES lib REQUIRED)

@@ -73,6 +73,8 @@ GroupLimits group_limits(const fs::path& root) {
   return limits;
 }
 
+// Reads one file for each allowed CPU. hwloc 2.9 loads its plugins and surveys the whole machine,
+// which made `predict` on 1,030 rows take 1.11 times as long, on only two cores.
 std::vector<size_t> allowed_cores() {
   cpu_set_t mask;
   if (sched_getaffinity(0, sizeof(mask), &mask) != 0) {

@@ -1,4 +1,4 @@
-mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB)
+mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB mlptrain::zip Iconv::Iconv)
 
 # A format whose library is not there is left out, and says so when it is asked for.
 function(mlptrain_optional_format folder package)

@@ -65,7 +65,7 @@ std::string read_text_file(const fs::path& path, size_t most_bytes) {
   Lines lines{ByteStream(path)};
   std::string text;
   while (const std::optional<std::string_view> line = lines.next()) {
-    text += as_utf8(*line) + '\n';
+    text += lines.decode(*line) + '\n';
     if (text.size() > most_bytes) {
       throw InputError(
           shown(path),

@@ -12,6 +12,10 @@ namespace mlptrain::linalg {
 
 /// A BLAS or LAPACK routine on numbers of type `T`, named without its first letter. It is called
 /// with plain values, which it passes by address as Fortran expects.
+///
+/// LAPACKE cannot replace this. Debian's OpenBLAS lacks it, and the separate liblapacke links the
+/// system's libblas.so.3, which may be the reference BLAS. Linking it also loads OpenBLAS in every
+/// command (see cmake/blas.cmake): `predict` on 1,030 rows took 1.25 times as long.
 template <class T>
 class Routine {
  public:

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "formats/files.hpp"
 #include "formats/open.hpp"
 #include "formats/table_writer.hpp"
 #include "support/files.hpp"
@@ -168,6 +169,36 @@ TEST_F(Csv, KeepsOddNamesAndIgnoresColumnsThatAreNotUsed) {
       {" t \"IN\", °c", "€"});
   EXPECT_THAT(names_of(loaded.schema.inputs), ElementsAre("T \"in\", °C", "€"));
   EXPECT_THAT(loaded.values, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9));
+}
+
+TEST_F(Csv, AFileHasOneEncoding) {
+  const auto first_name = [](const std::string& text) {
+    return load_text(text).schema.inputs.at(0).name;
+  };
+  EXPECT_EQ(first_name("\xC3\xA9,y\n1,2\n"), "é");
+  EXPECT_EQ(first_name("\xC3\xA9,y\xB0\n1,2\n"), "Ã©");
+  EXPECT_EQ(first_name("\xEF\xBB\xBF\xC3\xA9,y\xB0\n1,2\n"), "é");
+  EXPECT_EQ(first_name("x\x81\x80,y\n1,2\n"), "x?€");
+  EXPECT_THAT(error_in(utf16("a,y\n1,2\n", false).substr(2)), HasSubstr("byte-order mark"));
+}
+
+TEST_F(Csv, ACharacterMayLieAcrossTwoChunksOrEndTheFile) {
+  constexpr size_t chunk = 1 << 18;
+  const auto decoded = [](const std::string& bytes) {
+    write_file("t.txt", bytes);
+    return read_text_file("t.txt", SIZE_MAX);
+  };
+  for (size_t before = chunk - 4; before <= chunk; ++before) {
+    const std::string lines = "a\n" + std::string(before - 2, 'b');
+    for (const std::string end : {"", "c"}) {
+      EXPECT_TRUE(decoded(lines + "😀" + end) == lines + "😀" + end + '\n') << before;
+      EXPECT_TRUE(decoded(lines + "\xE9" + end) == lines + "é" + end + '\n') << before;
+    }
+    const std::string half = lines.substr(0, before - chunk / 2);
+    EXPECT_TRUE(decoded(utf16(half, true) + std::string("\xD8\x3D\xDE\0\xDE\0\0c", 8)) ==
+                half + "😀?c\n")
+        << before;
+  }
 }
 
 TEST_F(Csv, RandomNumbersComeBackExactlyAcrossManyBlocks) {

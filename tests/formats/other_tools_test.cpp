@@ -55,6 +55,13 @@ TEST_F(OtherTools, EveryFormatGivesTheSameTable) {
               AllOf(HasSubstr("data.samples"), HasSubstr("5 or 24 samples")));
 }
 
+TEST_F(OtherTools, AFlippedBitInAnNpzFailsItsCrc) {
+  std::string bytes = read_file("plain.npz");
+  bytes.at(bytes.find("\x93NUMPY") + 130) ^= 1;
+  write_file("flipped.npz", bytes);
+  EXPECT_THAT(input_error([] { open_data("flipped.npz"); }), HasSubstr("cut short or damaged"));
+}
+
 TEST_F(OtherTools, ACutFileIsRefusedAndADamagedOneDoesNoHarm) {
   std::mt19937_64 random(1);
   for (const std::string file :

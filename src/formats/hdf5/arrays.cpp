@@ -9,7 +9,7 @@
 #include "data/grid.hpp"
 #include "formats/files.hpp"
 #include "formats/hdf5/reader.hpp"
-#include "formats/text/lines.hpp"
+#include "formats/text/encoding.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {

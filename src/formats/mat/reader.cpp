@@ -11,7 +11,7 @@
 #include "formats/mat/handles.hpp"
 #include "formats/mat/mat.hpp"
 #include "formats/memory_arrays.hpp"
-#include "formats/text/lines.hpp"
+#include "formats/text/encoding.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -54,11 +54,15 @@ std::vector<std::string> rows_of_letters(const matvar_t& variable) {
       letters += continues ? 0 : 1;
       rows[(letters - 1) % rows.size()] += bytes[i];
     } else {
-      append_character(rows[i % rows.size()],
-                       static_cast<char32_t>(letter->read(bytes + i * letter->size)));
+      rows[i % rows.size()].append(bytes + i * letter->size, letter->size);
     }
   }
-  std::transform(rows.begin(), rows.end(), rows.begin(), as_utf8);
+  if (letter->size == 1) {
+    std::ranges::transform(rows, rows.begin(), as_utf8);
+  } else {
+    std::ranges::transform(rows, rows.begin(),
+                           Decoder(letter->size == 2 ? "UTF-16LE" : "UTF-32LE"));
+  }
   return rows;
 }
 
@@ -242,8 +246,9 @@ class MatReader {
 
   template <class Read>
   void add_numbers(const matvar_t& info, const std::string& name, const Read& read) {
-    arrays_.push_back({{name, {info.dims, info.dims + info.rank}, info.class_type == MAT_C_SINGLE},
-                       [read, file = name_, name] { return contents_of(read(), file, name); }});
+    arrays_.push_back(
+        {StoredArray{name, {info.dims, info.dims + info.rank}, info.class_type == MAT_C_SINGLE},
+         [read, file = name_, name] { return contents_of(read(), file, name); }});
   }
 
   void add_parts(const MatVariable& variable, const std::string& name) {

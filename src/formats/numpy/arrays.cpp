@@ -93,10 +93,11 @@ class SparseParts {
 
 std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::string>& left_out) {
   const std::string& file = stream.name();
-  const Zip zip(file, stream.read_all());
+  const std::string bytes = stream.read_all();
+  const ZipArchive archive(file, bytes);
   std::vector<MemoryArray> arrays;
   std::exception_ptr odd_type;
-  for (const Zip::Entry& entry : zip.entries()) {
+  for (const ZipArchive::Entry& entry : archive.entries()) {
     if (entry.name.starts_with("xl/") || entry.name == "content.xml") {
       throw InputError(file, "this is a spreadsheet",
                        "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv').");
@@ -105,7 +106,7 @@ std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::strin
       const std::string name = entry.name.substr(0, entry.name.size() - 4);
       try {
         arrays.push_back(
-            parse_npy(name, zip.unpack(entry), fmt::format("{}, array {}", file, quote(name))));
+            parse_npy(name, archive.unpack(entry), fmt::format("{}, array {}", file, quote(name))));
       } catch (const NpyTypeError&) {
         odd_type = std::current_exception();
         left_out.push_back(name);

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 #include "base/text.hpp"
-#include "formats/text/lines.hpp"
+#include "formats/text/encoding.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -51,20 +51,15 @@ std::optional<NpyHeader> parse_npy_header(std::string_view bytes) {
   return header;
 }
 
-// Each text has `letters` of one or four bytes, padded with zeros.
-std::vector<std::string> npy_texts(const char* bytes, size_t count, size_t letters,
-                                   const Element& letter) {
+// Each string takes `width` bytes, padded with zeros. Type 'U' is UTF-32, and type 'S' is bytes.
+std::vector<std::string> npy_texts(const char* bytes, size_t count, size_t width,
+                                   std::string_view type) {
+  const Decoder utf32(type[0] == '>' ? "UTF-32BE" : "UTF-32LE");
   std::vector<std::string> texts(count);
-  for (std::string& text : texts) {
-    for (size_t i = 0; i < letters; ++i, bytes += letter.size) {
-      const auto code = static_cast<char32_t>(letter.read(bytes));
-      if (code > 0 && letter.size == 1) {
-        text += *bytes;
-      } else if (code > 0) {
-        append_character(text, code);
-      }
-    }
-    text = as_utf8(text);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string_view padded(bytes + i * width, width);
+    texts[i] = type[1] == 'U' ? utf32(padded) : as_utf8(padded);
+    std::erase(texts[i], '\0');
   }
   return texts;
 }
@@ -105,7 +100,8 @@ MemoryArray parse_npy(std::string name, std::string bytes, const std::string& pl
                      header->shape.empty() ? std::vector<size_t>{1, 1} : header->shape,
                      element->is_float32};
   if (is_text) {
-    stored.texts = npy_texts(values, static_cast<size_t>(count), size, *element);
+    stored.texts =
+        npy_texts(values, static_cast<size_t>(count), size * element->size, header->type);
     stored.shape = {stored.texts.size()};
   }
   return in_place(std::move(stored), {{owner, values}, *element, header->is_column_major});

@@ -36,6 +36,9 @@ class Delimited final : public Source {
         numbers_(dialect_.delimiter == ';', options.decimal),
         keeps_blank_rows_(options.keeps_blank_rows) {
     fields_ = dialect_.fields;
+    for (Field& field : fields_) {
+      field.name = lines_.decode(field.name);
+    }
     if (fields_.empty()) {
       throw InputError(name_, "it holds no table", "Give a file with one sample on each line.");
     }
@@ -55,7 +58,7 @@ class Delimited final : public Source {
   [[nodiscard]] bool has_header() const override { return dialect_.has_header; }
   [[nodiscard]] std::string place(size_t row) const override { return at_line(block_lines_[row]); }
   [[nodiscard]] std::string word(size_t, double cell) const override {
-    return as_utf8(words_.at(cell));
+    return lines_.decode(words_.at(cell));
   }
 
   size_t read(std::span<const Pick> picks, Block block) override {
@@ -67,30 +70,11 @@ class Delimited final : public Source {
     first_text_.reset();
     first_gap_.reset();
     while (block_lines_.size() < block.rows) {
-      double* row = block.row(block_lines_.size());
-      if (is_waiting_ && !blank_lines_.empty()) {
-        fill_with_gaps(picks, row);
-        continue;
+      const std::optional<size_t> line = read_row(picks, block.row(block_lines_.size()));
+      if (!line) {
+        break;
       }
-      // A record that waited for the blank rows above it is still at hand.
-      const bool has_waited = std::exchange(is_waiting_, false);
-      if (!has_waited && next_ahead_ < ahead_.size()) {
-        record_ = std::move(ahead_[next_ahead_++]);
-      } else if (!has_waited) {
-        const std::optional<std::string_view> line = next_line();
-        if (!line) {
-          break;
-        }
-        if (blank_lines_.empty() && !is_comment(*line) && !lines_.may_end_soon() &&
-            plain_.read(*line, numbers_.mark(), words_, row)) {
-          block_lines_.push_back(lines_.number());
-          continue;
-        }
-        complete_record(*line);
-      }
-      if (read_cells(picks, row)) {
-        block_lines_.push_back(record_.line);
-      }
+      block_lines_.push_back(*line);
     }
     watch_for_totals(picks, {block.values, block_lines_.size(), block.width});
     return block_lines_.size();
@@ -103,7 +87,7 @@ class Delimited final : public Source {
     } else if (const auto found = std::exchange(totals_, {}).finding(picks)) {
       warn(at_line(found->line),
            fmt::format("this row {}, but is read as a sample. If it sums up the table, remove it.",
-                       found->sign));
+                       lines_.decode(found->sign)));
     }
   }
 
@@ -127,8 +111,9 @@ class Delimited final : public Source {
 
   // A later "0,5" tells what an earlier "1,234" means.
   void settle_decimal_mark(std::span<const Pick> picks) {
+    Splitter splitter(dialect_.delimiter);
     for (const TextRecord& record : std::span(ahead_).subspan(next_ahead_)) {
-      const std::vector<std::string_view>& cells = splitter_.split(record.text);
+      const std::vector<std::string_view>& cells = splitter.split(record.text);
       for (const Pick& pick : picks) {
         if (pick.field < cells.size() && !pick.as_word && !is_comment(record.text)) {
           numbers_(cells[pick.field]);
@@ -137,30 +122,51 @@ class Delimited final : public Source {
     }
   }
 
-  void fill_with_gaps(std::span<const Pick> picks, double* row) {
+  // Fills the next row and returns its line, or nothing at the end of the file.
+  std::optional<size_t> read_row(std::span<const Pick> picks, double* row) {
+    while (!pending_) {
+      if (next_ahead_ < ahead_.size()) {
+        record_ = std::move(ahead_[next_ahead_++]);
+      } else {
+        const std::optional<std::string_view> line = next_line();
+        if (!line) {
+          return std::nullopt;
+        }
+        if (blank_lines_.empty() && !is_comment(*line) && !lines_.may_end_soon() &&
+            plain_.read(*line, numbers_.mark(), words_, row)) {
+          return lines_.number();
+        }
+        complete_record(*line);
+      }
+      split_record();
+    }
+    if (blank_lines_.empty()) {
+      read_cells(*std::exchange(pending_, std::nullopt), picks, row);
+      return record_.line;
+    }
     for (const Pick& pick : picks) {
       row[pick.slot] = NAN;
     }
     first_gap_ = first_gap_.value_or("");
-    block_lines_.push_back(blank_lines_.front());
+    const size_t line = blank_lines_.front();
     blank_lines_.pop_front();
+    return line;
   }
 
-  // Returns false if the record is no row, or has to wait for the blank rows above it.
-  bool read_cells(std::span<const Pick> picks, double* row) {
+  // Makes `record_` pending, unless it is blank or a comment.
+  void split_record() {
     const std::vector<std::string_view>& cells = splitter_.split(record_.text);
     // pandas writes a missing value that is alone in its row as "".
     const bool is_blank = cells.empty() && (fields_.size() > 1 || trim(record_.text) != "\"\"");
     if (is_blank && keeps_blank_rows_) {
       blank_lines_.push_back(record_.line);
+    } else if (!is_blank && !is_remark(cells.size())) {
+      pending_ = cells;
     }
-    if (is_blank || is_remark(cells.size())) {
-      return false;
-    }
-    if (!blank_lines_.empty()) {
-      is_waiting_ = true;
-      return false;
-    }
+  }
+
+  void read_cells(std::span<const std::string_view> cells, std::span<const Pick> picks,
+                  double* row) {
     check_width(cells.size());
     totals_.see_cells(cells, totals_.rows() + block_lines_.size(), record_.line);
     for (const Pick& pick : picks) {
@@ -171,13 +177,12 @@ class Delimited final : public Source {
       row[pick.slot] = is_gap ? NAN : value.value_or(INFINITY);
       if (std::optional<std::string>& first = is_gap ? first_gap_ : first_text_;
           !first && (is_gap || !value)) {
-        first = as_utf8(cell);
+        first = lines_.decode(cell);
       }
     }
-    return true;
   }
 
-  // The next that is not blank.
+  // Skips blank lines.
   std::optional<std::string_view> next_line() {
     std::optional<std::string_view> line = lines_.next();
     while (line && (trim(*line).empty() || *line == "\x1A")) {  // DOS ends a file with Ctrl-Z.
@@ -229,7 +234,8 @@ class Delimited final : public Source {
   NumberParser numbers_;
   bool keeps_blank_rows_;
   std::deque<size_t> blank_lines_;
-  bool is_waiting_ = false;
+  // The cells of `record_`, until it has been read. Blank rows above it come first.
+  std::optional<std::span<const std::string_view>> pending_;
   std::vector<size_t> block_lines_;
   PlainLine plain_;
   Words words_;

@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
 #include "formats/text/column_kind.hpp"
-#include "formats/text/lines.hpp"
 
 namespace mlptrain {
 namespace {
@@ -243,7 +242,7 @@ Dialect examine(std::span<const TextRecord> records, const ReadOptions& options)
     columns = std::max(columns, std::min(row.cells.size(), layout.full_count));
   }
   for (size_t i = 0; i < columns; ++i) {
-    const std::string name = header ? as_utf8(layout.cells[i]) : "";
+    const std::string name(header ? layout.cells[i] : "");
     dialect.fields.push_back(
         {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
          .is_aside = header && ((i == 0 && name.empty()) || name.starts_with("Unnamed: 0") ||

@@ -102,7 +102,7 @@ std::unique_ptr<Source> open_libsvm(ByteStream stream) {
   std::vector<std::string> labels;
   while (const std::optional<std::string_view> whole = lines.next()) {
     if (std::string_view line = without_comment(*whole); !line.empty()) {
-      labels.push_back(as_utf8(take_token(line)));
+      labels.push_back(lines.decode(take_token(line)));
       add_entries(line, lines, *matrix);
     }
   }

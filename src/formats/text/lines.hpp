@@ -5,11 +5,13 @@
 #include <string_view>
 
 #include "formats/byte_stream.hpp"
+#include "formats/text/encoding.hpp"
 
 namespace mlptrain {
 
-/// The lines of a text file, however they end. UTF-16 arrives as UTF-8, and a byte-order mark is
-/// dropped.
+/// The lines of a text file, however they end. The file has one encoding: that of its byte-order
+/// mark, else UTF-8 if it is valid as that, else Windows-1252. A pipe cannot be read twice, so
+/// validity is judged on the first chunk that is not all ASCII.
 class Lines {
  public:
   /// Room for the most columns that a file may have, each at full precision.
@@ -28,15 +30,17 @@ class Lines {
   /// Valid until the next call. Its line end, or a zero, follows it in memory.
   std::optional<std::string_view> next();
 
- private:
-  enum class Encoding { bytes, utf16_little, utf16_big };
+  /// Part of a line as UTF-8. Only UTF-16 is converted in bulk: in the other encodings numbers and
+  /// separators are ASCII, so only the names and words that are kept need it.
+  [[nodiscard]] std::string decode(std::string_view part) const;
 
+ private:
   bool refill();
-  void append_utf16(std::string_view bytes);
 
   ByteStream stream_;
-  Encoding encoding_ = Encoding::bytes;
-  char32_t high_surrogate_ = 0;
+  std::optional<Decoder> utf16_;
+  std::optional<Decoder> decoder_;  // None while all has been ASCII.
+  size_t carried_ = 0;  // The bytes of a cut UTF-16 character, at the start of `chunk_`.
   std::string chunk_;
   std::string text_;
   size_t start_ = 0;
@@ -44,11 +48,5 @@ class Lines {
   size_t next_feed_ = 0;    // The same for a line feed.
   size_t number_ = 0;
 };
-
-/// As UTF-8.
-void append_character(std::string& text, char32_t code);
-
-/// The text itself if it is UTF-8. Anything else is taken for Windows-1252.
-std::string as_utf8(std::string_view text);
 
 }  // namespace mlptrain

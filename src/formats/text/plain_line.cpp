@@ -24,7 +24,8 @@ const char* add_digits(const char* at, std::uint64_t& number) {
 }
 
 // Returns where the number ends, or null. Up to 15 digits and a power of ten are both exact, so
-// their quotient is rounded correctly. The library takes any others.
+// their quotient is rounded correctly; std::from_chars takes any others. With fast_float 3.9 for
+// all of them, `inspect` took 1.33 times as long on 6 million numbers of six digits.
 const char* read_number(const char* start, const char* end, char mark, double& value) {
   const bool is_negative = *start == '-';
   const char* first = start + (is_negative ? 1 : 0);

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "formats/text/lines.hpp"
 
 namespace mlptrain {
 namespace {
@@ -31,7 +30,7 @@ bool names_totals(std::string_view cell) {
 void TotalsWatch::see_cells(std::span<const std::string_view> cells, size_t row, size_t line) {
   for (const std::string_view cell : cells.first(std::min(cells.size(), labelled_columns))) {
     if (names_totals(cell)) {
-      labels_.try_emplace(as_utf8(cell), Label{row, line});
+      labels_.try_emplace(std::string(cell), Label{row, line});
     }
   }
 }

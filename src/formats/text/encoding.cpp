@@ -1,0 +1,81 @@
+#include "formats/text/encoding.hpp"
+
+#include <iconv.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <numeric>
+
+#include "mlptrain/error.hpp"
+
+namespace mlptrain {
+namespace {
+
+std::shared_ptr<void> open_iconv(const std::string& from, const char* to) {
+  iconv_t converter = iconv_open(to, from.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw RunError("iconv", "it cannot convert " + from + " to " + to,
+                   "Install the C library's gconv modules.");
+  }
+  return {converter, iconv_close};
+}
+
+// Consumes `bytes` as far as they are valid. Returns 0 or iconv's errno.
+int run_iconv(void* converter, std::string_view& bytes, std::string& text) {
+  int error = E2BIG;
+  while (error == E2BIG) {
+    std::array<char, 1 << 15> buffer;
+    char* in = const_cast<char*>(bytes.data());
+    char* out = buffer.data();
+    // A byte gives at most four. When the buffer fills, glibc converts its last stretch twice.
+    const size_t taken = std::min(bytes.size(), buffer.size() / 4);
+    size_t left = taken;
+    size_t room = buffer.size();
+    error = iconv(static_cast<iconv_t>(converter), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
+    error = error != EILSEQ && taken < bytes.size() ? E2BIG : error;
+    text.append(buffer.data(), out);
+    bytes.remove_prefix(taken - left);
+  }
+  return error;
+}
+
+}  // namespace
+
+Decoder::Decoder(std::string_view encoding)
+    : iconv_(open_iconv(std::string(encoding), "UTF-8")),
+      unit_bytes_(encoding.starts_with("UTF-32")   ? 4
+                  : encoding.starts_with("UTF-16") ? 2
+                                                   : 1) {}
+
+size_t Decoder::append(std::string_view bytes, std::string& text) const {
+  while (!bytes.empty() && run_iconv(iconv_.get(), bytes, text) == EILSEQ) {
+    text += '?';
+    bytes.remove_prefix(std::min(unit_bytes_, bytes.size()));
+  }
+  return bytes.size();
+}
+
+std::string Decoder::operator()(std::string_view bytes) const {
+  std::string text;
+  return append(bytes, text) == 0 ? text : text + '?';
+}
+
+bool is_ascii(std::string_view bytes) {
+  const auto join = [](char all, char byte) { return static_cast<char>(all | byte); };
+  return (std::accumulate(bytes.begin(), bytes.end(), '\0', join) & 0x80) == 0;
+}
+
+std::string_view unmarked_encoding(std::string_view bytes) {
+  std::string ignored;  // UTF-16, because from UTF-8 to itself glibc lets 5-byte forms through.
+  const bool is_utf8 =
+      is_ascii(bytes) || run_iconv(open_iconv("UTF-8", "UTF-16LE").get(), bytes, ignored) == 0;
+  return is_utf8 ? "UTF-8" : "WINDOWS-1252";
+}
+
+std::string as_utf8(std::string_view bytes) {
+  const std::string_view encoding = unmarked_encoding(bytes);
+  return encoding == "UTF-8" ? std::string(bytes) : Decoder(encoding)(bytes);
+}
+
+}  // namespace mlptrain
