@@ -103,10 +103,9 @@ TEST_F(Scripts, ACheckSaysNoWhereAProgramIsMissing) {
   // Of what the checks look for, only mpirun and unshare are on this PATH, and both succeed.
   add_program("bin/mpirun", "echo 'mpirun (Open MPI) 4.1.4'");
   add_program("bin/unshare", "");
+  ASSERT_EQ(after_setup("ln -s $(command -v bash dirname realpath) bin").code, 0);
   for (const std::string script : {"tools/test-slurm", "tools/test-nodes"}) {
-    const Exit exit =
-        after_setup("ln -sf $(command -v bash dirname realpath) bin; PATH=$PWD/bin \"$ROOT\"/" +
-                    script + " check");
+    const Exit exit = after_setup("PATH=$PWD/bin \"$ROOT\"/" + script + " check");
     EXPECT_EQ(exit.code, 1) << exit.err;
     EXPECT_THAT(exit.out, testing::StartsWith("no: it needs the program"));
   }
