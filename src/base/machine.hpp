@@ -32,7 +32,7 @@ std::string environment(const char* name);
 
 struct ProcessState {
   char state;              ///< As `ps` shows it.
-  std::string start_time;  ///< With the id, it names one process for good.
+  std::string start_time;  ///< With the pid, it identifies a process even if pids are reused.
 };
 
 /// Nothing if this host has no such process.

@@ -7,16 +7,16 @@
 
 namespace mlptrain {
 
-/// Memory that will soon be needed. A loop that is busy with arithmetic fetches it bit by bit: all
-/// at once, the requests would queue up and stall the core just as the loads themselves would.
+/// Software prefetches, spread over the iterations of a compute loop. Issued all at once, they
+/// would fill the miss queue and stall the core just as the loads themselves would.
 class PrefetchQueue {
  public:
-  /// One loop's part: it starts at `next`, and moves on by `step` floats in each turn.
+  /// One loop's prefetches: from `next`, advancing by `step` floats in each iteration.
   struct Portion {
     const float* next;
     size_t step;
 
-    /// Into the second-level cache, because the first is full of the present operands.
+    /// Into L2, because L1 is full of the current operands.
     [[gnu::always_inline]] void fetch() {
       __builtin_prefetch(next, 0, 2);
       next += step;
@@ -24,10 +24,10 @@ class PrefetchQueue {
   };
 
   void clear() { first_ = count_ = 0; }
-  /// A full queue ignores the wish.
+  /// A full queue drops the request.
   void add(std::span<const float> floats) {
-    if (count_ < wishes_.size()) {
-      wishes_[count_++] = floats;
+    if (count_ < requests_.size()) {
+      requests_[count_++] = floats;
     }
   }
 
@@ -36,10 +36,10 @@ class PrefetchQueue {
     if (first_ == count_) {
       return {idle, 0};
     }
-    std::span<const float>& wish = wishes_[first_];
-    const float* start = wish.data();
-    wish = wish.subspan(std::min(wish.size(), turns * step));
-    first_ += wish.empty() ? 1 : 0;
+    std::span<const float>& request = requests_[first_];
+    const float* start = request.data();
+    request = request.subspan(std::min(request.size(), turns * step));
+    first_ += request.empty() ? 1 : 0;
     return {start, step};
   }
 
@@ -47,7 +47,7 @@ class PrefetchQueue {
   // One cache line.
   static constexpr size_t step = 16;
 
-  std::array<std::span<const float>, 4> wishes_;
+  std::array<std::span<const float>, 4> requests_;
   size_t first_ = 0;
   size_t count_ = 0;
 };

@@ -39,7 +39,7 @@ constexpr Range share(size_t total, WorkerId id) {
   return {begin, begin + each + (id.index < extra ? 1 : 0)};
 }
 
-/// The same, cut only at multiples of `grain`.
+/// A worker's part of `total` items, with boundaries at multiples of `grain`.
 constexpr Range share(size_t total, WorkerId id, size_t grain) {
   const Range grains = share(divide_up(total, grain), id);
   return {std::min(total, grains.begin * grain), std::min(total, grains.end * grain)};

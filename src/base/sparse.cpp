@@ -5,7 +5,7 @@
 
 namespace mlptrain {
 
-bool SparseMatrix::is_sound() const {
+bool SparseMatrix::is_valid() const {
   return starts.size() == rows + 1 && starts.front() == 0 &&
          std::is_sorted(starts.begin(), starts.end()) && starts.back() == indices.size() &&
          values.size() == indices.size() &&

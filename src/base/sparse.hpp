@@ -15,8 +15,8 @@ struct SparseMatrix {
   std::vector<std::uint32_t> indices;
   std::vector<double> values;
 
-  /// Whether its parts fit each other, and every index lies within it.
-  [[nodiscard]] bool is_sound() const;
+  /// Whether the three arrays have consistent sizes, and every index is in bounds.
+  [[nodiscard]] bool is_valid() const;
   [[nodiscard]] SparseMatrix transposed() const;
 };
 

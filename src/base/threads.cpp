@@ -9,25 +9,25 @@ namespace mlptrain {
 Threads::Threads(size_t count) {
   try {
     for (size_t thread = 1; thread < count; ++thread) {
-      helpers_.emplace_back([this, thread] { serve(thread); });
+      workers_.emplace_back([this, thread] { worker_loop(thread); });
     }
   } catch (...) {
-    dismiss();
+    stop();
     throw;
   }
 }
 
 Threads::~Threads() {
-  dismiss();
+  stop();
 }
 
-void Threads::dismiss() {
+void Threads::stop() {
   {
     const std::lock_guard lock(mutex_);
-    dismissed_ = true;
+    stopped_ = true;
   }
   changed_.notify_all();
-  for (std::thread& helper : helpers_) {
+  for (std::thread& helper : workers_) {
     helper.join();
   }
 }
@@ -36,11 +36,11 @@ void Threads::dispatch(Call call) {
   {
     const std::lock_guard lock(mutex_);
     call_ = call;
-    busy_ = helpers_.size();
+    busy_ = workers_.size();
     ++calls_made_;
   }
   changed_.notify_all();
-  perform(0);
+  run_task(0);
 
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return busy_ == 0; });
@@ -49,7 +49,7 @@ void Threads::dispatch(Call call) {
   }
 }
 
-void Threads::perform(size_t thread) {
+void Threads::run_task(size_t thread) {
   try {
     const FlushDenormals flush;
     call_.invoke(call_.task, thread);
@@ -60,15 +60,15 @@ void Threads::perform(size_t thread) {
   }
 }
 
-void Threads::serve(size_t thread) {
+void Threads::worker_loop(size_t thread) {
   std::unique_lock lock(mutex_);
   for (size_t served = 0;; ++served) {
-    changed_.wait(lock, [&] { return dismissed_ || calls_made_ > served; });
-    if (dismissed_) {
+    changed_.wait(lock, [&] { return stopped_ || calls_made_ > served; });
+    if (stopped_) {
       return;
     }
     lock.unlock();
-    perform(thread);
+    run_task(thread);
     lock.lock();
     if (--busy_ == 0) {
       changed_.notify_all();

@@ -11,7 +11,7 @@
 
 namespace mlptrain {
 
-/// Threads that live as long as this object, and sleep between tasks. The caller is thread 0.
+/// A fork-join thread pool whose workers sleep between tasks. The caller is thread 0.
 class Threads {
  public:
   explicit Threads(size_t count);
@@ -19,7 +19,7 @@ class Threads {
   Threads& operator=(const Threads&) = delete;
   ~Threads();
 
-  [[nodiscard]] size_t count() const { return helpers_.size() + 1; }
+  [[nodiscard]] size_t count() const { return workers_.size() + 1; }
 
   /// Calls `task(thread)` on every thread with denormals flushed to zero, waits for all, and
   /// rethrows the first exception. The caller's floating-point mode is restored.
@@ -29,7 +29,7 @@ class Threads {
               [](const void* self, size_t thread) { (*static_cast<const Task*>(self))(thread); }});
   }
 
-  /// Whether a thread has thrown. Any that waits for it must give up.
+  /// Whether a thread has thrown. Threads that spin on a barrier must poll this and return.
   [[nodiscard]] const std::atomic<bool>& failed() const { return failed_; }
 
  private:
@@ -40,19 +40,19 @@ class Threads {
   };
 
   void dispatch(Call call);
-  void perform(size_t thread);
-  void serve(size_t thread);
-  void dismiss();
+  void run_task(size_t thread);
+  void worker_loop(size_t thread);
+  void stop();
 
   std::mutex mutex_;
   std::condition_variable changed_;
   Call call_;
   size_t calls_made_ = 0;
   size_t busy_ = 0;
-  bool dismissed_ = false;
+  bool stopped_ = false;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
-  std::vector<std::thread> helpers_;
+  std::vector<std::thread> workers_;
 };
 
 }  // namespace mlptrain

@@ -23,7 +23,7 @@ size_t threads_for_factoring(const Communicator& world) {
 
 }  // namespace
 
-std::string FactoringCommand::Outline::describe() const {
+std::string FactoringCommand::MatrixInfo::describe() const {
   std::string sizes;
   for (const size_t size : shape) {
     sizes += (sizes.empty() ? "" : " x ") + with_commas(size);
@@ -40,10 +40,10 @@ void FactoringCommand::declare(Arguments& arguments) {
 
 ExitCode FactoringCommand::run(const Communicator& world) {
   workers_ = {threads_for_factoring(world), world};
-  Outline outline;
-  on_root(world, [&] { outline = open(); });
-  world.broadcast(outline);
-  const std::string report = factor(outline);
+  MatrixInfo info;
+  on_root(world, [&] { info = open(); });
+  world.broadcast(info);
+  const std::string report = factor(info);
   on_root(world, [&] {
     file_->commit();
     (json_ ? print_result : print_message)(report + '\n');
@@ -51,7 +51,7 @@ ExitCode FactoringCommand::run(const Communicator& world) {
   return done;
 }
 
-FactoringCommand::Outline FactoringCommand::open() {
+FactoringCommand::MatrixInfo FactoringCommand::open() {
   const std::string extension = lower_case(std::filesystem::path(output_).extension().string());
   if (extension != ".h5" && extension != ".hdf5") {
     throw InputError(output_, fmt::format("{} writes only HDF5", help().name),
@@ -64,14 +64,14 @@ FactoringCommand::Outline FactoringCommand::open() {
   return {reader_->shape(), reader_->is_float32(), reader_->sparse() != nullptr};
 }
 
-void FactoringCommand::require_room(const Outline& outline, double numbers) const {
-  on_root(workers_.ranks, [&] { reader_->require_memory(numbers * (outline.is_float32 ? 4 : 8)); });
+void FactoringCommand::require_room(const MatrixInfo& info, double numbers) const {
+  on_root(workers_.ranks, [&] { reader_->require_memory(numbers * (info.is_float32 ? 4 : 8)); });
 }
 
 template <class T>
-linalg::Matrix<T> FactoringCommand::deal(const Outline& outline, size_t columns) {
+linalg::Matrix<T> FactoringCommand::scatter_rows(const MatrixInfo& info, size_t columns) {
   const Communicator& world = workers_.ranks;
-  const std::vector<size_t>& shape = outline.shape;
+  const std::vector<size_t>& shape = info.shape;
   const size_t width =
       std::accumulate(shape.begin() + 1, shape.end(), size_t{1}, std::multiplies());
   const auto room_for = [&](size_t rank) {
@@ -112,7 +112,7 @@ void FactoringCommand::write(size_t array, std::span<const std::byte> values) {
   on_root(workers_.ranks, [&] { file_->append(array, values); });
 }
 
-void FactoringCommand::collect(size_t array, std::span<const std::byte> part) {
+void FactoringCommand::gather_rows(size_t array, std::span<const std::byte> part) {
   const Communicator& world = workers_.ranks;
   write(array, part);
   for (size_t rank = 1; rank < world.size(); ++rank) {
@@ -133,7 +133,7 @@ std::string FactoringCommand::describe_workers() const {
   return (ranks > 1 ? count_of(ranks, "rank") + " x " : "") + count_of(workers_.threads, "thread");
 }
 
-template linalg::Matrix<float> FactoringCommand::deal(const Outline&, size_t);
-template linalg::Matrix<double> FactoringCommand::deal(const Outline&, size_t);
+template linalg::Matrix<float> FactoringCommand::scatter_rows(const MatrixInfo&, size_t);
+template linalg::Matrix<double> FactoringCommand::scatter_rows(const MatrixInfo&, size_t);
 
 }  // namespace mlptrain::cli

@@ -10,7 +10,7 @@
 
 namespace mlptrain::cli {
 
-/// What `qr` and `svd` share. The root reads a matrix and deals out its rows, and then collects and
+/// What `qr` and `svd` share. The root reads a matrix and scatters its rows, and then gathers and
 /// writes the factors.
 class FactoringCommand : public Command {
  public:
@@ -19,7 +19,7 @@ class FactoringCommand : public Command {
 
  protected:
   /// What every rank knows about the matrix.
-  struct Outline {
+  struct MatrixInfo {
     std::vector<size_t> shape;
     bool is_float32 = false;
     bool is_sparse = false;
@@ -31,21 +31,21 @@ class FactoringCommand : public Command {
   };
 
   /// On every rank. Returns what to print: JSON if `json_`, and else a message.
-  virtual std::string factor(const Outline& outline) = 0;
+  virtual std::string factor(const MatrixInfo& info) = 0;
 
   /// Refuses a job for which a rank must hold more numbers than fit.
-  void require_room(const Outline& outline, double numbers) const;
+  void require_room(const MatrixInfo& info, double numbers) const;
 
   /// This rank's share of the first axis, as a matrix of `columns` columns.
   template <class T>
-  linalg::Matrix<T> deal(const Outline& outline, size_t columns);
+  linalg::Matrix<T> scatter_rows(const MatrixInfo& info, size_t columns);
 
   /// The wall time that the slowest rank takes.
   double timed(const std::function<void()>& work) const;
 
   void lay_out(const std::vector<hdf5::ArrayLayout>& arrays);
   /// Writes every rank's part of an array, in their order.
-  void collect(size_t array, std::span<const std::byte> part);
+  void gather_rows(size_t array, std::span<const std::byte> part);
   /// Writes the root's copy of an array.
   void write(size_t array, std::span<const std::byte> values);
 
@@ -59,11 +59,11 @@ class FactoringCommand : public Command {
   std::optional<MatrixReader> reader_;  // On the root, as are the other files.
 
  private:
-  Outline open();
+  MatrixInfo open();
 
   std::string array_;
   std::unique_ptr<Source> source_;
-  std::optional<hdf5::SizedFile> file_;
+  std::optional<hdf5::PreallocatedFile> file_;
 };
 
 }  // namespace mlptrain::cli

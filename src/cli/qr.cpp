@@ -17,15 +17,15 @@ class QrCommand final : public FactoringCommand {
   }
 
  private:
-  std::string factor(const Outline& outline) override {
-    return outline.is_float32 ? factor_in<float>(outline) : factor_in<double>(outline);
+  std::string factor(const MatrixInfo& info) override {
+    return info.is_float32 ? factor_in<float>(info) : factor_in<double>(info);
   }
 
   template <class T>
-  std::string factor_in(const Outline& outline) {
-    const std::vector<size_t> stack(outline.shape.begin(), outline.shape.end() - 2);
-    const size_t m = outline.shape[stack.size()];
-    const size_t n = outline.shape.back();
+  std::string factor_in(const MatrixInfo& info) {
+    const std::vector<size_t> stack(info.shape.begin(), info.shape.end() - 2);
+    const size_t m = info.shape[stack.size()];
+    const size_t n = info.shape.back();
     const size_t k = std::min(m, n);
     const size_t count = std::accumulate(stack.begin(), stack.end(), size_t{1}, std::multiplies());
 
@@ -33,9 +33,9 @@ class QrCommand final : public FactoringCommand {
     const bool is_stack = !stack.empty();
     const bool is_in_place = count > workers_.threads && k == n;
     const size_t q_columns = is_in_place ? 0 : k;
-    require_room(outline, static_cast<double>(divide_up(count * m, workers_.ranks.size())) *
-                              static_cast<double>(n + q_columns));
-    const linalg::Matrix<T> a = deal<T>(outline, n);
+    require_room(info, static_cast<double>(divide_up(count * m, workers_.ranks.size())) *
+                           static_cast<double>(n + q_columns));
+    const linalg::Matrix<T> a = scatter_rows<T>(info, n);
     const size_t mine = is_stack ? a.rows / m : 1;
     const linalg::Matrix<T> apart(a.rows, q_columns);
     const linalg::Matrix<T>& q = is_in_place ? a : apart;
@@ -58,22 +58,22 @@ class QrCommand final : public FactoringCommand {
       shape.insert(shape.end(), {rows, columns});
       return shape;
     };
-    lay_out({{"/Q", stacked(m, k), outline.is_float32}, {"/R", stacked(k, n), outline.is_float32}});
-    collect(0, std::as_bytes(q.values()));
+    lay_out({{"/Q", stacked(m, k), info.is_float32}, {"/R", stacked(k, n), info.is_float32}});
+    gather_rows(0, std::as_bytes(q.values()));
     if (is_stack) {
-      collect(1, std::as_bytes(r.values()));
+      gather_rows(1, std::as_bytes(r.values()));
     } else {
       write(1, std::as_bytes(r.values()));
     }
-    return report(outline, count, static_cast<size_t>(by_cholesky), seconds);
+    return report(info, count, static_cast<size_t>(by_cholesky), seconds);
   }
 
-  [[nodiscard]] std::string report(const Outline& outline, size_t count, size_t by_cholesky,
+  [[nodiscard]] std::string report(const MatrixInfo& info, size_t count, size_t by_cholesky,
                                    double seconds) const {
     const bool is_mixed = by_cholesky > 0 && by_cholesky < count;
     if (json_) {
-      return nlohmann::ordered_json{{"shape", outline.shape},
-                                    {"precision", outline.precision()},
+      return nlohmann::ordered_json{{"shape", info.shape},
+                                    {"precision", info.precision()},
                                     {"method", is_mixed          ? "mixed"
                                                : by_cholesky > 0 ? "cholesky"
                                                                  : "householder"},
@@ -86,7 +86,7 @@ class QrCommand final : public FactoringCommand {
         : by_cholesky > 0 ? "Cholesky QR"
                           : "Householder";
     return fmt::format("Matrix   {}\nMethod   {}\nTime     {} on {}\nWrote    /Q and /R to {}",
-                       outline.describe(), method, format_seconds(seconds), describe_workers(),
+                       info.describe(), method, format_seconds(seconds), describe_workers(),
                        output_);
   }
 };

@@ -23,11 +23,11 @@ class SvdCommand final : public FactoringCommand {
   }
 
  private:
-  std::string factor(const Outline& outline) override {
+  std::string factor(const MatrixInfo& info) override {
     // Each sample of a stack, such as an image, is one row.
-    Outline flat = outline;
-    flat.shape = {outline.shape[0], std::accumulate(outline.shape.begin() + 1, outline.shape.end(),
-                                                    size_t{1}, std::multiplies())};
+    MatrixInfo flat = info;
+    flat.shape = {info.shape[0], std::accumulate(info.shape.begin() + 1, info.shape.end(),
+                                                 size_t{1}, std::multiplies())};
     const size_t k = read_rank(flat.shape[0], flat.shape[1]);
     return flat.is_float32 ? factor_in<float>(flat, k) : factor_in<double>(flat, k);
   }
@@ -46,45 +46,47 @@ class SvdCommand final : public FactoringCommand {
   }
 
   template <class T>
-  std::string factor_in(const Outline& outline, size_t k) {
-    const size_t m = outline.shape[0];
-    const size_t n = outline.shape[1];
+  std::string factor_in(const MatrixInfo& info, size_t k) {
+    const size_t m = info.shape[0];
+    const size_t n = info.shape[1];
     const Communicator& world = workers_.ranks;
-    const auto held = static_cast<double>(outline.is_sparse ? m : divide_up(m, world.size()));
-    require_room(outline, held * static_cast<double>(2 * k + (outline.is_sparse ? 0 : n)) +
-                              2 * static_cast<double>(k * n));
-    const linalg::Matrix<T> a = outline.is_sparse ? linalg::Matrix<T>() : deal<T>(outline, n);
-    const linalg::Matrix<T> u(outline.is_sparse && world.is_root() ? m : a.rows, k);
+    const auto held = static_cast<double>(info.is_sparse ? m : divide_up(m, world.size()));
+    require_room(info, held * static_cast<double>(2 * k + (info.is_sparse ? 0 : n)) +
+                           2 * static_cast<double>(k * n));
+    const linalg::Matrix<T> a = info.is_sparse ? linalg::Matrix<T>() : scatter_rows<T>(info, n);
+    const linalg::Matrix<T> u(info.is_sparse && world.is_root() ? m : a.rows, k);
     const linalg::Matrix<T> s(1, k);
     const linalg::Matrix<T> vt(k, n);
     const linalg::Triplets<T> out{u, s.values(), vt};
     linalg::SvdReport found{};
     const double seconds = timed([&] {
-      if (outline.is_sparse) {
+      if (info.is_sparse) {
         on_root(world, [&] { found = linalg::svd(*reader_->sparse(), out, workers_.threads); });
       } else {
         found = linalg::svd(a, out, workers_);
       }
     });
 
-    const bool narrow = outline.is_float32;
+    const bool narrow = info.is_float32;
     lay_out({{"/U", {m, k}, narrow}, {"/S", {k}, narrow}, {"/Vt", {k, n}, narrow}});
-    collect(0, std::as_bytes(u.values()));
+    gather_rows(0, std::as_bytes(u.values()));
     write(1, std::as_bytes(s.values()));
     write(2, std::as_bytes(vt.values()));
     if (json_) {
-      return nlohmann::ordered_json{
-          {"shape", outline.shape},          {"precision", outline.precision()},
-          {"method", name_of(found.method)}, {"explained_variance", found.explained_variance},
-          {"residual", found.residual},      {"compute_seconds", seconds}}
+      return nlohmann::ordered_json{{"shape", info.shape},
+                                    {"precision", info.precision()},
+                                    {"method", name_of(found.method)},
+                                    {"explained_variance", found.explained_variance},
+                                    {"residual", found.residual},
+                                    {"compute_seconds", seconds}}
           .dump(2);
     }
     return fmt::format(
         "Matrix    {}\nMethod    {}\nKept      {} from {:.6g} to {:.6g}, with {:.2f}% of the "
         "variance about zero\nResidual  {:.1e}\nTime      {} on {}\nWrote     /U, /S and /Vt to {}",
-        outline.describe(), describe_method(found.method), count_of(k, "value"), s[0][0],
-        s[0][k - 1], 100 * found.explained_variance, found.residual, format_seconds(seconds),
-        outline.is_sparse && world.size() > 1
+        info.describe(), describe_method(found.method), count_of(k, "value"), s[0][0], s[0][k - 1],
+        100 * found.explained_variance, found.residual, format_seconds(seconds),
+        info.is_sparse && world.size() > 1
             ? "the first rank alone. For sparse input, leave out mpirun"
             : describe_workers(),
         output_);

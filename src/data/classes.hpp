@@ -16,10 +16,10 @@ class Classes {
   /// Far more than a dense output layer serves well. More means that the target is no class.
   static constexpr size_t limit = 10'000;
 
-  /// The same for the categories of an input, which then is an identifier.
+  /// The most categories of an input. A column with more is taken for an identifier.
   static constexpr size_t category_limit = 1000;
 
-  /// Takes on up to `most` new labels until `close()`.
+  /// Accepts up to `most` new labels until `close()`.
   explicit Classes(size_t most = limit) : most_(most) {}
   /// Knows these labels and no others.
   explicit Classes(const std::vector<std::string>& labels);

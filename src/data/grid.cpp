@@ -21,9 +21,9 @@ std::optional<size_t> position_in(const Items& items, const Item& item) {
   return at < items.size() ? std::optional(at) : std::nullopt;
 }
 
-// The longest stretch of rows, from the first of these on, that forms a box.
-Box leading_box(Range rows, std::span<const size_t> sizes) {
-  Box box;
+// The longest prefix of these rows that forms one hyperslab.
+Hyperslab leading_box(Range rows, std::span<const size_t> sizes) {
+  Hyperslab box;
   bool is_chosen = false;
   for (size_t d = 0; d < sizes.size(); ++d) {
     const auto unit = static_cast<size_t>(product_of(sizes.subspan(d + 1)));
@@ -38,7 +38,7 @@ Box leading_box(Range rows, std::span<const size_t> sizes) {
   return box;
 }
 
-size_t volume_of(const Box& box) {
+size_t volume_of(const Hyperslab& box) {
   size_t volume = 1;
   for (const Range range : box) {
     volume *= range.size();
@@ -95,11 +95,11 @@ void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& op
     throw InputError(name_, "it holds no array of real numbers, or only empty ones",
                      "Store the inputs and targets as numeric arrays.");
   }
-  set_descriptions_aside();
+  mark_auxiliary_arrays();
 }
 
-// Beside arrays with samples, a scalar is a setting and a list of another length a description.
-void GridSource::set_descriptions_aside() {
+// Beside arrays of samples, a scalar or a list of another length is metadata.
+void GridSource::mark_auxiliary_arrays() {
   size_t arrays = 0;
   std::map<size_t, size_t> arrays_of_length;
   for (const Field& field : fields_) {
@@ -124,7 +124,7 @@ void GridSource::set_descriptions_aside() {
 
 void GridSource::check_sample_dims(const std::vector<std::string>& dims) const {
   std::set<std::string> known;
-  for (const Arranged& array : arrays_) {
+  for (const ArrayMapping& array : arrays_) {
     known.insert(array.stored.axes.begin(), array.stored.axes.end());
   }
   const std::vector<std::string> names(known.begin(), known.end());
@@ -139,7 +139,7 @@ void GridSource::check_sample_dims(const std::vector<std::string>& dims) const {
 }
 
 const std::vector<std::string>* GridSource::texts_named(const std::string& name) const {
-  for (const Arranged& array : arrays_) {
+  for (const ArrayMapping& array : arrays_) {
     if (array.stored.name == name && !array.stored.texts.empty()) {
       return &array.stored.texts;
     }
@@ -149,7 +149,7 @@ const std::vector<std::string>* GridSource::texts_named(const std::string& name)
 
 // `convert` keeps the columns named in `text_columns` as indices into `words`.
 bool GridSource::adopt_names() {
-  const auto is_numeric = [](const Arranged& array) { return array.stored.texts.empty(); };
+  const auto is_numeric = [](const ArrayMapping& array) { return array.stored.texts.empty(); };
   const auto matrix = std::find_if(arrays_.begin(), arrays_.end(), is_numeric);
   const std::vector<std::string>* names = texts_named("names");
   if (names == nullptr || std::count_if(arrays_.begin(), arrays_.end(), is_numeric) != 1 ||
@@ -200,7 +200,7 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
     std::vector<size_t> sizes;
     for (const std::string& dim : options.sample_dims) {
       axes.push_back(position_in(found.axes, dim));
-      const auto has_it = [&](const Arranged& other) {
+      const auto has_it = [&](const ArrayMapping& other) {
         return position_in(other.stored.axes, dim);
       };
       const auto owner = std::find_if(arrays_.begin(), arrays_.end(), has_it);
@@ -214,7 +214,7 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
   }
   const bool is_too_wide = product_of(shape.subspan(1)) > most_columns;
   // Beside a matrix, a row and a column are both lists of one value for each sample.
-  const auto is_matrix = [](const Arranged& other) {
+  const auto is_matrix = [](const ArrayMapping& other) {
     const std::vector<size_t>& sizes = other.stored.shape;
     return std::count_if(sizes.begin(), sizes.end(), [](size_t size) { return size > 1; }) > 1;
   };
@@ -229,7 +229,7 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
 
 void GridSource::take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
                                     std::vector<size_t> sizes) {
-  Arranged& array = arrays_[array_of_field_[field]];
+  ArrayMapping& array = arrays_[array_of_field_[field]];
   double width = 1;
   for (size_t axis = 0; axis < array.stored.shape.size(); ++axis) {
     width *= position_in(axes, axis) ? 1 : static_cast<double>(array.stored.shape[axis]);
@@ -248,7 +248,7 @@ void GridSource::take_samples_along(size_t field, std::vector<std::optional<size
 }
 
 std::optional<size_t> GridSource::plain_array(size_t field) const {
-  const Arranged& array = arrays_[array_of_field_[field]];
+  const ArrayMapping& array = arrays_[array_of_field_[field]];
   const bool is_plain = !table_ && !fields_[field].is_text && array.sample_axes.size() == 1 &&
                         array.sample_axes[0] == 0;
   return is_plain ? std::optional(array_of_field_[field]) : std::nullopt;
@@ -259,13 +259,13 @@ void GridSource::set_columns(size_t field, size_t columns) {
   take_samples_along(field, {0}, {fields_[field].shape[0]});
 }
 
-bool GridSource::can_turn(size_t field) const {
+bool GridSource::can_transpose(size_t field) const {
   const std::span<const size_t> shape = fields_[field].shape;
   return !is_settled_ && plain_array(field) && shape.size() > 1 && shape.front() > 0 &&
          product_of(shape.first(shape.size() - 1)) <= most_columns;
 }
 
-void GridSource::turn(size_t field) {
+void GridSource::transpose(size_t field) {
   take_samples_along(field, {fields_[field].shape.size() - 1}, {fields_[field].shape.back()});
 }
 
@@ -315,22 +315,22 @@ void GridSource::mark_texts(const Pick& pick, Block block) {
 }
 
 void GridSource::load_rows(size_t array, Range rows) {
-  const Arranged& arranged = arrays_[array];
+  const ArrayMapping& arranged = arrays_[array];
   rows_.resize(rows.size() * arranged.width);
   if (!arranged.word_indices.empty()) {
     std::copy_n(&arranged.word_indices[rows.begin], rows.size(), rows_.begin());
     return;
   }
   for (size_t row = rows.begin; row < rows.end;) {
-    const Box samples = leading_box({row, rows.end}, arranged.sample_sizes);
+    const Hyperslab samples = leading_box({row, rows.end}, arranged.sample_sizes);
     load_box(array, samples, &rows_[(row - rows.begin) * arranged.width]);
     row += volume_of(samples);
   }
 }
 
-void GridSource::load_box(size_t array, const Box& samples, double* rows) {
-  const Arranged& arranged = arrays_[array];
-  Box box;
+void GridSource::load_box(size_t array, const Hyperslab& samples, double* rows) {
+  const ArrayMapping& arranged = arrays_[array];
+  Hyperslab box;
   for (size_t axis = 0; axis < arranged.stored.shape.size(); ++axis) {
     const std::optional<size_t> dim = position_in(arranged.sample_axes, axis);
     box.push_back(dim ? samples[*dim] : Range{0, arranged.stored.shape[axis]});

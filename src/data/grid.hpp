@@ -20,18 +20,19 @@ struct StoredArray {
 double product_of(std::span<const size_t> sizes);
 
 /// A range of indices on each axis.
-using Box = std::vector<Range>;
+using Hyperslab = std::vector<Range>;
 
-/// One axis of a walk through memory.
+/// The extent and the stride of one axis.
 struct Stride {
   size_t count;
   size_t step;
 };
 
-/// The offset of every point of such a walk, with the last axis the fastest.
+/// The offset of every element of a strided array, in C order.
 std::vector<size_t> offsets_of(std::span<const Stride> axes);
 
-/// One of these arrays may have been meant as the target, which another then stands in for.
+/// Warns of arrays of an unreadable type: one may be the intended target, which another would
+/// replace.
 void warn_of_unread(Source& source, std::span<const std::string> arrays, const char* readable);
 
 /// Makes rows of arrays of any shape. Some axes of each run over the samples, and the others are
@@ -40,26 +41,26 @@ class GridSource : public ArraySource {
  public:
   [[nodiscard]] bool has_header() const final { return table_.has_value(); }
   [[nodiscard]] std::string word(size_t field, double cell) const final;
-  [[nodiscard]] bool can_turn(size_t field) const final;
-  void turn(size_t field) final;
+  [[nodiscard]] bool can_transpose(size_t field) const final;
+  void transpose(size_t field) final;
   void take_as_one_sample(size_t field) final;
 
  protected:
   using ArraySource::ArraySource;
 
-  /// Once, from the constructor.
+  /// Registers the file's arrays. A subclass's constructor calls it once.
   void describe(std::vector<StoredArray> arrays, const ReadOptions& options);
-  /// Writes a part of an array of numbers, with the last axis the fastest.
-  virtual void load(size_t array, const Box& box, double* values) = 0;
+  /// Writes a hyperslab of a numeric array to `values`, in C order.
+  virtual void load(size_t array, const Hyperslab& box, double* values) = 0;
 
   [[nodiscard]] const StoredArray& stored(size_t array) const { return arrays_[array].stored; }
   [[nodiscard]] size_t array_of(size_t field) const { return array_of_field_[field]; }
-  /// The array of a field that is all of one, with its rows as they are stored.
+  /// The field's array, if the field is that whole array and is not transposed.
   [[nodiscard]] std::optional<size_t> plain_array(size_t field) const;
   void set_columns(size_t field, size_t columns);
 
  private:
-  struct Arranged {
+  struct ArrayMapping {
     StoredArray stored;
     /// For each dimension of the samples, its size and its axis. An array that lacks one is
     /// repeated.
@@ -72,20 +73,20 @@ class GridSource : public ArraySource {
   [[nodiscard]] const std::vector<std::string>* texts_named(const std::string& name) const;
   bool adopt_names();
   void add_field(size_t array, const ReadOptions& options);
-  void set_descriptions_aside();
+  void mark_auxiliary_arrays();
   void check_sample_dims(const std::vector<std::string>& dims) const;
   void take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
                           std::vector<size_t> sizes);
   void fill(std::span<const Pick> picks, size_t first, Block block) final;
   void mark_texts(const Pick& pick, Block block);
   void load_rows(size_t array, Range rows);
-  void load_box(size_t array, const Box& samples, double* rows);
+  void load_box(size_t array, const Hyperslab& samples, double* rows);
 
-  std::vector<Arranged> arrays_;
+  std::vector<ArrayMapping> arrays_;
   std::vector<size_t> array_of_field_;
   std::optional<size_t> table_;
   std::vector<std::string> table_words_;
-  Words words_;
+  StringPool words_;
   bool is_settled_ = false;
   std::vector<double> rows_;
   std::vector<double> slab_;

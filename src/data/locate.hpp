@@ -11,7 +11,7 @@ struct Picks {
 };
 
 /// Finds a schema's variables by name or, if the schema or the file has no header, by shape.
-/// It turns the arrays that need it.
+/// It transposes arrays whose samples lie along the last axis.
 Picks locate(const Schema& schema, const Sources& sources, bool with_targets);
 
 }  // namespace mlptrain

@@ -16,9 +16,9 @@ struct UsedField {
   size_t index;
 
   [[nodiscard]] const Field& field() const { return source->fields()[index]; }
-  [[nodiscard]] bool can_turn() const { return source->can_turn(index); }
+  [[nodiscard]] bool can_transpose() const { return source->can_transpose(index); }
   [[nodiscard]] bool can_have(size_t rows) const {
-    return field().rows.value_or(rows) == rows || (can_turn() && field().shape.back() == rows);
+    return field().rows.value_or(rows) == rows || (can_transpose() && field().shape.back() == rows);
   }
   [[nodiscard]] size_t turned_width() const {
     return field().width * field().shape.front() / field().shape.back();
@@ -59,7 +59,8 @@ void fit_indices(Source& source, const Schema& schema) {
   if (schema.inputs[0].name.starts_with("x[")) {
     width = std::max(width, source.fields()[0].width + 1);
   }
-  source.stretch(width, schema.first_index >= 0 ? schema.first_index : source.first_index());
+  source.set_sparse_width(width,
+                          schema.first_index >= 0 ? schema.first_index : source.first_index());
 }
 
 // `widths` are those that an array may have if the schema does not name it whole, the likeliest
@@ -84,11 +85,11 @@ void fit_fields(Source& source, const Variables& variables, const std::vector<si
                  ? (named->second == width ? 0 : 1)
                  : std::find(widths.begin(), widths.end(), width) - widths.begin();
     };
-    if (const UsedField array{&source, field}; array.can_turn()) {
+    if (const UsedField array{&source, field}; array.can_transpose()) {
       const size_t as_it_is = misfit(array.field().width);
       const size_t turned = misfit(array.turned_width());
       if (turned < as_it_is || (turned == as_it_is && prefers_columns)) {
-        source.turn(field);
+        source.transpose(field);
       }
     } else if (const Field& list = array.field();
                list.shape.size() == 1 && !list.is_text && is_data(list)) {
@@ -116,7 +117,7 @@ bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
   if (sources.targets) {
     add_used(*sources.targets, choice.targets, choice.targets.empty(), used);
   }
-  const auto lead = std::find_if(used.begin(), used.end(), std::mem_fn(&UsedField::can_turn));
+  const auto lead = std::find_if(used.begin(), used.end(), std::mem_fn(&UsedField::can_transpose));
   if (lead == used.end()) {
     return false;
   }
@@ -142,8 +143,9 @@ bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
     return false;
   }
   for (const UsedField& one : used) {
-    if (one.can_turn() && one.field().shape.back() == rows) {  // A square one follows the others.
-      one.source->turn(one.index);
+    if (one.can_transpose() &&
+        one.field().shape.back() == rows) {  // A square one follows the others.
+      one.source->transpose(one.index);
     }
   }
   return true;

@@ -8,7 +8,7 @@ namespace mlptrain {
 
 enum class Samples { automatic, rows, columns };
 
-/// What settles a file that could be read in two ways. By default, the file itself does.
+/// Overrides for an ambiguous file. By default each is inferred from the content.
 struct ReadOptions {
   char delimiter = 0;
   char decimal = 0;

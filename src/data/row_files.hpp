@@ -7,12 +7,12 @@
 
 namespace mlptrain {
 
-/// What it takes to find any row of some files without reading the others.
+/// An index of a data set's files, for random access to its rows.
 struct Catalog {
   Schema schema;
   std::vector<double> origins;  ///< As in a `Table`.
   Selection files;              ///< One run for each, in the file's own row numbers.
-  Selection training;           ///< These two count through `files`.
+  Selection training;           ///< This and `validation` index the concatenation of `files`.
   Selection validation;
   std::string weights;
 

@@ -26,9 +26,9 @@ class KeyCheck {
            size_t width);
 
   [[nodiscard]] bool empty() const { return pairs_.empty(); }
-  /// Room for as many rows as the block has, and their keys. Without keys, the block itself.
+  /// A scratch block with extra columns for the keys. Without keys, `block` itself.
   Block widen(Block block);
-  /// Throws an `InputError` unless the keys in that room agree. Then moves its rows to the block.
+  /// Throws an `InputError` unless the scratch block's keys agree. Then copies its rows to `block`.
   void check_and_narrow(const Sources& sources, Block block);
 
  private:

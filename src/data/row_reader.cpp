@@ -103,8 +103,8 @@ void RowReader::read_centred(Range rows, std::span<const double> origins, float*
   }
 }
 
-// The same values without the detour through double, which is most of the cost. It gives up on
-// anything unusual, and the slow way then finds the words for it.
+// The fast path for float32 files, which skips the conversion to double. It returns false on any
+// unusual value, and the general path then reports the error.
 bool RowReader::read_centred_directly(Range rows, std::span<const double> origins, float* out,
                                       std::vector<float>& room) {
   const std::vector<float> narrow(origins.begin(), origins.end());
@@ -161,7 +161,7 @@ void RowReader::begin_part() {
       if (pick.as_word) {
         Classes& known = vocabulary_->at(pick.slot);
         word_columns_.push_back({pick.slot, pick.field, &known, {}});
-        // What training made of NA holds for every later file.
+        // Whether NA is a category was decided in training, and holds for every later file.
         if (const bool knows_na = known.knows(std::string(na_word));
             knows_na || known.is_closed()) {
           (pick.slot < inputs_ ? *sources_.data : sources_.of_targets())
@@ -199,7 +199,7 @@ void RowReader::end_part() {
   }
 }
 
-// They may be in either file.
+// The sample weights may be in the data file or the targets file.
 void RowReader::pick_weights() {
   weights_source_ = nullptr;
   if (reading_.weights.empty()) {
@@ -207,8 +207,8 @@ void RowReader::pick_weights() {
   }
   for (Source* source : {sources_.data.get(), &sources_.of_targets()}) {
     std::optional<Pick> pick = FieldIndex(*source).find(reading_.weights);
-    if (pick && pick->columns.size() > 1 && source->can_turn(pick->field)) {
-      source->turn(pick->field);
+    if (pick && pick->columns.size() > 1 && source->can_transpose(pick->field)) {
+      source->transpose(pick->field);
       pick = FieldIndex(*source).find(reading_.weights);
     }
     if (pick && pick->columns.size() == 1) {
@@ -252,7 +252,7 @@ size_t RowReader::read_part(Block block) {
   return rows;
 }
 
-// Moves them to the front of the block, and returns their number.
+// Compacts the usable rows to the front of the block, and returns their number.
 size_t RowReader::keep_good_rows(Block block) {
   size_t kept = 0;
   for (size_t row = 0; row < block.rows; ++row) {
@@ -260,7 +260,7 @@ size_t RowReader::keep_good_rows(Block block) {
     if (width_ > weight_slot_ && weights_source_ == nullptr) {
       values[weight_slot_] = 1;
     }
-    if (!std::all_of(values, values + width_, is_usable) && !admits(values, row)) {
+    if (!std::all_of(values, values + width_, is_usable) && !accepts_row(values, row)) {
       ++blemishes_.dropped_rows;
       continue;
     }
@@ -280,7 +280,7 @@ size_t RowReader::keep_good_rows(Block block) {
 }
 
 // For a row in which some value is not usable.
-bool RowReader::admits(const double* values, size_t row) {
+bool RowReader::accepts_row(const double* values, size_t row) {
   const auto is_gap = [](double value) { return std::isnan(value); };
   if (sources_.targets && sources_.data->first_gap() == "" &&
       std::all_of(values, values + weight_slot_, is_gap)) {

@@ -8,16 +8,16 @@
 
 namespace mlptrain {
 
-/// What a row is to hold after its inputs.
+/// Which columns follow the inputs in each row, and how missing values are handled.
 struct Reading {
   bool with_targets = true;
-  /// With `drop` or `mean`, a row that is no use is left out, unless it is read without targets.
+  /// With `drop` or `mean`, an unusable row is skipped, unless it is read without targets.
   Missing missing = Missing::error;
   std::string weights;        ///< If it is not empty, this column comes last.
   bool needs_weights = true;  ///< Otherwise a file without that column gives ones.
 };
 
-/// What a reader has had to put up with.
+/// Counts of the missing values and unknown categories that a reader has met.
 struct Blemishes {
   size_t dropped_rows = 0;
   size_t rows_with_gaps = 0;  ///< Those that were kept, with NaN among their inputs.
@@ -26,7 +26,7 @@ struct Blemishes {
   std::vector<std::string> warnings;  ///< Those of the files that have been read to their end.
 };
 
-/// Adds a sentence for each kind of blemish that there was.
+/// Appends one warning for each count that is not zero.
 void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
              std::vector<std::string>& warnings);
 
@@ -52,8 +52,8 @@ class RowReader {
   [[nodiscard]] bool can_seek() const {
     return sources_.data->can_seek() && sources_.of_targets().can_seek();
   }
-  /// Any of that file's rows, each value less its column's origin.
-  /// `room` is scratch memory, which the caller keeps from file to file.
+  /// Random access to the current file: writes each value minus its column's origin. `room` is
+  /// scratch memory, which the caller reuses across files.
   void read_centred(Range rows, std::span<const double> origins, float* out,
                     std::vector<float>& room);
 
@@ -75,7 +75,7 @@ class RowReader {
                              std::vector<float>& room);
   Block make_block(size_t rows);
   size_t keep_good_rows(Block block);
-  bool admits(const double* values, size_t row);
+  bool accepts_row(const double* values, size_t row);
   [[noreturn]] void refuse(size_t row, size_t slot, double value) const;
   double index_word(WordColumn& column, size_t row, double cell);
   [[nodiscard]] const Source& source_of(size_t slot) const;

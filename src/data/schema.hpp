@@ -75,14 +75,15 @@ struct ColumnChoice {
 /// The inputs that hold words, by name, each with the most categories that it may have.
 using TextInputs = std::map<std::string, size_t>;
 
-/// The categories and classes are still to be found.
+/// The columns' roles, before any row is read: the schema has no categories or classes yet.
 struct Chosen {
   Schema schema;
   TextInputs text_inputs;
-  std::vector<std::string> identifiers;  ///< Columns that were left out for being that.
+  std::vector<std::string>
+      identifiers;  ///< Text columns left out because nearly every row differs.
 };
 
-/// It also settles which way the arrays lie.
+/// Assigns inputs and targets, and decides each array's sample axis.
 Chosen choose_columns(const Sources& sources, const ColumnChoice& choice);
 
 /// Whether the first target is text, in the files that its schema was chosen from.

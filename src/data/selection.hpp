@@ -7,7 +7,7 @@
 
 namespace mlptrain {
 
-/// Some runs of rows, counted through as if they were one.
+/// A list of row ranges, indexed as their concatenation.
 class Selection {
  public:
   void add(Range run);

@@ -30,15 +30,15 @@ struct Field {
   bool na_is_word = false;     ///< Read `as_word`, the cell NA is a code such as EU, and no gap.
 };
 
-/// Some columns of one field, and where they go in a row of a `Block`.
+/// A column range of one field, and its first position (`slot`) in a row of a `Block`.
 struct Pick {
   size_t field;
   Range columns;
   size_t slot;
-  bool as_word = false;  ///< The cells then arrive as numbers that `word` spells out.
+  bool as_word = false;  ///< Cells then arrive as string indices, for `Source::word`.
 };
 
-/// Room for rows of doubles.
+/// A row-major view of doubles, which a `Source` fills.
 struct Block {
   double* values;
   size_t rows;
@@ -74,7 +74,8 @@ class Source {
   /// Whether reading can start at any row. Only then may the next two be called.
   [[nodiscard]] virtual bool can_seek() const { return false; }
   virtual void seek(size_t) {}
-  /// A short cut for some rows of a whole field. It fails unless float32 holds the values exactly.
+  /// Reads rows of a whole field without converting to double. False unless float32 holds them
+  /// exactly.
   virtual bool read_float32(size_t, Range, float*) { return false; }
 
   /// All of a field, if the file stores it sparse. It lives as long as the source.
@@ -98,18 +99,18 @@ class Source {
   /// Before any reading: overrules what the field's first cells suggest.
   void set_na_is_word(size_t field, bool is_word) { fields_[field].na_is_word = is_word; }
 
-  /// Whether the field might have its samples along its last axis. Before any reading, `turn` makes
-  /// it so.
-  [[nodiscard]] virtual bool can_turn(size_t) const { return false; }
-  virtual void turn(size_t) {}
+  /// Whether the field might have its samples along its last axis. Before any reading, `transpose`
+  /// makes it so.
+  [[nodiscard]] virtual bool can_transpose(size_t) const { return false; }
+  virtual void transpose(size_t) {}
   /// Before any reading: makes one sample of a field that is a list of numbers.
   virtual void take_as_one_sample(size_t) {}
 
   /// A LIBSVM file leaves out zeros, so it shows neither its width nor whether it counts from 0
   /// or 1. This is the index that it is taken to start from, and -1 for any other format.
   [[nodiscard]] virtual int first_index() const { return -1; }
-  /// Before any reading: gives the first field of such a file this width, and no later first index.
-  virtual void stretch(size_t, int) {}
+  /// Before any reading: sets a LIBSVM matrix's width, and lowers its first index to the given one.
+  virtual void set_sparse_width(size_t, int) {}
 
  protected:
   explicit Source(std::string name) : name_(std::move(name)) {}

@@ -20,7 +20,7 @@ struct TableView {
   }
 };
 
-/// Origins for rows like these: values near theirs in the first `centred` columns, and else zero.
+/// Per-column offsets: a typical value of the block for the first `centred` columns, and else zero.
 std::vector<double> choose_origins(Block block, size_t centred);
 
 /// A data set in float32. Each column is kept as the distance from an origin of its own, taken in

@@ -7,11 +7,11 @@
 
 namespace mlptrain {
 
-/// The columns of a row that hold words, each with those that it knows.
+/// The known categories of each categorical column, by its position in the row.
 using Vocabulary = std::map<size_t, Classes>;
 
-/// A column whose categories or classes are in the schema knows those and no others. Any other of
-/// `text_inputs`, and the target if the network `classifies`, takes on the words that it meets.
+/// Categories and classes that the schema lists are fixed. The other `text_inputs`, and the target
+/// if the network `classifies`, learn theirs while the rows are read.
 Vocabulary vocabulary_of(const Schema& schema, const TextInputs& text_inputs = {},
                          bool classifies = false);
 

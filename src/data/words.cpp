@@ -8,7 +8,7 @@
 
 namespace mlptrain {
 
-double Words::index_of(std::string_view cell, bool na_is_word) {
+double StringPool::index_of(std::string_view cell, bool na_is_word) {
   if (cell == na_word && !na_is_word) {
     return NAN;
   }

@@ -12,8 +12,8 @@ namespace mlptrain {
 /// R writes it for a missing value. It also stands for North America, Namibia and sodium.
 inline constexpr std::string_view na_word = "NA";
 
-/// The distinct cells of a file's text, each with a number.
-class Words {
+/// Interns a file's text cells: each distinct string gets an index.
+class StringPool {
  public:
   /// NaN for a cell that stands for a missing word.
   double index_of(std::string_view cell, bool na_is_word);
@@ -30,7 +30,8 @@ class Words {
 
 /// Empty, or one of the words that tools write for a missing value.
 bool is_missing_word(std::string_view cell);
-/// Those, and some more that could be a category but are no number, such as "None" and "-".
+/// For numeric columns: `is_missing_word`, or a marker such as "None" or "-" that could be a
+/// category.
 bool is_missing(std::string_view cell);
 
 /// Whether a column's first cells are short codes in capitals, so that NA would be one of them.

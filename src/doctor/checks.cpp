@@ -29,7 +29,7 @@ bool is_poor(const Facts& facts, double speed) {
   return speed > 0 && speed < poor_share * facts.speeds.peak;
 }
 
-std::string spelled(const Setting& setting) {
+std::string spelled(const EnvironmentVariable& setting) {
   return setting.name + '=' + setting.value;
 }
 
@@ -110,7 +110,7 @@ void check_onednn(const Facts& facts, std::vector<Finding>& findings) {
   }
 }
 
-void check_crowding(const Facts& facts, std::vector<Finding>& findings) {
+void check_oversubscription(const Facts& facts, std::vector<Finding>& findings) {
   const HostShare& share = facts.share;
   const auto ranks = static_cast<double>(share.ranks);
   if (ranks > std::ceil(share.host_cores)) {
@@ -186,8 +186,8 @@ void check_folder(const Facts& facts, std::vector<Finding>& findings) {
 
 std::vector<Finding> check(const Facts& facts) {
   std::vector<Finding> findings;
-  for (const auto one : {check_build, check_blas, check_onednn, check_crowding, check_binding,
-                         check_shared_memory, check_folder}) {
+  for (const auto one : {check_build, check_blas, check_onednn, check_oversubscription,
+                         check_binding, check_shared_memory, check_folder}) {
     one(facts, findings);
   }
   return findings;

@@ -6,7 +6,7 @@
 
 namespace mlptrain::doctor {
 
-/// What is wrong, what that costs, and what to do. Only the last is a whole sentence.
+/// One warning. `problem` and `cost` are clauses, and `fix` is a sentence.
 struct Finding {
   std::string problem;
   std::string cost;
@@ -16,17 +16,17 @@ struct Finding {
   void serialize(auto& archive) { archive(problem, cost, fix); }
 };
 
-// Each adds what it finds. A cost is as measured, where `facts` has the speed.
+// Each check appends its findings. It quotes a measured cost if `facts.speeds` has one.
 
 void check_blas(const Facts& facts, std::vector<Finding>& findings);
 void check_onednn(const Facts& facts, std::vector<Finding>& findings);
-void check_crowding(const Facts& facts, std::vector<Finding>& findings);
+void check_oversubscription(const Facts& facts, std::vector<Finding>& findings);
 void check_binding(const Facts& facts, std::vector<Finding>& findings);
 void check_build(const Facts& facts, std::vector<Finding>& findings);
 void check_shared_memory(const Facts& facts, std::vector<Finding>& findings);
 void check_folder(const Facts& facts, std::vector<Finding>& findings);
 
-/// All of them.
+/// Runs every check.
 std::vector<Finding> check(const Facts& facts);
 
 }  // namespace mlptrain::doctor

@@ -25,8 +25,8 @@ size_t whole_number(const std::string& text) {
 }
 
 // Of those that are set, the first with the largest number.
-std::optional<Setting> find_setting(std::initializer_list<const char*> names) {
-  std::optional<Setting> found;
+std::optional<EnvironmentVariable> find_variable(std::initializer_list<const char*> names) {
+  std::optional<EnvironmentVariable> found;
   for (const char* name : names) {
     const std::string value = environment(name);
     if (!value.empty() && (!found || whole_number(value) > whole_number(found->value))) {
@@ -52,8 +52,8 @@ size_t hardware_threads() {
   return sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : 1;
 }
 
-// A launcher binds its ranks, but not itself. A passing thread takes on its mask to count the
-// cores.
+// A launcher binds its ranks, but not itself. A temporary thread adopts the launcher's affinity
+// mask to count its cores.
 size_t cores_of_launcher(size_t threads_per_core) {
   size_t cores = 0;
   std::thread([&] {
@@ -84,7 +84,7 @@ Facts quick_facts(const Site& site) {
   const std::filesystem::path folder = std::filesystem::current_path(ignored);
   const size_t cores = allowed_cores().size();
   const size_t threads_per_core = std::max<size_t>(1, hardware_threads() / cores);
-  const bool is_launched = site.world.size() > 1 || find_setting({"PMIX_RANK", "PMI_RANK"});
+  const bool is_launched = site.world.size() > 1 || find_variable({"PMIX_RANK", "PMI_RANK"});
   std::error_code no_shm;
   const std::filesystem::space_info shm = std::filesystem::space("/dev/shm", no_shm);
   return {.host = host_name(),
@@ -95,10 +95,10 @@ Facts quick_facts(const Site& site) {
           .threads_per_core = threads_per_core,
           .quota = group_limits().cores,
           .launcher_cores = is_launched ? cores_of_launcher(threads_per_core) : 0,
-          .threads = find_setting({"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}),
-          .blas_kernel = find_setting({"OPENBLAS_CORETYPE"}),
+          .threads = find_variable({"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}),
+          .blas_kernel = find_variable({"OPENBLAS_CORETYPE"}),
           .onednn_unit = onednn::vector_unit(),
-          .onednn_cap = find_setting({"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}),
+          .onednn_cap = find_variable({"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}),
           .is_debug_build = !is_optimised,
           .shared_memory_bytes = no_shm ? 0 : static_cast<double>(shm.available),
           .windows_folder = is_on_windows_drive(folder) ? folder : ""};

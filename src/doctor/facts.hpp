@@ -9,7 +9,7 @@
 namespace mlptrain::doctor {
 
 /// A variable of the environment that is set.
-struct Setting {
+struct EnvironmentVariable {
   std::string name;
   std::string value;
 };
@@ -36,14 +36,14 @@ struct Facts {
   size_t threads_per_core = 1;
   double quota = 0;           ///< The control group's, in cores. Infinite if it sets none.
   size_t launcher_cores = 0;  ///< What the ranks on this host could have. Zero without a launcher.
-  std::optional<Setting> threads;  ///< The variable that asks for the most.
+  std::optional<EnvironmentVariable> threads;  ///< The variable that asks for the most.
 
   std::optional<Blas> blas;
   std::string blas_error;
   std::optional<Blas> system_blas;
-  std::optional<Setting> blas_kernel;
+  std::optional<EnvironmentVariable> blas_kernel;
   VectorUnit onednn_unit = VectorUnit::unknown;
-  std::optional<Setting> onednn_cap;
+  std::optional<EnvironmentVariable> onednn_cap;
   std::string onednn_implementation;
 
   bool is_debug_build = false;
@@ -56,7 +56,7 @@ struct Facts {
   [[nodiscard]] bool has_too_many_threads() const;
 };
 
-/// Those that take no time to find. It leaves the BLAS alone, and measures nothing.
+/// The facts that need no timing. It does not load the BLAS.
 Facts quick_facts(const Site& site);
 
 /// Loads our BLAS, and adds it or the reason why it is missing.

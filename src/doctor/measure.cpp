@@ -36,7 +36,7 @@ Rates blas_rates(const Blas& blas, size_t threads) {
   // On a Zen 4, the oldest kernels of OpenBLAS 0.3.34 crash on products of 256 or 384 and more.
   const size_t n = blas.unit == VectorUnit::sse ? 192 : 480;
   const linalg::BlasThreads scope(threads);
-  const linalg::Routine<float> gemm(blas.sgemm);
+  const linalg::FortranRoutine<float> gemm(blas.sgemm);
   const linalg::Matrix<float> factor(n, n);
   const linalg::Matrix<float> result(n, n);
   std::ranges::fill(factor.values(), 0.5F);

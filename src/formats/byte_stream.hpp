@@ -12,9 +12,9 @@ struct gzFile_s;
 
 namespace mlptrain {
 
-/// Throws an `InputError` if packed data swells as only padding does.
-void check_unpacking(const std::string& file, double packed_bytes, double unpacked_bytes);
-/// The same, if this much of a file does not fit in memory.
+/// Throws an `InputError` for a decompression bomb: over 256 MB and over 400 times the packed size.
+void check_compression_ratio(const std::string& file, double packed_bytes, double unpacked_bytes);
+/// Throws an `InputError` if `bytes` of the file do not fit in memory.
 void check_room(const std::string& file, double bytes);
 
 /// A file's bytes from front to back, unpacked if it is gzipped. It never seeks, so pipes work.

@@ -82,7 +82,7 @@ size_t copy_table(Source& source, hdf5::ArrayFile& file) {
   }
 
   const size_t array = file.add_array("/data", picks.size());
-  Words words;
+  StringPool words;
   const size_t rows = for_each_block(source, picks, [&](Block block) {
     for (const Pick& pick : picks) {
       for (size_t row = 0; pick.as_word && row < block.rows; ++row) {

@@ -62,7 +62,7 @@ std::vector<fs::path> expand_pattern(const fs::path& pattern) {
 }
 
 std::string read_text_file(const fs::path& path, size_t most_bytes) {
-  Lines lines{ByteStream(path)};
+  LineReader lines{ByteStream(path)};
   std::string text;
   while (const std::optional<std::string_view> line = lines.next()) {
     text += lines.decode(*line) + '\n';

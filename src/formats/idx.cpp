@@ -7,20 +7,20 @@
 #include <cstdint>
 
 #include "base/text.hpp"
-#include "formats/elements.hpp"
+#include "formats/dtype.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
 
-std::optional<Element> idx_element(char code) {
+std::optional<Dtype> idx_element(char code) {
   constexpr std::string_view kinds = "ui iiff";  // for the codes from 8 on
   constexpr std::array<size_t, 7> sizes{1, 1, 0, 2, 4, 4, 8};
   const size_t at = static_cast<size_t>(code) - 8;
   return at < kinds.size() ? element_type(kinds[at], sizes.at(at), true) : std::nullopt;
 }
 
-void decode(const Element& type, const char* bytes, size_t count, double* values) {
+void decode(const Dtype& type, const char* bytes, size_t count, double* values) {
   for (size_t i = 0; i < count; ++i) {
     values[i] = type.read(bytes + i * type.size);
   }
@@ -78,7 +78,7 @@ class Idx final : public ArraySource {
   }
 
   ByteStream stream_;
-  Element type_;
+  Dtype type_;
   std::vector<char> bytes_;
 };
 

@@ -61,12 +61,12 @@ MatrixReader::MatrixReader(Source& source, const std::string& array, const ReadO
     std::rotate(shape_.begin(), shape_.end() - 1, shape_.end());
   } else if (rows != shape_.front() || std::accumulate(shape_.begin() + 1, shape_.end(), size_t{1},
                                                        std::multiplies()) != width_) {
-    turn_back(rows);
+    transpose_back(rows);
   }
 }
 
 // A source reads a very wide array along its last axis unasked, which would be another matrix.
-void MatrixReader::turn_back(size_t rows) {
+void MatrixReader::transpose_back(size_t rows) {
   require_memory(2.0 * sizeof(double) * static_cast<double>(rows) * static_cast<double>(width_));
   hold_all();
   std::vector<double> turned(rows * width_);

@@ -33,7 +33,7 @@ class MatrixReader {
   void choose_columns();
   void choose_array(const std::string& name);
   size_t hold_all();
-  void turn_back(size_t rows);
+  void transpose_back(size_t rows);
   size_t read_checked(Block block);
   [[noreturn]] void refuse(const std::string& place, size_t column, double value) const;
 

@@ -49,7 +49,7 @@ class MemoryArrays final : public GridSource {
 
   [[nodiscard]] int first_index() const override { return first_index_; }
 
-  void stretch(size_t width, int first_index) override {
+  void set_sparse_width(size_t width, int first_index) override {
     if (first_index < first_index_) {
       auto shifted = std::make_shared<SparseMatrix>(*sparse(0));
       std::for_each(shifted->indices.begin(), shifted->indices.end(),
@@ -70,7 +70,7 @@ class MemoryArrays final : public GridSource {
     return contents_[array];
   }
 
-  void load(size_t array, const Box& box, double* values) override {
+  void load(size_t array, const Hyperslab& box, double* values) override {
     const Contents& found = contents(array);
     if (found.sparse) {
       load_sparse(*found.sparse, box[0], box[1], values);
@@ -118,7 +118,7 @@ std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
 }
 
 void check_sparse(const SparseMatrix& matrix, const std::string& file) {
-  if (!matrix.is_sound()) {
+  if (!matrix.is_valid()) {
     throw InputError(file, "its sparse matrix has indices that do not fit it",
                      "It is damaged: save it again.");
   }

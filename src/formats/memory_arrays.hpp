@@ -3,14 +3,14 @@
 #include <functional>
 #include <memory>
 #include "data/grid.hpp"
-#include "formats/elements.hpp"
+#include "formats/dtype.hpp"
 
 namespace mlptrain {
 
-/// An array's numbers, in one of two forms.
+/// An array's values: dense `bytes`, or `sparse`.
 struct Contents {
   std::shared_ptr<const char> bytes;
-  Element element{};
+  Dtype element{};
   bool is_column_major = false;
   std::shared_ptr<const SparseMatrix> sparse;
 };

@@ -18,13 +18,13 @@
 namespace mlptrain {
 namespace {
 
-struct Foreign {
+struct UnsupportedFormat {
   std::string_view signature;
   const char* what;
   const char* remedy;
 };
 
-constexpr std::array<Foreign, 11> foreign_formats{{
+constexpr std::array<UnsupportedFormat, 11> unsupported_formats{{
     {"\xD0\xCF\x11\xE0", "an Excel workbook",
      "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv')."},
     {"PAR1\x15", "a Parquet file", "Run pandas.read_parquet(file).to_csv('data.csv')."},
@@ -68,7 +68,7 @@ std::unique_ptr<Source> open_by_library(const std::filesystem::path& path, const
 std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadOptions& options) {
   ByteStream stream(path);
   const std::string_view head = stream.head();
-  for (const Foreign& format : foreign_formats) {
+  for (const UnsupportedFormat& format : unsupported_formats) {
     if (head.starts_with(format.signature)) {
       throw InputError(stream.name(),
                        fmt::format("this is {}, which mlptrain does not read", format.what),

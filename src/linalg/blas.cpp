@@ -9,7 +9,7 @@ namespace mlptrain::linalg {
 
 namespace {
 
-using Lapack = Routine<double>;
+using Lapack = FortranRoutine<double>;
 
 // Fortran refuses a stride of zero, even for an empty matrix.
 template <class T>
@@ -20,36 +20,35 @@ size_t stride_of(View<T> matrix) {
 }  // namespace
 
 template <class T>
-void multiply(Input<T> a, Take take_a, Input<T> b, Take take_b, View<T> c, double alpha,
-              double beta) {
-  static const Routine<T> gemm("gemm");
-  const size_t inner = take_a == Take::plain ? a.columns : a.rows;
-  gemm(take_b, take_a, c.columns, c.rows, inner, alpha, b.data, stride_of(b), a.data, stride_of(a),
+void multiply(Input<T> a, Op op_a, Input<T> b, Op op_b, View<T> c, double alpha, double beta) {
+  static const FortranRoutine<T> gemm("gemm");
+  const size_t inner = op_a == Op::plain ? a.columns : a.rows;
+  gemm(op_b, op_a, c.columns, c.rows, inner, alpha, b.data, stride_of(b), a.data, stride_of(a),
        beta, c.data, stride_of(c));
 }
 
-Matrix<double> product(Input<double> a, Input<double> b, Take take_a) {
-  Matrix<double> result(take_a == Take::plain ? a.rows : a.columns, b.columns);
-  multiply(a, take_a, b, Take::plain, result);
+Matrix<double> product(Input<double> a, Input<double> b, Op op_a) {
+  Matrix<double> result(op_a == Op::plain ? a.rows : a.columns, b.columns);
+  multiply(a, op_a, b, Op::plain, result);
   return result;
 }
 
 template <class T>
-void form_gram(Input<T> a, View<T> gram, double beta) {
-  static const Routine<T> syrk("syrk");
+void syrk_upper(Input<T> a, View<T> gram, double beta) {
+  static const FortranRoutine<T> syrk("syrk");
   syrk('L', 'N', a.columns, a.rows, 1.0, a.data, a.stride, beta, gram.data, gram.stride);
 }
 
 template <class T>
-void multiply_by_triangle(View<T> b, Input<T> triangle) {
-  static const Routine<T> trmm("trmm");
+void trmm_right(View<T> b, Input<T> triangle) {
+  static const FortranRoutine<T> trmm("trmm");
   trmm('L', 'L', 'N', 'N', b.columns, b.rows, 1.0, triangle.data, triangle.stride, b.data,
        b.stride);
 }
 
 template <class T>
-void divide_by_triangle(View<T> b, Input<T> triangle) {
-  static const Routine<T> trsm("trsm");
+void trsm_right(View<T> b, Input<T> triangle) {
+  static const FortranRoutine<T> trsm("trsm");
   trsm('L', 'L', 'N', 'N', b.columns, b.rows, 1.0, triangle.data, triangle.stride, b.data,
        b.stride);
 }
@@ -83,13 +82,13 @@ SquareSvd top_triplets(View<double> square, size_t count, size_t threads) {
           {values, transposed(right.row_range({0, count}))}};
 }
 
-template void multiply(Input<float>, Take, Input<float>, Take, View<float>, double, double);
-template void multiply(Input<double>, Take, Input<double>, Take, View<double>, double, double);
-template void form_gram(Input<float>, View<float>, double);
-template void form_gram(Input<double>, View<double>, double);
-template void multiply_by_triangle(View<float>, Input<float>);
-template void multiply_by_triangle(View<double>, Input<double>);
-template void divide_by_triangle(View<float>, Input<float>);
-template void divide_by_triangle(View<double>, Input<double>);
+template void multiply(Input<float>, Op, Input<float>, Op, View<float>, double, double);
+template void multiply(Input<double>, Op, Input<double>, Op, View<double>, double, double);
+template void syrk_upper(Input<float>, View<float>, double);
+template void syrk_upper(Input<double>, View<double>, double);
+template void trmm_right(View<float>, Input<float>);
+template void trmm_right(View<double>, Input<double>);
+template void trsm_right(View<float>, Input<float>);
+template void trsm_right(View<double>, Input<double>);
 
 }  // namespace mlptrain::linalg

@@ -11,27 +11,27 @@ namespace mlptrain::linalg {
 /// Factoring a smaller square takes so many short steps that threads only wait for each other.
 inline constexpr size_t least_threaded_order = 400;
 
-/// Whether a factor of a product is taken as it is, or transposed.
-enum class Take : char { plain = 'N', transposed = 'T' };
+/// BLAS's op(A): the matrix or its transpose.
+enum class Op : char { plain = 'N', transposed = 'T' };
 
 /// c = alpha a b + beta c.
 template <class T>
-void multiply(Input<T> a, Take take_a, Input<T> b, Take take_b, View<T> c, double alpha = 1,
+void multiply(Input<T> a, Op op_a, Input<T> b, Op op_b, View<T> c, double alpha = 1,
               double beta = 0);
 
-Matrix<double> product(Input<double> a, Input<double> b, Take take_a = Take::plain);
+Matrix<double> product(Input<double> a, Input<double> b, Op op_a = Op::plain);
 
 /// gram = a' a + beta gram.
 template <class T>
-void form_gram(Input<T> a, View<T> gram, double beta);
+void syrk_upper(Input<T> a, View<T> gram, double beta);
 
 /// b = b triangle.
 template <class T>
-void multiply_by_triangle(View<T> b, Input<T> triangle);
+void trmm_right(View<T> b, Input<T> triangle);
 
 /// b = b / triangle.
 template <class T>
-void divide_by_triangle(View<T> b, Input<T> triangle);
+void trsm_right(View<T> b, Input<T> triangle);
 
 /// Replaces `gram` by the R with R' R = gram, unless it is not positive definite.
 [[nodiscard]] bool cholesky(View<double> gram);

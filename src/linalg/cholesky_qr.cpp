@@ -4,7 +4,7 @@
 #include <limits>
 #include "kernels/simd/narrow.hpp"
 #include "linalg/blas.hpp"
-#include "linalg/teamwork.hpp"
+#include "linalg/parallel_for.hpp"
 
 namespace mlptrain::linalg {
 
@@ -30,9 +30,9 @@ struct Divisor {
     }
     copy(rows, out);
     if (is_inverse) {
-      multiply_by_triangle(out, triangle);
+      trmm_right(out, triangle);
     } else {
-      divide_by_triangle(out, triangle);
+      trsm_right(out, triangle);
     }
   }
 };
@@ -68,7 +68,7 @@ void add_gram(Input<T> block, const Matrix<T>& scratch, View<double> sum) {
   if (simd::is_narrow(block.rows, block.columns, sizeof(T))) {
     simd::narrow_gram(as_narrow(block), scratch.data);
   } else {
-    form_gram(block, scratch, 0);
+    syrk_upper(block, scratch, 0);
   }
   for (size_t i = 0; i < sum.rows; ++i) {
     std::transform(sum[i] + i, sum[i] + sum.columns, scratch[i] + i, sum[i] + i, std::plus());
@@ -90,7 +90,7 @@ Matrix<double> gram_of(Input<T> a, const Workers& workers, const MakeBlock& make
     sums.emplace_back(n, n);
     scratch.emplace_back(n, n);
   }
-  in_blocks(a.rows, block_height(n), threads, [&](Range rows, size_t thread) {
+  parallel_for_blocks(a.rows, block_height(n), threads, [&](Range rows, size_t thread) {
     add_gram<T>(make_block(rows), scratch[thread], sums[thread]);
   });
   Matrix<double> gram = sum_of(std::move(sums));
@@ -161,14 +161,15 @@ bool cholesky_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   }
   const Divisor<T> correction = make_divisor<T>(second);
   std::vector<Matrix<T>> scratch(workers.threads);
-  in_blocks(a.rows, block_height(a.columns), workers.threads, [&](Range rows, size_t thread) {
-    if (scratch[thread].rows < rows.size()) {
-      scratch[thread] = Matrix<T>(rows.size(), a.columns);
-    }
-    copy(q.row_range(rows), scratch[thread]);
-    correction.divide(scratch[thread].row_range({0, rows.size()}), q.row_range(rows));
-  });
-  multiply_by_triangle(second, first);
+  parallel_for_blocks(
+      a.rows, block_height(a.columns), workers.threads, [&](Range rows, size_t thread) {
+        if (scratch[thread].rows < rows.size()) {
+          scratch[thread] = Matrix<T>(rows.size(), a.columns);
+        }
+        copy(q.row_range(rows), scratch[thread]);
+        correction.divide(scratch[thread].row_range({0, rows.size()}), q.row_range(rows));
+      });
+  trmm_right(second, first);
   broadcast(second, workers.ranks);
   copy(second, r);
   return true;

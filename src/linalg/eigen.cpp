@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 #include "linalg/fortran.hpp"
-#include "linalg/teamwork.hpp"
+#include "linalg/parallel_for.hpp"
 
 namespace mlptrain::linalg {
 namespace {
@@ -21,7 +21,7 @@ struct Eigenpairs {
 };
 
 Eigenpairs by_divide_and_conquer(Tridiagonal t, size_t count) {
-  static const Routine<double> stedc("stedc");
+  static const FortranRoutine<double> stedc("stedc");
   const size_t n = t.diagonal.size();
   const Matrix<double> rows(n, n);
   const Matrix<double> work(n + 5, n);
@@ -33,7 +33,7 @@ Eigenpairs by_divide_and_conquer(Tridiagonal t, size_t count) {
 }
 
 bool find_vector(const Tridiagonal& t, double value, double* vector) {
-  static const Routine<double> stein("stein");
+  static const FortranRoutine<double> stein("stein");
   const size_t n = t.diagonal.size();
   std::vector<double> work(5 * n);
   std::vector<int> indices(n + 1);
@@ -46,8 +46,8 @@ bool find_vector(const Tridiagonal& t, double value, double* vector) {
 // One round of Cholesky QR. It fails unless the rows were nearly orthonormal, for which one
 // suffices.
 bool orthonormalise_rows(const Matrix<double>& rows) {
-  static const Routine<double> syrk("syrk");
-  static const Routine<double> trsm("trsm");
+  static const FortranRoutine<double> syrk("syrk");
+  static const FortranRoutine<double> trsm("trsm");
   const size_t count = rows.rows;
   const Matrix<double> r(count, count);
   syrk('L', 'T', count, rows.columns, 1.0, rows.data, rows.stride, 0.0, r.data, count);
@@ -61,7 +61,7 @@ bool orthonormalise_rows(const Matrix<double>& rows) {
 // Finds only the wanted vectors, and on all threads. Each is off by rounding over its distance from
 // the next value, so if the values lie apart, one QR makes them orthogonal and does no harm.
 std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t count, size_t threads) {
-  static const Routine<double> sterf("sterf");
+  static const FortranRoutine<double> sterf("sterf");
   const size_t n = t.diagonal.size();
   Tridiagonal solved = t;
   sterf.checked(n, solved.diagonal.data(), solved.beside.data());
@@ -74,7 +74,7 @@ std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t coun
   }
 
   std::atomic<size_t> found = 0;
-  in_shares(count, threads, [&](Range mine, size_t) {
+  parallel_for(count, threads, [&](Range mine, size_t) {
     for (size_t i = mine.begin; i < mine.end; ++i) {
       found += find_vector(t, top.values[i], top.rows[i]) ? 1 : 0;
     }
@@ -89,8 +89,8 @@ std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, size_t coun
 // and with threads that take their own rows and so never wait.
 void transform_back(Input<double> reduced, const std::vector<double>& tau, View<double> rows,
                     size_t threads) {
-  static const Routine<double> larft("larft");
-  static const Routine<double> gemqrt("gemqrt");
+  static const FortranRoutine<double> larft("larft");
+  static const FortranRoutine<double> gemqrt("gemqrt");
   const size_t count = reduced.rows - 1;
   if (count == 0) {
     return;
@@ -98,13 +98,13 @@ void transform_back(Input<double> reduced, const std::vector<double>& tau, View<
   const size_t panel = std::min<size_t>(count, 96);
   const Matrix<double> triangles(count, panel);
   const size_t shares = std::min(threads, divide_up(count, panel));
-  in_shares(shares, shares, [&](Range, size_t thread) {
+  parallel_for(shares, shares, [&](Range, size_t thread) {
     for (size_t i = thread * panel; i < count; i += shares * panel) {
       larft('F', 'C', count - i, std::min(panel, count - i), reduced[i] + i + 1, reduced.stride,
             &tau[i], triangles[i], panel);
     }
   });
-  in_shares(rows.rows, threads, [&](Range mine, size_t) {
+  parallel_for(rows.rows, threads, [&](Range mine, size_t) {
     const Matrix<double> work(mine.size(), panel);
     gemqrt.checked('L', 'N', count, mine.size(), count, panel, reduced.data + 1, reduced.stride,
                    triangles.data, panel, rows[mine.begin] + 1, rows.stride, work.data);
@@ -115,13 +115,13 @@ void transform_back(Input<double> reduced, const std::vector<double>& tau, View<
 
 // These are the steps of dsyevd, but for the wanted vectors only.
 Spectrum top_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
-  static const Routine<double> sytrd("sytrd");
+  static const FortranRoutine<double> sytrd("sytrd");
   const size_t n = symmetric.rows;
   threads = n < least_threaded_order ? 1 : threads;
   const BlasThreads blas(threads);
   Tridiagonal t{std::vector<double>(n), std::vector<double>(n)};
   std::vector<double> tau(n);
-  Routine<double>::with_workspace([&](double* work, auto size) {
+  FortranRoutine<double>::with_workspace([&](double* work, auto size) {
     sytrd.checked('L', n, symmetric.data, symmetric.stride, t.diagonal.data(), t.beside.data(),
                   tau.data(), work, size);
   });

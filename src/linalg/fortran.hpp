@@ -17,13 +17,13 @@ namespace mlptrain::linalg {
 /// system's libblas.so.3, which may be the reference BLAS. Linking it also loads OpenBLAS in every
 /// command (see cmake/blas.cmake): `predict` on 1,030 rows took 1.25 times as long.
 template <class T>
-class Routine {
+class FortranRoutine {
  public:
-  explicit Routine(const std::string& name)
+  explicit FortranRoutine(const std::string& name)
       : name_((std::is_same_v<T, float> ? "s" : "d") + name), address_(find_symbol(name_ + "_")) {}
 
   /// Calls the function at `address`, from whatever library.
-  explicit Routine(void* address) : address_(address) {}
+  explicit FortranRoutine(void* address) : address_(address) {}
 
   template <class... Arguments>
   void operator()(Arguments... arguments) const {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include "linalg/fortran.hpp"
-#include "linalg/teamwork.hpp"
+#include "linalg/parallel_for.hpp"
 
 namespace mlptrain::linalg {
 namespace {
@@ -58,7 +58,7 @@ Matrix<T> merge_ranks(const Matrix<T>& triangle, size_t step, size_t q_columns, 
   const Matrix<T> both(theirs.end, triangle.columns);
   copy(triangle, both);
   copy(received, both.row_range(theirs));
-  const Reflectors<T> reflectors(both);
+  const HouseholderQr<T> reflectors(both);
   const Matrix<T> c(both.rows, q_columns);
   reflectors.multiply(merge_ranks(reflectors.r(), 2 * step, q_columns, r, ranks), c);
   send_matrix(copy_as<T>(c.row_range(theirs)), partner, ranks);
@@ -71,22 +71,22 @@ void merge_blocks(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   const size_t n = a.columns;
   const size_t count = a.rows / std::max<size_t>(1024, 8 * n);
   if (count < 2) {
-    const Reflectors<T> reflectors(a);
+    const HouseholderQr<T> reflectors(a);
     reflectors.multiply(merge_ranks(reflectors.r(), 1, q.columns, r, workers.ranks), q);
     return;
   }
 
-  std::vector<Reflectors<T>> blocks(count);
+  std::vector<HouseholderQr<T>> blocks(count);
   const Matrix<T> triangles(count * n, n);
   const Matrix<T> c(count * n, q.columns);
-  in_shares(count, workers.threads, [&](Range mine, size_t) {
+  parallel_for(count, workers.threads, [&](Range mine, size_t) {
     for (size_t i = mine.begin; i < mine.end; ++i) {
-      blocks[i] = Reflectors<T>(a.row_range(share(a.rows, {i, count})));
+      blocks[i] = HouseholderQr<T>(a.row_range(share(a.rows, {i, count})));
       copy(blocks[i].r(), triangles.row_range({i * n, (i + 1) * n}));
     }
   });
   merge_blocks<T>(triangles, c, r, workers);
-  in_shares(count, workers.threads, [&](Range mine, size_t) {
+  parallel_for(count, workers.threads, [&](Range mine, size_t) {
     for (size_t i = mine.begin; i < mine.end; ++i) {
       blocks[i].multiply(c.row_range({i * n, (i + 1) * n}), q.row_range(share(a.rows, {i, count})));
     }
@@ -97,8 +97,8 @@ void merge_blocks(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
 
 // Unlike geqrf, geqrt does even a narrow matrix with matrix products.
 template <class T>
-Reflectors<T>::Reflectors(Input<T> a) : factors_(transposed(a)) {
-  static const Routine<T> geqrt("geqrt");
+HouseholderQr<T>::HouseholderQr(Input<T> a) : factors_(transposed(a)) {
+  static const FortranRoutine<T> geqrt("geqrt");
   if (count() > 0) {
     const size_t panel = std::min(count(), std::clamp<size_t>(count() / 16, 16, 128));
     panels_ = Matrix<T>(count(), panel);
@@ -108,7 +108,7 @@ Reflectors<T>::Reflectors(Input<T> a) : factors_(transposed(a)) {
 }
 
 template <class T>
-Matrix<T> Reflectors<T>::r() const {
+Matrix<T> HouseholderQr<T>::r() const {
   Matrix<T> triangle = transposed(factors_.column_range({0, count()}));
   for (size_t row = 0; row < count(); ++row) {
     std::fill_n(triangle[row], row, 0);
@@ -117,8 +117,8 @@ Matrix<T> Reflectors<T>::r() const {
 }
 
 template <class T>
-void Reflectors<T>::multiply(Input<T> c, View<T> out) const {
-  static const Routine<T> gemqrt("gemqrt");
+void HouseholderQr<T>::multiply(Input<T> c, View<T> out) const {
+  static const FortranRoutine<T> gemqrt("gemqrt");
   if (count() == 0 || c.columns == 0) {
     return;
   }
@@ -140,8 +140,8 @@ void householder_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   copy(result, r);
 }
 
-template class Reflectors<float>;
-template class Reflectors<double>;
+template class HouseholderQr<float>;
+template class HouseholderQr<double>;
 template void householder_qr(Input<float>, View<float>, View<float>, const Workers&);
 template void householder_qr(Input<double>, View<double>, View<double>, const Workers&);
 

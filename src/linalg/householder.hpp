@@ -7,10 +7,10 @@ namespace mlptrain::linalg {
 
 /// The Householder QR of one block of any shape, with Q kept as its reflectors.
 template <class T>
-class Reflectors {
+class HouseholderQr {
  public:
-  Reflectors() = default;
-  explicit Reflectors(Input<T> a);
+  HouseholderQr() = default;
+  explicit HouseholderQr(Input<T> a);
 
   /// The rows of R, and the columns of Q.
   [[nodiscard]] size_t count() const { return std::min(factors_.rows, factors_.columns); }

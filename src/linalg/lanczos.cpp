@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 #include "base/random.hpp"
-#include "linalg/filter.hpp"
+#include "linalg/chebyshev_filter.hpp"
 #include "linalg/on_root.hpp"
 
 namespace mlptrain::linalg {
@@ -26,15 +26,17 @@ struct BasisSizes {
         full(kept + round_up(std::max<size_t>({kept, 4 * block, 32}), block)) {}
 
   // New directions must be easy to find.
-  [[nodiscard]] bool fits(const Operand& a) const { return 2 * (full + block) <= a.columns(); }
+  [[nodiscard]] bool fits(const LinearOperator& a) const {
+    return 2 * (full + block) <= a.columns();
+  }
 
   // Of keeping a new pair of vectors orthogonal to the rest.
-  [[nodiscard]] double cost_of_upkeep(const Operand& a) const {
+  [[nodiscard]] double cost_of_upkeep(const LinearOperator& a) const {
     return 12 * static_cast<double>((a.place().all_rows + a.columns()) * full);
   }
 
   // Of adding a block on each side.
-  [[nodiscard]] double cost_of_step(const Operand& a, const Filter& filter) const {
+  [[nodiscard]] double cost_of_step(const LinearOperator& a, const ChebyshevFilter& filter) const {
     const double products = 2 * static_cast<double>(filter.degree()) * a.cost_per_vector();
     return static_cast<double>(block) * (products + cost_of_upkeep(a));
   }
@@ -42,20 +44,20 @@ struct BasisSizes {
   [[nodiscard]] double cost_of_restart() const { return 40 * std::pow(full, 3); }
 
   // Of filling the basis and restarting.
-  [[nodiscard]] double cost_of_cycle(const Operand& a, const Filter& filter) const {
+  [[nodiscard]] double cost_of_cycle(const LinearOperator& a, const ChebyshevFilter& filter) const {
     const size_t steps = (full - kept) / block;
     return static_cast<double>(steps) * cost_of_step(a, filter) + cost_of_restart();
   }
 
   // A filter converges in fewer steps but more products. It pays until they outweigh the upkeep.
-  [[nodiscard]] size_t best_degree(const Operand& a) const {
+  [[nodiscard]] size_t best_degree(const LinearOperator& a) const {
     constexpr double most = 41;  // Beyond it, a small error in the first value would grow too far.
     return static_cast<size_t>(std::min(most, 2 * cost_of_upkeep(a) / a.cost_per_vector()));
   }
 };
 
 // Narrow blocks converge in fewer products, but a dense matrix must be read anew for each.
-size_t usual_block(const Operand& a) {
+size_t usual_block(const LinearOperator& a) {
   const auto entries = static_cast<double>(a.place().all_rows * a.columns());
   return a.cost_per_vector() < entries ? 4 : 16;
 }
@@ -64,7 +66,7 @@ size_t usual_block(const Operand& a) {
 // Here A is the operand as the filter shows it.
 class Bidiagonalisation {
  public:
-  Bidiagonalisation(const Operand& a, BasisSizes sizes)
+  Bidiagonalisation(const LinearOperator& a, BasisSizes sizes)
       : a_(a),
         sizes_(sizes),
         u_(a.rows(), sizes.full),
@@ -75,10 +77,10 @@ class Bidiagonalisation {
     append_right(right_block_);
   }
 
-  [[nodiscard]] const Filter& filter() const { return filter_; }
+  [[nodiscard]] const ChebyshevFilter& filter() const { return filter_; }
 
   // Starts again under another filter, from mixtures of the best vectors so far.
-  void change_to(const Filter& filter) {
+  void change_to(const ChebyshevFilter& filter) {
     filter_ = filter;
     size_ = 0;
     b_ = Matrix<double>(b_.rows, b_.columns);
@@ -120,10 +122,10 @@ class Bidiagonalisation {
  private:
   void extend() {
     const Range next{size_, size_ + sizes_.block};
-    filter_.times(a_, Take::plain, v_.column_range(next), left_block_);
+    filter_.times(a_, Op::plain, v_.column_range(next), left_block_);
     copy(append(left_block_, u_, a_.place().first_row, a_.workers()), b_.column_range(next));
     size_ = next.end;
-    filter_.times(a_, Take::transposed, u_.column_range(next), right_block_);
+    filter_.times(a_, Op::transposed, u_.column_range(next), right_block_);
     append_right(right_block_);
   }
 
@@ -157,7 +159,7 @@ class Bidiagonalisation {
 
   // Replaces the first vectors of `basis` by these mixtures of them.
   void turn(View<double> basis, Input<double> mixtures) const {
-    in_blocks(basis.rows, basis_rows, a_.workers().threads, [&](Range rows, size_t) {
+    parallel_for_blocks(basis.rows, basis_rows, a_.workers().threads, [&](Range rows, size_t) {
       const View<double> some = basis.row_range(rows);
       copy(product(some.column_range({0, mixtures.rows}), mixtures), some);
     });
@@ -190,7 +192,7 @@ class Bidiagonalisation {
           orthonormalise(block, basis.column_range({0, size_}), fresh, workers);
       const Matrix<double> so_far = copy_as<double>(c.row_range(added));
       std::fill(c[added.begin], c[added.end], 0.0);
-      multiply(step, Take::plain, so_far, Take::plain, c, 1, 1);
+      multiply(step, Op::plain, so_far, Op::plain, c, 1, 1);
       is_clean = sum_of_squares(step.row_range({0, size_})) < 0.25;
       workers.ranks.broadcast(is_clean);
     }
@@ -205,14 +207,14 @@ class Bidiagonalisation {
     for (size_t thread = 0; thread < workers.threads; ++thread) {
       parts.emplace_back(old.columns + block.columns, block.columns);
     }
-    in_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t thread) {
-      multiply(old.row_range(mine), Take::transposed, block.row_range(mine), Take::plain,
+    parallel_for_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t thread) {
+      multiply(old.row_range(mine), Op::transposed, block.row_range(mine), Op::plain,
                parts[thread].row_range({0, old.columns}), 1, 1);
     });
     Matrix<double> c = sum_of(std::move(parts));
     workers.ranks.sum(c.values());
-    in_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t) {
-      multiply(old.row_range(mine), Take::plain, c.row_range({0, old.columns}), Take::plain,
+    parallel_for_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t) {
+      multiply(old.row_range(mine), Op::plain, c.row_range({0, old.columns}), Op::plain,
                block.row_range(mine), -1, 1);
     });
     qr(block, out, c.row_range({old.columns, c.rows}), workers);
@@ -228,9 +230,9 @@ class Bidiagonalisation {
     copy(block, v_.column_range(added));
   }
 
-  const Operand& a_;
+  const LinearOperator& a_;
   BasisSizes sizes_;
-  Filter filter_;
+  ChebyshevFilter filter_;
   Matrix<double> u_;
   Matrix<double> v_;  // One block ahead of U.
   Matrix<double> b_;
@@ -242,7 +244,8 @@ class Bidiagonalisation {
   size_t draws_ = 0;
 };
 
-std::optional<Spectrum> iterate(const Operand& a, size_t count, BasisSizes sizes, double budget) {
+std::optional<Spectrum> iterate(const LinearOperator& a, size_t count, BasisSizes sizes,
+                                double budget) {
   constexpr int most_cycles = 1000;
   if (!sizes.fits(a)) {
     return std::nullopt;
@@ -257,7 +260,7 @@ std::optional<Spectrum> iterate(const Operand& a, size_t count, BasisSizes sizes
     const double cost = sizes.cost_of_cycle(a, basis.filter());
     budget -= cost;
     // A new filter wastes some of the work so far, so it must be far steeper, with much left to do.
-    const Filter filter(basis.values(count), sizes.best_degree(a));
+    const ChebyshevFilter filter(basis.values(count), sizes.best_degree(a));
     if (excess > 1e4 && filter.degree() > 2 * basis.filter().degree()) {
       basis.change_to(filter);
       before = 0;
@@ -287,12 +290,12 @@ bool may_lack_copies(const std::vector<double>& values, size_t block) {
 
 }  // namespace
 
-double usual_cost_of_lanczos(const Operand& a, size_t count) {
+double usual_cost_of_lanczos(const LinearOperator& a, size_t count) {
   const BasisSizes sizes(count, usual_block(a));
   return sizes.fits(a) ? 4 * sizes.cost_of_cycle(a, {}) : std::numeric_limits<double>::infinity();
 }
 
-std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget) {
+std::optional<Spectrum> lanczos(const LinearOperator& a, size_t count, double budget) {
   std::optional<Spectrum> top = iterate(a, count, {count, usual_block(a)}, budget);
   if (top && may_lack_copies(top->values, usual_block(a))) {
     return iterate(a, count, {count, count}, budget);

@@ -2,20 +2,20 @@
 
 #include <optional>
 #include "linalg/blas.hpp"
-#include "linalg/operand.hpp"
+#include "linalg/linear_operator.hpp"
 
 namespace mlptrain::linalg {
 
-/// What `lanczos` may be expected to cost, in the units of `Operand`. Infinite if the matrix is too
-/// small for it.
-double usual_cost_of_lanczos(const Operand& a, size_t count);
+/// What `lanczos` may be expected to cost, in the units of `LinearOperator`. Infinite if the matrix
+/// is too small for it.
+double usual_cost_of_lanczos(const LinearOperator& a, size_t count);
 
 /// The top `count` singular values and right vectors, by block Lanczos bidiagonalisation from
 /// random vectors, restarted until every residual is small. Where the values lie close and
 /// products are cheap, it works through a `Filter`. Gives up once `budget` will not suffice.
-std::optional<Spectrum> lanczos(const Operand& a, size_t count, double budget);
+std::optional<Spectrum> lanczos(const LinearOperator& a, size_t count, double budget);
 
-/// Rows from `first_row` on of an endless matrix of numbers in [-1, 1), a new one for each `draw`.
+/// Rows from `first_row` on of a counter-based uniform matrix in [-1, 1), seeded by `draw`.
 Matrix<double> random_rows(size_t first_row, size_t rows, size_t columns, size_t draw);
 
 }  // namespace mlptrain::linalg

@@ -12,8 +12,8 @@ namespace mlptrain::linalg {
 // same input on the same workers gives the same bits. An empty matrix, a value that is not finite
 // or a result of the wrong shape is an `InputError` on every rank.
 
-/// Who does the work. With several ranks a call is collective: each passes its own rows of the
-/// matrix, in the order of the ranks, and may have none.
+/// The threads and ranks of a call. With several ranks a call is collective: each passes its own
+/// rows of the matrix, in the order of the ranks, and may have none.
 struct Workers {
   size_t threads = 1;  ///< On each rank.
   Communicator ranks;

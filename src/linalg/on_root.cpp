@@ -1,7 +1,7 @@
 #include "linalg/on_root.hpp"
 
 #include "linalg/eigen.hpp"
-#include "linalg/teamwork.hpp"
+#include "linalg/parallel_for.hpp"
 #include "parallel/agreement.hpp"
 
 namespace mlptrain::linalg {

@@ -4,14 +4,15 @@
 #include "linalg/householder.hpp"
 #include "linalg/library.hpp"
 #include "linalg/linalg.hpp"
-#include "linalg/teamwork.hpp"
+#include "linalg/parallel_for.hpp"
 #include "parallel/agreement.hpp"
 
 namespace mlptrain::linalg {
 namespace {
 
 template <class T>
-QrMethod factor_one(Input<T> a, View<T> q, View<T> r, Placement place, const Workers& workers) {
+QrMethod factor_one(Input<T> a, View<T> q, View<T> r, RowDistribution place,
+                    const Workers& workers) {
   const bool is_tall = place.all_rows >= 2 * a.columns;
   if (is_tall && cholesky_qr(a, q, r, workers)) {
     return QrMethod::cholesky;
@@ -27,7 +28,7 @@ QrMethod factor_one(Input<T> a, View<T> q, View<T> r, Placement place, const Wor
 
 template <class T>
 QrMethod qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
-  const Placement place = place_rows(a.rows, workers.ranks);
+  const RowDistribution place = distribute_rows(a.rows, workers.ranks);
   require_same_on_all(a.columns, "columns", workers.ranks);
   together(workers.ranks, [&] {
     const size_t k = std::min(place.all_rows, a.columns);
@@ -37,7 +38,7 @@ QrMethod qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
     require_shape(r, "R", k, a.columns);
     require_threads(workers.threads);
   });
-  const Workers busy = enough_for(
+  const Workers busy = limit_workers(
       4 * static_cast<double>(a.rows * a.columns) * static_cast<double>(r.rows), workers);
   const BlasThreads blas(busy.threads);
   return factor_one(a, q, r, place, busy);
@@ -55,7 +56,7 @@ size_t qr_stack(size_t count, Input<T> a, View<T> q, View<T> r, size_t threads) 
 
   const BlasThreads blas(1);
   std::atomic<size_t> by_cholesky = 0;
-  in_shares(count, threads, [&](Range mine, size_t) {
+  parallel_for(count, threads, [&](Range mine, size_t) {
     const bool is_in_place = q.data == a.data;
     const Matrix<T> saved(is_in_place ? m : 0, a.columns);
     for (size_t i = mine.begin; i < mine.end; ++i) {

@@ -26,7 +26,7 @@ void check_request(size_t rows, size_t all_rows, size_t columns, const Triplets<
 }
 
 void check_entries(const SparseMatrix& a) {
-  if (!a.is_sound()) {
+  if (!a.is_valid()) {
     throw InputError("the matrix", "its row starts or column indices are out of range",
                      "Give it as compressed sparse rows, counted from 0.");
   }
@@ -65,7 +65,7 @@ void deliver(Input<double> u, const std::vector<double>& values, Input<double> v
       std::transform(vt[i], vt[i] + vt.columns, vt[i], std::negate());
     }
   }
-  in_shares(out.u.data == nullptr ? 0 : u.rows, workers.threads, [&](Range mine, size_t) {
+  parallel_for(out.u.data == nullptr ? 0 : u.rows, workers.threads, [&](Range mine, size_t) {
     for (size_t row = mine.begin; row < mine.end; ++row) {
       std::transform(signs.begin(), signs.end(), u[row], out.u[row],
                      [](double sign, double x) { return static_cast<T>(sign * x); });
@@ -76,7 +76,7 @@ void deliver(Input<double> u, const std::vector<double>& values, Input<double> v
 
 // For the operand's left vectors: the caller's U if they can go straight there, and else `spare`.
 template <class T>
-View<double> room_for_left(const Operand& a, bool is_wide, const Triplets<T>& out,
+View<double> room_for_left(const LinearOperator& a, bool is_wide, const Triplets<T>& out,
                            Matrix<double>& spare) {
   if constexpr (std::is_same_v<T, double>) {
     if (!is_wide && out.u.data != nullptr) {
@@ -89,7 +89,7 @@ View<double> room_for_left(const Operand& a, bool is_wide, const Triplets<T>& ou
 
 // This rank's share of the rows of the transpose.
 template <class T>
-Matrix<T> transpose_across(View<const T> a, Placement place, const Communicator& ranks) {
+Matrix<T> transpose_across(View<const T> a, RowDistribution place, const Communicator& ranks) {
   const Range mine = share(a.columns, {ranks.rank(), ranks.size()});
   Matrix<T> result(mine.size(), place.all_rows);
   for (size_t owner = 0; owner < ranks.size(); ++owner) {
@@ -117,7 +117,7 @@ Matrix<T> transpose_across(View<const T> a, Placement place, const Communicator&
 template <class T>
 SvdReport svd(Input<T> a, const Triplets<T>& out, const Workers& workers) {
   const Communicator& ranks = workers.ranks;
-  const Placement place = place_rows(a.rows, ranks);
+  const RowDistribution place = distribute_rows(a.rows, ranks);
   require_same_on_all(a.columns, "columns", ranks);
   require_same_on_all(out.s.size(), "singular values", ranks);
   together(ranks, [&] {
@@ -125,12 +125,12 @@ SvdReport svd(Input<T> a, const Triplets<T>& out, const Workers& workers) {
     require_shape(a, "A", a.rows, a.columns);
     require_threads(workers.threads);
   });
-  const Workers busy = enough_for(size_of_job(place.all_rows, a.columns), workers);
+  const Workers busy = limit_workers(size_of_job(place.all_rows, a.columns), workers);
   const BlasThreads blas(busy.threads);
 
   const bool is_wide = place.all_rows < a.columns;
   const Matrix<T> turned = is_wide ? transpose_across(a, place, ranks) : Matrix<T>();
-  const auto operand = dense_operand<T>(is_wide ? turned : a, busy);
+  const auto operand = dense_operator<T>(is_wide ? turned : a, busy);
   if (!std::isfinite(operand->sum_of_squares())) {
     together(ranks, [&] { require_finite(a, place.first_row); });
   }
@@ -154,13 +154,13 @@ SvdReport svd(const SparseMatrix& a, const Triplets<T>& out, size_t threads) {
   check_request(a.rows, a.rows, a.columns, out);
   check_entries(a);
   require_threads(threads);
-  threads = enough_for(size_of_job(a.rows, a.columns), {threads}).threads;
+  threads = limit_workers(size_of_job(a.rows, a.columns), {threads}).threads;
   const BlasThreads blas(threads);
 
   const bool is_wide = a.rows < a.columns;
   const SparseMatrix turned = a.transposed();
   const auto operand =
-      is_wide ? sparse_operand(turned, a, threads) : sparse_operand(a, turned, threads);
+      is_wide ? sparse_operator(turned, a, threads) : sparse_operator(a, turned, threads);
   Matrix<double> spare;
   const View<double> left = room_for_left(*operand, is_wide, out, spare);
   const auto [right, report] = tall_svd(*operand, left);

@@ -19,7 +19,7 @@ double error_from_squaring(const std::vector<double>& values) {
   return values.back() > 0 ? span * span * std::numeric_limits<double>::epsilon() : 1;
 }
 
-Spectrum from_gram(const Operand& a, size_t count) {
+Spectrum from_gram(const LinearOperator& a, size_t count) {
   Spectrum top = top_eigenpairs_on_root(a.gram(), count, a.workers());
   for (double& value : top.values) {
     value = std::sqrt(std::max(value, 0.0));
@@ -28,7 +28,7 @@ Spectrum from_gram(const Operand& a, size_t count) {
 }
 
 // Finds the right vectors. A method is tried if its shape suits, and kept if it proves accurate.
-std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
+std::pair<SvdMethod, Spectrum> find_right(const LinearOperator& a, size_t count) {
   const bool is_direct_possible = a.columns() <= most_direct_columns;
   const double direct_cost = is_direct_possible ? a.cost_of_gram() + 4 * std::pow(a.columns(), 3)
                                                 : std::numeric_limits<double>::max();
@@ -53,11 +53,11 @@ std::pair<SvdMethod, Spectrum> find_right(const Operand& a, size_t count) {
 
 // Finds the left vectors, as A V / S. That magnifies the errors in V as squaring does, so for a
 // wide span of values it takes the SVD of A V, which also corrects `right`.
-void find_left(const Operand& a, Spectrum& right, View<double> left) {
+void find_left(const LinearOperator& a, Spectrum& right, View<double> left) {
   const size_t count = left.columns;
-  a.times(Take::plain, right.vectors, left, {});
+  a.times(Op::plain, right.vectors, left, {});
   if (error_from_squaring(right.values) <= 1e-11) {
-    in_shares(left.rows, a.workers().threads, [&](Range mine, size_t) {
+    parallel_for(left.rows, a.workers().threads, [&](Range mine, size_t) {
       for (size_t row = mine.begin; row < mine.end; ++row) {
         std::transform(left[row], left[row] + count, right.values.begin(), left[row],
                        std::divides());
@@ -70,11 +70,11 @@ void find_left(const Operand& a, Spectrum& right, View<double> left) {
   qr(left, q, r, a.workers());
   const SquareSvd small = top_triplets_on_root(r, count, a.workers());
   right = {small.right.values, product(right.vectors, small.right.vectors)};
-  multiply(q, Take::plain, small.left, Take::plain, left);
+  multiply(q, Op::plain, small.left, Op::plain, left);
 }
 
 // Checks a few random combinations of the triplets, since all would cost as much as finding U.
-double estimate_residual(const Operand& a, Input<double> left, const Spectrum& right) {
+double estimate_residual(const LinearOperator& a, Input<double> left, const Spectrum& right) {
   const Matrix<double> mix = random_rows(0, right.values.size(), 4, 0);
   const Matrix<double> scaled(mix.rows, mix.columns);
   for (size_t i = 0; i < mix.values().size(); ++i) {
@@ -83,8 +83,8 @@ double estimate_residual(const Operand& a, Input<double> left, const Spectrum& r
   }
   const Matrix<double> forward = product(left, scaled);
   const Matrix<double> backward = product(right.vectors, scaled);
-  a.times(Take::plain, product(right.vectors, mix), forward, {1, -1});
-  a.times(Take::transposed, product(left, mix), backward, {1, -1});
+  a.times(Op::plain, product(right.vectors, mix), forward, {1, -1});
+  a.times(Op::transposed, product(left, mix), backward, {1, -1});
   double squares = sum_of_squares(forward);
   a.workers().ranks.sum(std::span(&squares, 1));
   return std::sqrt(squares + sum_of_squares(backward)) / right.values.front();
@@ -92,7 +92,7 @@ double estimate_residual(const Operand& a, Input<double> left, const Spectrum& r
 
 }  // namespace
 
-TallSvd tall_svd(const Operand& a, View<double> left) {
+TallSvd tall_svd(const LinearOperator& a, View<double> left) {
   const size_t count = left.columns;
   auto [method, right] = find_right(a, count);
   find_left(a, right, left);

@@ -9,8 +9,8 @@ namespace mlptrain {
 struct Topology {
   Communicator world;
   Communicator node;
-  /// The ranks with this one's place in their node. Those of the first `links` places span every
-  /// node, and carry the traffic between nodes side by side.
+  /// The ranks with the same node-local rank. The first `links` of these communicators span every
+  /// node, and carry the inter-node traffic in parallel.
   Communicator across;
   size_t links = 1;
   size_t nodes = 1;
@@ -40,10 +40,10 @@ struct HostShare {
 /// control group's quota. `host` is `world.split_by_node()`.
 HostShare share_host(const Communicator& world, const Communicator& host);
 
-/// Where some ranks run.
+/// A communicator, with this rank's host and its share of that host's cores.
 struct Site {
   Communicator world;
-  Communicator host;  ///< Those of them that can share memory with this one.
+  Communicator host;  ///< The ranks of `world` that share memory with this one.
   HostShare share;    ///< It also counts any other ranks of the job that are on this host.
 };
 

@@ -13,7 +13,7 @@ namespace mlptrain::hdf5 {
 
 /// An HDF5 file of arrays that may be larger than memory. It appears, whole, at `commit`.
 ///
-/// The values wait in nameless files beside it, until their number is known.
+/// Values are spooled to unlinked temporary files beside it until the row count is known.
 class ArrayFile {
  public:
   explicit ArrayFile(const std::filesystem::path& path) : path_(path), file_(path) {}
@@ -37,7 +37,7 @@ class ArrayFile {
   void write_values(size_t index);
 
   std::filesystem::path path_;
-  SizedFile file_;
+  PreallocatedFile file_;
   std::vector<Array> arrays_;
   NamedTexts texts_;
 };

@@ -42,7 +42,7 @@ class Hdf5Arrays final : public GridSource {
     if (!array || !hdf5::fits_float32(dataset(*array))) {
       return false;
     }
-    Box box{rows};
+    Hyperslab box{rows};
     for (const size_t size : std::span(stored(*array).shape).subspan(1)) {
       box.push_back({0, size});
     }
@@ -51,7 +51,7 @@ class Hdf5Arrays final : public GridSource {
   }
 
  private:
-  void load(size_t array, const Box& box, double* values) override {
+  void load(size_t array, const Hyperslab& box, double* values) override {
     file_.read_box(dataset(array), stored(array).name, box, values);
   }
 

@@ -21,7 +21,7 @@ Handle create_unfilled(hid_t file, const std::string& name, hid_t type,
 
 }  // namespace
 
-void SizedFile::lay_out(const std::vector<ArrayLayout>& arrays, const NamedTexts& texts) {
+void PreallocatedFile::lay_out(const std::vector<ArrayLayout>& arrays, const NamedTexts& texts) {
   const Silence silence;
   const auto require = [&](bool succeeded) {
     check_written(path_, succeeded
@@ -50,13 +50,13 @@ void SizedFile::lay_out(const std::vector<ArrayLayout>& arrays, const NamedTexts
   require(H5Fflush(*file, H5F_SCOPE_LOCAL) >= 0);
 }
 
-void SizedFile::append(size_t array, std::span<const std::byte> values) {
+void PreallocatedFile::append(size_t array, std::span<const std::byte> values) {
   file_.seek(offsets_[array]);
   file_.write({reinterpret_cast<const char*>(values.data()), values.size()});
   offsets_[array] += values.size();
 }
 
-void SizedFile::commit() {
+void PreallocatedFile::commit() {
   if (Reader(file_.temporary()).numeric_arrays().size() != offsets_.size()) {
     check_written(path_, std::make_error_code(std::errc::io_error));
   }

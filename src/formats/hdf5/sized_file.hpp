@@ -22,9 +22,9 @@ using NamedTexts = std::vector<std::pair<std::string, std::vector<std::string>>>
 ///
 /// The library writes only the structure, which is read back, and we fill in the values with calls
 /// that report their failures.
-class SizedFile {
+class PreallocatedFile {
  public:
-  explicit SizedFile(const std::filesystem::path& path) : path_(path), file_(path) {}
+  explicit PreallocatedFile(const std::filesystem::path& path) : path_(path), file_(path) {}
 
   /// Comes once, before any values.
   void lay_out(const std::vector<ArrayLayout>& arrays, const NamedTexts& texts = {});

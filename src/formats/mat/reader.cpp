@@ -17,7 +17,7 @@
 namespace mlptrain {
 namespace {
 
-std::optional<Element> mat_element(matio_types type) {
+std::optional<Dtype> mat_dtype(matio_types type) {
   constexpr std::string_view kinds = " iuiuiuf f  iu  uuu";  // in the order of matio_types
   const auto at = static_cast<size_t>(type);
   return at < kinds.size() ? element_type(kinds[at], Mat_SizeOf(type)) : std::nullopt;
@@ -36,7 +36,7 @@ bool holds_numbers(const matvar_t& variable) {
 
 // One for each row of a character matrix.
 std::vector<std::string> rows_of_letters(const matvar_t& variable) {
-  const std::optional<Element> letter = mat_element(variable.data_type);
+  const std::optional<Dtype> letter = mat_dtype(variable.data_type);
   if (variable.class_type != MAT_C_CHAR || variable.rank != 2 || variable.data == nullptr ||
       !letter || element_count(variable) == 0 ||
       element_count(variable) * static_cast<double>(letter->size) >
@@ -87,7 +87,7 @@ std::vector<std::string> texts_in_cells(matvar_t& cells) {
                    "It is cut short or damaged: copy it again.");
 }
 
-SparseMatrix sparse_columns(const matvar_t& variable, const Element& element,
+SparseMatrix sparse_columns(const matvar_t& variable, const Dtype& element,
                             const std::string& file) {
   const auto& sparse = *static_cast<const mat_sparse_t*>(variable.data);
   const size_t count = sparse.njc > 0 ? sparse.jc[sparse.njc - 1] : 0;
@@ -104,13 +104,14 @@ SparseMatrix sparse_columns(const matvar_t& variable, const Element& element,
         element.read(static_cast<const char*>(sparse.data) + i * element.size));
   }
   check_sparse(columns, file);
-  check_unpacking(file, static_cast<double>(count), 8 * static_cast<double>(variable.dims[0]));
+  check_compression_ratio(file, static_cast<double>(count),
+                          8 * static_cast<double>(variable.dims[0]));
   return columns;
 }
 
 Contents contents_of(const MatVariable& variable, const std::string& file,
                      const std::string& name) {
-  const std::optional<Element> element = variable ? mat_element(variable->data_type) : std::nullopt;
+  const std::optional<Dtype> element = variable ? mat_dtype(variable->data_type) : std::nullopt;
   if (!element || variable->data == nullptr || !holds_numbers(*variable)) {
     fail_on_mat(file, name);
   }
@@ -130,7 +131,7 @@ bool elements_fill_the_file(const std::filesystem::path& path, size_t size) {
   std::ifstream file(path, std::ios::binary);
   std::array<char, 128> header{};
   file.read(header.data(), header.size());
-  const Element length = element_type('u', 4, header[126] == 'M').value();
+  const Dtype length = element_type('u', 4, header[126] == 'M').value();
   size_t at = header.size();
   for (std::array<char, 8> tag{};
        file.seekg(static_cast<std::streamoff>(at)).read(tag.data(), tag.size());) {
@@ -190,7 +191,7 @@ class MatReader {
       fail_on_mat(name_, "");
     }
     const double bytes = count * static_cast<double>(nests ? 1 : Mat_SizeOfClass(info.class_type));
-    check_unpacking(name_, static_cast<double>(size_), bytes);
+    check_compression_ratio(name_, static_cast<double>(size_), bytes);
     check_room(name_, bytes);
     for (size_t i = 0; nests && info.data != nullptr && i < info.nbytes / sizeof(void*); ++i) {
       if (matvar_t* part = static_cast<matvar_t**>(info.data)[i]) {
@@ -232,7 +233,7 @@ class MatReader {
     }
     const std::vector<size_t> sizes = file->dimensions(name);
     const double count = product_of(sizes);
-    check_unpacking(name_, static_cast<double>(size_), count * sizeof(double));
+    check_compression_ratio(name_, static_cast<double>(size_), count * sizeof(double));
     check_room(name_, count * sizeof(double));
     const auto fetch = [file, name, count] {
       std::vector<double> values(static_cast<size_t>(count));

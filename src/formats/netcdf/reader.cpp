@@ -126,7 +126,7 @@ class Netcdf final : public GridSource {
     }
   }
 
-  void load(size_t array, const Box& box, double* values) override {
+  void load(size_t array, const Hyperslab& box, double* values) override {
     const auto& [variable, packing] = variables_[array];
     std::vector<size_t> starts;
     std::vector<size_t> counts;

@@ -39,7 +39,8 @@ class SparseParts {
                        "Save matrix.tocsr() in its place.");
     }
     // Converting it takes a number for each row, whatever the file holds.
-    check_unpacking(file_, static_cast<double>(find("data")->stored.shape[0]), 8.0 * shape[0]);
+    check_compression_ratio(file_, static_cast<double>(find("data")->stored.shape[0]),
+                            8.0 * shape[0]);
     const bool by_column = form == "csc";
     SparseMatrix matrix =
         form == "coo" ? from_pairs(shape[0], shape[1])

@@ -77,9 +77,9 @@ MemoryArray parse_npy(std::string name, std::string bytes, const std::string& pl
   size_t size = 0;
   std::from_chars(header->type.data() + 2, header->type.data() + header->type.size(), size);
   const bool is_big_endian = header->type[0] == '>';
-  const std::optional<Element> element = is_text
-                                             ? element_type('u', kind == 'U' ? 4 : 1, is_big_endian)
-                                             : element_type(kind, size, is_big_endian);
+  const std::optional<Dtype> element = is_text
+                                           ? element_type('u', kind == 'U' ? 4 : 1, is_big_endian)
+                                           : element_type(kind, size, is_big_endian);
   if (!element || size == 0) {
     throw NpyTypeError(place,
                        fmt::format("its type is {}, which is neither real numbers nor text",

@@ -20,7 +20,7 @@ ZipArchive::ZipArchive(std::string file, const std::string& bytes)
     entries_.push_back({entry.name, entry.index, entry.size});
     unpacked += static_cast<double>(entry.size);
   }
-  check_unpacking(file_, static_cast<double>(bytes.size()), unpacked);
+  check_compression_ratio(file_, static_cast<double>(bytes.size()), unpacked);
 }
 
 std::string ZipArchive::unpack(const Entry& entry) const {
@@ -37,9 +37,9 @@ std::string ZipArchive::unpack(const Entry& entry) const {
   size_t filled = 0;
   zip_int64_t count = 1;
   for (; count > 0 && filled < result.size(); filled += count) {
-    // In pieces that fit the 32-bit counts of zlib.
+    // In pieces that are still in the cache for the CRC.
     count =
-        zip_fread(member.get(), &result[filled], std::min<size_t>(result.size() - filled, 1 << 30));
+        zip_fread(member.get(), &result[filled], std::min<size_t>(result.size() - filled, 1 << 18));
   }
   if (count != 0 || filled != entry.size) {
     fail();

@@ -48,7 +48,7 @@ void remove_grouping(std::string& text, char mark) {
 
 }  // namespace
 
-const std::vector<std::string_view>& Splitter::split(std::string_view record) {
+const std::vector<std::string_view>& CellSplitter::split(std::string_view record) {
   cells_.clear();
   unquoted_.clear();
   unquoted_.reserve(record.size());  // Cells point into it, so it must not move.
@@ -80,7 +80,7 @@ const std::vector<std::string_view>& Splitter::split(std::string_view record) {
   return cells_;
 }
 
-std::string_view Splitter::take_quoted(std::string_view& rest) {
+std::string_view CellSplitter::take_quoted(std::string_view& rest) {
   const size_t start = unquoted_.size();
   while (rest.starts_with('"')) {
     const size_t close = std::min(rest.find('"', 1), rest.size());

@@ -11,10 +11,10 @@
 namespace mlptrain {
 
 /// Cuts records into cells, without their quotes and outer spaces.
-class Splitter {
+class CellSplitter {
  public:
   /// A space stands for any run of spaces and tabs.
-  explicit Splitter(char delimiter) : delimiter_(delimiter) {}
+  explicit CellSplitter(char delimiter) : delimiter_(delimiter) {}
 
   /// Valid until the next call, and while the record is. Empty cells at the end are left out.
   const std::vector<std::string_view>& split(std::string_view record);

@@ -8,8 +8,8 @@
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
 #include "formats/text/dialect.hpp"
+#include "formats/text/fast_line_parser.hpp"
 #include "formats/text/lines.hpp"
-#include "formats/text/plain_line.hpp"
 #include "formats/text/totals.hpp"
 #include "mlptrain/error.hpp"
 
@@ -24,13 +24,13 @@ constexpr size_t fewest_examined_records = 4;
 // A quote that stays open for longer was never meant to be one.
 constexpr size_t most_lines_in_cell = 100;
 
-class Delimited final : public Source {
+class DelimitedSource final : public Source {
  public:
-  Delimited(ByteStream stream, const ReadOptions& options)
+  DelimitedSource(ByteStream stream, const ReadOptions& options)
       : Source(stream.name()),
         lines_(std::move(stream)),
         ahead_(read_ahead()),
-        dialect_(examine(ahead_, options)),
+        dialect_(sniff_dialect(ahead_, options)),
         next_ahead_(dialect_.first_row),
         splitter_(dialect_.delimiter),
         numbers_(dialect_.delimiter == ';', options.decimal),
@@ -64,7 +64,7 @@ class Delimited final : public Source {
   size_t read(std::span<const Pick> picks, Block block) override {
     if (block_lines_.empty()) {
       settle_decimal_mark(picks);
-      plain_ = PlainLine(dialect_.delimiter, fields_, picks);
+      plain_ = FastLineParser(dialect_.delimiter, fields_, picks);
     }
     block_lines_.clear();
     first_text_.reset();
@@ -111,7 +111,7 @@ class Delimited final : public Source {
 
   // A later "0,5" tells what an earlier "1,234" means.
   void settle_decimal_mark(std::span<const Pick> picks) {
-    Splitter splitter(dialect_.delimiter);
+    CellSplitter splitter(dialect_.delimiter);
     for (const TextRecord& record : std::span(ahead_).subspan(next_ahead_)) {
       const std::vector<std::string_view>& cells = splitter.split(record.text);
       for (const Pick& pick : picks) {
@@ -160,7 +160,7 @@ class Delimited final : public Source {
     const bool is_blank = cells.empty() && (fields_.size() > 1 || trim(record_.text) != "\"\"");
     if (is_blank && keeps_blank_rows_) {
       blank_lines_.push_back(record_.line);
-    } else if (!is_blank && !is_remark(cells.size())) {
+    } else if (!is_blank && !is_comment_row(cells.size())) {
       pending_ = cells;
     }
   }
@@ -199,7 +199,7 @@ class Delimited final : public Source {
          open = ends_in_quotes(*line, true)) {
       line = lines_.next();
       if (!line || lines_.number() > record_.line + most_lines_in_cell ||
-          record_.text.size() > Lines::longest) {
+          record_.text.size() > LineReader::longest) {
         throw InputError(at_line(record_.line), "a quote opens here and is never closed",
                          "Close it, or remove it.");
       }
@@ -208,7 +208,7 @@ class Delimited final : public Source {
   }
 
   // A row that only starts like a comment, such as "#12,0.5,3", is data.
-  [[nodiscard]] bool is_remark(size_t cells) const {
+  [[nodiscard]] bool is_comment_row(size_t cells) const {
     const std::string_view text = trim(record_.text);
     return is_comment(text) && (cells != fields_.size() || text.substr(1).starts_with(' '));
   }
@@ -225,27 +225,27 @@ class Delimited final : public Source {
     }
   }
 
-  Lines lines_;
+  LineReader lines_;
   TextRecord record_;
   std::vector<TextRecord> ahead_;
   Dialect dialect_;
   size_t next_ahead_;
-  Splitter splitter_;
+  CellSplitter splitter_;
   NumberParser numbers_;
   bool keeps_blank_rows_;
   std::deque<size_t> blank_lines_;
   // The cells of `record_`, until it has been read. Blank rows above it come first.
   std::optional<std::span<const std::string_view>> pending_;
   std::vector<size_t> block_lines_;
-  PlainLine plain_;
-  Words words_;
-  TotalsWatch totals_;
+  FastLineParser plain_;
+  StringPool words_;
+  TotalsRowDetector totals_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options) {
-  return std::make_unique<Delimited>(std::move(stream), options);
+  return std::make_unique<DelimitedSource>(std::move(stream), options);
 }
 
 }  // namespace mlptrain

@@ -20,7 +20,7 @@ struct Row {
 };
 
 Row split_row(std::string_view text, size_t record, char delimiter) {
-  Splitter splitter(delimiter);
+  CellSplitter splitter(delimiter);
   const std::vector<std::string_view>& cells = splitter.split(text);
   const auto numbers = std::count_if(cells.begin(), cells.end(), looks_like_number);
   return {
@@ -38,8 +38,8 @@ std::vector<Row> split_rows(std::span<const TextRecord> records, char delimiter)
   return rows;
 }
 
-// The first that cuts most of the later rows: the early ones may be titles. A comma comes after
-// the tab and the semicolon because, beside either, it is a decimal mark.
+// The first delimiter that splits most of the later rows, since the early ones may be titles. A
+// comma comes after the tab and the semicolon because, beside either, it is a decimal mark.
 char choose_delimiter(std::span<const TextRecord> records, char decimal) {
   const auto finds_numbers = [](std::span<const Row> rows) {
     return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.numbers > 0; });
@@ -56,7 +56,7 @@ char choose_delimiter(std::span<const TextRecord> records, char decimal) {
     const size_t cut = std::count_if(later.begin(), later.end(), [&](const Row& row) {
       return row.cells.size() > 1 && (delimiter != ' ' || row.numbers > 0);
     });
-    // Between cells that commas separate, it is only a letter.
+    // In comma-separated cells, this delimiter is an ordinary character.
     const bool is_letter =
         !finds_numbers(later) && finds_numbers(split_rows(records, ',')) &&
         records.back().text.find_first_not_of("0123456789.,;\t -") != std::string::npos;
@@ -210,7 +210,7 @@ bool is_comment(std::string_view record) {
   return (record.starts_with('#') && !record.starts_with("#N/A")) || record.starts_with('%');
 }
 
-Dialect examine(std::span<const TextRecord> records, const ReadOptions& options) {
+Dialect sniff_dialect(std::span<const TextRecord> records, const ReadOptions& options) {
   Dialect dialect{.delimiter = options.delimiter != 0 ? options.delimiter
                                                       : choose_delimiter(records, options.decimal)};
   const std::vector<Row> rows = split_rows(records, dialect.delimiter);

@@ -19,15 +19,15 @@ struct TextRecord {
 struct Dialect {
   char delimiter = ',';
   bool has_header = false;
-  bool may_have_header = false;  ///< Only the user can tell.
+  bool may_have_header = false;  ///< The first row is ambiguous: `data.header` must decide.
   std::vector<Field> fields;
   size_t layout_line = 0;  ///< The line that settled the number of columns.
   size_t first_row = 0;    ///< Among the records that were examined.
 };
 
-/// Works it out from a file's first records, of which none is blank. Titles and comments above the
-/// table are passed over. There are no fields if there is no table.
-Dialect examine(std::span<const TextRecord> records, const ReadOptions& options);
+/// Infers the dialect from a file's first records, of which none is blank. Titles and comments
+/// above the table are passed over. There are no fields if there is no table.
+Dialect sniff_dialect(std::span<const TextRecord> records, const ReadOptions& options);
 
 bool is_comment(std::string_view record);
 

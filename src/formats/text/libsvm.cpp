@@ -41,7 +41,7 @@ std::string_view without_comment(std::string_view line) {
   return trim(line.substr(0, line.find('#')));
 }
 
-void add_entries(std::string_view line, const Lines& lines, SparseMatrix& matrix) {
+void add_entries(std::string_view line, const LineReader& lines, SparseMatrix& matrix) {
   const auto place = [&] { return fmt::format("{}:{}", lines.name(), lines.number()); };
   for (std::string_view token = take_token(line); !token.empty(); token = take_token(line)) {
     const std::optional<SparseEntry> entry = parse_entry(token);
@@ -97,7 +97,7 @@ bool is_libsvm(std::string_view head) {
 }
 
 std::unique_ptr<Source> open_libsvm(ByteStream stream) {
-  Lines lines(std::move(stream));
+  LineReader lines(std::move(stream));
   const auto matrix = std::make_shared<SparseMatrix>();
   std::vector<std::string> labels;
   while (const std::optional<std::string_view> whole = lines.next()) {

@@ -21,7 +21,7 @@ size_t after_last_ascii(std::string_view text) {
 
 }  // namespace
 
-Lines::Lines(ByteStream stream) : stream_(std::move(stream)) {
+LineReader::LineReader(ByteStream stream) : stream_(std::move(stream)) {
   const std::string_view head = stream_.head();
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     utf16_.emplace(head.front() == '\xFF' ? "UTF-16LE" : "UTF-16BE");
@@ -34,7 +34,7 @@ Lines::Lines(ByteStream stream) : stream_(std::move(stream)) {
   start_ = text_.starts_with(utf8_mark) ? utf8_mark.size() : 0;
 }
 
-std::optional<std::string_view> Lines::next() {
+std::optional<std::string_view> LineReader::next() {
   const auto find = [&](char letter, size_t& from) {
     from = std::min(text_.find(letter, std::max(from, start_)), text_.size());
     return from;
@@ -58,11 +58,11 @@ std::optional<std::string_view> Lines::next() {
   return line;
 }
 
-std::string Lines::decode(std::string_view part) const {
+std::string LineReader::decode(std::string_view part) const {
   return decoder_ && !is_ascii(part) ? (*decoder_)(part) : std::string(part);
 }
 
-bool Lines::refill() {
+bool LineReader::refill() {
   chunk_.resize(chunk_bytes);
   const size_t count = stream_.read(std::span(chunk_).subspan(carried_));
   const std::string_view chunk(chunk_.data(), carried_ + count);

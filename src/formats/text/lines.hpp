@@ -12,13 +12,13 @@ namespace mlptrain {
 /// The lines of a text file, however they end. The file has one encoding: that of its byte-order
 /// mark, else UTF-8 if it is valid as that, else Windows-1252. A pipe cannot be read twice, so
 /// validity is judged on the first chunk that is not all ASCII.
-class Lines {
+class LineReader {
  public:
   /// Room for the most columns that a file may have, each at full precision.
   static constexpr size_t longest = 64'000'000;
 
   /// Throws an `InputError` if the file is not text.
-  explicit Lines(ByteStream stream);
+  explicit LineReader(ByteStream stream);
 
   [[nodiscard]] const std::string& name() const { return stream_.name(); }
   /// Of the last line returned, from 1.

@@ -27,7 +27,8 @@ bool names_totals(std::string_view cell) {
 
 }  // namespace
 
-void TotalsWatch::see_cells(std::span<const std::string_view> cells, size_t row, size_t line) {
+void TotalsRowDetector::see_cells(std::span<const std::string_view> cells, size_t row,
+                                  size_t line) {
   for (const std::string_view cell : cells.first(std::min(cells.size(), labelled_columns))) {
     if (names_totals(cell)) {
       labels_.try_emplace(std::string(cell), Label{row, line});
@@ -35,7 +36,7 @@ void TotalsWatch::see_cells(std::span<const std::string_view> cells, size_t row,
   }
 }
 
-void TotalsWatch::see_values(Block block, size_t line) {
+void TotalsRowDetector::see_values(Block block, size_t line) {
   sums_.resize(block.width);
   for (size_t row = 0; row < block.rows; ++row) {
     const double* values = block.row(row);
@@ -48,7 +49,8 @@ void TotalsWatch::see_values(Block block, size_t line) {
   rows_ += block.rows;
 }
 
-std::optional<TotalsWatch::Finding> TotalsWatch::finding(std::span<const Pick> picks) const {
+std::optional<TotalsRowDetector::Finding> TotalsRowDetector::finding(
+    std::span<const Pick> picks) const {
   std::optional<Finding> first;
   for (const auto& [text, label] : labels_) {
     // A word that came earlier too is a category, as "average" is beside "good".
@@ -63,7 +65,7 @@ std::optional<TotalsWatch::Finding> TotalsWatch::finding(std::span<const Pick> p
   return first;
 }
 
-bool TotalsWatch::last_row_is_sum(std::span<const Pick> picks) const {
+bool TotalsRowDetector::last_row_is_sum(std::span<const Pick> picks) const {
   constexpr size_t fewest_rows = 6;  // Among fewer, it happens by chance.
   constexpr double rounding = 1e-3;  // A sheet exports its numbers as it shows them.
   if (rows_ < fewest_rows) {

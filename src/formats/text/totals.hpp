@@ -13,14 +13,14 @@ namespace mlptrain {
 
 /// Notices the totals or averages that close a spreadsheet's table: by a label such as "Total", or
 /// because the last row is the sum of the others.
-class TotalsWatch {
+class TotalsRowDetector {
  public:
   struct Finding {
     size_t line;
     std::string sign;  ///< Such as "is labelled 'Total'".
   };
 
-  /// For the first rows and the last ones at least. `row` counts from 0.
+  /// Must be called for at least the first and the last rows. `row` counts from 0.
   void see_cells(std::span<const std::string_view> cells, size_t row, size_t line);
   /// For all rows. `line` is that of the block's last.
   void see_values(Block block, size_t line);

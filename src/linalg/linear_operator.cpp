@@ -1,4 +1,4 @@
-#include "linalg/operand.hpp"
+#include "linalg/linear_operator.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -11,14 +11,14 @@ namespace {
 constexpr size_t block_rows = 1024;
 
 template <class T>
-class DenseOperand final : public Operand {
+class DenseOperator final : public LinearOperator {
  public:
-  DenseOperand(View<const T> a, const Workers& workers)
-      : Operand(a.rows, a.columns, workers), a_(a) {
+  DenseOperator(View<const T> a, const Workers& workers)
+      : LinearOperator(a.rows, a.columns, workers), a_(a) {
     measure([&] {
       std::vector<double> sums(workers.threads);
-      in_shares(a.rows, workers.threads,
-                [&](Range mine, size_t thread) { sums[thread] = sum_squares(mine); });
+      parallel_for(a.rows, workers.threads,
+                   [&](Range mine, size_t thread) { sums[thread] = sum_squares(mine); });
       return std::accumulate(sums.begin(), sums.end(), 0.0);
     });
   }
@@ -49,7 +49,7 @@ class DenseOperand final : public Operand {
         return a_.row_range(rows);
       }
     }
-    return Operand::block(rows, scratch);
+    return LinearOperator::block(rows, scratch);
   }
 
   View<const T> a_;
@@ -57,10 +57,13 @@ class DenseOperand final : public Operand {
 
 }  // namespace
 
-Operand::Operand(size_t rows, size_t columns, const Workers& workers)
-    : rows_(rows), columns_(columns), workers_(workers), place_(place_rows(rows, workers.ranks)) {}
+LinearOperator::LinearOperator(size_t rows, size_t columns, const Workers& workers)
+    : rows_(rows),
+      columns_(columns),
+      workers_(workers),
+      place_(distribute_rows(rows, workers.ranks)) {}
 
-void Operand::measure(const std::function<double()>& sum_squares) {
+void LinearOperator::measure(const std::function<double()>& sum_squares) {
   // Steps of 2^300 bring any finite matrix into range in three, unless it is zero.
   for (int steps = 0;; ++steps) {
     sum_of_squares_ = sum_squares();
@@ -73,7 +76,7 @@ void Operand::measure(const std::function<double()>& sum_squares) {
   }
 }
 
-View<const double> Operand::block(Range rows, Matrix<double>& scratch) const {
+View<const double> LinearOperator::block(Range rows, Matrix<double>& scratch) const {
   if (scratch.rows < rows.size()) {
     scratch = Matrix<double>(rows.size(), columns_);
   }
@@ -82,14 +85,14 @@ View<const double> Operand::block(Range rows, Matrix<double>& scratch) const {
 }
 
 template <class Add>
-Matrix<double> Operand::sum_over_blocks(size_t width, const Add& add) const {
+Matrix<double> LinearOperator::sum_over_blocks(size_t width, const Add& add) const {
   const size_t threads = workers_.threads;
   std::vector<Matrix<double>> scratch(threads);
   std::vector<Matrix<double>> sums;
   for (size_t thread = 0; thread < threads; ++thread) {
     sums.emplace_back(columns_, width);
   }
-  in_blocks(rows_, block_rows, threads, [&](Range rows, size_t thread) {
+  parallel_for_blocks(rows_, block_rows, threads, [&](Range rows, size_t thread) {
     add(rows, block(rows, scratch[thread]), sums[thread]);
   });
   Matrix<double> sum = sum_of(std::move(sums));
@@ -97,29 +100,29 @@ Matrix<double> Operand::sum_over_blocks(size_t width, const Add& add) const {
   return sum;
 }
 
-void Operand::times(Take take, Input<double> x, View<double> out, Blend blend) const {
-  if (take == Take::plain) {
+void LinearOperator::times(Op take, Input<double> x, View<double> out, AlphaBeta blend) const {
+  if (take == Op::plain) {
     std::vector<Matrix<double>> scratch(workers_.threads);
-    in_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
-      multiply(block(rows, scratch[thread]), take, x, Take::plain, out.row_range(rows), blend.fresh,
-               blend.old);
+    parallel_for_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
+      multiply(block(rows, scratch[thread]), take, x, Op::plain, out.row_range(rows), blend.alpha,
+               blend.beta);
     });
     return;
   }
   const Matrix<double> total =
       sum_over_blocks(x.columns, [&](Range rows, Input<double> a, View<double> sum) {
-        multiply(a, take, x.row_range(rows), Take::plain, sum, 1, 1);
+        multiply(a, take, x.row_range(rows), Op::plain, sum, 1, 1);
       });
   for (size_t row = 0; row < total.rows; ++row) {
     std::transform(total[row], total[row] + total.columns, out[row], out[row], blend);
   }
 }
 
-Matrix<double> Operand::gram() const {
+Matrix<double> LinearOperator::gram() const {
   const size_t n = columns_;
   if (n <= 512) {
     return sum_over_blocks(n,
-                           [](Range, Input<double> a, View<double> sum) { form_gram(a, sum, 1); });
+                           [](Range, Input<double> a, View<double> sum) { syrk_upper(a, sum, 1); });
   }
   // A sum for each thread would be too large, so each takes a band of the triangle, of equal area.
   const size_t bands = workers_.threads;
@@ -129,13 +132,13 @@ Matrix<double> Operand::gram() const {
   };
   Matrix<double> sum(n, n);
   Matrix<double> scratch;
-  in_blocks(rows_, 2 * block_rows, 1, [&](Range rows, size_t) {
+  parallel_for_blocks(rows_, 2 * block_rows, 1, [&](Range rows, size_t) {
     const Input<double> a = block(rows, scratch);
-    in_shares(bands, bands, [&](Range, size_t thread) {
+    parallel_for(bands, bands, [&](Range, size_t thread) {
       const Range band{edge(thread), edge(thread + 1)};
       const Range rest{band.end, n};
-      form_gram(a.column_range(band), sum.row_range(band).column_range(band), 1);
-      multiply(a.column_range(band), Take::transposed, a.column_range(rest), Take::plain,
+      syrk_upper(a.column_range(band), sum.row_range(band).column_range(band), 1);
+      multiply(a.column_range(band), Op::transposed, a.column_range(rest), Op::plain,
                sum.row_range(band).column_range(rest), 1, 1);
     });
   });
@@ -143,11 +146,11 @@ Matrix<double> Operand::gram() const {
   return sum;
 }
 
-Matrix<double> Operand::triangle() const {
+Matrix<double> LinearOperator::triangle() const {
   // The triangle so far is factored again on top of each block, so A is never copied whole.
   Matrix<double> r(0, columns_);
   const size_t most = std::max(4 * columns_, (size_t{1} << 22) / columns_);
-  in_blocks(rows_, most, 1, [&](Range rows, size_t) {
+  parallel_for_blocks(rows_, most, 1, [&](Range rows, size_t) {
     const Matrix<double> both(r.rows + rows.size(), columns_);
     copy(r, both);
     write_rows(rows, both.row_range({r.rows, both.rows}));
@@ -162,21 +165,21 @@ Matrix<double> Operand::triangle() const {
   return merged;
 }
 
-double Operand::cost_per_vector() const {
+double LinearOperator::cost_per_vector() const {
   // A product with few vectors waits for memory, and runs at a third of the speed.
   return 6 * static_cast<double>(place_.all_rows * columns_);
 }
 
-double Operand::cost_of_gram() const {
+double LinearOperator::cost_of_gram() const {
   return static_cast<double>(place_.all_rows * columns_) * static_cast<double>(columns_);
 }
 
 template <class T>
-std::unique_ptr<Operand> dense_operand(View<const T> a, const Workers& workers) {
-  return std::make_unique<DenseOperand<T>>(a, workers);
+std::unique_ptr<LinearOperator> dense_operator(View<const T> a, const Workers& workers) {
+  return std::make_unique<DenseOperator<T>>(a, workers);
 }
 
-template std::unique_ptr<Operand> dense_operand(View<const float>, const Workers&);
-template std::unique_ptr<Operand> dense_operand(View<const double>, const Workers&);
+template std::unique_ptr<LinearOperator> dense_operator(View<const float>, const Workers&);
+template std::unique_ptr<LinearOperator> dense_operator(View<const double>, const Workers&);
 
 }  // namespace mlptrain::linalg

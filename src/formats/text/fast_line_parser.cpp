@@ -1,4 +1,4 @@
-#include "formats/text/plain_line.hpp"
+#include "formats/text/fast_line_parser.hpp"
 
 #include <array>
 #include <bit>
@@ -59,7 +59,8 @@ bool is_blank(char letter, char delimiter) {
 
 }  // namespace
 
-PlainLine::PlainLine(char delimiter, std::span<const Field> fields, std::span<const Pick> picks)
+FastLineParser::FastLineParser(char delimiter, std::span<const Field> fields,
+                               std::span<const Pick> picks)
     : delimiter_(delimiter), columns_(fields.size()) {
   for (const Pick& pick : picks) {
     if (columns_[pick.field].kind != Column::unused) {
@@ -71,7 +72,7 @@ PlainLine::PlainLine(char delimiter, std::span<const Field> fields, std::span<co
   }
 }
 
-bool PlainLine::read(std::string_view line, char mark, Words& words, double* row) const {
+bool FastLineParser::read(std::string_view line, char mark, StringPool& words, double* row) const {
   const char* at = line.data();
   const char* const end = at + line.size();
   const char delimiter = delimiter_;

@@ -1,4 +1,4 @@
-#include "linalg/filter.hpp"
+#include "linalg/chebyshev_filter.hpp"
 
 #include <cmath>
 
@@ -6,7 +6,7 @@ namespace mlptrain::linalg {
 
 // Above the cut, T(s / cut) = cosh(degree acosh(s / cut)).
 
-Filter::Filter(std::span<const double> estimates, size_t most_degree) {
+ChebyshevFilter::ChebyshevFilter(std::span<const double> estimates, size_t most_degree) {
   // Rounding is relative to the first value, and must stay far below the tolerance of the last.
   constexpr double most_growth = 1e5;
   for (size_t degree = 3; degree <= most_degree; degree += 2) {
@@ -22,7 +22,7 @@ Filter::Filter(std::span<const double> estimates, size_t most_degree) {
   }
 }
 
-double Filter::undo(double value) const {
+double ChebyshevFilter::undo(double value) const {
   if (degree_ == 1) {
     return value;
   }
@@ -30,8 +30,9 @@ double Filter::undo(double value) const {
   return cut_ * std::cosh(std::acosh(growth) / static_cast<double>(degree_));
 }
 
-void Filter::times(const Operand& a, Take take, Input<double> x, View<double> out) const {
-  const Take back = take == Take::plain ? Take::transposed : Take::plain;
+void ChebyshevFilter::times(const LinearOperator& a, Op take, Input<double> x,
+                            View<double> out) const {
+  const Op back = take == Op::plain ? Op::transposed : Op::plain;
   // A sparse product reads rows at random, so they should lie close together.
   const Matrix<double> even = copy_as<double>(x);
   a.times(take, even, out, {});

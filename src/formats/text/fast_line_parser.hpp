@@ -8,16 +8,16 @@
 
 namespace mlptrain {
 
-/// The fast way through a line that has nothing unusual in it.
-class PlainLine {
+/// The fast path for a line of unquoted, complete cells. It parses in one pass, without splitting.
+class FastLineParser {
  public:
-  PlainLine() = default;
-  PlainLine(char delimiter, std::span<const Field> fields, std::span<const Pick> picks);
+  FastLineParser() = default;
+  FastLineParser(char delimiter, std::span<const Field> fields, std::span<const Pick> picks);
 
   /// Fills the row, or gives up on a quote, a gap, a wrong width or a number in another form.
   /// `mark` is the decimal mark, or 0 for whole numbers only. A line end or a zero must follow the
   /// line.
-  bool read(std::string_view line, char mark, Words& words, double* row) const;
+  bool read(std::string_view line, char mark, StringPool& words, double* row) const;
 
  private:
   struct Column {

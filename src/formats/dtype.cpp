@@ -1,4 +1,4 @@
-#include "formats/elements.hpp"
+#include "formats/dtype.hpp"
 
 #include <algorithm>
 #include <array>
@@ -35,10 +35,10 @@ double read_element(const char* bytes) {
 }
 
 template <class T, class... Others>
-std::optional<Element> element_among(size_t size, bool is_big_endian) {
+std::optional<Dtype> element_among(size_t size, bool is_big_endian) {
   if (size == sizeof(T)) {
-    return Element{size, is_big_endian ? read_element<T, true> : read_element<T, false>,
-                   std::is_same_v<T, float>};
+    return Dtype{size, is_big_endian ? read_element<T, true> : read_element<T, false>,
+                 std::is_same_v<T, float>};
   }
   if constexpr (sizeof...(Others) > 0) {
     return element_among<Others...>(size, is_big_endian);
@@ -48,7 +48,7 @@ std::optional<Element> element_among(size_t size, bool is_big_endian) {
 
 }  // namespace
 
-std::optional<Element> element_type(char kind, size_t size, bool is_big_endian) {
+std::optional<Dtype> element_type(char kind, size_t size, bool is_big_endian) {
   switch (kind) {
     case 'f':
       return element_among<Float16, float, double>(size, is_big_endian);

@@ -1,11 +1,11 @@
-#include "linalg/teamwork.hpp"
+#include "linalg/parallel_for.hpp"
 
 #include <exception>
 #include "linalg/library.hpp"
 
 namespace mlptrain::linalg {
 
-void in_shares(size_t count, size_t threads, const std::function<void(Range, size_t)>& work) {
+void parallel_for(size_t count, size_t threads, const std::function<void(Range, size_t)>& work) {
   const size_t shares = std::min(count, threads);
   if (shares <= 1) {
     work({0, count}, 0);
@@ -29,25 +29,25 @@ void in_shares(size_t count, size_t threads, const std::function<void(Range, siz
   }
 }
 
-void in_blocks(size_t rows, size_t most, size_t threads,
-               const std::function<void(Range, size_t)>& work) {
+void parallel_for_blocks(size_t rows, size_t most, size_t threads,
+                         const std::function<void(Range, size_t)>& work) {
   const size_t fewest = divide_up(rows, most);
   const size_t blocks = fewest < threads ? fewest : std::min(rows, round_up(fewest, threads));
-  in_shares(blocks, threads, [&](Range mine, size_t thread) {
+  parallel_for(blocks, threads, [&](Range mine, size_t thread) {
     for (size_t block = mine.begin; block < mine.end; ++block) {
       work(share(rows, {block, blocks}), thread);
     }
   });
 }
 
-Workers enough_for(double operations, const Workers& workers) {
+Workers limit_workers(double operations, const Workers& workers) {
   constexpr double repays_waking = 4e6;  // A tenth of a millisecond.
   const double most =
       std::clamp(operations / repays_waking, 1.0, static_cast<double>(workers.threads));
   return {static_cast<size_t>(most), workers.ranks};
 }
 
-Placement place_rows(size_t rows, const Communicator& ranks) {
+RowDistribution distribute_rows(size_t rows, const Communicator& ranks) {
   const size_t first = ranks.sum_below(rows);
   return {first, ranks.max(first + rows)};
 }

@@ -1,18 +1,18 @@
 #include <array>
-#include "linalg/operand.hpp"
+#include "linalg/linear_operator.hpp"
 
 namespace mlptrain::linalg {
 namespace {
 
-class SparseOperand final : public Operand {
+class SparseOperator final : public LinearOperator {
  public:
-  SparseOperand(const SparseMatrix& a, const SparseMatrix& transposed, size_t threads)
-      : Operand(a.rows, a.columns, {threads}), a_(a), transposed_(transposed) {
+  SparseOperator(const SparseMatrix& a, const SparseMatrix& transposed, size_t threads)
+      : LinearOperator(a.rows, a.columns, {threads}), a_(a), transposed_(transposed) {
     measure([&] { return sum_squares(); });
   }
 
-  void times(Take take, Input<double> x, View<double> out, Blend blend) const override {
-    const SparseMatrix& matrix = take == Take::plain ? a_ : transposed_;
+  void times(Op take, Input<double> x, View<double> out, AlphaBeta blend) const override {
+    const SparseMatrix& matrix = take == Op::plain ? a_ : transposed_;
     in_row_shares(matrix, [&](Range rows) {
       // The sums for a block of Lanczos vectors fit in registers.
       if (x.columns == 4) {
@@ -24,8 +24,8 @@ class SparseOperand final : public Operand {
   }
 
   [[nodiscard]] Matrix<double> gram() const override {
-    if (Operand::cost_of_gram() < cost_of_pairs()) {
-      return Operand::gram();
+    if (LinearOperator::cost_of_gram() < cost_of_pairs()) {
+      return LinearOperator::gram();
     }
     Matrix<double> result(columns(), columns());
     in_row_shares(transposed_, [&](Range mine) {
@@ -44,7 +44,7 @@ class SparseOperand final : public Operand {
   }
 
   [[nodiscard]] double cost_of_gram() const override {
-    return std::min(Operand::cost_of_gram(), cost_of_pairs());
+    return std::min(LinearOperator::cost_of_gram(), cost_of_pairs());
   }
 
  private:
@@ -59,7 +59,7 @@ class SparseOperand final : public Operand {
   // Threads get equal numbers of entries, since a few rows often hold most.
   template <class Visit>
   void in_row_shares(const SparseMatrix& matrix, const Visit& visit) const {
-    in_shares(matrix.values.size(), workers().threads, [&](Range entries, size_t) {
+    parallel_for(matrix.values.size(), workers().threads, [&](Range entries, size_t) {
       const auto row_from = [&](size_t entry) {
         return static_cast<size_t>(std::ranges::lower_bound(matrix.starts, entry) -
                                    matrix.starts.begin());
@@ -71,7 +71,7 @@ class SparseOperand final : public Operand {
 
   template <class Sums>
   void rows_times(const SparseMatrix& matrix, Range rows, Input<double> x, View<double> out,
-                  Blend blend, Sums sums) const {
+                  AlphaBeta blend, Sums sums) const {
     constexpr size_t ahead = 32;  // Rows of `x` are read at random, and each would stall the loop.
     const double factor = scale();
     const std::span indices = matrix.indices;
@@ -127,9 +127,9 @@ class SparseOperand final : public Operand {
 
 }  // namespace
 
-std::unique_ptr<Operand> sparse_operand(const SparseMatrix& a, const SparseMatrix& transposed,
-                                        size_t threads) {
-  return std::make_unique<SparseOperand>(a, transposed, threads);
+std::unique_ptr<LinearOperator> sparse_operator(const SparseMatrix& a,
+                                                const SparseMatrix& transposed, size_t threads) {
+  return std::make_unique<SparseOperator>(a, transposed, threads);
 }
 
 }  // namespace mlptrain::linalg

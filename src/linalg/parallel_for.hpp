@@ -8,24 +8,25 @@ namespace mlptrain::linalg {
 
 /// Gives each of up to `threads` threads an even share of `count` items, and one BLAS thread.
 /// Rethrows the error of the lowest share.
-void in_shares(size_t count, size_t threads, const std::function<void(Range, size_t thread)>& work);
+void parallel_for(size_t count, size_t threads,
+                  const std::function<void(Range, size_t thread)>& work);
 
 /// Cuts `rows` rows into blocks of at most `most`, and calls `work` for each, in order within each
 /// thread's share.
-void in_blocks(size_t rows, size_t most, size_t threads,
-               const std::function<void(Range, size_t thread)>& work);
+void parallel_for_blocks(size_t rows, size_t most, size_t threads,
+                         const std::function<void(Range, size_t thread)>& work);
 
-/// Those of the workers that a job of about this many operations can keep busy.
-Workers enough_for(double operations, const Workers& workers);
+/// `workers`, with no more threads than this many flops can keep busy.
+Workers limit_workers(double operations, const Workers& workers);
 
 /// Where one rank's rows lie in the whole matrix.
-struct Placement {
+struct RowDistribution {
   size_t first_row;
   size_t all_rows;
 };
 
 /// Collective.
-Placement place_rows(size_t rows, const Communicator& ranks);
+RowDistribution distribute_rows(size_t rows, const Communicator& ranks);
 
 /// Collective: gives every rank the root's values, in a matrix of the same shape.
 template <class T>
