@@ -31,8 +31,7 @@ struct Stride {
 /// The offset of every element of a strided array, in C order.
 std::vector<size_t> offsets_of(std::span<const Stride> axes);
 
-/// Warns of arrays of an unreadable type: one may be the intended target, which another would
-/// replace.
+/// Warns of arrays of an unreadable type: one of them may be the intended target.
 void warn_of_unread(Source& source, std::span<const std::string> arrays, const char* readable);
 
 /// Makes rows of arrays of any shape. Some axes of each run over the samples, and the others are

@@ -59,8 +59,7 @@ void fit_indices(Source& source, const Schema& schema) {
   if (schema.inputs[0].name.starts_with("x[")) {
     width = std::max(width, source.fields()[0].width + 1);
   }
-  source.set_sparse_width(width,
-                          schema.first_index >= 0 ? schema.first_index : source.first_index());
+  source.stretch(width, schema.first_index >= 0 ? schema.first_index : source.first_index());
 }
 
 // `widths` are those that an array may have if the schema does not name it whole, the likeliest

@@ -74,8 +74,7 @@ class Source {
   /// Whether reading can start at any row. Only then may the next two be called.
   [[nodiscard]] virtual bool can_seek() const { return false; }
   virtual void seek(size_t) {}
-  /// Reads rows of a whole field without converting to double. False unless float32 holds them
-  /// exactly.
+  /// Reads rows of a whole field as float32. False unless that holds them exactly.
   virtual bool read_float32(size_t, Range, float*) { return false; }
 
   /// All of a field, if the file stores it sparse. It lives as long as the source.
@@ -99,8 +98,7 @@ class Source {
   /// Before any reading: overrules what the field's first cells suggest.
   void set_na_is_word(size_t field, bool is_word) { fields_[field].na_is_word = is_word; }
 
-  /// Whether the field might have its samples along its last axis. Before any reading, `transpose`
-  /// makes it so.
+  /// Whether its samples may lie along its last axis. `transpose` comes before any reading.
   [[nodiscard]] virtual bool can_transpose(size_t) const { return false; }
   virtual void transpose(size_t) {}
   /// Before any reading: makes one sample of a field that is a list of numbers.
@@ -110,7 +108,7 @@ class Source {
   /// or 1. This is the index that it is taken to start from, and -1 for any other format.
   [[nodiscard]] virtual int first_index() const { return -1; }
   /// Before any reading: sets a LIBSVM matrix's width, and lowers its first index to the given one.
-  virtual void set_sparse_width(size_t, int) {}
+  virtual void stretch(size_t, int) {}
 
  protected:
   explicit Source(std::string name) : name_(std::move(name)) {}

@@ -30,8 +30,7 @@ class StringPool {
 
 /// Empty, or one of the words that tools write for a missing value.
 bool is_missing_word(std::string_view cell);
-/// For numeric columns: `is_missing_word`, or a marker such as "None" or "-" that could be a
-/// category.
+/// For numeric columns: `is_missing_word`, or a marker such as "None" or "-".
 bool is_missing(std::string_view cell);
 
 /// Whether a column's first cells are short codes in capitals, so that NA would be one of them.

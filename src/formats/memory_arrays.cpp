@@ -49,7 +49,7 @@ class MemoryArrays final : public GridSource {
 
   [[nodiscard]] int first_index() const override { return first_index_; }
 
-  void set_sparse_width(size_t width, int first_index) override {
+  void stretch(size_t width, int first_index) override {
     if (first_index < first_index_) {
       auto shifted = std::make_shared<SparseMatrix>(*sparse(0));
       std::for_each(shifted->indices.begin(), shifted->indices.end(),

@@ -33,8 +33,7 @@ class LinearOperator {
   [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] double sum_of_squares() const { return sum_of_squares_; }
 
-  /// out = alpha op(A) x + beta out. Whichever of `x` and `out` is as tall as A is distributed by
-  /// rows.
+  /// out = alpha op(A) x + beta out. Whichever is as tall as A is distributed by rows.
   virtual void times(Op take, Input<double> x, View<double> out, AlphaBeta blend) const;
   /// The upper triangle of A' A.
   [[nodiscard]] virtual Matrix<double> gram() const;
@@ -68,8 +67,7 @@ class LinearOperator {
   double sum_of_squares_ = 0;
 };
 
-/// Both operators keep references to their arguments. The sum of squares is not finite if any value
-/// is not.
+/// Both keep references to their arguments. A non-finite value makes the sum of squares so too.
 template <class T>
 std::unique_ptr<LinearOperator> dense_operator(View<const T> a, const Workers& workers);
 std::unique_ptr<LinearOperator> sparse_operator(const SparseMatrix& a,

@@ -1,10 +1,41 @@
 #include "formats/numpy/zip.hpp"
 
 #include <zip.h>
+#include <zlib.h>
+#include <utility>
+#include "base/checksum.hpp"
 #include "formats/byte_stream.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
+namespace {
+
+// Whether the member inflates to exactly the size of `result`. libzip would feed zlib 8 KB at a
+// time, with which a one-step run on a 48 MB array took 1.14 times as long.
+bool inflate_into(zip_file_t* member, std::string& result) {
+  std::vector<Bytef> packed(1 << 20);
+  z_stream stream{};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  stream.next_out = reinterpret_cast<Bytef*>(result.data());
+  int status = Z_OK;
+  while (status == Z_OK) {
+    if (stream.avail_in == 0) {
+      stream.next_in = packed.data();
+      stream.avail_in = static_cast<uInt>(
+          std::max<zip_int64_t>(0, zip_fread(member, packed.data(), packed.size())));
+    }
+    stream.avail_out =
+        static_cast<uInt>(std::min<size_t>(1U << 30, result.size() - stream.total_out));
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  const bool is_whole = status == Z_STREAM_END && stream.total_out == result.size();
+  inflateEnd(&stream);
+  return is_whole;
+}
+
+}  // namespace
 
 ZipArchive::ZipArchive(std::string file, const std::string& bytes)
     : file_(std::move(file)), archive_(nullptr, zip_discard) {
@@ -17,34 +48,30 @@ ZipArchive::ZipArchive(std::string file, const std::string& bytes)
   double unpacked = 0;
   for (zip_stat_t entry;
        zip_stat_index(archive_.get(), entries_.size(), ZIP_FL_ENC_RAW, &entry) == 0;) {
-    entries_.push_back({entry.name, entry.index, entry.size});
+    entries_.push_back({entry.name, entry.index, entry.size, entry.comp_method, entry.crc});
     unpacked += static_cast<double>(entry.size);
   }
   check_compression_ratio(file_, static_cast<double>(bytes.size()), unpacked);
 }
 
 std::string ZipArchive::unpack(const Entry& entry) const {
+  if (entry.method != ZIP_CM_STORE && entry.method != ZIP_CM_DEFLATE) {
+    throw InputError(file_, "it is compressed by an unusual method", "Save it with numpy.savez.");
+  }
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(
-      zip_fopen_index(archive_.get(), entry.index, 0), zip_fclose);
-  if (!member) {
-    throw InputError(file_,
-                     std::string("it cannot be unpacked (") + zip_strerror(archive_.get()) + ")",
-                     "Copy the file again, or save it with numpy.savez.");
-  }
+      zip_fopen_index(archive_.get(), entry.index, ZIP_FL_COMPRESSED), zip_fclose);
   check_room(file_, static_cast<double>(entry.size));
-  // One byte more, because libzip checks the CRC only when a read meets the end.
-  std::string result(entry.size + 1, '\0');
-  size_t filled = 0;
-  zip_int64_t count = 1;
-  for (; count > 0 && filled < result.size(); filled += count) {
-    // In pieces that are still in the cache for the CRC.
-    count =
-        zip_fread(member.get(), &result[filled], std::min<size_t>(result.size() - filled, 1 << 18));
-  }
-  if (count != 0 || filled != entry.size) {
+  std::string result(entry.size, '\0');
+  const bool is_whole =
+      member &&
+      (entry.method == ZIP_CM_DEFLATE
+           ? inflate_into(member.get(), result)
+           : std::cmp_equal(zip_fread(member.get(), result.data(), result.size()), result.size()));
+  Checksum checksum;
+  checksum.add(result);
+  if (!is_whole || checksum.value() != entry.crc) {
     fail();
   }
-  result.pop_back();
   return result;
 }
 

@@ -16,6 +16,8 @@ class ZipArchive {
     std::string name;
     size_t index;
     size_t size;
+    size_t method;
+    size_t crc;
   };
 
   /// `bytes` must outlive it.
