@@ -142,8 +142,7 @@ bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
     return false;
   }
   for (const UsedField& one : used) {
-    if (one.can_transpose() &&
-        one.field().shape.back() == rows) {  // A square one follows the others.
+    if (one.can_transpose() && one.field().shape.back() == rows) {  // Square ones too.
       one.source->transpose(one.index);
     }
   }

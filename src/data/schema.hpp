@@ -79,8 +79,7 @@ using TextInputs = std::map<std::string, size_t>;
 struct Chosen {
   Schema schema;
   TextInputs text_inputs;
-  std::vector<std::string>
-      identifiers;  ///< Text columns left out because nearly every row differs.
+  std::vector<std::string> identifiers;  ///< Left out: nearly every row differs.
 };
 
 /// Assigns inputs and targets, and decides each array's sample axis.

@@ -13,7 +13,7 @@
 
 namespace mlptrain {
 
-void check_compression_ratio(const std::string& file, double packed_bytes, double unpacked_bytes) {
+void check_zip_bomb(const std::string& file, double packed_bytes, double unpacked_bytes) {
   constexpr double free_bytes = 256e6;
   constexpr double most_growth = 400;
   if (unpacked_bytes > free_bytes && unpacked_bytes > most_growth * packed_bytes) {
@@ -84,7 +84,7 @@ size_t ByteStream::read_file(std::span<char> bytes) {
   unpacked_bytes_ += static_cast<double>(count);
   if (const z_off_t packed = is_gzipped() ? gzoffset(file_.get()) : -1;
       packed > 0) {  // Not of a pipe.
-    check_compression_ratio(name_, static_cast<double>(packed), unpacked_bytes_);
+    check_zip_bomb(name_, static_cast<double>(packed), unpacked_bytes_);
   }
   return count;
 }

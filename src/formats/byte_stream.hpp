@@ -13,7 +13,7 @@ struct gzFile_s;
 namespace mlptrain {
 
 /// Throws an `InputError` for a decompression bomb: over 256 MB and over 400 times the packed size.
-void check_compression_ratio(const std::string& file, double packed_bytes, double unpacked_bytes);
+void check_zip_bomb(const std::string& file, double packed_bytes, double unpacked_bytes);
 /// Throws an `InputError` if `bytes` of the file do not fit in memory.
 void check_room(const std::string& file, double bytes);
 

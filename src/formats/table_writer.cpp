@@ -1,7 +1,5 @@
 #include "formats/table_writer.hpp"
 
-#include <fmt/format.h>
-
 #include <charconv>
 
 #include <cmath>

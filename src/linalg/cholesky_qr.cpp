@@ -90,7 +90,7 @@ Matrix<double> gram_of(Input<T> a, const Workers& workers, const MakeBlock& make
     sums.emplace_back(n, n);
     scratch.emplace_back(n, n);
   }
-  parallel_for_blocks(a.rows, block_height(n), threads, [&](Range rows, size_t thread) {
+  parallel_blocks(a.rows, block_height(n), threads, [&](Range rows, size_t thread) {
     add_gram<T>(make_block(rows), scratch[thread], sums[thread]);
   });
   Matrix<double> gram = sum_of(std::move(sums));
@@ -161,14 +161,13 @@ bool cholesky_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   }
   const Divisor<T> correction = make_divisor<T>(second);
   std::vector<Matrix<T>> scratch(workers.threads);
-  parallel_for_blocks(
-      a.rows, block_height(a.columns), workers.threads, [&](Range rows, size_t thread) {
-        if (scratch[thread].rows < rows.size()) {
-          scratch[thread] = Matrix<T>(rows.size(), a.columns);
-        }
-        copy(q.row_range(rows), scratch[thread]);
-        correction.divide(scratch[thread].row_range({0, rows.size()}), q.row_range(rows));
-      });
+  parallel_blocks(a.rows, block_height(a.columns), workers.threads, [&](Range rows, size_t thread) {
+    if (scratch[thread].rows < rows.size()) {
+      scratch[thread] = Matrix<T>(rows.size(), a.columns);
+    }
+    copy(q.row_range(rows), scratch[thread]);
+    correction.divide(scratch[thread].row_range({0, rows.size()}), q.row_range(rows));
+  });
   trmm_right(second, first);
   broadcast(second, workers.ranks);
   copy(second, r);

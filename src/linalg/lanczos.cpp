@@ -159,7 +159,7 @@ class Bidiagonalisation {
 
   // Replaces the first vectors of `basis` by these mixtures of them.
   void turn(View<double> basis, Input<double> mixtures) const {
-    parallel_for_blocks(basis.rows, basis_rows, a_.workers().threads, [&](Range rows, size_t) {
+    parallel_blocks(basis.rows, basis_rows, a_.workers().threads, [&](Range rows, size_t) {
       const View<double> some = basis.row_range(rows);
       copy(product(some.column_range({0, mixtures.rows}), mixtures), some);
     });
@@ -207,13 +207,13 @@ class Bidiagonalisation {
     for (size_t thread = 0; thread < workers.threads; ++thread) {
       parts.emplace_back(old.columns + block.columns, block.columns);
     }
-    parallel_for_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t thread) {
+    parallel_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t thread) {
       multiply(old.row_range(mine), Op::transposed, block.row_range(mine), Op::plain,
                parts[thread].row_range({0, old.columns}), 1, 1);
     });
     Matrix<double> c = sum_of(std::move(parts));
     workers.ranks.sum(c.values());
-    parallel_for_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t) {
+    parallel_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t) {
       multiply(old.row_range(mine), Op::plain, c.row_range({0, old.columns}), Op::plain,
                block.row_range(mine), -1, 1);
     });

@@ -92,7 +92,7 @@ Matrix<double> LinearOperator::sum_over_blocks(size_t width, const Add& add) con
   for (size_t thread = 0; thread < threads; ++thread) {
     sums.emplace_back(columns_, width);
   }
-  parallel_for_blocks(rows_, block_rows, threads, [&](Range rows, size_t thread) {
+  parallel_blocks(rows_, block_rows, threads, [&](Range rows, size_t thread) {
     add(rows, block(rows, scratch[thread]), sums[thread]);
   });
   Matrix<double> sum = sum_of(std::move(sums));
@@ -103,7 +103,7 @@ Matrix<double> LinearOperator::sum_over_blocks(size_t width, const Add& add) con
 void LinearOperator::times(Op take, Input<double> x, View<double> out, AlphaBeta blend) const {
   if (take == Op::plain) {
     std::vector<Matrix<double>> scratch(workers_.threads);
-    parallel_for_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
+    parallel_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
       multiply(block(rows, scratch[thread]), take, x, Op::plain, out.row_range(rows), blend.alpha,
                blend.beta);
     });
@@ -132,7 +132,7 @@ Matrix<double> LinearOperator::gram() const {
   };
   Matrix<double> sum(n, n);
   Matrix<double> scratch;
-  parallel_for_blocks(rows_, 2 * block_rows, 1, [&](Range rows, size_t) {
+  parallel_blocks(rows_, 2 * block_rows, 1, [&](Range rows, size_t) {
     const Input<double> a = block(rows, scratch);
     parallel_for(bands, bands, [&](Range, size_t thread) {
       const Range band{edge(thread), edge(thread + 1)};
@@ -150,7 +150,7 @@ Matrix<double> LinearOperator::triangle() const {
   // The triangle so far is factored again on top of each block, so A is never copied whole.
   Matrix<double> r(0, columns_);
   const size_t most = std::max(4 * columns_, (size_t{1} << 22) / columns_);
-  parallel_for_blocks(rows_, most, 1, [&](Range rows, size_t) {
+  parallel_blocks(rows_, most, 1, [&](Range rows, size_t) {
     const Matrix<double> both(r.rows + rows.size(), columns_);
     copy(r, both);
     write_rows(rows, both.row_range({r.rows, both.rows}));

@@ -29,8 +29,8 @@ void parallel_for(size_t count, size_t threads, const std::function<void(Range, 
   }
 }
 
-void parallel_for_blocks(size_t rows, size_t most, size_t threads,
-                         const std::function<void(Range, size_t)>& work) {
+void parallel_blocks(size_t rows, size_t most, size_t threads,
+                     const std::function<void(Range, size_t)>& work) {
   const size_t fewest = divide_up(rows, most);
   const size_t blocks = fewest < threads ? fewest : std::min(rows, round_up(fewest, threads));
   parallel_for(blocks, threads, [&](Range mine, size_t thread) {

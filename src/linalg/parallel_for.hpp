@@ -13,8 +13,8 @@ void parallel_for(size_t count, size_t threads,
 
 /// Cuts `rows` rows into blocks of at most `most`, and calls `work` for each, in order within each
 /// thread's share.
-void parallel_for_blocks(size_t rows, size_t most, size_t threads,
-                         const std::function<void(Range, size_t thread)>& work);
+void parallel_blocks(size_t rows, size_t most, size_t threads,
+                     const std::function<void(Range, size_t thread)>& work);
 
 /// `workers`, with no more threads than this many flops can keep busy.
 Workers limit_workers(double operations, const Workers& workers);

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
-#include "base/text.hpp"
 #include "data/grid.hpp"
 #include "formats/files.hpp"
 #include "formats/hdf5/reader.hpp"
 #include "formats/text/encoding.hpp"
-#include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {

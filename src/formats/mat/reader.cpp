@@ -57,11 +57,9 @@ std::vector<std::string> rows_of_letters(const matvar_t& variable) {
       rows[i % rows.size()].append(bytes + i * letter->size, letter->size);
     }
   }
-  if (letter->size == 1) {
-    std::ranges::transform(rows, rows.begin(), as_utf8);
-  } else {
-    std::ranges::transform(rows, rows.begin(),
-                           Decoder(letter->size == 2 ? "UTF-16LE" : "UTF-32LE"));
+  const Decoder wide(letter->size == 2 ? "UTF-16LE" : "UTF-32LE");
+  for (std::string& row : rows) {
+    row = letter->size == 1 ? as_utf8(row) : wide(row);
   }
   return rows;
 }
@@ -104,8 +102,7 @@ SparseMatrix sparse_columns(const matvar_t& variable, const Dtype& element,
         element.read(static_cast<const char*>(sparse.data) + i * element.size));
   }
   check_sparse(columns, file);
-  check_compression_ratio(file, static_cast<double>(count),
-                          8 * static_cast<double>(variable.dims[0]));
+  check_zip_bomb(file, static_cast<double>(count), 8 * static_cast<double>(variable.dims[0]));
   return columns;
 }
 
@@ -191,7 +188,7 @@ class MatReader {
       fail_on_mat(name_, "");
     }
     const double bytes = count * static_cast<double>(nests ? 1 : Mat_SizeOfClass(info.class_type));
-    check_compression_ratio(name_, static_cast<double>(size_), bytes);
+    check_zip_bomb(name_, static_cast<double>(size_), bytes);
     check_room(name_, bytes);
     for (size_t i = 0; nests && info.data != nullptr && i < info.nbytes / sizeof(void*); ++i) {
       if (matvar_t* part = static_cast<matvar_t**>(info.data)[i]) {
@@ -233,7 +230,7 @@ class MatReader {
     }
     const std::vector<size_t> sizes = file->dimensions(name);
     const double count = product_of(sizes);
-    check_compression_ratio(name_, static_cast<double>(size_), count * sizeof(double));
+    check_zip_bomb(name_, static_cast<double>(size_), count * sizeof(double));
     check_room(name_, count * sizeof(double));
     const auto fetch = [file, name, count] {
       std::vector<double> values(static_cast<size_t>(count));

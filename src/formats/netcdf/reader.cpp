@@ -4,7 +4,6 @@
 #include <array>
 #include <cstring>
 #include <set>
-#include "base/text.hpp"
 #include "data/grid.hpp"
 #include "formats/files.hpp"
 #include "formats/netcdf/conventions.hpp"

@@ -39,8 +39,7 @@ class SparseParts {
                        "Save matrix.tocsr() in its place.");
     }
     // Converting it takes a number for each row, whatever the file holds.
-    check_compression_ratio(file_, static_cast<double>(find("data")->stored.shape[0]),
-                            8.0 * shape[0]);
+    check_zip_bomb(file_, static_cast<double>(find("data")->stored.shape[0]), 8.0 * shape[0]);
     const bool by_column = form == "csc";
     SparseMatrix matrix =
         form == "coo" ? from_pairs(shape[0], shape[1])
@@ -94,20 +93,18 @@ class SparseParts {
 
 std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::string>& left_out) {
   const std::string& file = stream.name();
-  const std::string bytes = stream.read_all();
-  const ZipArchive archive(file, bytes);
   std::vector<MemoryArray> arrays;
   std::exception_ptr odd_type;
-  for (const ZipArchive::Entry& entry : archive.entries()) {
-    if (entry.name.starts_with("xl/") || entry.name == "content.xml") {
+  for (auto& [member, bytes] : unzip(file, stream.read_all(), ".npy")) {
+    if (member.starts_with("xl/") || member == "content.xml") {
       throw InputError(file, "this is a spreadsheet",
                        "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv').");
     }
-    if (entry.name.ends_with(".npy")) {
-      const std::string name = entry.name.substr(0, entry.name.size() - 4);
+    if (member.ends_with(".npy")) {
+      const std::string name = member.substr(0, member.size() - 4);
       try {
         arrays.push_back(
-            parse_npy(name, archive.unpack(entry), fmt::format("{}, array {}", file, quote(name))));
+            parse_npy(name, std::move(bytes), fmt::format("{}, array {}", file, quote(name))));
       } catch (const NpyTypeError&) {
         odd_type = std::current_exception();
         left_out.push_back(name);

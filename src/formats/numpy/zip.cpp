@@ -2,8 +2,6 @@
 
 #include <zip.h>
 #include <zlib.h>
-#include <utility>
-#include "base/checksum.hpp"
 #include "formats/byte_stream.hpp"
 #include "mlptrain/error.hpp"
 
@@ -35,48 +33,50 @@ bool inflate_into(zip_file_t* member, std::string& result) {
   return is_whole;
 }
 
-}  // namespace
-
-ZipArchive::ZipArchive(std::string file, const std::string& bytes)
-    : file_(std::move(file)), archive_(nullptr, zip_discard) {
-  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
-  archive_.reset(zip_open_from_source(source, ZIP_RDONLY, nullptr));
-  if (!archive_) {
-    zip_source_free(source);
-    fail();
-  }
-  double unpacked = 0;
-  for (zip_stat_t entry;
-       zip_stat_index(archive_.get(), entries_.size(), ZIP_FL_ENC_RAW, &entry) == 0;) {
-    entries_.push_back({entry.name, entry.index, entry.size, entry.comp_method, entry.crc});
-    unpacked += static_cast<double>(entry.size);
-  }
-  check_compression_ratio(file_, static_cast<double>(bytes.size()), unpacked);
+[[noreturn]] void refuse_archive(const std::string& file) {
+  throw InputError(file, "this ZIP archive is cut short or damaged", "Copy the file again.");
 }
 
-std::string ZipArchive::unpack(const Entry& entry) const {
-  if (entry.method != ZIP_CM_STORE && entry.method != ZIP_CM_DEFLATE) {
-    throw InputError(file_, "it is compressed by an unusual method", "Save it with numpy.savez.");
+std::string read_member(const std::string& file, zip_t* archive, const zip_stat_t& entry) {
+  if (entry.comp_method != ZIP_CM_STORE && entry.comp_method != ZIP_CM_DEFLATE) {
+    throw InputError(file, "it is compressed by an unusual method", "Save it with numpy.savez.");
   }
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(
-      zip_fopen_index(archive_.get(), entry.index, ZIP_FL_COMPRESSED), zip_fclose);
-  check_room(file_, static_cast<double>(entry.size));
-  std::string result(entry.size, '\0');
-  const bool is_whole =
-      member &&
-      (entry.method == ZIP_CM_DEFLATE
-           ? inflate_into(member.get(), result)
-           : std::cmp_equal(zip_fread(member.get(), result.data(), result.size()), result.size()));
-  Checksum checksum;
-  checksum.add(result);
-  if (!is_whole || checksum.value() != entry.crc) {
-    fail();
+      zip_fopen_index(archive, entry.index, ZIP_FL_COMPRESSED), zip_fclose);
+  check_room(file, static_cast<double>(entry.size));
+  std::string bytes(entry.size, '\0');
+  if (!member ||
+      !(entry.comp_method == ZIP_CM_DEFLATE
+            ? inflate_into(member.get(), bytes)
+            : std::cmp_equal(zip_fread(member.get(), bytes.data(), entry.size), entry.size)) ||
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) != entry.crc) {
+    refuse_archive(file);
   }
-  return result;
+  return bytes;
 }
 
-void ZipArchive::fail() const {
-  throw InputError(file_, "this ZIP archive is cut short or damaged", "Copy the file again.");
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> unzip(const std::string& file,
+                                                       std::string_view bytes,
+                                                       std::string_view suffix) {
+  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
+      zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive) {
+    zip_source_free(source);
+    refuse_archive(file);
+  }
+  std::vector<std::pair<std::string, std::string>> members;
+  double unpacked = 0;
+  for (zip_stat_t entry;
+       zip_stat_index(archive.get(), members.size(), ZIP_FL_ENC_RAW, &entry) == 0;) {
+    unpacked += static_cast<double>(entry.size);
+    check_zip_bomb(file, static_cast<double>(bytes.size()), unpacked);
+    const bool is_wanted = std::string_view(entry.name).ends_with(suffix);
+    members.emplace_back(entry.name, is_wanted ? read_member(file, archive.get(), entry) : "");
+  }
+  return members;
 }
 
 }  // namespace mlptrain

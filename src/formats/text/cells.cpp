@@ -1,9 +1,7 @@
 #include "formats/text/cells.hpp"
 
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 
 #include "base/text.hpp"
 #include "data/source.hpp"

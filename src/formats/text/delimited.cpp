@@ -239,7 +239,7 @@ class DelimitedSource final : public Source {
   std::vector<size_t> block_lines_;
   FastLineParser plain_;
   StringPool words_;
-  TotalsRowDetector totals_;
+  TotalsDetector totals_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <numeric>
@@ -23,20 +22,15 @@ std::shared_ptr<void> open_iconv(const std::string& from, const char* to) {
 
 // Consumes `bytes` as far as they are valid. Returns 0 or iconv's errno.
 int run_iconv(void* converter, std::string_view& bytes, std::string& text) {
-  int error = E2BIG;
-  while (error == E2BIG) {
-    std::array<char, 1 << 15> buffer;
-    char* in = const_cast<char*>(bytes.data());
-    char* out = buffer.data();
-    // A byte gives at most four. When the buffer fills, glibc converts its last stretch twice.
-    const size_t taken = std::min(bytes.size(), buffer.size() / 4);
-    size_t left = taken;
-    size_t room = buffer.size();
-    error = iconv(static_cast<iconv_t>(converter), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
-    error = error != EILSEQ && taken < bytes.size() ? E2BIG : error;
-    text.append(buffer.data(), out);
-    bytes.remove_prefix(taken - left);
-  }
+  size_t left = bytes.size();
+  size_t room = 3 * left;  // The most is for Windows-1252's euro sign.
+  const auto buffer = std::make_unique_for_overwrite<char[]>(room);
+  char* in = const_cast<char*>(bytes.data());
+  char* out = buffer.get();
+  const int error =
+      iconv(static_cast<iconv_t>(converter), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
+  text.append(buffer.get(), out);
+  bytes = {in, left};
   return error;
 }
 
@@ -44,9 +38,7 @@ int run_iconv(void* converter, std::string_view& bytes, std::string& text) {
 
 Decoder::Decoder(std::string_view encoding)
     : iconv_(open_iconv(std::string(encoding), "UTF-8")),
-      unit_bytes_(encoding.starts_with("UTF-32")   ? 4
-                  : encoding.starts_with("UTF-16") ? 2
-                                                   : 1) {}
+      unit_bytes_(encoding.starts_with("UTF-32") ? 4 : 1 + encoding.starts_with("UTF-16")) {}
 
 size_t Decoder::append(std::string_view bytes, std::string& text) const {
   while (!bytes.empty() && run_iconv(iconv_.get(), bytes, text) == EILSEQ) {

@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/range.hpp"
-
 namespace mlptrain {
 
 /// Converts text to UTF-8 with iconv. What is invalid in its encoding becomes '?'.
@@ -15,12 +13,12 @@ class Decoder {
   explicit Decoder(std::string_view encoding);
 
   /// Appends to `text`. Returns how many bytes were left at the end, as part of a character.
-  size_t append(std::string_view bytes, std::string& text) const;
+  std::size_t append(std::string_view bytes, std::string& text) const;
   std::string operator()(std::string_view bytes) const;
 
  private:
   std::shared_ptr<void> iconv_;
-  size_t unit_bytes_;
+  std::size_t unit_bytes_;
 };
 
 bool is_ascii(std::string_view bytes);

@@ -27,8 +27,7 @@ bool names_totals(std::string_view cell) {
 
 }  // namespace
 
-void TotalsRowDetector::see_cells(std::span<const std::string_view> cells, size_t row,
-                                  size_t line) {
+void TotalsDetector::see_cells(std::span<const std::string_view> cells, size_t row, size_t line) {
   for (const std::string_view cell : cells.first(std::min(cells.size(), labelled_columns))) {
     if (names_totals(cell)) {
       labels_.try_emplace(std::string(cell), Label{row, line});
@@ -36,7 +35,7 @@ void TotalsRowDetector::see_cells(std::span<const std::string_view> cells, size_
   }
 }
 
-void TotalsRowDetector::see_values(Block block, size_t line) {
+void TotalsDetector::see_values(Block block, size_t line) {
   sums_.resize(block.width);
   for (size_t row = 0; row < block.rows; ++row) {
     const double* values = block.row(row);
@@ -49,8 +48,7 @@ void TotalsRowDetector::see_values(Block block, size_t line) {
   rows_ += block.rows;
 }
 
-std::optional<TotalsRowDetector::Finding> TotalsRowDetector::finding(
-    std::span<const Pick> picks) const {
+std::optional<TotalsDetector::Finding> TotalsDetector::finding(std::span<const Pick> picks) const {
   std::optional<Finding> first;
   for (const auto& [text, label] : labels_) {
     // A word that came earlier too is a category, as "average" is beside "good".
@@ -65,7 +63,7 @@ std::optional<TotalsRowDetector::Finding> TotalsRowDetector::finding(
   return first;
 }
 
-bool TotalsRowDetector::last_row_is_sum(std::span<const Pick> picks) const {
+bool TotalsDetector::last_row_is_sum(std::span<const Pick> picks) const {
   constexpr size_t fewest_rows = 6;  // Among fewer, it happens by chance.
   constexpr double rounding = 1e-3;  // A sheet exports its numbers as it shows them.
   if (rows_ < fewest_rows) {

@@ -13,7 +13,7 @@ namespace mlptrain {
 
 /// Notices the totals or averages that close a spreadsheet's table: by a label such as "Total", or
 /// because the last row is the sum of the others.
-class TotalsRowDetector {
+class TotalsDetector {
  public:
   struct Finding {
     size_t line;
