@@ -1,5 +1,5 @@
 # From the bottom up: a module can use only those before it.
-foreach(module base parallel nn kernels linalg data model train formats config doctor export report run
-               job api cli)
+foreach(module base parallel nn kernels linalg data model optim train formats config dataset store
+               doctor export report study api cli)
   add_subdirectory(${module})
 endforeach()

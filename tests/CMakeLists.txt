@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/files.cpp support/networks.cpp support/process.cpp)
+add_library(test_support STATIC support/files.cpp support/networks.cpp support/optimizers.cpp support/process.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC mlptrain_job GTest::gtest GTest::gmock HDF5::HDF5 ZLIB::ZLIB
+target_link_libraries(test_support PUBLIC mlptrain_study GTest::gtest GTest::gmock HDF5::HDF5 ZLIB::ZLIB
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:mlptrain>" MPIEXEC="${MPIEXEC_EXECUTABLE}")
@@ -40,7 +40,7 @@ function(mlptrain_test_suite name)
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS
-  base/*.cpp config/*.cpp data/*.cpp formats/*.cpp kernels/*.cpp model/*.cpp train/*.cpp)
+  base/*.cpp config/*.cpp data/*.cpp formats/*.cpp kernels/*.cpp model/*.cpp optim/*.cpp train/*.cpp)
 list(FILTER unit_sources EXCLUDE REGEX allocation_test)
 mlptrain_test_suite(unit_tests ${unit_sources})
 

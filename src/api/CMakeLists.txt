@@ -4,7 +4,7 @@ add_library(mlptrain::mlptrain ALIAS mlptrain_library)
 mlptrain_view(view)
 target_include_directories(mlptrain_library PRIVATE ${view}
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(mlptrain_library PRIVATE mlptrain_job)
+target_link_libraries(mlptrain_library PRIVATE mlptrain_study)
 target_link_options(mlptrain_library PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/symbols.map LINKER:--gc-sections)
 # Releases only add to the interface, so its version stays 1.

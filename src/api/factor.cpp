@@ -17,7 +17,7 @@ size_t threads_or_all(size_t threads) {
 
 template <class T>
 void qr_of(Array<T> a, size_t count, T* q, T* r, size_t threads) {
-  const DefaultArithmetic arithmetic;
+  const DefaultFloatEnvironment arithmetic;
   const std::lock_guard turn(factoring);
   if (count == 0 || a.rows % count != 0) {
     throw InputError("qr", fmt::format("{} rows are not {} matrices", a.rows, count),
@@ -35,7 +35,7 @@ void qr_of(Array<T> a, size_t count, T* q, T* r, size_t threads) {
 
 template <class T>
 void svd_of(Array<T> a, size_t rank, T* u, T* s, T* vt, size_t threads) {
-  const DefaultArithmetic arithmetic;
+  const DefaultFloatEnvironment arithmetic;
   const std::lock_guard turn(factoring);
   linalg::svd<T>({a.values, a.rows, a.columns},
                  {{u, a.rows, rank}, {s, rank}, {vt, rank, a.columns}}, {threads_or_all(threads)});

@@ -4,12 +4,11 @@
 #include "api/host.hpp"
 #include "api/net.hpp"
 #include "base/text.hpp"
-#include "formats/files.hpp"
 #include "formats/memory_arrays.hpp"
 #include "formats/model_file.hpp"
-#include "job/job.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/launch.hpp"
+#include "study/run.hpp"
 
 namespace mlptrain {
 namespace {
@@ -19,18 +18,17 @@ class Caller final : public Observer {
  public:
   explicit Caller(const FitOptions& options) : callback_(options.progress) {}
 
-  bool wants_stop() override { return stops_; }
+  bool should_stop() override { return stops_; }
   void expect_silence(double) override {}
   void note(const std::string&) override {}
   void warn(const std::string& text) override { warnings_.push_back(text); }
-  void open(const Opening& opening) override { track(opening.steps); }
-  void track(Range steps) override { steps_ = steps.end; }
-  void report(const Progress&, const std::optional<Score>& validation) override {
-    validation_loss_ = validation ? validation->metrics[0].value : NAN;
+  void on_start(const StartInfo& start) override { steps_ = start.steps.end; }
+  void on_report(const Progress&, const Score& validation) override {
+    validation_loss_ = validation.find("loss").value_or(NAN);
   }
 
   // What the function throws must wait until all ranks have stopped.
-  void show(const Progress& progress) override {
+  void on_progress(const Progress& progress) override {
     try {
       stops_ = stops_ || (callback_ && !callback_({progress.step, steps_, progress.learning_rate,
                                                    progress.train_loss, validation_loss_}));
@@ -108,8 +106,9 @@ class Gathered {
   // It must outlive what this opens.
   [[nodiscard]] OpenSource opener(const char* name) const {
     return [this, name] {
-      const Contents contents{{std::shared_ptr<void>(), reinterpret_cast<const char*>(all_.values)},
-                              element_type('f', 8).value()};
+      const ArrayData contents{
+          {std::shared_ptr<void>(), reinterpret_cast<const char*>(all_.values)},
+          element_type('f', 8).value()};
       return open_memory_arrays(name, "an array in memory",
                                 {in_place({name, {all_.rows, all_.columns}}, contents)},
                                 {.samples = Samples::rows});
@@ -138,10 +137,6 @@ Request request_for(const Communicator& ranks, const FitOptions& options) {
       }
     }
     request.config = parse_config(text, "config", {"data.builtin=borehole"});
-    if (request.config.is_job() && !request.keeps_files) {
-      throw InputError("config", "a sweep or an ensemble keeps its members in a folder",
-                       "Give one in the options.");
-    }
   });
   request.config.data.builtin = Builtin::none;
   request.config.data.rows = 0;
@@ -151,7 +146,7 @@ Request request_for(const Communicator& ranks, const FitOptions& options) {
 }  // namespace
 
 FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
-  const DefaultArithmetic arithmetic;
+  const DefaultFloatEnvironment arithmetic;
   const Communicator ranks =
       options.communicator != nullptr ? join_host(options.communicator) : Communicator();
   check_arrays(ranks, x, y);
@@ -161,14 +156,16 @@ FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
   request.config.data.in_memory = {inputs.opener("x"), targets.opener("y")};
 
   Caller caller(options);
-  Result result = train(ranks, request, caller);
+  Result result = run_study(ranks, request, caller);
   Model model;
   std::string summary;
   on_root(ranks, [&] {
-    const auto turn = take_turn_at_files();
-    model = result.kept_model ? std::move(*result.kept_model) : read_model_file(result.model).model;
-    summary = result.was_finished ? read_text_file(request.output / "summary.json", SIZE_MAX)
-                                  : encode_summary(result.summary, caller.warnings());
+    if (!result.model && !result.was_finished) {
+      throw RunError("fit", "it stopped before any member had weights", "Give it more time.");
+    }
+    const auto lock = lock_hdf5();
+    model = result.model ? std::move(*result.model) : read_model_file(result.model_file).model;
+    summary = encode_summary(result.summary, caller.warnings());
   });
   ranks.broadcast(model);
   ranks.broadcast(summary);

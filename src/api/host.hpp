@@ -7,22 +7,22 @@ namespace mlptrain {
 
 /// While it lives, this thread has the default floating-point mode. The calling program's mode
 /// may trap on NaN or round differently. It is restored afterwards, with its exception flags.
-class DefaultArithmetic {
+class DefaultFloatEnvironment {
  public:
-  DefaultArithmetic() {
+  DefaultFloatEnvironment() {
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
   }
-  DefaultArithmetic(const DefaultArithmetic&) = delete;
-  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
-  ~DefaultArithmetic() { std::fesetenv(&saved_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
 
  private:
   std::fenv_t saved_{};
 };
 
 /// Serialises file access, because HDF5 is not thread-safe in every build.
-inline std::unique_lock<std::recursive_mutex> take_turn_at_files() {
+inline std::unique_lock<std::recursive_mutex> lock_hdf5() {
   static std::recursive_mutex mutex;
   return std::unique_lock(mutex);
 }

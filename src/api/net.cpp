@@ -40,14 +40,14 @@ Net NetMaker::from(Model model) {
 Net::Net(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
 
 Net Net::load(const std::string& path) {
-  const DefaultArithmetic arithmetic;
-  const auto turn = take_turn_at_files();
+  const DefaultFloatEnvironment arithmetic;
+  const auto lock = lock_hdf5();
   return NetMaker::from(read_model_file(path).model);
 }
 
 void Net::save(const std::string& path) const {
-  const DefaultArithmetic arithmetic;
-  const auto turn = take_turn_at_files();
+  const DefaultFloatEnvironment arithmetic;
+  const auto lock = lock_hdf5();
   write_atomically(path, encode_model(contents_->model));
 }
 

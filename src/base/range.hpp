@@ -52,7 +52,7 @@ constexpr Range share(Range range, WorkerId id, size_t grain = 1) {
 }
 
 /// The index of the worker whose `share(total, worker)` holds `item`.
-constexpr size_t sharer_of(size_t item, size_t total, size_t workers) {
+constexpr size_t owner_of(size_t item, size_t total, size_t workers) {
   const size_t each = total / workers;
   const size_t in_larger_parts = total % workers * (each + 1);
   return item < in_larger_parts ? item / (each + 1)

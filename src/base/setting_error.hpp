@@ -10,12 +10,18 @@ namespace mlptrain {
 /// that knows the config adds the file and line.
 class SettingError : public InputError {
  public:
-  using InputError::InputError;
+  SettingError(const std::string& key, const std::string& cause, const std::string& remedy)
+      : InputError(key, cause, remedy), key_(key) {}
+  /// Blames the key for another error, such as that of the file which it names.
+  SettingError(const std::string& key, const InputError& cause)
+      : SettingError(key, key + ": " + cause.what()) {}
+  SettingError(std::string key, const std::string& whole_message)
+      : InputError(whole_message), key_(std::move(key)) {}
 
-  [[nodiscard]] std::string key() const {
-    const std::string message = what();
-    return message.substr(0, message.find(':'));
-  }
+  [[nodiscard]] const std::string& key() const { return key_; }
+
+ private:
+  std::string key_;
 };
 
 }  // namespace mlptrain

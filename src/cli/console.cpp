@@ -9,11 +9,12 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "cli/introduction.hpp"
 #include "cli/print.hpp"
 #include "cli/signals.hpp"
 #include "formats/files.hpp"
-#include "job/ranking.hpp"
 #include "report/report.hpp"
+#include "store/ranking.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -34,25 +35,12 @@ size_t terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-std::string describe_training(const Opening& opening) {
-  constexpr std::array schedules{"", " with cosine decay", " with cuts in steps",
-                                 " with cuts on plateaus"};
-  const Recipe& recipe = opening.recipe;
-  const double epochs =
-      static_cast<double>(opening.steps.end) / static_cast<double>(recipe.order.steps_per_epoch());
-  return fmt::format(
-      "{} of {} ({:.4g} epochs), {}, {} at {:g}{}", count_of(opening.steps.end, "step"),
-      count_of(recipe.order.batch_size, "row"), epochs, loss_name(recipe.objective.loss),
-      optimizer_titles.at(static_cast<size_t>(recipe.optimizer.name)),
-      recipe.optimizer.learning_rate, schedules.at(static_cast<size_t>(recipe.optimizer.schedule)));
-}
-
 }  // namespace
 
 Console::Console(bool quiet, Watchdog& watchdog)
     : watchdog_(watchdog), quiet_(quiet), on_terminal_(has_terminal()) {}
 
-bool Console::wants_stop() {
+bool Console::should_stop() {
   watchdog_.feed();
   return stop_was_signalled();
 }
@@ -69,76 +57,13 @@ void Console::warn(const std::string& text) {
   print_message(fmt::format("warning: {}\n", text));
 }
 
-void Console::open(const Opening& opening) {
-  const Deployment& deployment = opening.deployment;
-  const size_t first = opening.steps.begin;
-  note(fmt::format("Data      {}: {} for training, {} for validation", opening.data_name,
-                   count_of(opening.recipe.order.rows, "row"),
-                   with_commas(opening.validation_rows)));
-  if (const Order& order = opening.recipe.order; order.shards > 1 || order.window > 0) {
-    note(fmt::format("Order     {}{}", count_of(order.shards, "shard"),
-                     order.window > 0
-                         ? ", shuffled in windows of " + count_of(order.window_rows(), "row")
-                         : ""));
-  }
-  note("Columns   " + describe_schema(opening.schema));
-  note("Network   " + describe_network(opening.recipe.spec));
-  note("Training  " + describe_training(opening));
-  note(fmt::format(
-      "Engine    {} x {}{}, back end {} ({}){}", count_of(deployment.topology.world.size(), "rank"),
-      count_of(deployment.threads, "thread"),
-      deployment.topology.nodes > 1 ? " on " + count_of(deployment.topology.nodes, "node") : "",
-      deployment.backend->name(), deployment.backend->kernels(),
-      opening.recipe.tile_rows > 0
-          ? ", reproducible in tiles of " + count_of(opening.recipe.tile_rows, "row")
-          : ""));
-  note(fmt::format("Run       {}{}", shown(opening.folder),
-                   first > 0 ? fmt::format(", resuming from step {}", with_commas(first)) : ""));
-  warn_of_waste(opening);
-  ranks_ = deployment.topology.world.size();
-  batch_size_ = opening.recipe.order.batch_size;
-  track(opening.steps);
-}
-
-void Console::track(Range steps) {
-  steps_ = steps;
-  logged_step_ = steps.begin;
+void Console::on_start(const StartInfo& start) {
+  introduce(start, *this);
+  ranks_ = start.ranks / start.groups;
+  batch_size_ = start.recipe.order.batch_size;
+  steps_ = start.steps;
+  logged_step_ = steps_.begin;
   since_opening_ = since_output_ = {};
-}
-
-void Console::warn_of_waste(const Opening& opening) {
-  const Deployment& deployment = opening.deployment;
-  const OptimizerOptions& optimizer = opening.recipe.optimizer;
-  const size_t ranks = deployment.topology.world.size();
-  const size_t batch = opening.recipe.order.batch_size;
-  if (const size_t busy = deployment.busy_ranks(); busy < ranks) {
-    const size_t tile = opening.recipe.tile_rows;
-    warn(fmt::format(
-        "a batch of {} leaves {} of {} ranks with none. {} would serve. To use the rest, {}let the "
-        "batch grow with train.min_rows_per_rank, or train an ensemble or a sweep.",
-        tile > 0 ? count_of(busy, "tile") : count_of(batch, "row"), with_commas(ranks - busy),
-        with_commas(ranks), count_of(busy, "rank"), tile > 1 ? "lower train.tile_rows, " : ""));
-  }
-  if (deployment.crowded) {
-    warn(
-        "there are more threads than cores to run them, which is slow. Use fewer ranks or threads, "
-        "or let each rank have more cores.");
-  }
-  if (deployment.short_of_sharing) {
-    warn(
-        "/dev/shm is too small, so each rank keeps its own copy of the network and the data. "
-        "Enlarge it; in Docker, that is --shm-size.");
-  }
-  if (deployment.backend->is_unoptimised()) {
-    warn("oneDNN has no optimised kernel for a layer here. Try engine.backend = \"fused\".");
-  }
-  if (optimizer.schedule == Schedule::cosine && optimizer.final_learning_rate == 0 &&
-      opening.steps.end > optimizer.schedule_steps) {
-    warn(
-        fmt::format("the cosine schedule reaches a rate of 0 at step {}, so later steps change "
-                    "nothing. To train on, start a new run with model.init_from.",
-                    with_commas(optimizer.schedule_steps)));
-  }
 }
 
 void Console::warn_of_waiting(double waiting) {
@@ -167,7 +92,7 @@ std::string Console::status(const Progress& progress) const {
                      seconds_left < 0.1 ? "0 s" : format_seconds(seconds_left));
 }
 
-void Console::show(const Progress& progress) {
+void Console::on_progress(const Progress& progress) {
   if (since_opening_.seconds() > seconds_to_judge) {
     warn_of_waiting(progress.waiting);
   }
@@ -188,14 +113,14 @@ void Console::show(const Progress& progress) {
   bar_is_shown_ = true;
 }
 
-void Console::report(const Progress& progress, const std::optional<Score>& validation) {
+void Console::on_report(const Progress& progress, const Score& validation) {
   if (on_terminal_ || 10 * progress.step / steps_.end == 10 * logged_step_ / steps_.end) {
     return;
   }
   logged_step_ = progress.step;
   since_output_ = {};
-  note(status(progress) +
-       (validation ? fmt::format("  validation loss {:.3g}", validation->metrics[0].value) : ""));
+  const std::optional<double> loss = validation.find("loss");
+  note(status(progress) + (loss ? fmt::format("  validation loss {:.3g}", *loss) : ""));
 }
 
 void Console::close(const Result& result) {
@@ -208,7 +133,7 @@ void Console::close(const Result& result) {
     note(
         fmt::format("This run has already finished its {}. Add --fresh to start it again.", steps));
   } else if (!summary.members.empty()) {
-    close_job(summary);
+    close_members(summary);
   } else if (summary.status == Status::stopped) {
     note(fmt::format("Stopped after {}, because {}. The same command resumes it.", steps,
                      summary.reason));
@@ -224,15 +149,19 @@ void Console::close(const Result& result) {
   }
   note(summary.validation ? "Validation  " + describe_score(*summary.validation)
                           : fmt::format("Training    loss {:.4g}", summary.train_loss));
-  note("Model       " + shown(result.model));
+  if (result.model || result.was_finished) {
+    note("Model       " + shown(result.model_file));
+  }
   if (std::error_code error;
-      std::filesystem::exists(result.model.parent_path() / report_name, error)) {
-    note("Report      " + shown(result.model.parent_path() / report_name));
+      std::filesystem::exists(result.model_file.parent_path() / report_name, error)) {
+    note("Report      " + shown(result.model_file.parent_path() / report_name));
   }
 }
 
-void Console::close_job(const Summary& summary) {
-  const auto has_finished = [](const Summary& member) { return member.status == Status::finished; };
+void Console::close_members(const Summary& summary) {
+  const auto has_finished = [](const TrialSummary& member) {
+    return member.status == Status::finished;
+  };
   const std::string count = fmt::format(
       "{} of {}",
       with_commas(std::count_if(summary.members.begin(), summary.members.end(), has_finished)),

@@ -2,8 +2,7 @@
 
 #include "base/stopwatch.hpp"
 #include "cli/watchdog.hpp"
-#include "run/observer.hpp"
-#include "run/request.hpp"
+#include "study/run.hpp"
 
 namespace mlptrain::cli {
 
@@ -16,20 +15,18 @@ class Console final : public Observer {
   Console& operator=(const Console&) = delete;
   ~Console() override { clear_bar(); }
 
-  bool wants_stop() override;
+  bool should_stop() override;
   void expect_silence(double seconds) override { watchdog_.feed(seconds); }
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
-  void open(const Opening& opening) override;
-  void track(Range steps) override;
-  void show(const Progress& progress) override;
-  void report(const Progress& progress, const std::optional<Score>& validation) override;
+  void on_start(const StartInfo& start) override;
+  void on_progress(const Progress& progress) override;
+  void on_report(const Progress& progress, const Score& validation) override;
   void close(const Result& result);
 
  private:
-  void warn_of_waste(const Opening& opening);
   void warn_of_waiting(double waiting);
-  void close_job(const Summary& summary);
+  void close_members(const Summary& summary);
   [[nodiscard]] std::string status(const Progress& progress) const;
   void clear_bar();
 

@@ -5,7 +5,7 @@
 #include "cli/data_file.hpp"
 #include "cli/print.hpp"
 #include "formats/model_file.hpp"
-#include "run/summary.hpp"
+#include "store/summary.hpp"
 
 namespace mlptrain::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/print.hpp"
 #include "formats/files.hpp"
 #include "formats/output_file.hpp"
-#include "run/suggest.hpp"
+#include "study/suggest.hpp"
 
 namespace mlptrain::cli {
 namespace {

@@ -25,7 +25,7 @@ struct Findings {
 Findings inspect_model(const ModelFile& file) {
   const Model& model = file.model;
   const NetworkSpec& spec = model.network.spec;
-  const char* kind = file.state ? "checkpoint" : "model";
+  const char* kind = file.step ? "checkpoint" : "model";
   const char* loss = loss_name(model.loss);
   Findings findings{
       fmt::format("Kind     {}, format version {}\nNetwork  {}\nLoss     {}\nColumns  {}\n", kind,
@@ -58,17 +58,17 @@ Findings inspect_model(const ModelFile& file) {
     findings.text += fmt::format("Members  {}\n", with_commas(model.member_count()));
     findings.json["members"] = model.member_count();
   }
-  if (file.state) {
-    findings.text += fmt::format("Step     {}\n", with_commas(file.state->counters.step));
-    findings.json["step"] = file.state->counters.step;
+  if (file.step) {
+    findings.text += fmt::format("Step     {}\n", with_commas(*file.step));
+    findings.json["step"] = *file.step;
   }
   return findings;
 }
 
 std::string remark_on(const FieldSurvey& found) {
   const Field& field = found.field;
-  if (field.is_aside || field.is_identifier) {
-    return field.is_aside ? "only if named" : "identifier";
+  if (field.is_auxiliary || field.is_identifier) {
+    return field.is_auxiliary ? "only if named" : "identifier";
   }
   if (field.is_text) {
     return "text of " + count_of(std::min(found.distinct.size(), Classes::category_limit), "kind") +

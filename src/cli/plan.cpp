@@ -6,7 +6,7 @@
 #include "cli/config_file.hpp"
 #include "cli/print.hpp"
 #include "config/kinds.hpp"
-#include "job/forecast.hpp"
+#include "study/forecast.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -21,25 +21,25 @@ void read_option(const char* name, const std::string& text, const config::Kind& 
   }
 }
 
-size_t steps_within(const Outlook& outlook, double seconds) {
-  return static_cast<size_t>(seconds / outlook.step.total() /
-                             static_cast<double>(outlook.models_in_turn));
+size_t steps_within(const Estimate& estimate, double seconds) {
+  return static_cast<size_t>(seconds / estimate.step.total() /
+                             static_cast<double>(estimate.models_in_turn));
 }
 
-nlohmann::ordered_json json_of(const Outlook& outlook) {
-  return {{"ranks", outlook.ranks},
-          {"threads", outlook.threads},
-          {"nodes", outlook.nodes},
-          {"batch_size", outlook.batch_size},
-          {"steps", outlook.steps},
-          {"seconds", outlook.seconds()},
-          {"seconds_per_step", outlook.step.total()},
-          {"compute_seconds_per_step", outlook.step.compute},
-          {"node_seconds_per_step", outlook.step.node},
-          {"network_seconds_per_step", outlook.step.network},
-          {"efficiency", outlook.efficiency},
-          {"bytes_per_node", outlook.bytes_per_node},
-          {"measured", outlook.is_measured}};
+nlohmann::ordered_json json_of(const Estimate& estimate) {
+  return {{"ranks", estimate.ranks},
+          {"threads", estimate.threads},
+          {"nodes", estimate.nodes},
+          {"batch_size", estimate.batch_size},
+          {"steps", estimate.steps},
+          {"seconds", estimate.seconds()},
+          {"seconds_per_step", estimate.step.total()},
+          {"compute_seconds_per_step", estimate.step.compute},
+          {"node_seconds_per_step", estimate.step.node},
+          {"network_seconds_per_step", estimate.step.network},
+          {"efficiency", estimate.efficiency},
+          {"bytes_per_node", estimate.bytes_per_node},
+          {"measured", estimate.is_measured}};
 }
 
 class PlanCommand final : public LocalCommand {
@@ -92,11 +92,11 @@ class PlanCommand final : public LocalCommand {
   }
 
   static std::string as_json(const Forecast& found, const Cluster& cluster, double seconds) {
-    nlohmann::ordered_json json = json_of(found.outlooks.back());
+    nlohmann::ordered_json json = json_of(found.estimates.back());
     if (seconds > 0) {
-      json["steps_that_fit"] = steps_within(found.outlooks.back(), seconds);
+      json["steps_that_fit"] = steps_within(found.estimates.back(), seconds);
     }
-    json["recommended"] = json_of(found.outlooks[found.recommended]);
+    json["recommended"] = json_of(found.estimates[found.recommended]);
     json["assumed"] = {{"cores_per_node", cluster.cores_per_node},
                        {"latency_seconds", cluster.latency},
                        {"bytes_per_second", cluster.bandwidth},
@@ -107,17 +107,17 @@ class PlanCommand final : public LocalCommand {
   static std::string as_text(const Forecast& found, const Cluster& cluster, double seconds) {
     std::vector<std::vector<std::string>> rows{
         {"ranks", "nodes", "batch", "a step", "in all", "efficiency", "memory a node", ""}};
-    for (const Outlook& outlook : found.outlooks) {
-      rows.push_back({with_commas(outlook.ranks) +
-                          (outlook.threads > 1 ? " x " + count_of(outlook.threads, "thread") : ""),
-                      with_commas(outlook.nodes), with_commas(outlook.batch_size),
-                      format_seconds(outlook.step.total()), format_seconds(outlook.seconds()),
-                      fmt::format("{:.0f}%", 100 * outlook.efficiency),
-                      format_bytes(outlook.bytes_per_node),
-                      outlook.is_measured ? "measured" : "modelled"});
+    for (const Estimate& estimate : found.estimates) {
+      rows.push_back(
+          {with_commas(estimate.ranks) +
+               (estimate.threads > 1 ? " x " + count_of(estimate.threads, "thread") : ""),
+           with_commas(estimate.nodes), with_commas(estimate.batch_size),
+           format_seconds(estimate.step.total()), format_seconds(estimate.seconds()),
+           fmt::format("{:.0f}%", 100 * estimate.efficiency), format_bytes(estimate.bytes_per_node),
+           estimate.is_measured ? "measured" : "modelled"});
     }
-    const Outlook& asked = found.outlooks.back();
-    const Outlook& best = found.outlooks[found.recommended];
+    const Estimate& asked = found.estimates.back();
+    const Estimate& best = found.estimates[found.recommended];
     std::string text = fmt::format("Network  {}, {}\n\n{}\n", describe_network(found.spec),
                                    count_of(asked.steps, "step"), as_columns(rows));
     text += fmt::format("Recommended: {} x {} on {}, the most that are at least half used.\n",

@@ -58,11 +58,11 @@ std::string describe_score(const Score& score) {
 }
 
 std::string describe_network(const NetworkSpec& spec) {
-  constexpr std::array titles{"ReLU", "leaky ReLU", "tanh", "GELU", "SiLU"};
-  return fmt::format(
-      "{}, {}, {}", fmt::join(spec.widths(), "-"),
-      spec.layers().size() > 1 ? titles.at(static_cast<size_t>(spec.activation())) : "linear",
-      count_of(spec.parameter_count(), "parameter"));
+  return fmt::format("{}, {}, {}", fmt::join(spec.widths(), "-"),
+                     spec.layers().size() > 1
+                         ? activation_titles.at(static_cast<size_t>(spec.activation()))
+                         : "linear",
+                     count_of(spec.parameter_count(), "parameter"));
 }
 
 std::string describe_schema(const Schema& schema) {

@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "dataset/apply.hpp"
 #include "model/model.hpp"
 #include "model/score.hpp"
-#include "run/apply.hpp"
 
 /// The two output streams, and wording that several commands share.
 namespace mlptrain::cli {

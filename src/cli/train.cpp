@@ -1,8 +1,8 @@
 #include "cli/config_file.hpp"
 #include "cli/console.hpp"
-#include "cli/scheduler.hpp"
+#include "cli/launcher.hpp"
 #include "cli/signals.hpp"
-#include "job/job.hpp"
+#include "study/run.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -33,7 +33,7 @@ class Train final : public Command {
     const Request request{config_.load(world), output_, fresh_, allotted_seconds()};
     Watchdog watchdog(world, request.config.engine.stall_seconds);
     Console console(quiet_, watchdog);
-    const Result result = train(world, request, console);
+    const Result result = run_study(world, request, console);
     if (world.is_root()) {
       console.close(result);
     }

@@ -27,7 +27,7 @@ Watchdog::Watchdog(const Communicator& world, double limit)
       limit_(limit),
       neighbours_(meet_neighbours(world)),
       deadline_(HUGE_VAL),
-      ticker_(seconds_between_checks, [this] { check(); }) {}
+      timer_(seconds_between_checks, [this] { check(); }) {}
 
 std::vector<Watchdog::Neighbour> Watchdog::meet_neighbours(const Communicator& world) {
   std::vector<Neighbour> neighbours;

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <vector>
 
-#include "base/ticker.hpp"
+#include "base/periodic_timer.hpp"
 #include "parallel/communicator.hpp"
 
 namespace mlptrain::cli {
@@ -31,7 +31,7 @@ class Watchdog {
   std::vector<Neighbour> neighbours_;  // on this host, this rank among them
   std::atomic<double> now_ = 0;
   std::atomic<double> deadline_;
-  Ticker ticker_;
+  PeriodicTimer timer_;
 };
 
 }  // namespace mlptrain::cli

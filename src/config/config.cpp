@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "config/keys.hpp"
 #include "config/like.hpp"
-#include "config/members.hpp"
+#include "config/sweep.hpp"
 
 namespace mlptrain {
 namespace {
@@ -69,13 +69,9 @@ const Key* find_key(const std::string& name, const std::vector<Key>& keys) {
   return found == keys.end() ? nullptr : &*found;
 }
 
-bool names_axis(const std::string& name, const std::vector<Key>& keys) {
-  return name.starts_with("sweep.") && find_key(name, keys) == nullptr;
-}
-
 void require_known(const std::string& name, const std::string& place,
                    const std::vector<Key>& keys) {
-  const std::string key = names_axis(name, keys) ? axis_named(name).key : name;
+  const std::string key = is_axis_name(name) ? axis_named(name).key : name;
   if (find_key(key, keys) == nullptr) {
     throw InputError(place, fmt::format("there is no key {}", quote(key)),
                      advice_for_unknown(key, keys));
@@ -122,9 +118,9 @@ void apply_override(const std::string& assignment, const std::vector<Key>& keys,
   require_known(name, "--set", keys);
   given.erase(name);
   // An override of a key, or of its sweep, replaces any sweep of it.
-  const std::string key = names_axis(name, keys) ? axis_named(name).key : name;
+  const std::string key = is_axis_name(name) ? axis_named(name).key : name;
   std::erase_if(given, [&](const auto& entry) {
-    return names_axis(entry.first, keys) && axis_named(entry.first).key == key;
+    return is_axis_name(entry.first) && axis_named(entry.first).key == key;
   });
   if (text.empty()) {
     return;
@@ -166,11 +162,11 @@ Axis read_axis(const std::string& name, const Given& given) {
 }
 
 // A swept key then counts as given, with its first value.
-std::vector<Axis> take_axes(GivenKeys& given, const std::vector<Key>& keys, Config& config) {
+std::vector<Axis> take_axes(GivenKeys& given, Config& config) {
   std::vector<Axis> axes;
   std::set<std::string> swept;
   for (const auto& [name, entry] : GivenKeys(given)) {
-    if (names_axis(name, keys)) {
+    if (is_axis_name(name)) {
       const Axis& axis = axes.emplace_back(read_axis(name, entry));
       if (!swept.insert(axis.key).second) {
         throw InputError(entry.place, fmt::format("{} is swept twice", axis.key),
@@ -232,7 +228,8 @@ fs::path folder_of(const fs::path& file) {
 
 Config parse_config(const std::string& text, const fs::path& file,
                     const std::vector<std::string>& overrides, fs::path folder) {
-  Config config{.file = file};
+  Config config;
+  config.file = file;
   const std::vector<Key> keys = config::keys_of(config);
   folder = folder.empty() ? folder_of(file) : folder;
 
@@ -246,7 +243,7 @@ Config parse_config(const std::string& text, const fs::path& file,
     apply_override(assignment, keys, given);
   }
 
-  config.sweep.axes = take_axes(given, keys, config);
+  config.sweep.axes = take_axes(given, config);
   for (const Key& key : keys) {
     if (const auto found = given.find(key.name); found != given.end()) {
       read_given(key, found->second);
@@ -258,7 +255,7 @@ Config parse_config(const std::string& text, const fs::path& file,
   apply_like(config);
   try {
     check_together(config, given);
-    check_job(config);
+    check_sweep(config);
   } catch (const SettingError& error) {
     throw InputError(config.locate(error));
   }

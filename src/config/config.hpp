@@ -12,7 +12,6 @@
 #include "data/split.hpp"
 #include "model/model.hpp"
 #include "train/deployment.hpp"
-#include "train/optimizer.hpp"
 
 namespace mlptrain {
 
@@ -114,8 +113,8 @@ struct Config {
   std::string file;                           ///< As the user named it.
   std::map<std::string, std::string> places;  ///< Of the keys that were given: "net.toml:12".
 
-  /// Whether it trains several models. config/members.hpp says which.
-  [[nodiscard]] bool is_job() const { return ensemble_members > 1 || !sweep.axes.empty(); }
+  /// Whether it is a sweep or an ensemble, whose files list their trials as members.
+  [[nodiscard]] bool has_members() const { return ensemble_members > 1 || !sweep.axes.empty(); }
 
   /// The error's message, behind the place where its key was set.
   [[nodiscard]] std::string locate(const SettingError& error) const;

@@ -25,10 +25,15 @@ Settings settings_of(Config config) {
   for (const config::Key& key : config::keys_of(config)) {
     if (const std::optional<config::Value> value = key.kind.write();
         value && !follows_swept_like(config, key.name)) {
-      settings[key.name] = config::to_toml(*value);
+      settings[key.name] = *value;
     }
   }
   return settings;
+}
+
+std::optional<config::Value> value_of(const Settings& settings, const std::string& key) {
+  const auto found = settings.find(key);
+  return found == settings.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string write_config(Config config) {

@@ -9,10 +9,12 @@
 /// A config and its keys, written out.
 namespace mlptrain {
 
-/// Each key that is set, with its value as TOML.
-using Settings = std::map<std::string, std::string>;
+/// Each key that is set, with its value.
+using Settings = std::map<std::string, config::Value>;
 
 Settings settings_of(Config config);
+/// Nothing if the key is not set.
+std::optional<config::Value> value_of(const Settings& settings, const std::string& key);
 
 /// A file that gives the same config again.
 std::string write_config(Config config);

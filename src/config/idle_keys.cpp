@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "config/describe.hpp"
-#include "config/members.hpp"
+#include "config/sweep.hpp"
+#include "optim/registry.hpp"
 
 namespace mlptrain {
 namespace {
@@ -29,9 +30,9 @@ std::vector<Dependence> dependences() {
       {"train.huber_delta", R"(train.loss = "huber")",
        [](const Config& config) { return config.train.loss == Loss::huber; }},
       {"optimizer.weight_decay", R"(optimizer.name = "adamw")",
-       [](const Config& config) { return config.optimizer.name == OptimizerName::adamw; }},
+       [](const Config& config) { return config.optimizer.type == &adamw_optimizer; }},
       {"optimizer.momentum", R"(optimizer.name = "sgd")",
-       [](const Config& config) { return config.optimizer.name == OptimizerName::sgd; }},
+       [](const Config& config) { return config.optimizer.type == &sgd_optimizer; }},
       {"optimizer.cut_every_steps", R"(optimizer.schedule = "step")",
        [](const Config& config) { return config.optimizer.schedule == Schedule::step; }},
       {"optimizer.cut_patience", R"(optimizer.schedule = "plateau")",
@@ -43,11 +44,11 @@ std::vector<Dependence> dependences() {
 
 std::vector<std::string> idle_keys(const Config& config) {
   constexpr size_t most_examined = 256;
-  const size_t members = count_members(config);
+  const size_t candidates = count_candidates(config);
   std::vector<Config> some;
-  for (size_t i = 0; i < std::min(members, most_examined); ++i) {
-    some.push_back(
-        member_config(config, share(members, {i, std::min(members, most_examined)}).begin));
+  for (size_t i = 0; i < std::min(candidates, most_examined); ++i) {
+    some.push_back(candidate_config(
+        config, share(candidates, {i, std::min(candidates, most_examined)}).begin));
   }
   // A run's own config.toml gives every key, so a default never counts.
   Settings usual = settings_of(default_config());
@@ -55,9 +56,7 @@ std::vector<std::string> idle_keys(const Config& config) {
   std::vector<std::string> sentences;
   for (const Dependence& dependence : dependences()) {
     const std::string& key = dependence.key;
-    const bool is_swept = std::any_of(config.sweep.axes.begin(), config.sweep.axes.end(),
-                                      [&](const Axis& axis) { return axis.key == key; });
-    if ((is_swept || given[key] != usual[key]) &&
+    if ((is_swept(config, key) || given[key] != usual[key]) &&
         std::none_of(some.begin(), some.end(), dependence.is_met)) {
       sentences.push_back(fmt::format("{} does nothing without {}.", key, dependence.need));
     }

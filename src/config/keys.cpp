@@ -3,7 +3,8 @@
 #include <cfloat>
 
 #include "config/like.hpp"
-#include "config/members.hpp"
+#include "config/sweep.hpp"
+#include "optim/registry.hpp"
 
 namespace mlptrain::config {
 namespace {
@@ -107,8 +108,8 @@ std::vector<Key> validation_keys(Config::ValidationSection& validation) {
        "Steps between rows of `metrics.csv`. Without it, at most 100 rows: at the ends of epochs "
        "if `epochs` is set, and else far enough apart to cost about 2% of the time."},
       {"validation.patience", whole(validation.patience, 1, any_count), "10", for_example,
-       "Finishes after this many validations without a lower loss. The model has the best weights, "
-       "however the run ends."},
+       "Finishes after this many validations without a lower loss, weighted as in training. The "
+       "model has the best weights, however the run ends."},
   };
 }
 
@@ -173,9 +174,13 @@ std::vector<Key> train_keys(Config::TrainSection& train) {
 
 std::vector<Key> optimizer_keys(Config& config) {
   OptimizerOptions& optimizer = config.optimizer;
+  std::vector<std::pair<std::string, const OptimizerType*>> types;
+  types.reserve(optimizer_types.size());
+  for (const OptimizerType* type : optimizer_types) {
+    types.emplace_back(type->name, type);
+  }
   return {
-      {"optimizer.name", choice(optimizer.name, std::array{"adam", "adamw", "sgd", "lamb"}),
-       R"("adam")", by_default,
+      {"optimizer.name", choice(optimizer.type, types), R"("adam")", by_default,
        "The first three are PyTorch's. LAMB, for large batches, moves each layer in Adam's "
        "direction by the rate times the norm of its weights and biases."},
       {"optimizer.learning_rate", real(optimizer.learning_rate, positive), "0.001", by_default,
@@ -266,10 +271,11 @@ std::vector<Key> checkpoint_keys(Config::CheckpointSection& checkpoint) {
   };
 }
 
-std::vector<Key> job_keys(Config& config) {
+std::vector<Key> study_keys(Config& config) {
   std::vector<Key> keys{
       {"ensemble.members", whole(config.ensemble_members, 1, most_members), "1", by_default,
-       "Trains this many networks, from `seed`, `seed` + 1 and so on, into one model."},
+       "Trains this many networks, from `seed`, `seed` + 1 and so on, into one model. In a sweep, "
+       "each combination gets as many."},
       {"sweep.samples", whole(config.sweep.samples, 1, most_members), "20", for_example,
        "Draws this many combinations at random, in place of the whole grid. Any other key under "
        "`[sweep]` names a setting, with a list of values, `{uniform = [a, b]}` or `{log_uniform = "
@@ -294,7 +300,7 @@ std::vector<Key> keys_of(Config& config) {
   for (const std::vector<Key>& section :
        {data_keys(config.data), validation_keys(config.validation), model_keys(config.model),
         train_keys(config.train), optimizer_keys(config), engine_keys(config.engine),
-        checkpoint_keys(config.checkpoint), job_keys(config)}) {
+        checkpoint_keys(config.checkpoint), study_keys(config)}) {
     keys.insert(keys.end(), section.begin(), section.end());
   }
   return keys;

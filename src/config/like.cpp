@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "config/keys.hpp"
+#include "config/sweep.hpp"
 
 namespace mlptrain {
 namespace {
@@ -61,9 +62,7 @@ bool follows_like(const Config& config, const std::string& key) {
 }
 
 bool follows_swept_like(const Config& config, const std::string& key) {
-  const auto is_like = [](const Axis& axis) { return axis.key == "like"; };
-  return std::any_of(config.sweep.axes.begin(), config.sweep.axes.end(), is_like) &&
-         follows_like(config, key);
+  return is_swept(config, "like") && follows_like(config, key);
 }
 
 std::vector<std::string> changes_by_like(Config config) {

@@ -65,6 +65,14 @@ std::string quoted_string(const std::string& text) {
 
 }  // namespace
 
+bool Value::operator==(const Value& other) const {
+  const auto is_same_number = [](const Value& whole, const Value& real) {
+    return whole.as<std::int64_t>() != nullptr && real.as<double>() != nullptr &&
+           static_cast<double>(*whole.as<std::int64_t>()) == *real.as<double>();
+  };
+  return content == other.content || is_same_number(*this, other) || is_same_number(other, *this);
+}
+
 std::vector<Entry> parse_document(const std::string& text, const std::string& file) {
   std::vector<Entry> entries;
   try {

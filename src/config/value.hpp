@@ -18,6 +18,8 @@ struct Value {
   [[nodiscard]] const T* as() const {
     return std::get_if<T>(&content);
   }
+  /// A whole number equals the same number as a real one, since TOML writes 300.0 as 300.
+  bool operator==(const Value& other) const;
 };
 
 struct Entry {

@@ -39,7 +39,7 @@ class Borehole final : public ArraySource {
   [[nodiscard]] bool has_header() const override { return true; }
 
  private:
-  void fill(std::span<const Pick> picks, size_t first, Block block) override {
+  void fill(std::span<const ColumnSlice> picks, size_t first, Block block) override {
     constexpr Random random(0, Stream::builtin_data);
     for (size_t row = 0; row < block.rows; ++row) {
       std::array<double, 8> inputs{};
@@ -47,7 +47,7 @@ class Borehole final : public ArraySource {
         inputs[i] =
             random.uniform((first + row) * inputs.size() + i, ranges[i].low, ranges[i].high);
       }
-      for (const Pick& pick : picks) {
+      for (const ColumnSlice& pick : picks) {
         block.row(row)[pick.slot] =
             pick.field < inputs.size() ? inputs[pick.field] : borehole_flow(inputs);
       }

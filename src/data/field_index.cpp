@@ -56,9 +56,9 @@ void FieldIndex::require_unique(const std::string& name) const {
   static_cast<void>(find_field(name));
 }
 
-std::optional<Pick> FieldIndex::find(const std::string& name) const {
+std::optional<ColumnSlice> FieldIndex::find(const std::string& name) const {
   if (const std::optional<size_t> field = find_field(name)) {
-    return Pick{*field, {0, source_.fields()[*field].width}, 0};
+    return ColumnSlice{*field, {0, source_.fields()[*field].width}, 0};
   }
   const size_t bracket = name.rfind('[');
   if (bracket == std::string::npos || !name.ends_with(']')) {
@@ -71,10 +71,10 @@ std::optional<Pick> FieldIndex::find(const std::string& name) const {
       element >= source_.fields()[*field].width) {
     return std::nullopt;
   }
-  return Pick{*field, {element, element + 1}, 0};
+  return ColumnSlice{*field, {element, element + 1}, 0};
 }
 
-Variable FieldIndex::variable(const Pick& pick) const {
+Variable FieldIndex::variable(const ColumnSlice& pick) const {
   const Field& field = source_.fields()[pick.field];
   if (pick.columns.size() == field.width) {
     return {field.name, field.width};

@@ -19,11 +19,11 @@ class FieldIndex {
   explicit FieldIndex(const Source& source);
 
   /// A whole field, or one element of it. Throws if the name fits several.
-  [[nodiscard]] std::optional<Pick> find(const std::string& name) const;
+  [[nodiscard]] std::optional<ColumnSlice> find(const std::string& name) const;
   /// Throws if two fields have this name.
   void require_unique(const std::string& name) const;
   /// The pick as the file spells it.
-  [[nodiscard]] Variable variable(const Pick& pick) const;
+  [[nodiscard]] Variable variable(const ColumnSlice& pick) const;
   /// What to tell a user who asked for a name that is not there.
   [[nodiscard]] std::string advice(const std::string& name) const;
 

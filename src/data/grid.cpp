@@ -117,8 +117,8 @@ void GridSource::mark_auxiliary_arrays() {
   };
   for (Field& field : fields_) {
     const bool is_scalar = field.shape.size() == 2 && product_of(field.shape) == 1;
-    field.is_aside = field.is_aside || (is_scalar && arrays > 0) ||
-                     (field.is_text && !may_count_samples(field.shape.front()));
+    field.is_auxiliary = field.is_auxiliary || (is_scalar && arrays > 0) ||
+                         (field.is_text && !may_count_samples(field.shape.front()));
   }
 }
 
@@ -184,7 +184,7 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
   const size_t field = fields_.size();
   const auto examined = found.texts.begin() + std::min(examined_texts, found.texts.size());
   fields_.push_back({.name = found.name,
-                     .is_aside = found.is_aside,
+                     .is_auxiliary = found.is_auxiliary,
                      .is_text = !found.texts.empty(),
                      .is_identifier = look_like_identifiers({found.texts.begin(), examined}),
                      .is_float32 = found.is_float32,
@@ -207,7 +207,7 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
       sizes.push_back(owner->stored.shape[has_it(*owner).value_or(0)]);
     }
     const auto lacked = static_cast<size_t>(std::count(axes.begin(), axes.end(), std::nullopt));
-    fields_[field].is_aside = found.is_aside || lacked == axes.size();
+    fields_[field].is_auxiliary = found.is_auxiliary || lacked == axes.size();
     is_settled_ = true;
     take_samples_along(field, axes, sizes);
     return;
@@ -282,9 +282,9 @@ std::string GridSource::word(size_t field, double cell) const {
   return is_listed ? table_words_[static_cast<size_t>(cell)] : Source::word(field, cell);
 }
 
-void GridSource::fill(std::span<const Pick> picks, size_t first, Block block) {
+void GridSource::fill(std::span<const ColumnSlice> picks, size_t first, Block block) {
   size_t loaded = SIZE_MAX;
-  for (const Pick& pick : picks) {
+  for (const ColumnSlice& pick : picks) {
     const size_t array = array_of_field_[pick.field];
     if (std::exchange(loaded, array) != array) {
       load_rows(array, {first, first + block.rows});
@@ -301,7 +301,7 @@ void GridSource::fill(std::span<const Pick> picks, size_t first, Block block) {
 }
 
 // Marks the cells of a text field that are gaps, and those that stand in place of a number.
-void GridSource::mark_texts(const Pick& pick, Block block) {
+void GridSource::mark_texts(const ColumnSlice& pick, Block block) {
   for (size_t row = 0; row < block.rows; ++row) {
     double& cell = block.row(row)[pick.slot];
     if (std::isnan(cell) ||

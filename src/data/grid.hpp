@@ -11,7 +11,7 @@ struct StoredArray {
   std::string name;
   std::vector<size_t> shape;  ///< At least one axis.
   bool is_float32 = false;
-  bool is_aside = false;
+  bool is_auxiliary = false;
   std::vector<std::string> axes;   ///< Their names, if the format has any.
   std::vector<std::string> texts;  ///< All of an array of text, which has one axis.
 };
@@ -76,8 +76,8 @@ class GridSource : public ArraySource {
   void check_sample_dims(const std::vector<std::string>& dims) const;
   void take_samples_along(size_t field, std::vector<std::optional<size_t>> axes,
                           std::vector<size_t> sizes);
-  void fill(std::span<const Pick> picks, size_t first, Block block) final;
-  void mark_texts(const Pick& pick, Block block);
+  void fill(std::span<const ColumnSlice> picks, size_t first, Block block) final;
+  void mark_texts(const ColumnSlice& pick, Block block);
   void load_rows(size_t array, Range rows);
   void load_box(size_t array, const Hyperslab& samples, double* rows);
 

@@ -12,11 +12,11 @@
 namespace mlptrain {
 namespace {
 
-std::optional<std::vector<Pick>> by_name(const FieldIndex& index, const Variables& variables,
-                                         size_t slot) {
-  std::vector<Pick> picks;
+std::optional<std::vector<ColumnSlice>> by_name(const FieldIndex& index, const Variables& variables,
+                                                size_t slot) {
+  std::vector<ColumnSlice> picks;
   for (const Variable& variable : variables) {
-    std::optional<Pick> pick = index.find(variable.name);
+    std::optional<ColumnSlice> pick = index.find(variable.name);
     if (!pick || pick->columns.size() != variable.width) {
       return std::nullopt;
     }
@@ -32,23 +32,23 @@ struct Neighbours {
   size_t after;
 };
 
-std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, size_t slot,
-                                          Neighbours others) {
+std::optional<std::vector<ColumnSlice>> by_shape(const Source& source, size_t width, size_t slot,
+                                                 Neighbours others) {
   const std::vector<Field>& fields = source.fields();
-  const auto fits = [&](const Field& field) { return field.width == width && !field.is_aside; };
+  const auto fits = [&](const Field& field) { return field.width == width && !field.is_auxiliary; };
   const size_t arrays = std::count_if(fields.begin(), fields.end(),
-                                      [](const Field& field) { return !field.is_aside; });
+                                      [](const Field& field) { return !field.is_auxiliary; });
   if (arrays > 1 && std::count_if(fields.begin(), fields.end(), fits) == 1) {
     const size_t field = std::find_if(fields.begin(), fields.end(), fits) - fields.begin();
-    return std::vector<Pick>{{field, {0, width}, slot}};
+    return std::vector<ColumnSlice>{{field, {0, width}, slot}};
   }
 
-  std::vector<Pick> columns;
+  std::vector<ColumnSlice> columns;
   for (size_t field = 0; field < fields.size(); ++field) {
-    if (fields[field].width > 1 && !fields[field].is_aside && arrays > 1) {
+    if (fields[field].width > 1 && !fields[field].is_auxiliary && arrays > 1) {
       return std::nullopt;  // Several arrays have no order that means anything.
     }
-    for (size_t i = 0; i < fields[field].width && !fields[field].is_aside; ++i) {
+    for (size_t i = 0; i < fields[field].width && !fields[field].is_auxiliary; ++i) {
       columns.push_back({field, {i, i + 1}, 0});
     }
   }
@@ -57,7 +57,7 @@ std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, si
     return std::nullopt;
   }
   const std::span wanted = std::span(columns).subspan(alone ? 0 : others.before, width);
-  for (Pick& pick : wanted) {
+  for (ColumnSlice& pick : wanted) {
     pick.slot = slot++;
   }
   return std::vector(wanted.begin(), wanted.end());
@@ -66,7 +66,7 @@ std::optional<std::vector<Pick>> by_shape(const Source& source, size_t width, si
 size_t count_columns(const Source& source) {
   size_t count = 0;
   for (const Field& field : source.fields()) {
-    count += field.is_aside ? 0 : field.width;
+    count += field.is_auxiliary ? 0 : field.width;
   }
   return count;
 }
@@ -75,7 +75,7 @@ size_t count_columns(const Source& source) {
                                  const char* role) {
   const FieldIndex index(source);
   for (const Variable& variable : variables) {
-    const std::optional<Pick> pick = index.find(variable.name);
+    const std::optional<ColumnSlice> pick = index.find(variable.name);
     if (!pick) {
       throw InputError(source.name(),
                        fmt::format("the {} {} is missing", role, quote(variable.name)),

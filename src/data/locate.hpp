@@ -5,8 +5,8 @@
 namespace mlptrain {
 
 struct Picks {
-  std::vector<Pick> inputs;
-  std::vector<Pick> targets;
+  std::vector<ColumnSlice> inputs;
+  std::vector<ColumnSlice> targets;
   bool by_position = false;
 };
 

@@ -27,7 +27,7 @@ struct UsedField {
 
 // The field that a name, or the name of an element, belongs to.
 std::optional<size_t> field_behind(const FieldIndex& index, const std::string& name) {
-  std::optional<Pick> pick = index.find(name);
+  std::optional<ColumnSlice> pick = index.find(name);
   pick = pick ? pick : index.find(name.substr(0, name.rfind('[')));
   return pick ? std::optional(pick->field) : std::nullopt;
 }
@@ -42,7 +42,7 @@ void add_used(Source& source, const std::vector<std::string>& names, bool takes_
     }
   }
   for (size_t field = 0; field < source.fields().size(); ++field) {
-    if (fields.contains(field) || (takes_the_rest && !source.fields()[field].is_aside)) {
+    if (fields.contains(field) || (takes_the_rest && !source.fields()[field].is_auxiliary)) {
       used.push_back({&source, field});
     }
   }
@@ -59,7 +59,8 @@ void fit_indices(Source& source, const Schema& schema) {
   if (schema.inputs[0].name.starts_with("x[")) {
     width = std::max(width, source.fields()[0].width + 1);
   }
-  source.stretch(width, schema.first_index >= 0 ? schema.first_index : source.first_index());
+  source.set_sparse_width(width,
+                          schema.first_index >= 0 ? schema.first_index : source.first_index());
 }
 
 // `widths` are those that an array may have if the schema does not name it whole, the likeliest
@@ -69,12 +70,12 @@ void fit_fields(Source& source, const Variables& variables, const std::vector<si
   const FieldIndex index(source);
   std::map<size_t, size_t> named_widths;
   for (const Variable& variable : variables) {
-    const std::optional<Pick> pick = index.find(variable.name);
+    const std::optional<ColumnSlice> pick = index.find(variable.name);
     if (pick && same_name(variable.name, source.fields()[pick->field].name)) {
       named_widths[pick->field] = variable.width;
     }
   }
-  const auto is_data = [](const Field& field) { return !field.is_aside; };
+  const auto is_data = [](const Field& field) { return !field.is_auxiliary; };
   const bool has_one_array =
       std::count_if(source.fields().begin(), source.fields().end(), is_data) == 1;
   for (size_t field = 0; field < source.fields().size(); ++field) {

@@ -7,7 +7,7 @@ namespace mlptrain {
 RowFiles::RowFiles(std::vector<Part> parts, const Catalog& catalog)
     : parts_(std::move(parts)), catalog_(catalog), vocabulary_(vocabulary_of(catalog.schema)) {}
 
-void RowFiles::read(const Selection& selection, Range rows, float* out) {
+void RowFiles::read(const RowRanges& selection, Range rows, float* out) {
   selection.for_each_run(rows, [&](size_t, Range run) {
     catalog_.files.for_each_run(run, [&](size_t part, Range in_file) {
       open(part, in_file).read_centred(in_file, catalog_.origins, out, room_);
@@ -20,7 +20,7 @@ RowReader& RowFiles::open(size_t part, Range rows) {
   if (!reader_ || part != open_part_) {
     reader_.reset();
     reader_.emplace(std::vector{parts_[part]}, Sources(parts_[part]), catalog_.schema,
-                    Reading{.weights = catalog_.weights, .needs_weights = false}, &vocabulary_);
+                    RowOptions{.weights = catalog_.weights, .needs_weights = false}, &vocabulary_);
     open_part_ = part;
   }
   if (!reader_->can_seek() || reader_->announced_rows().value_or(0) < rows.end) {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "data/row_ranges.hpp"
 #include "data/row_reader.hpp"
-#include "data/selection.hpp"
 
 namespace mlptrain {
 
@@ -11,9 +11,9 @@ namespace mlptrain {
 struct Catalog {
   Schema schema;
   std::vector<double> origins;  ///< As in a `Table`.
-  Selection files;              ///< One run for each, in the file's own row numbers.
-  Selection training;           ///< This and `validation` index the concatenation of `files`.
-  Selection validation;
+  RowRanges files;              ///< One run for each, in the file's own row numbers.
+  RowRanges training;           ///< This and `validation` index the concatenation of `files`.
+  RowRanges validation;
   std::string weights;
 
   void serialize(auto& archive) { archive(schema, origins, files, training, validation, weights); }
@@ -26,7 +26,7 @@ class RowFiles {
   RowFiles(std::vector<Part> parts, const Catalog& catalog);
 
   /// Writes these of the selection's rows, centred on the origins.
-  void read(const Selection& selection, Range rows, float* out);
+  void read(const RowRanges& selection, Range rows, float* out);
 
  private:
   RowReader& open(size_t part, Range rows);

@@ -13,13 +13,13 @@
 namespace mlptrain {
 namespace {
 
-const Pick* pick_of_field(const std::vector<Pick>& picks, size_t field) {
+const ColumnSlice* pick_of_field(const std::vector<ColumnSlice>& picks, size_t field) {
   const auto found = std::find_if(picks.begin(), picks.end(),
-                                  [&](const Pick& pick) { return pick.field == field; });
+                                  [&](const ColumnSlice& pick) { return pick.field == field; });
   return found == picks.end() ? nullptr : &*found;
 }
 
-std::string spell_key(const Source& source, const Pick& pick, double cell) {
+std::string spell_key(const Source& source, const ColumnSlice& pick, double cell) {
   return pick.as_word ? source.word(pick.field, cell) : fmt::format("{}", cell);
 }
 
@@ -38,9 +38,10 @@ std::vector<SharedKey> shared_keys(const Sources& sources) {
   const std::vector<Field>& data = sources.data->fields();
   const std::vector<Field>& targets = sources.targets->fields();
   const bool are_tables = sources.data->has_header() && sources.targets->has_header();
-  const size_t first = are_tables && targets[0].is_aside ? 1 : 0;
+  const size_t first = are_tables && targets[0].is_auxiliary ? 1 : 0;
   std::vector<SharedKey> keys;
-  if (first == 1 && data[0].is_aside) {  // The index of pandas or R, which has no name to go by.
+  if (first == 1 &&
+      data[0].is_auxiliary) {  // The index of pandas or R, which has no name to go by.
     keys.push_back({0, 0});
   }
 
@@ -52,7 +53,7 @@ std::vector<SharedKey> shared_keys(const Sources& sources) {
     const bool leads =
         are_tables && i == first && field.name != "0" &&
         (field.is_text || !std::all_of(targets.begin() + first, targets.end(), is_shared));
-    const std::optional<Pick> pick =
+    const std::optional<ColumnSlice> pick =
         leads || is_named_as_key(field.name) ? index.find(field.name) : std::nullopt;
     if (pick && field.width == 1 && data[pick->field].width == 1) {
       keys.push_back({pick->field, i});
@@ -61,17 +62,18 @@ std::vector<SharedKey> shared_keys(const Sources& sources) {
   return keys;
 }
 
-KeyCheck::KeyCheck(const Sources& sources, std::vector<Pick>& data_picks,
-                   std::vector<Pick>& target_picks, size_t width)
+KeyCheck::KeyCheck(const Sources& sources, std::vector<ColumnSlice>& data_picks,
+                   std::vector<ColumnSlice>& target_picks, size_t width)
     : width_(width) {
-  const auto is_as_long = [](const Source& source, const std::vector<Pick>& picks, size_t field) {
+  const auto is_as_long = [](const Source& source, const std::vector<ColumnSlice>& picks,
+                             size_t field) {
     return source.fields()[field].rows == source.fields()[picks.front().field].rows;
   };
-  const auto add = [&](const Source& source, std::vector<Pick>& picks, size_t field) {
-    const Pick* there = pick_of_field(picks, field);
-    return there != nullptr
-               ? *there
-               : picks.emplace_back(Pick{field, {0, 1}, width_++, source.fields()[field].is_text});
+  const auto add = [&](const Source& source, std::vector<ColumnSlice>& picks, size_t field) {
+    const ColumnSlice* there = pick_of_field(picks, field);
+    return there != nullptr ? *there
+                            : picks.emplace_back(ColumnSlice{
+                                  field, {0, 1}, width_++, source.fields()[field].is_text});
   };
   for (const auto [in_data, in_targets] : shared_keys(sources)) {
     if (pick_of_field(target_picks, in_targets) == nullptr &&
@@ -107,8 +109,8 @@ void KeyCheck::check_and_narrow(const Sources& sources, Block block) {
         const Field& field = sources.targets->fields()[in_targets.field];
         throw InputError(sources.targets->place(row),
                          fmt::format("{} is {} here, but {} in the same row of the inputs ({})",
-                                     field.is_aside ? "the index" : quote(field.name), quote(found),
-                                     quote(wanted), sources.data->place(row)),
+                                     field.is_auxiliary ? "the index" : quote(field.name),
+                                     quote(found), quote(wanted), sources.data->place(row)),
                          "Put the rows of both files in the same order. If they do belong together "
                          "as they are, remove that column from the targets file.");
       }

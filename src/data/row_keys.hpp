@@ -22,8 +22,8 @@ class KeyCheck {
   KeyCheck() = default;
   /// Adds to the picks the keys that they lack, in slots from `width` on. A column that the targets
   /// file already has to supply is no key.
-  KeyCheck(const Sources& sources, std::vector<Pick>& data_picks, std::vector<Pick>& target_picks,
-           size_t width);
+  KeyCheck(const Sources& sources, std::vector<ColumnSlice>& data_picks,
+           std::vector<ColumnSlice>& target_picks, size_t width);
 
   [[nodiscard]] bool empty() const { return pairs_.empty(); }
   /// A scratch block with extra columns for the keys. Without keys, `block` itself.
@@ -32,7 +32,7 @@ class KeyCheck {
   void check_and_narrow(const Sources& sources, Block block);
 
  private:
-  std::vector<std::pair<Pick, Pick>> pairs_;
+  std::vector<std::pair<ColumnSlice, ColumnSlice>> pairs_;
   size_t width_ = 0;
   std::vector<double> values_;
 };

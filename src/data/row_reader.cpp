@@ -26,29 +26,29 @@ bool is_grouped_number(const std::string& text) {
 
 }  // namespace
 
-void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
-             std::vector<std::string>& warnings) {
-  warnings.insert(warnings.end(), blemishes.warnings.begin(), blemishes.warnings.end());
-  if (blemishes.dropped_rows > 0) {
+void append_warnings(const ReadIssues& issues, const std::string& file, Missing missing,
+                     std::vector<std::string>& warnings) {
+  warnings.insert(warnings.end(), issues.warnings.begin(), issues.warnings.end());
+  if (issues.dropped_rows > 0) {
     warnings.push_back(fmt::format("{}: dropped {} with missing values.", file,
-                                   count_of(blemishes.dropped_rows, "row")));
+                                   count_of(issues.dropped_rows, "row")));
   }
-  if (blemishes.rows_with_gaps > 0) {
+  if (issues.rows_with_gaps > 0) {
     warnings.push_back(
         fmt::format(missing == Missing::mean
                         ? fmt::runtime("{}: filled in the training mean for missing values in {}.")
                         : fmt::runtime("{}: predicted NaN for {} with missing values."),
-                    file, count_of(blemishes.rows_with_gaps, "row")));
+                    file, count_of(issues.rows_with_gaps, "row")));
   }
-  if (blemishes.unseen_words > 0) {
+  if (issues.unseen_words > 0) {
     warnings.push_back(
         fmt::format("{}: {} with a category that training never saw, such as {}. It counts as none "
                     "of the known ones.",
-                    file, count_of(blemishes.unseen_words, "cell"), blemishes.first_unseen));
+                    file, count_of(issues.unseen_words, "cell"), issues.first_unseen));
   }
 }
 
-RowReader::RowReader(std::vector<Part> parts, Sources first, Schema schema, Reading reading,
+RowReader::RowReader(std::vector<Part> parts, Sources first, Schema schema, RowOptions reading,
                      Vocabulary* vocabulary)
     : parts_(std::move(parts)),
       sources_(std::move(first)),
@@ -108,9 +108,9 @@ void RowReader::read_centred(Range rows, std::span<const double> origins, float*
 bool RowReader::read_centred_directly(Range rows, std::span<const double> origins, float* out,
                                       std::vector<float>& room) {
   const std::vector<float> narrow(origins.begin(), origins.end());
-  const auto copy = [&](Source& source, const std::vector<Pick>& picks) {
+  const auto copy = [&](Source& source, const std::vector<ColumnSlice>& picks) {
     int faults = 0;
-    for (const Pick& pick : picks) {
+    for (const ColumnSlice& pick : picks) {
       const size_t width = source.fields()[pick.field].width;
       room.resize(std::max(room.size(), rows.size() * width));
       const bool is_loaded = &pick != picks.data() && (&pick - 1)->field == pick.field;
@@ -155,8 +155,8 @@ Block RowReader::make_block(size_t rows) {
 void RowReader::begin_part() {
   picks_ = locate(schema_, sources_, reading_.with_targets);
   word_columns_.clear();
-  for (std::vector<Pick>* picks : {&picks_.inputs, &picks_.targets}) {
-    for (Pick& pick : *picks) {
+  for (std::vector<ColumnSlice>* picks : {&picks_.inputs, &picks_.targets}) {
+    for (ColumnSlice& pick : *picks) {
       pick.as_word = vocabulary_ != nullptr && vocabulary_->contains(pick.slot);
       if (pick.as_word) {
         Classes& known = vocabulary_->at(pick.slot);
@@ -192,9 +192,9 @@ void RowReader::end_part() {
   constexpr size_t most_warnings = 5;  // A thousand files of one make would all say the same.
   for (const Source* source : {sources_.data.get(), sources_.targets.get()}) {
     for (size_t i = 0; source != nullptr && i < source->warnings().size() &&
-                       blemishes_.warnings.size() < most_warnings;
+                       issues_.warnings.size() < most_warnings;
          ++i) {
-      blemishes_.warnings.push_back(source->warnings()[i]);
+      issues_.warnings.push_back(source->warnings()[i]);
     }
   }
 }
@@ -206,7 +206,7 @@ void RowReader::pick_weights() {
     return;
   }
   for (Source* source : {sources_.data.get(), &sources_.of_targets()}) {
-    std::optional<Pick> pick = FieldIndex(*source).find(reading_.weights);
+    std::optional<ColumnSlice> pick = FieldIndex(*source).find(reading_.weights);
     if (pick && pick->columns.size() > 1 && source->can_transpose(pick->field)) {
       source->transpose(pick->field);
       pick = FieldIndex(*source).find(reading_.weights);
@@ -261,7 +261,7 @@ size_t RowReader::keep_good_rows(Block block) {
       values[weight_slot_] = 1;
     }
     if (!std::all_of(values, values + width_, is_usable) && !accepts_row(values, row)) {
-      ++blemishes_.dropped_rows;
+      ++issues_.dropped_rows;
       continue;
     }
     if (width_ > weight_slot_ && values[weight_slot_] < 0) {
@@ -295,7 +295,7 @@ bool RowReader::accepts_row(const double* values, size_t row) {
   const bool stays =
       !reading_.with_targets || (reading_.missing == Missing::mean &&
                                  std::all_of(values + inputs_, values + width_, is_usable));
-  blemishes_.rows_with_gaps += stays ? 1 : 0;
+  issues_.rows_with_gaps += stays ? 1 : 0;
   return stays;
 }
 
@@ -342,11 +342,11 @@ double RowReader::index_word(WordColumn& column, size_t row, double cell) {
       throw InputError(source.place(row),
                        fmt::format("the class {} is not in the training data", quote(word)),
                        fmt::format("The classes are {}.", quote_list(known.labels())));
-    } else if (blemishes_.first_unseen.empty()) {
-      blemishes_.first_unseen = fmt::format("{} in {}", quote(word), quote(name_of(column.slot)));
+    } else if (issues_.first_unseen.empty()) {
+      issues_.first_unseen = fmt::format("{} in {}", quote(word), quote(name_of(column.slot)));
     }
   }
-  blemishes_.unseen_words += entry->second < 0 ? 1 : 0;
+  issues_.unseen_words += entry->second < 0 ? 1 : 0;
   return entry->second;
 }
 

@@ -9,7 +9,7 @@
 namespace mlptrain {
 
 /// Which columns follow the inputs in each row, and how missing values are handled.
-struct Reading {
+struct RowOptions {
   bool with_targets = true;
   /// With `drop` or `mean`, an unusable row is skipped, unless it is read without targets.
   Missing missing = Missing::error;
@@ -18,7 +18,7 @@ struct Reading {
 };
 
 /// Counts of the missing values and unknown categories that a reader has met.
-struct Blemishes {
+struct ReadIssues {
   size_t dropped_rows = 0;
   size_t rows_with_gaps = 0;  ///< Those that were kept, with NaN among their inputs.
   size_t unseen_words = 0;
@@ -27,15 +27,15 @@ struct Blemishes {
 };
 
 /// Appends one warning for each count that is not zero.
-void tell_of(const Blemishes& blemishes, const std::string& file, Missing missing,
-             std::vector<std::string>& warnings);
+void append_warnings(const ReadIssues& issues, const std::string& file, Missing missing,
+                     std::vector<std::string>& warnings);
 
 /// Reads a schema's columns from one file after another, and checks every value. A word arrives as
 /// its index in the vocabulary, and an input's word that is not there as -1.
 class RowReader {
  public:
   /// `first` is `parts[0]`, opened. The vocabulary must outlive the reader, which may add to it.
-  RowReader(std::vector<Part> parts, Sources first, Schema schema, Reading reading = {},
+  RowReader(std::vector<Part> parts, Sources first, Schema schema, RowOptions reading = {},
             Vocabulary* vocabulary = nullptr);
 
   [[nodiscard]] size_t width() const { return width_; }
@@ -43,7 +43,7 @@ class RowReader {
   [[nodiscard]] std::optional<size_t> announced_rows() const;
   [[nodiscard]] const std::string& file() const { return sources_.data->name(); }
   [[nodiscard]] bool matched_by_position() const { return picks_.by_position; }
-  [[nodiscard]] const Blemishes& blemishes() const { return blemishes_; }
+  [[nodiscard]] const ReadIssues& issues() const { return issues_; }
 
   /// The next rows, valid until the next call. None at the end.
   Block next(size_t most_rows = SIZE_MAX);
@@ -86,17 +86,17 @@ class RowReader {
   size_t rows_of_part_ = 0;
   Sources sources_;
   Schema schema_;
-  Reading reading_;
+  RowOptions reading_;
   Vocabulary* vocabulary_;
   size_t inputs_;
   size_t weight_slot_;  // where the targets end
   size_t width_;
   Picks picks_;
-  std::vector<Pick> data_picks_;
+  std::vector<ColumnSlice> data_picks_;
   const Source* weights_source_ = nullptr;
   std::vector<WordColumn> word_columns_;
   KeyCheck keys_;
-  Blemishes blemishes_;
+  ReadIssues issues_;
   std::vector<double> values_;
 };
 

@@ -20,7 +20,7 @@ Variables choose_named(const Source& source, std::span<const std::string> names,
   const FieldIndex index(source);
   Variables variables;
   for (const std::string& name : names) {
-    const std::optional<Pick> pick = index.find(name);
+    const std::optional<ColumnSlice> pick = index.find(name);
     if (!pick) {
       throw SettingError(key, fmt::format("{} has no {}", source.name(), quote(name)),
                          index.advice(name));
@@ -34,7 +34,7 @@ Variables choose_named(const Source& source, std::span<const std::string> names,
 Variables last_of(const Source& source, const std::string& weights) {
   std::vector<size_t> data;
   for (size_t field = 0; field < source.fields().size(); ++field) {
-    if (!source.fields()[field].is_aside && !same_name(source.fields()[field].name, weights)) {
+    if (!source.fields()[field].is_auxiliary && !same_name(source.fields()[field].name, weights)) {
       data.push_back(field);
     }
   }
@@ -55,7 +55,7 @@ Variables all_but(const Source& source, const Variables& taken) {
   const FieldIndex index(source);
   Variables rest;
   for (const Field& field : source.fields()) {
-    if (field.is_aside) {
+    if (field.is_auxiliary) {
       continue;
     }
     index.require_unique(field.name);
@@ -73,11 +73,11 @@ Variables all_but(const Source& source, const Variables& taken) {
   return rest;
 }
 
-void find_text_inputs(const Source& source, const ColumnChoice& choice, Chosen& chosen) {
+void find_text_inputs(const Source& source, const ColumnChoice& choice, ColumnRoles& chosen) {
   const FieldIndex index(source);
   const Variables forced = choose_named(source, choice.categorical, "data.categorical");
   for (const Variable& variable : std::exchange(chosen.schema.inputs, {})) {
-    const Field& field = source.fields()[index.find(variable.name).value_or(Pick{}).field];
+    const Field& field = source.fields()[index.find(variable.name).value_or(ColumnSlice{}).field];
     const bool is_forced = std::find(forced.begin(), forced.end(), variable) != forced.end();
     if (is_forced && variable.width > 1) {
       throw SettingError("data.categorical",
@@ -107,7 +107,7 @@ void find_text_inputs(const Source& source, const ColumnChoice& choice, Chosen& 
 void refuse_too_many(const Source& source, bool takes_all) {
   size_t columns = 0;
   for (const Field& field : source.fields()) {
-    columns += takes_all && !field.is_aside ? field.width : 0;
+    columns += takes_all && !field.is_auxiliary ? field.width : 0;
   }
   if (columns > most_columns) {
     throw InputError(source.name(),
@@ -122,7 +122,7 @@ bool are_in_order(const Schema& schema, const Source& source) {
   std::vector<std::pair<size_t, size_t>> places;
   for (const Variables& side : {schema.inputs, schema.targets}) {
     for (const Variable& variable : side) {
-      const Pick pick = index.find(variable.name).value_or(Pick{});
+      const ColumnSlice pick = index.find(variable.name).value_or(ColumnSlice{});
       places.emplace_back(source.fields()[pick.field].shape.empty() ? pick.field : 0,
                           pick.columns.begin);
     }
@@ -203,16 +203,17 @@ std::vector<std::string> encoded_names(const Variables& variables) {
   return names;
 }
 
-Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
+ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice) {
   const Source& data = *sources.data;
   const bool same_file = !sources.targets;
-  Chosen chosen{{.has_header = data.has_header(), .by_column = orient_by_shapes(sources, choice)}};
+  ColumnRoles chosen{
+      {.has_header = data.has_header(), .by_column = orient_by_shapes(sources, choice)}};
   Schema& schema = chosen.schema;
   refuse_too_many(data, choice.inputs.empty());
   refuse_too_many(sources.of_targets(), !same_file && choice.targets.empty());
   const auto weights_in = [&](const Source& source) {
     const FieldIndex index(source);
-    const std::optional<Pick> pick = index.find(choice.weights);
+    const std::optional<ColumnSlice> pick = index.find(choice.weights);
     return pick && !choice.weights.empty() ? Variables{index.variable(*pick)} : Variables{};
   };
 
@@ -249,7 +250,7 @@ Chosen choose_columns(const Sources& sources, const ColumnChoice& choice) {
 
 bool has_word_labels(const Schema& schema, const Sources& sources) {
   const Source& source = sources.of_targets();
-  const std::optional<Pick> pick = FieldIndex(source).find(schema.targets.front().name);
+  const std::optional<ColumnSlice> pick = FieldIndex(source).find(schema.targets.front().name);
   return pick && source.fields()[pick->field].is_text;
 }
 

@@ -76,14 +76,14 @@ struct ColumnChoice {
 using TextInputs = std::map<std::string, size_t>;
 
 /// The columns' roles, before any row is read: the schema has no categories or classes yet.
-struct Chosen {
+struct ColumnRoles {
   Schema schema;
   TextInputs text_inputs;
   std::vector<std::string> identifiers;  ///< Left out: nearly every row differs.
 };
 
 /// Assigns inputs and targets, and decides each array's sample axis.
-Chosen choose_columns(const Sources& sources, const ColumnChoice& choice);
+ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice);
 
 /// Whether the first target is text, in the files that its schema was chosen from.
 bool has_word_labels(const Schema& schema, const Sources& sources);

@@ -11,10 +11,10 @@ std::string Source::word(size_t, double cell) const {
   return fmt::format("{}", cell);
 }
 
-size_t ArraySource::read(std::span<const Pick> picks, Block block) {
+size_t ArraySource::read(std::span<const ColumnSlice> picks, Block block) {
   const Field& first = fields_[picks.front().field];
   const size_t rows = first.rows.value_or(0);
-  for (const Pick& pick : picks) {
+  for (const ColumnSlice& pick : picks) {
     const Field& field = fields_[pick.field];
     if (field.rows != rows) {
       throw InputError(

@@ -22,7 +22,7 @@ struct Field {
   std::optional<size_t> rows;  ///< If the file says so up front.
   /// It is data only if asked for by name: the index that pandas and R write, a coordinate, or a
   /// lone scalar.
-  bool is_aside = false;
+  bool is_auxiliary = false;
   bool is_text = false;
   bool is_identifier = false;  ///< Text that differs in nearly every row.
   bool is_float32 = false;     ///< The file stores it so.
@@ -31,7 +31,7 @@ struct Field {
 };
 
 /// A column range of one field, and its first position (`slot`) in a row of a `Block`.
-struct Pick {
+struct ColumnSlice {
   size_t field;
   Range columns;
   size_t slot;
@@ -69,7 +69,7 @@ class Source {
   /// Fills the block as far as rows are left, and returns their number. The picks stay the same
   /// until it has returned 0, after which only arrays can be read again. A missing value becomes
   /// NaN, and text in place of a number infinity.
-  virtual size_t read(std::span<const Pick> picks, Block block) = 0;
+  virtual size_t read(std::span<const ColumnSlice> picks, Block block) = 0;
 
   /// Whether reading can start at any row. Only then may the next two be called.
   [[nodiscard]] virtual bool can_seek() const { return false; }
@@ -108,7 +108,7 @@ class Source {
   /// or 1. This is the index that it is taken to start from, and -1 for any other format.
   [[nodiscard]] virtual int first_index() const { return -1; }
   /// Before any reading: sets a LIBSVM matrix's width, and lowers its first index to the given one.
-  virtual void stretch(size_t, int) {}
+  virtual void set_sparse_width(size_t, int) {}
 
  protected:
   explicit Source(std::string name) : name_(std::move(name)) {}
@@ -125,7 +125,7 @@ class Source {
 /// A source of arrays, which knows each one's length.
 class ArraySource : public Source {
  public:
-  size_t read(std::span<const Pick> picks, Block block) final;
+  size_t read(std::span<const ColumnSlice> picks, Block block) final;
   void seek(size_t row) final { last_block_ = {row, row}; }
   [[nodiscard]] std::string place(size_t row) const final;
 
@@ -133,7 +133,7 @@ class ArraySource : public Source {
   using Source::Source;
 
   /// Fills the block from row `first` on. Those rows exist in every picked field.
-  virtual void fill(std::span<const Pick> picks, size_t first, Block block) = 0;
+  virtual void fill(std::span<const ColumnSlice> picks, size_t first, Block block) = 0;
 
  private:
   Range last_block_;

@@ -31,7 +31,7 @@ void count(FieldSurvey& survey, std::span<const double> values, bool are_words,
   }
 }
 
-size_t width_of(const std::vector<Pick>& picks) {
+size_t width_of(const std::vector<ColumnSlice>& picks) {
   return picks.empty() ? 0 : picks.back().slot + picks.back().columns.size();
 }
 
@@ -40,9 +40,9 @@ size_t width_of(const std::vector<Pick>& picks) {
 std::vector<FieldSurvey> survey(Source& source) {
   // Arrays may differ in length. Those of each length are read together, as far as a row has room.
   std::vector<FieldSurvey> surveys;
-  std::map<std::optional<size_t>, std::vector<std::vector<Pick>>> by_length;
+  std::map<std::optional<size_t>, std::vector<std::vector<ColumnSlice>>> by_length;
   for (const Field& field : source.fields()) {
-    std::vector<std::vector<Pick>>& groups = by_length[field.rows];
+    std::vector<std::vector<ColumnSlice>>& groups = by_length[field.rows];
     if (groups.empty() || width_of(groups.back()) + field.width > most_columns) {
       groups.emplace_back();
     }
@@ -55,13 +55,13 @@ std::vector<FieldSurvey> survey(Source& source) {
   const size_t most_distinct =
       std::clamp<size_t>(most_remembered / surveys.size(), 30, Classes::category_limit);
   for (const auto& [length, groups] : by_length) {
-    for (const std::vector<Pick>& picks : groups) {
+    for (const std::vector<ColumnSlice>& picks : groups) {
       const size_t width = width_of(picks);
       std::vector<double> values(block_rows(width) * width);
       const Block block{values.data(), block_rows(width), width};
       while (const size_t rows = source.read(picks, block)) {
         for (size_t row = 0; row < rows; ++row) {
-          for (const Pick& pick : picks) {
+          for (const ColumnSlice& pick : picks) {
             count(surveys[pick.field], {block.row(row) + pick.slot, pick.columns.size()},
                   pick.as_word, most_distinct);
           }

@@ -57,7 +57,7 @@ std::vector<double> choose_origins(Block block, size_t centred) {
   return origins;
 }
 
-void Table::thin_out(size_t first, size_t count) {
+void Table::subsample(size_t first, size_t count) {
   const Range all{first, rows_};
   for (size_t kept = 0; kept < count; ++kept) {
     std::memmove(view().row(first + kept), view().row(share(all, {kept, count}).begin),

@@ -34,7 +34,7 @@ class Table {
   void append(RowReader& reader, double budget = 0);
 
   /// Of the rows from `first` on, keeps only `count`, evenly spaced.
-  void thin_out(size_t first, size_t count);
+  void subsample(size_t first, size_t count);
 
   /// Moves the marked rows to the end. Both parts keep their order.
   void hold_out(const std::vector<bool>& held);

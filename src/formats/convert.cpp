@@ -26,7 +26,7 @@ void refuse_text(const Source& source, Block block) {
 
 // Calls `take(block)` for all rows, and returns their number.
 template <class Take>
-size_t for_each_block(Source& source, std::span<const Pick> picks, const Take& take) {
+size_t for_each_block(Source& source, std::span<const ColumnSlice> picks, const Take& take) {
   const size_t width = picks.back().slot + picks.back().columns.size();
   std::vector<double> values(block_rows(width) * width);
   size_t total = 0;
@@ -44,7 +44,7 @@ size_t for_each_block(Source& source, std::span<const Pick> picks, const Take& t
 
 size_t copy_array(Source& source, size_t index, hdf5::ArrayFile& file) {
   const Field& field = source.fields()[index];
-  const Pick all{index, {0, field.width}, 0, field.is_text};
+  const ColumnSlice all{index, {0, field.width}, 0, field.is_text};
   if (!field.is_text) {
     const size_t array = file.add_array(field.name, field.width);
     return for_each_block(source, {&all, 1}, [&](Block block) { file.append(array, block); });
@@ -61,11 +61,11 @@ size_t copy_array(Source& source, size_t index, hdf5::ArrayFile& file) {
 
 // The layout that data/grid.cpp reads as a table.
 size_t copy_table(Source& source, hdf5::ArrayFile& file) {
-  std::vector<Pick> picks;
+  std::vector<ColumnSlice> picks;
   std::map<std::string, std::vector<std::string>> lists;
   for (size_t index = 0; index < source.fields().size(); ++index) {
     const Field& field = source.fields()[index];
-    if (field.is_aside && source.fields().size() > 1) {
+    if (field.is_auxiliary && source.fields().size() > 1) {
       continue;
     }
     picks.push_back({index, {0, 1}, picks.size(), field.is_text});
@@ -84,7 +84,7 @@ size_t copy_table(Source& source, hdf5::ArrayFile& file) {
   const size_t array = file.add_array("/data", picks.size());
   StringPool words;
   const size_t rows = for_each_block(source, picks, [&](Block block) {
-    for (const Pick& pick : picks) {
+    for (const ColumnSlice& pick : picks) {
       for (size_t row = 0; pick.as_word && row < block.rows; ++row) {
         double& cell = block.row(row)[pick.slot];
         cell = std::isnan(cell) ? cell : words.index_of(source.word(pick.field, cell), true);
@@ -111,9 +111,9 @@ size_t convert_to_hdf5(Source& source, const std::filesystem::path& output) {
     rows = copy_table(source, file);
   } else {
     const bool has_data = std::any_of(fields.begin(), fields.end(),
-                                      [](const Field& field) { return !field.is_aside; });
+                                      [](const Field& field) { return !field.is_auxiliary; });
     for (size_t field = 0; field < fields.size(); ++field) {
-      if (!fields[field].is_aside || !has_data) {
+      if (!fields[field].is_auxiliary || !has_data) {
         rows = std::max(rows, copy_array(source, field, file));
       }
     }

@@ -52,11 +52,11 @@ class Idx final : public ArraySource {
   [[nodiscard]] std::string format() const override { return "IDX"; }
 
  private:
-  void fill(std::span<const Pick> picks, size_t first, Block block) override {
+  void fill(std::span<const ColumnSlice> picks, size_t first, Block block) override {
     const size_t row_bytes = fields_.front().width * type_.size;
     const char* bytes = take(block.rows * row_bytes);
     for (size_t row = 0; row < block.rows; ++row, bytes += row_bytes) {
-      for (const Pick& pick : picks) {
+      for (const ColumnSlice& pick : picks) {
         decode(type_, bytes + pick.columns.begin * type_.size, pick.columns.size(),
                block.row(row) + pick.slot);
       }

@@ -11,7 +11,7 @@ namespace mlptrain {
 namespace {
 
 bool is_matrix(const Field& field) {
-  return !field.is_aside && !field.is_text && field.width > 1 && field.rows != 1;
+  return !field.is_auxiliary && !field.is_text && field.width > 1 && field.rows != 1;
 }
 
 size_t find_array(const Source& source, const std::string& name) {
@@ -81,12 +81,12 @@ void MatrixReader::transpose_back(size_t rows) {
 void MatrixReader::choose_columns() {
   const std::vector<Field>& fields = source_.fields();
   for (size_t i = 0; i < fields.size(); ++i) {
-    if (!fields[i].is_aside || fields.size() == 1) {
+    if (!fields[i].is_auxiliary || fields.size() == 1) {
       picks_.push_back({i, {0, 1}, width_++});
       is_float32_ = is_float32_ && fields[i].is_float32;
     }
   }
-  const auto is_odd = [&](const Pick& pick) {
+  const auto is_odd = [&](const ColumnSlice& pick) {
     return fields[pick.field].rows != fields[picks_.front().field].rows;
   };
   if (picks_.empty() || std::ranges::any_of(picks_, is_odd)) {

@@ -38,7 +38,7 @@ class MatrixReader {
   [[noreturn]] void refuse(const std::string& place, size_t column, double value) const;
 
   Source& source_;
-  std::vector<Pick> picks_;
+  std::vector<ColumnSlice> picks_;
   std::vector<size_t> shape_;
   size_t width_ = 0;
   bool is_float32_ = true;

@@ -49,7 +49,7 @@ class MemoryArrays final : public GridSource {
 
   [[nodiscard]] int first_index() const override { return first_index_; }
 
-  void stretch(size_t width, int first_index) override {
+  void set_sparse_width(size_t width, int first_index) override {
     if (first_index < first_index_) {
       auto shifted = std::make_shared<SparseMatrix>(*sparse(0));
       std::for_each(shifted->indices.begin(), shifted->indices.end(),
@@ -62,7 +62,7 @@ class MemoryArrays final : public GridSource {
   }
 
  private:
-  const Contents& contents(size_t array) {
+  const ArrayData& contents(size_t array) {
     if (fetchers_[array]) {
       contents_[array] = fetchers_[array]();
       fetchers_[array] = nullptr;
@@ -71,7 +71,7 @@ class MemoryArrays final : public GridSource {
   }
 
   void load(size_t array, const Hyperslab& box, double* values) override {
-    const Contents& found = contents(array);
+    const ArrayData& found = contents(array);
     if (found.sparse) {
       load_sparse(*found.sparse, box[0], box[1], values);
       return;
@@ -97,13 +97,13 @@ class MemoryArrays final : public GridSource {
   int first_index_;
   bool by_column_ = false;
   std::map<size_t, SparseMatrix> turned_;
-  std::vector<std::function<Contents()>> fetchers_;
-  std::vector<Contents> contents_;
+  std::vector<std::function<ArrayData()>> fetchers_;
+  std::vector<ArrayData> contents_;
 };
 
 }  // namespace
 
-Contents contents_of_doubles(std::vector<double> values, bool is_column_major) {
+ArrayData contents_of_doubles(std::vector<double> values, bool is_column_major) {
   const auto owner = std::make_shared<const std::vector<double>>(std::move(values));
   return {{owner, reinterpret_cast<const char*>(owner->data())},
           element_type('f', 8).value(),

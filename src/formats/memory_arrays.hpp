@@ -8,22 +8,22 @@
 namespace mlptrain {
 
 /// An array's values: dense `bytes`, or `sparse`.
-struct Contents {
+struct ArrayData {
   std::shared_ptr<const char> bytes;
   Dtype element{};
   bool is_column_major = false;
   std::shared_ptr<const SparseMatrix> sparse;
 };
 
-Contents contents_of_doubles(std::vector<double> values, bool is_column_major = false);
+ArrayData contents_of_doubles(std::vector<double> values, bool is_column_major = false);
 
 struct MemoryArray {
   StoredArray stored;
-  std::function<Contents()> fetch;  ///< Called once, when its numbers are first needed.
+  std::function<ArrayData()> fetch;  ///< Called once, when its numbers are first needed.
 };
 
 /// An array whose numbers are there already.
-inline MemoryArray in_place(StoredArray stored, Contents contents) {
+inline MemoryArray in_place(StoredArray stored, ArrayData contents) {
   return {std::move(stored), [contents = std::move(contents)] { return contents; }};
 }
 

@@ -7,11 +7,11 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "formats/byte_stream.hpp"
-#include "formats/envelope.hpp"
 #include "formats/files.hpp"
 #include "formats/hdf5/arrays.hpp"
 #include "formats/hdf5/reader.hpp"
 #include "formats/hdf5/writer.hpp"
+#include "formats/trial_columns.hpp"
 #include "mlptrain/error.hpp"
 
 // Each part is written and read by neighbouring functions, in the same order, on which the
@@ -227,13 +227,12 @@ bool parts_fit(const Model& model) {
          (!model.is_classifier() || model.schema.classes.size() == spec.outputs());
 }
 
-void write_model(Writer& file, const Model& model, std::span<const float> parameters) {
+void write_model(Writer& file, const Model& model) {
   file.text_attribute("activation", activation_name(model.network.spec.activation()));
   file.text_attribute("loss", loss_name(model.loss));
   file.attribute<std::int64_t>("has_header", model.schema.has_header ? 1 : 0);
-  write_layers(file, model.network.spec, parameters, 0);
-  for (size_t i = 0; i < model.other_members.size(); ++i) {
-    write_layers(file, model.network.spec, model.other_members[i], i + 1);
+  for (size_t member = 0; member < model.member_count(); ++member) {
+    write_layers(file, model.network.spec, model.parameters_of(member), member);
   }
   write_side(file, "/inputs", model.schema.inputs, model.input_scaling);
   write_side(file, "/targets", model.schema.targets, model.target_scaling);
@@ -266,43 +265,52 @@ Model read_model(Reader& file) {
   return model;
 }
 
-void write_state(Writer& file, const TrainingState& state) {
-  for_each_counter([&]<class T>(const std::string& name, T Counters::*counter) {
-    const auto stored = static_cast<Stored<T>>(state.counters.*counter);
-    file.write("/training/" + name, std::span(&stored, 1));
-  });
-  file.write<float>("/training/first_moments", state.first_moments);
-  file.write<float>("/training/second_moments", state.second_moments);
-  if (!state.best_parameters.empty()) {
-    file.write<float>("/training/best_parameters", state.best_parameters);
-  }
-}
-
-TrainingState read_state(Reader& file, const Network& network) {
-  const std::vector<float> zeros(network.parameters.size());
-  TrainingState state{{}, network.parameters, zeros, zeros};
-  for_each_counter([&]<class T>(const std::string& name, T Counters::*counter) {
-    Stored<T> stored{};
-    file.read("/training/" + name, std::span(&stored, 1));
-    state.counters.*counter = static_cast<T>(stored);
-  });
-  file.read("/training/first_moments", std::span(state.first_moments));
-  file.read("/training/second_moments", std::span(state.second_moments));
-  if (file.has("/training/best_parameters")) {
-    state.best_parameters = zeros;
-    file.read("/training/best_parameters", std::span(state.best_parameters));
-  }
-  return state;
-}
-
-std::string encode(const Model& model, const TrainingState* state) {
+// `write` fills the file between its heading and the checksum of all its values.
+std::string encode(std::int64_t version, const char* kind,
+                   const std::function<void(Writer&)>& write) {
   Writer file;
-  write_heading(file, state != nullptr ? "checkpoint" : "model");
-  write_model(file, model, state != nullptr ? state->parameters : model.network.parameters);
-  if (state != nullptr) {
-    write_state(file, *state);
+  file.attribute("format_version", version);
+  file.text_attribute("kind", kind);
+  write(file);
+  file.attribute<std::int64_t>("checksum", file.checksum());
+  return std::move(file).finish();
+}
+
+// Any of our files, as a checkpoint. That of a model has no trials.
+Checkpoint decode(Reader& file, std::int64_t& version) {
+  version = file.attribute<std::int64_t>("format_version");
+  if (version > format_version) {
+    throw NewerFormatError(file.name(),
+                           fmt::format("it has format version {}, and this mlptrain reads up to {}",
+                                       version, format_version),
+                           "Use a newer mlptrain.");
   }
-  return seal(file);
+  const std::string kind = file.text_attribute("kind");
+  Checkpoint found;
+  if (kind == "model" || file.has("/layers")) {
+    found.model = read_model(file);
+  }
+  if (kind != "model" && version == 1) {
+    found.trials =
+        found.model ? std::vector{read_format_1_run(file, found.model->network.parameters.size())}
+                    : read_format_1_job(file);
+    for (const TrialState& trial : found.trials) {
+      found.steps += trial.training.counters.step;
+    }
+  } else if (kind != "model") {
+    found.steps = file.attribute<std::int64_t>("steps");
+    found.trials = read_trials(file);
+  }
+  if (const std::int64_t checksum = file.checksum();
+      file.attribute<std::int64_t>("checksum") != checksum) {
+    throw InputError(file.name(), "its contents do not match its checksum",
+                     "If it is damaged, copy it again. To use weights that you edited, train from "
+                     "them with model.init_from.");
+  }
+  if (found.model && !found.trials.empty()) {
+    found.trials[0].training.parameters = found.model->network.parameters;
+  }
+  return found;
 }
 
 bool has_hdf5_signature(const std::filesystem::path& path) {
@@ -312,12 +320,26 @@ bool has_hdf5_signature(const std::filesystem::path& path) {
 
 }  // namespace
 
+// A model's layout is still that of format 1, and says so, so that any release can open it.
 std::string encode_model(const Model& model) {
-  return encode(model, nullptr);
+  return encode(1, "model", [&](Writer& file) { write_model(file, model); });
 }
 
-std::string encode_checkpoint(const Model& model, const TrainingState& state) {
-  return encode(model, &state);
+std::string encode_checkpoint(Checkpoint checkpoint) {
+  return encode(format_version, "checkpoint", [&](Writer& file) {
+    if (checkpoint.model) {  // The parameters are stored once, as its layers.
+      checkpoint.model->network.parameters = std::move(checkpoint.trials[0].training.parameters);
+      write_model(file, *checkpoint.model);
+    }
+    file.attribute("steps", static_cast<std::int64_t>(checkpoint.steps));
+    write_trials(file, std::move(checkpoint.trials));
+  });
+}
+
+Checkpoint read_checkpoint(const std::filesystem::path& path) {
+  Reader file(path);
+  std::int64_t version = 0;
+  return decode(file, version);
 }
 
 bool is_model_file(const std::filesystem::path& path) {
@@ -340,17 +362,14 @@ ModelFile read_model_file(const std::filesystem::path& path) {
   if (!file.has_attribute("format_version")) {
     throw InputError(file.name(), "it has no format_version, so it is no model", remedy);
   }
-  const Heading heading = read_heading(file);
-  if (heading.kind == "job") {
+  ModelFile result;
+  Checkpoint found = decode(file, result.version);
+  if (!found.model) {
     throw InputError(file.name(), "it holds the state of a sweep or ensemble, not a model",
                      "Give the model.h5 of that run.");
   }
-  ModelFile result{.version = heading.version};
-  result.model = read_model(file);
-  if (heading.kind == "checkpoint") {
-    result.state = read_state(file, result.model.network);
-  }
-  check_seal(file);
+  result.model = std::move(*found.model);
+  result.step = found.trials.empty() ? std::nullopt : std::optional(found.steps);
   return result;
 }
 

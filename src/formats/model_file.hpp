@@ -10,23 +10,33 @@
 /// Models and checkpoints in HDF5. docs/formats.md gives the layout.
 namespace mlptrain {
 
-inline constexpr std::int64_t format_version = 1;
+/// Of checkpoints and `run.json`, and the newest that any file may have.
+inline constexpr std::int64_t format_version = 2;
 
 /// The file is sound, but a later mlptrain wrote it.
 struct NewerFormatError : InputError {
   using InputError::InputError;
 };
 
-/// A checkpoint is a model with the rest of the training state beside it.
+struct Checkpoint {
+  size_t steps = 0;  ///< All that the study's trials have taken. It only grows, and names the file.
+  std::vector<TrialState> trials;
+  /// A plain run's, with its last parameters, so that the checkpoint also opens as a model.
+  std::optional<Model> model;
+};
+
 struct ModelFile {
   std::int64_t version = format_version;
   Model model;
-  std::optional<TrainingState> state;
+  std::optional<size_t> step;  ///< If the file is a checkpoint.
 };
 
 std::string encode_model(const Model& model);
-/// The state's parameters stand in for the model's.
-std::string encode_checkpoint(const Model& model, const TrainingState& state);
+std::string encode_checkpoint(Checkpoint checkpoint);
+
+/// Of any format version up to ours. Throws an `InputError` unless every value is as it was
+/// written.
+Checkpoint read_checkpoint(const std::filesystem::path& path);
 
 /// Whether this is an HDF5 file that claims to be a model or checkpoint.
 bool is_model_file(const std::filesystem::path& path);

@@ -45,18 +45,18 @@ void check_written(const fs::path& path, std::error_code error) {
   }
 }
 
-Descriptor::Descriptor(const fs::path& path, int flags, fs::path name)
+FileDescriptor::FileDescriptor(const fs::path& path, int flags, fs::path name)
     : name_(std::move(name)), number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
   const std::error_code error = number_ < 0 ? last_error() : std::error_code();
   name_ = name_.empty() ? path : name_;
   check_written(name_, error);
 }
 
-Descriptor::~Descriptor() {
+FileDescriptor::~FileDescriptor() {
   close(number_);
 }
 
-void Descriptor::write(std::string_view bytes) const {
+void FileDescriptor::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = ::write(number_, bytes.data(), bytes.size());
     if (count >= 0) {
@@ -67,7 +67,7 @@ void Descriptor::write(std::string_view bytes) const {
   }
 }
 
-void Descriptor::read(std::span<std::byte> bytes) const {
+void FileDescriptor::read(std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = ::read(number_, bytes.data(), bytes.size());
     if (count > 0) {
@@ -78,13 +78,13 @@ void Descriptor::read(std::span<std::byte> bytes) const {
   }
 }
 
-void Descriptor::seek(size_t offset) const {
+void FileDescriptor::seek(size_t offset) const {
   if (lseek(number_, static_cast<off_t>(offset), SEEK_SET) < 0) {
     check_written(name_, last_error());
   }
 }
 
-void Descriptor::sync() const {
+void FileDescriptor::sync() const {
   // EINVAL: some file systems cannot sync a folder, and there is nothing else to try.
   if (fsync(number_) != 0 && errno != EINVAL) {
     check_written(name_, last_error());
@@ -113,7 +113,7 @@ void AtomicFile::commit() {
 
 void sync_folder(const fs::path& folder) {
   if (access(folder.c_str(), R_OK) == 0) {  // One that may only be written to cannot be opened.
-    Descriptor(folder, O_RDONLY | O_DIRECTORY).sync();
+    FileDescriptor(folder, O_RDONLY | O_DIRECTORY).sync();
   }
 }
 

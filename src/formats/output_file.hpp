@@ -7,13 +7,13 @@
 namespace mlptrain {
 
 /// An open file or folder. Every failure is a `RunError` that names it.
-class Descriptor {
+class FileDescriptor {
  public:
   /// `flags` are those of open(2). Errors speak of `name`.
-  Descriptor(const std::filesystem::path& path, int flags, std::filesystem::path name = {});
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
+  FileDescriptor(const std::filesystem::path& path, int flags, std::filesystem::path name = {});
+  FileDescriptor(const FileDescriptor&) = delete;
+  FileDescriptor& operator=(const FileDescriptor&) = delete;
+  ~FileDescriptor();
 
   [[nodiscard]] int number() const { return number_; }
   void write(std::string_view bytes) const;
@@ -47,7 +47,7 @@ class AtomicFile {
  private:
   std::filesystem::path path_;
   std::filesystem::path temporary_;
-  Descriptor file_;
+  FileDescriptor file_;
 };
 
 /// Waits until the names in a folder are on the disk.

@@ -32,7 +32,7 @@ class ReferencePass final : public Pass {
       const std::span outputs = pass_.forward(parameters_, batch.rows[row],
                                               spec.dropout() > 0 ? batch.keys + row : nullptr);
       const std::span targets(batch.rows[row] + spec.inputs(), objective.columns(spec.outputs()));
-      loss += row_loss(objective, outputs, targets.data(), seed_.data());
+      loss += row_loss(objective, outputs, targets.data(), seed_.data()).plain;
       pass_.backward(seed_);
       const double weight = objective.has_row_weights ? targets.back() : 1;
       pass_.add_gradient(weight / static_cast<double>(batch.global_rows), gradient_.data());

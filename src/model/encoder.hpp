@@ -19,9 +19,9 @@ class Encoder {
   std::span<const double> encode(const double* raw);
 
   /// How many rows so far had an input outside the range of the training data.
-  [[nodiscard]] size_t stray_rows() const { return out_of_range_rows_; }
+  [[nodiscard]] size_t out_of_range_rows() const { return out_of_range_rows_; }
   /// The first such value, and its encoded column.
-  [[nodiscard]] std::pair<size_t, double> first_stray() const { return first_out_of_range_; }
+  [[nodiscard]] std::pair<size_t, double> first_out_of_range() const { return first_out_of_range_; }
 
  private:
   void one_hot_encode(const double* raw);

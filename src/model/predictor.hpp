@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "base/threads.hpp"
+#include "base/thread_pool.hpp"
 #include "kernels/backend.hpp"
 #include "model/encoder.hpp"
 #include "model/model.hpp"
@@ -42,7 +42,7 @@ class Predictor {
   std::unique_ptr<Backend> backend_;
   Buffer parameters_;
   Buffer members_;  // An ensemble's packed parameters, each copied to `parameters_` in turn.
-  Threads threads_;
+  ThreadPool threads_;
   std::vector<std::unique_ptr<Pass>> passes_;
   Buffer scaled_;
   std::vector<const float*> rows_;

@@ -109,8 +109,8 @@ Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origi
   return with_origins(scaling, origins, columns);
 }
 
-InputStatistics ColumnSums::facts(size_t rows, std::span<const double> origins,
-                                  size_t columns) const {
+InputStatistics ColumnSums::statistics(size_t rows, std::span<const double> origins,
+                                       size_t columns) const {
   InputStatistics statistics{fit(Scale::standard, rows, origins, {0, columns}).offsets,
                              std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
   for (size_t column = 0; column < columns; ++column) {

@@ -52,8 +52,8 @@ class ColumnSums {
 
   [[nodiscard]] Scaling fit(Scale method, size_t rows, std::span<const double> origins,
                             Range columns) const;
-  [[nodiscard]] InputStatistics facts(size_t rows, std::span<const double> origins,
-                                      size_t columns) const;
+  [[nodiscard]] InputStatistics statistics(size_t rows, std::span<const double> origins,
+                                           size_t columns) const;
 
  private:
   size_t width_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,13 +19,24 @@ struct Metric {
   void serialize(auto& archive) { archive(name, value); }
 };
 
+/// What training's weights of rows, classes and outputs make of a score. Each is a weighted mean.
+struct WeightedScore {
+  double error = NAN;  ///< The RMSE, or the share that is misclassified.
+  double loss = NAN;
+};
+
 /// How well a model does on some rows: `loss`, then `rmse`, `mae` and `r2`, or `accuracy`.
 struct Score {
   size_t rows = 0;
-  std::vector<Metric> metrics;
+  std::vector<Metric> metrics;  ///< Plain means, as they are reported.
+  WeightedScore weighted;       ///< For choosing between models. NaN where nothing has a weight.
 
   [[nodiscard]] std::optional<double> find(const std::string& name) const;
-  void serialize(auto& archive) { archive(rows, metrics); }
+  /// The plain RMSE, or the share that is misclassified. Lower is better, and NaN is no score.
+  [[nodiscard]] double error() const {
+    return find("rmse").value_or(1 - find("accuracy").value_or(NAN));
+  }
+  void serialize(auto& archive) { archive(rows, metrics, weighted); }
 };
 
 /// Those of a score, in its order.
@@ -36,6 +48,7 @@ Score make_score(Loss loss, size_t rows, const std::vector<double>& values);
 /// Running sums for a score. Those of several workers combine by addition.
 class MetricSums {
  public:
+  /// Rows must have a weight after their targets if the objective says so.
   MetricSums(const NetworkSpec& spec, const Objective& objective);
 
   /// `outputs[row][output]` is what the network made of these rows.
@@ -43,12 +56,14 @@ class MetricSums {
   void add(const MetricSums& other);
   [[nodiscard]] std::span<double> sums() { return sums_; }
 
-  [[nodiscard]] double loss() const;
+  /// The loss as training weighs it, over the sum of the weights.
+  [[nodiscard]] double weighted_loss() const;
   [[nodiscard]] Score score(const Scaling& targets) const;
 
  private:
-  void add_errors(const float* outputs, const float* targets);
-  void add_choice(const float* logits, size_t label);
+  [[nodiscard]] bool has_weights() const;
+  void add_errors(const float* outputs, const float* targets, double row_weight);
+  void add_choice(const float* logits, size_t label, double row_weight);
 
   size_t inputs_;
   size_t outputs_;

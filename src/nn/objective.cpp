@@ -21,7 +21,7 @@ double cross_entropy(std::span<const double> logits, size_t label, double weight
 
 }  // namespace
 
-Penalty penalty_for(const Objective& objective, double error) {
+ElementLoss element_loss(const Objective& objective, double error) {
   if (objective.loss == Loss::mae) {
     return {std::abs(error), error == 0 ? 0 : std::copysign(1.0, error)};
   }
@@ -32,17 +32,20 @@ Penalty penalty_for(const Objective& objective, double error) {
   return {error * error, 2 * error};
 }
 
-double row_loss(const Objective& objective, std::span<const double> outputs, const float* targets,
-                double* derivatives) {
+RowLoss row_loss(const Objective& objective, std::span<const double> outputs, const float* targets,
+                 double* derivatives) {
   if (objective.loss == Loss::cross_entropy) {
     const auto label = static_cast<size_t>(targets[0]);
-    return cross_entropy(outputs, label, objective.output_weight(label), derivatives);
+    const double weight = objective.output_weight(label);
+    const double loss = cross_entropy(outputs, label, weight, derivatives);
+    return {loss, weight * loss};
   }
   const auto count = static_cast<double>(outputs.size());
-  double loss = 0;
+  RowLoss loss;
   for (size_t o = 0; o < outputs.size(); ++o) {
-    const Penalty penalty = penalty_for(objective, outputs[o] - targets[o]);
-    loss += penalty.loss / count;
+    const ElementLoss penalty = element_loss(objective, outputs[o] - targets[o]);
+    loss.plain += penalty.loss / count;
+    loss.weighted += objective.output_weight(o) * penalty.loss / count;
     derivatives[o] = objective.output_weight(o) * penalty.slope / count;
   }
   return loss;

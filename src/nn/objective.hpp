@@ -44,17 +44,21 @@ struct Objective {
   }
 };
 
-struct Penalty {
+struct ElementLoss {
   double loss;
   double slope;
 };
 
 /// The loss of one output's error and its derivative, for any loss but cross-entropy.
-Penalty penalty_for(const Objective& objective, double error);
+ElementLoss element_loss(const Objective& objective, double error);
 
-/// Returns one row's unweighted loss, and writes its derivative by each output, times the output's
-/// or the class's weight. The row's own weight is the caller's to apply.
-double row_loss(const Objective& objective, std::span<const double> outputs, const float* targets,
-                double* derivatives);
+struct RowLoss {
+  double plain = 0;
+  double weighted = 0;  ///< With the outputs' or the class's weights, but not the row's own.
+};
+
+/// Also writes the weighted loss's derivative by each output.
+RowLoss row_loss(const Objective& objective, std::span<const double> outputs, const float* targets,
+                 double* derivatives);
 
 }  // namespace mlptrain

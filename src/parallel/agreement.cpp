@@ -6,18 +6,19 @@
 
 #include "base/machine.hpp"
 #include "base/setting_error.hpp"
+#include "parallel/node_memory.hpp"
 
 namespace mlptrain {
 namespace {
 
-enum class Blame { run, input, setting };
+// An exception, as it travels to the other ranks.
+struct Failure {
+  std::string message;
+  bool is_input_error = false;
+  std::string key;  // of a `SettingError`
 
-Blame blame_for(const std::exception& error) {
-  if (dynamic_cast<const SettingError*>(&error) != nullptr) {
-    return Blame::setting;
-  }
-  return dynamic_cast<const InputError*>(&error) != nullptr ? Blame::input : Blame::run;
-}
+  void serialize(auto& archive) { archive(message, is_input_error, key); }
+};
 
 }  // namespace
 
@@ -29,17 +30,18 @@ std::string describe(const std::exception& error) {
 }
 
 void together(const Communicator& ranks, const std::function<void()>& work) {
-  std::string message;
-  Blame blame = Blame::run;
+  Failure failure;
   size_t culprit = ranks.size();
   try {
     work();
   } catch (const std::exception& error) {
     culprit = ranks.rank();
-    blame = blame_for(error);
-    message = describe(error);
+    const auto* setting = dynamic_cast<const SettingError*>(&error);
+    failure.message = describe(error);
+    failure.is_input_error = dynamic_cast<const InputError*>(&error) != nullptr;
+    failure.key = setting != nullptr ? setting->key() : "";
     if (!ranks.is_root()) {
-      message += fmt::format(" (On rank {}, host {}.)", culprit, host_name());
+      failure.message += fmt::format(" (On rank {}, host {}.)", culprit, host_name());
     }
   }
 
@@ -47,15 +49,24 @@ void together(const Communicator& ranks, const std::function<void()>& work) {
   if (culprit == ranks.size()) {
     return;
   }
-  ranks.broadcast(message, culprit);
-  ranks.broadcast(blame, culprit);
-  if (blame == Blame::setting) {
-    throw AgreedError<SettingError>(message);
+  ranks.broadcast(failure, culprit);
+  if (!failure.key.empty()) {
+    throw AgreedError<SettingError>(failure.key, failure.message);
   }
-  if (blame == Blame::input) {
-    throw AgreedError<InputError>(message);
+  if (failure.is_input_error) {
+    throw AgreedError<InputError>(failure.message);
   }
-  throw AgreedError<RunError>(message);
+  throw AgreedError<RunError>(failure.message);
+}
+
+std::exception_ptr catch_agreed(const Communicator& ranks, const std::function<void()>& work) {
+  try {
+    work();
+    return nullptr;
+  } catch (const Agreed&) {
+    free_abandoned_windows(ranks);
+    return std::current_exception();
+  }
 }
 
 void on_root(const Communicator& ranks, const std::function<void()>& work) {

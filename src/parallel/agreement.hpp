@@ -23,6 +23,10 @@ void together(const Communicator& ranks, const std::function<void()>& work);
 /// The same, for work that only the root does, such as anything with files.
 void on_root(const Communicator& ranks, const std::function<void()>& work);
 
+/// Runs collective `work`, and returns the `AgreedError` that it throws, or null. All ranks are
+/// then in step again, so this frees the shared memory that the error has unwound.
+std::exception_ptr catch_agreed(const Communicator& ranks, const std::function<void()>& work);
+
 /// The words for any exception, including those that the standard library gives none for.
 std::string describe(const std::exception& error);
 

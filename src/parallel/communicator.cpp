@@ -33,12 +33,12 @@ size_t reduce(const Communicator& ranks, size_t value, MPI_Op operation) {
   return static_cast<size_t>(number);
 }
 
-Communicator adopt(MPI_Comm comm) {
+Communicator adopt(MPI_Comm comm, const Communicator::Handle& parent) {
   const auto release = [](Communicator::Handle* handle) {
     MPI_Comm_free(&handle->comm);
     delete handle;
   };
-  return Communicator({new Communicator::Handle{comm}, release});
+  return Communicator({new Communicator::Handle{comm, parent.abandoned}, release});
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Communicator Communicator::split(size_t colour, size_t key) const {
   }
   MPI_Comm part = MPI_COMM_NULL;
   MPI_Comm_split(handle_->comm, static_cast<int>(colour), static_cast<int>(key), &part);
-  return adopt(part);
+  return adopt(part, *handle_);
 }
 
 Communicator Communicator::split_by_node() const {
@@ -70,7 +70,7 @@ Communicator Communicator::split_by_node() const {
   }
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  return adopt(node);
+  return adopt(node, *handle_);
 }
 
 void Communicator::barrier() const {

@@ -9,7 +9,9 @@
 namespace mlptrain {
 
 struct NodeMemory::Window {
+  std::shared_ptr<std::vector<MPI_Win>> abandoned;
   MPI_Win handle = MPI_WIN_NULL;
+  int exceptions = std::uncaught_exceptions();  // A host may call us from a destructor.
 };
 
 NodeMemory::NodeMemory(const Communicator& node, size_t size) : NodeMemory(node, size, Buffer()) {}
@@ -26,7 +28,7 @@ NodeMemory::NodeMemory(const Communicator& node, size_t size, Buffer contents) {
   auto bytes = static_cast<MPI_Aint>(node.is_root() ? padded * sizeof(float) : 0);
   void* start = nullptr;
   int unit = 1;
-  window_ = std::make_unique<Window>();
+  window_ = std::make_unique<Window>(Window{node.handle().abandoned});
   MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, node.handle().comm, &start, &window_->handle);
   MPI_Win_shared_query(window_->handle, 0, &bytes, &unit, &start);
   auto space = static_cast<size_t>(bytes);
@@ -47,9 +49,20 @@ NodeMemory::NodeMemory(const Communicator& node, size_t size, Buffer contents) {
 }
 
 NodeMemory::~NodeMemory() {
-  // Freeing waits for the other ranks, which may not be unwinding with this one.
-  if (window_ && std::uncaught_exceptions() == 0) {
+  // Freeing waits for the other ranks, and only whoever catches an exception knows whether they are
+  // unwinding too.
+  if (window_ && std::uncaught_exceptions() > window_->exceptions) {
+    window_->abandoned->push_back(window_->handle);
+  } else if (window_) {
     MPI_Win_free(&window_->handle);
+  }
+}
+
+void free_abandoned_windows(const Communicator& ranks) {
+  if (ranks.size() > 1) {
+    for (MPI_Win& window : std::exchange(*ranks.handle().abandoned, {})) {
+      MPI_Win_free(&window);
+    }
   }
 }
 

@@ -31,6 +31,9 @@ class NodeMemory {
   std::span<float> floats_;
 };
 
+/// Collective: frees the `NodeMemory` that an exception has destroyed on all of these ranks.
+void free_abandoned_windows(const Communicator& ranks);
+
 /// Collective: whether every node has room for its `bytes` where MPI keeps shared windows. It
 /// grants larger ones, which crash on first touch.
 bool fits_in_shared_memory(const Communicator& world, const Communicator& node, double bytes);

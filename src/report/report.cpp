@@ -31,23 +31,26 @@ std::string page_of_one(const Run& run) {
 std::string page_of_several(std::vector<Run> runs) {
   std::stable_sort(runs.begin(), runs.end(),
                    [](const Run& a, const Run& b) { return a.error() < b.error(); });
-  const std::vector<Outcome> outcomes(runs.begin(), runs.end());
+  const std::vector<TrialResult> trials(runs.begin(), runs.end());
   return page(count_of(runs.size(), "run") + " compared",
-              comparison_section(outcomes) + warnings_section(runs) + curves_section(outcomes) +
+              comparison_section(trials) + warnings_section(runs) + curves_section(trials) +
                   time_section(runs) +
-                  settings_section("Settings in common", common_settings(outcomes)));
+                  settings_section("Settings in common", common_settings(trials)));
 }
 
 }  // namespace
 
-void report_run(const fs::path& folder, const Model* model, ReportRows sample) {
-  if (model != nullptr) {
-    write_atomically(folder / diagnostics_name, encode_diagnostics(diagnose(*model, sample)));
+void report_run(const fs::path& folder, const Record& record, const Summary& summary,
+                const std::optional<Model>& model, ReportRows sample) {
+  const Diagnostics diagnostics = model ? diagnose(*model, sample) : Diagnostics{};
+  if (model) {
+    write_atomically(folder / diagnostics_name, encode_diagnostics(diagnostics));
   } else {
     std::error_code absent;
     fs::remove(folder / diagnostics_name, absent);  // An earlier start may have left one.
   }
-  write_report({&folder, 1}, folder / report_name);
+  write_atomically(folder / report_name,
+                   page_of_one(make_run(folder, record, summary, diagnostics)));
 }
 
 void write_report(std::span<const fs::path> folders, const fs::path& output) {

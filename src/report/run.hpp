@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <vector>
-#include "model/score.hpp"
 #include "report/diagnostics.hpp"
 
 namespace mlptrain::reporting {
@@ -14,7 +13,7 @@ namespace mlptrain::reporting {
 using SettingTexts = std::map<std::string, std::string>;
 
 /// A row of metrics.csv. What it lacks is NaN.
-struct Reading {
+struct HistoryRow {
   double step = NAN;
   double learning_rate = NAN;
   double train_loss = NAN;
@@ -24,18 +23,17 @@ struct Reading {
 };
 
 /// How one training went: a run's, or that of a member of a sweep or ensemble.
-struct Outcome {
+struct TrialResult : TrialSummary {
   std::string name;
-  std::string status;
-  std::string reason;
+  bool has_summary = false;  ///< Otherwise it is still running, or was killed.
   SettingTexts settings;
-  size_t steps = 0;
-  size_t best_step = 0;  ///< Above 0 if the model has the weights of that step.
-  double seconds = NAN;
-  double train_loss = NAN;
-  Score validation;
-  std::vector<Reading> readings;
+  std::vector<HistoryRow> history;
 
+  /// Of the validation rows, with those in the user's units first.
+  [[nodiscard]] std::vector<Metric> metrics() const;
+  [[nodiscard]] const char* status_text() const {
+    return has_summary ? status_name(status) : "unfinished";
+  }
   /// NaN if there is no such validation score.
   [[nodiscard]] double score(const std::string& metric) const;
   /// Lower is better.
@@ -47,23 +45,19 @@ struct Phase {
   double seconds;
 };
 
-/// What a report knows of a run's folder. A job's own outcome is that of its best member.
-struct Run : Outcome {
-  std::string data;  ///< Equal for runs on the same rows.
-  std::string backend;
-  size_t ranks = 0;
-  size_t threads = 0;
-  size_t batch_size = 0;
+/// What a report knows of a run's folder. A sweep's own figures are those of its best candidate.
+struct Run : TrialResult {
+  std::set<Fingerprint> data;
   double communication_share = 0;
   std::vector<Phase> phases;
   bool is_sweep = false;
   size_t member_count = 0;
   size_t failed_members = 0;
-  std::vector<Outcome> members;  ///< The first of them, and in a sweep the best.
+  std::vector<TrialResult> members;  ///< The first of them, and in a sweep the best.
   Diagnostics diagnostics;
 };
 
 /// The keys that have one value in all of them.
-SettingTexts common_settings(std::span<const Outcome> outcomes);
+SettingTexts common_settings(std::span<const TrialResult> trials);
 
 }  // namespace mlptrain::reporting

@@ -26,8 +26,9 @@ std::string seconds_text(double seconds) {
 }
 
 std::string describe_run(const Run& run) {
-  std::string text = fmt::format("Status: {}", run.status);
-  text += run.status == "finished" && !run.reason.empty() ? " early, as " + run.reason + "." : ".";
+  std::string text = fmt::format("Status: {}", run.status_text());
+  text += run.status == Status::finished && !run.reason.empty() ? " early, as " + run.reason + "."
+                                                                : ".";
   if (run.best_step > 0) {
     text += fmt::format(" The model has the weights of step {}.", with_commas(run.best_step));
   }
@@ -78,17 +79,17 @@ Markup time_bar(const Run& run, double longest) {
   return Markup("div", {{"class", "bar"}}, bar) + Markup("div", {{"class", "legend"}}, legend);
 }
 
-Markup outcome_table(const char* noun, std::span<const Outcome> outcomes) {
-  const SettingTexts common = common_settings(outcomes);
+Markup trial_table(const char* noun, std::span<const TrialResult> trials) {
+  const SettingTexts common = common_settings(trials);
   std::set<std::string> keys;
   std::vector<std::string> metrics;
-  for (const Outcome& outcome : outcomes) {
-    for (const auto& setting : outcome.settings) {
+  for (const TrialResult& trial : trials) {
+    for (const auto& setting : trial.settings) {
       if (!common.contains(setting.first)) {
         keys.insert(setting.first);
       }
     }
-    for (const Metric& metric : outcome.validation.metrics) {
+    for (const Metric& metric : trial.metrics()) {
       if (std::find(metrics.begin(), metrics.end(), metric.name) == metrics.end()) {
         metrics.push_back(metric.name);
       }
@@ -100,16 +101,16 @@ Markup outcome_table(const char* noun, std::span<const Outcome> outcomes) {
   std::transform(metrics.begin(), metrics.end(), std::back_inserter(cells), metric_heading);
   cells.insert(cells.end(), {"training loss", "steps", "time", "status"});
   Markup rows = table_row("th", cells);
-  for (const Outcome& outcome : outcomes) {
-    cells = {outcome.name};
+  for (const TrialResult& trial : trials) {
+    cells = {trial.name};
     for (const std::string& key : keys) {
-      cells.push_back(outcome.settings.contains(key) ? outcome.settings.at(key) : "not set");
+      cells.push_back(trial.settings.contains(key) ? trial.settings.at(key) : "not set");
     }
     for (const std::string& metric : metrics) {
-      cells.push_back(metric_text(metric, outcome.score(metric)));
+      cells.push_back(metric_text(metric, trial.score(metric)));
     }
-    cells.insert(cells.end(), {figure_text(outcome.train_loss), with_commas(outcome.steps),
-                               seconds_text(outcome.seconds), outcome.status});
+    cells.insert(cells.end(), {figure_text(trial.train_loss), with_commas(trial.steps),
+                               seconds_text(trial.seconds), trial.status_text()});
     rows += table_row("td", cells);
   }
   return table_of(rows);
@@ -122,7 +123,7 @@ Markup overview_section(const Run& run) {
   const auto add = [&](const std::string& name, const std::string& value) {
     figures += element("div", element("dt", name) + element("dd", value));
   };
-  for (const Metric& metric : run.validation.metrics) {
+  for (const Metric& metric : run.metrics()) {
     add("Validation " + metric_heading(metric.name), metric_text(metric.name, metric.value));
   }
   add("Training loss", figure_text(run.train_loss));
@@ -169,16 +170,16 @@ Markup members_section(const Run& run) {
   const std::string note =
       fmt::format("{} of {}{}{}. {} has them all.", with_commas(run.members.size()),
                   count_of(run.member_count, "member"), run.is_sweep ? ", best first" : "",
-                  run.validation.metrics.empty() ? "" : ", with their validation scores",
+                  run.metrics().empty() ? "" : ", with their validation scores",
                   run.is_sweep ? "ranking.csv" : "summary.json");
   return section("ranking", run.is_sweep ? "Ranking" : "Members",
-                 element("p", note) + outcome_table("member", run.members));
+                 element("p", note) + trial_table("member", run.members));
 }
 
-Markup comparison_section(std::span<const Outcome> outcomes) {
+Markup comparison_section(std::span<const TrialResult> trials) {
   return section("ranking", "Ranking",
                  element("p", "Best first, with the keys that differ and the validation scores.") +
-                     outcome_table("run", outcomes));
+                     trial_table("run", trials));
 }
 
 }  // namespace mlptrain::reporting

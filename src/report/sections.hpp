@@ -15,10 +15,10 @@ Markup settings_section(const char* heading, const SettingTexts& settings);
 
 /// A row for each member of a job, or for each of several runs: the keys that differ, and scores.
 Markup members_section(const Run& run);
-Markup comparison_section(std::span<const Outcome> outcomes);
+Markup comparison_section(std::span<const TrialResult> trials);
 
 Markup curves_section(const Run& run);
-Markup curves_section(std::span<const Outcome> outcomes);
+Markup curves_section(std::span<const TrialResult> trials);
 
 /// Predicted against actual with the residuals, or the confusion matrix.
 Markup fit_section(const Run& run);

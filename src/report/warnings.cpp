@@ -9,27 +9,27 @@ namespace {
 
 using Warnings = std::vector<Warning>;
 
-// The means of up to 20 windows of the run, because single readings are noisy.
-std::vector<Reading> smoothed(std::vector<Reading> readings) {
-  std::erase_if(readings, [](const Reading& reading) {
-    return !std::isfinite(reading.train_loss + reading.validation_loss);
+// The means of up to 20 windows of the run, because single rows are noisy.
+std::vector<HistoryRow> smoothed(std::vector<HistoryRow> history) {
+  std::erase_if(history, [](const HistoryRow& row) {
+    return !std::isfinite(row.train_loss + row.validation_loss);
   });
-  std::vector<Reading> means(std::min<size_t>(readings.size(), 20), Reading{0, 0, 0, 0});
+  std::vector<HistoryRow> means(std::min<size_t>(history.size(), 20), HistoryRow{0, 0, 0, 0});
   for (size_t i = 0; i < means.size(); ++i) {
-    const Range window = share(readings.size(), {i, means.size()});
+    const Range window = share(history.size(), {i, means.size()});
     for (size_t at = window.begin; at < window.end; ++at) {
-      means[i].train_loss += readings[at].train_loss / static_cast<double>(window.size());
-      means[i].validation_loss += readings[at].validation_loss / static_cast<double>(window.size());
+      means[i].train_loss += history[at].train_loss / static_cast<double>(window.size());
+      means[i].validation_loss += history[at].validation_loss / static_cast<double>(window.size());
     }
-    means[i].step = readings[(window.begin + window.end) / 2].step;
+    means[i].step = history[(window.begin + window.end) / 2].step;
   }
   return means;
 }
 
 void check_ending(const Run& run, Warnings& warnings) {
-  if (run.status == "failed") {
+  if (run.status == Status::failed) {
     warnings.push_back({"The run failed", fmt::format("The cause: {}.", run.reason)});
-  } else if (run.status != "finished") {
+  } else if (run.status != Status::finished) {
     warnings.push_back({"The run has not finished",
                         fmt::format("The cause: {}. The same command resumes it.", run.reason)});
   }
@@ -41,17 +41,17 @@ void check_ending(const Run& run, Warnings& warnings) {
   }
 }
 
-void check_overfitting(const Outcome& outcome, Warnings& warnings) {
-  std::vector<Reading> readings = outcome.readings;
-  std::erase_if(readings, [&](const Reading& reading) {
-    return outcome.best_step > 0 && reading.step > static_cast<double>(outcome.best_step);
+void check_overfitting(const TrialResult& trial, Warnings& warnings) {
+  std::vector<HistoryRow> history = trial.history;
+  std::erase_if(history, [&](const HistoryRow& row) {
+    return trial.best_step > 0 && row.step > static_cast<double>(trial.best_step);
   });
-  const std::vector<Reading> means = smoothed(std::move(readings));
+  const std::vector<HistoryRow> means = smoothed(std::move(history));
   if (means.empty()) {
     return;
   }
-  const Reading& last = means.back();
-  const Reading& best = *std::min_element(means.begin(), means.end(), [](auto& a, auto& b) {
+  const HistoryRow& last = means.back();
+  const HistoryRow& best = *std::min_element(means.begin(), means.end(), [](auto& a, auto& b) {
     return a.validation_loss < b.validation_loss;
   });
   if (last.validation_loss > 1.15 * best.validation_loss && last.train_loss < best.train_loss &&
@@ -63,7 +63,7 @@ void check_overfitting(const Outcome& outcome, Warnings& warnings) {
                      "validation.patience, or use more rows or a smaller network.",
                      with_commas(static_cast<size_t>(best.step)), best.validation_loss,
                      last.validation_loss)});
-  } else if (last.validation_loss > 5 * last.train_loss && !(outcome.score("accuracy") >= 1)) {
+  } else if (last.validation_loss > 5 * last.train_loss && !(trial.score("accuracy") >= 1)) {
     warnings.push_back(
         {"Overfitting",
          fmt::format("The loss is {:.3g} on the training rows but {:.3g} on the validation rows. "
@@ -73,11 +73,11 @@ void check_overfitting(const Outcome& outcome, Warnings& warnings) {
 }
 
 void check_score(const Run& run, Warnings& warnings) {
-  if (run.status == "finished" && run.validation.metrics.empty()) {
+  if (run.status == Status::finished && run.metrics().empty()) {
     warnings.push_back({"No validation",
                         "No rows were held out, so nothing here shows how the model does on new "
                         "data. Set validation.fraction."});
-  } else if (run.status == "finished" && run.score("r2") < 0.1) {
+  } else if (run.status == Status::finished && run.score("r2") < 0.1) {
     warnings.push_back(
         {"Little was learnt",
          fmt::format("R² is {:.2f}, and always predicting the mean would give 0. Check the inputs, "

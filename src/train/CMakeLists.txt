@@ -1,1 +1,1 @@
-mlptrain_module(USES model parallel)
+mlptrain_module(USES model optim parallel)

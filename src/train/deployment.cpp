@@ -27,65 +27,65 @@ constexpr size_t least_parameters_per_thread = 100'000;
 // Above this, the activations that a pool reads outweigh the gradients that it saves.
 constexpr size_t most_pooled_rows = 2048;
 
-// Copies of the parameters in float32, beside each worker's gradient: the replica with its moments,
-// and on the root the model, a snapshot and a file image that grows by doubling.
-constexpr double replica_copies = 3;
-constexpr double root_copies = 10;
+// Copies of the training state on the root: the study's, the checkpoint's, and a file image that
+// grows by doubling.
+constexpr double root_copies = 4;
 
 // Below this many floats, a sum between nodes is mostly latency, and cutting it up only adds more.
 constexpr size_t least_overlapped_floats = size_t{1} << 18;
 
-size_t grain_of(const Demand& demand) {
-  return std::max<size_t>(1, demand.tile_rows);
+size_t grain_of(const Recipe& recipe) {
+  return std::max<size_t>(1, recipe.tile_rows);
 }
 
-size_t rows_per_worker(const Demand& demand, size_t workers) {
-  return share(demand.batch_size, {0, workers}, grain_of(demand)).size();
+size_t rows_per_worker(const Recipe& recipe, size_t workers) {
+  return share(recipe.order.batch_size, {0, workers}, grain_of(recipe)).size();
 }
 
 // What a pass is planned for. With tiles, it must not depend on the workers.
-Workload workload_for(const Demand& demand, size_t workers) {
-  return {demand.spec, demand.objective,
-          demand.tile_rows > 0 ? demand.tile_rows : rows_per_worker(demand, workers)};
+Workload workload_for(const Recipe& recipe, size_t workers) {
+  return {recipe.spec, recipe.objective,
+          recipe.tile_rows > 0 ? recipe.tile_rows : rows_per_worker(recipe, workers)};
+}
+
+std::string shortage(double needed, double usable) {
+  return fmt::format("needs about {} of memory, and {} is free", format_bytes(needed),
+                     format_bytes(usable));
 }
 
 // An estimate, made before anything is planned: a back end may itself choke on an absurd size.
-void check_memory(const Deployment& plan, const HostShare& host) {
-  const Demand& demand = plan.demand;
+void check_memory(const Deployment& plan, const HostShare& host, size_t data_floats) {
+  const Recipe& recipe = plan.recipe;
   const Topology& topology = plan.topology;
   const size_t all_workers = topology.world.size() * plan.threads;
   const auto workers = static_cast<double>(host.ranks * plan.threads);
   const auto replicas = static_cast<double>(divide_up(host.ranks, topology.node.size()));
-  const auto rows = static_cast<double>(workload_for(demand, all_workers).rows);
+  const auto rows = static_cast<double>(workload_for(recipe, all_workers).rows);
   const auto gradients = static_cast<double>(
-      demand.tile_rows > 0
-          ? std::bit_width(divide_up(rows_per_worker(demand, all_workers), demand.tile_rows))
+      recipe.tile_rows > 0
+          ? std::bit_width(divide_up(rows_per_worker(recipe, all_workers), recipe.tile_rows))
           : 1);
   const double network =
-      network_floats(demand.spec, replicas, workers * gradients, topology.world.is_root());
+      network_floats(recipe, replicas, workers * gradients, topology.world.is_root());
   constexpr double prediction_rows = 256;
-  const double units = workers * static_cast<double>(demand.spec.units());
+  const double units = workers * static_cast<double>(recipe.spec.units());
   const double batch = 3 * rows * units;
-  const double tables = replicas * static_cast<double>(demand.node_floats(topology)) -
-                        static_cast<double>(topology.world.is_root() ? demand.floats_on_root : 0);
+  const double tables = replicas * static_cast<double>(data_floats);
 
   const double needed = (network + batch + prediction_rows * units + tables) * sizeof(float);
   const double usable = usable_memory();
   if (needed <= usable) {
     return;
   }
-  const std::string cause = fmt::format("needs about {} of memory, and {} is free",
-                                        format_bytes(needed), format_bytes(usable));
   if (tables > network + batch) {
-    throw SettingError("data.memory_budget", "a node's part of the data " + cause,
-                       "Stream it under a smaller budget, or use more data.shards and nodes.");
+    throw too_much_data(needed, usable);
   }
   const bool blame_batch = batch > network && rows > prediction_rows;
   throw SettingError(
       blame_batch ? "train.batch_size" : "model.hidden",
       fmt::format("training {} on batches of {} {}",
-                  count_of(demand.spec.parameter_count(), "parameter"),
-                  count_of(demand.batch_size, "row"), cause),
+                  count_of(recipe.spec.parameter_count(), "parameter"),
+                  count_of(recipe.order.batch_size, "row"), shortage(needed, usable)),
       blame_batch ? "Use a smaller batch, or more nodes." : "Use narrower or fewer layers.");
 }
 
@@ -106,97 +106,106 @@ void check_same_kernels(const Communicator& world, const Backend& backend) {
 
 bool can_pool(const Deployment& plan) {
   const size_t workers = plan.topology.largest_node * plan.threads;
-  return would_pool(plan.demand, plan.backend_kind, workers,
-                    rows_per_worker(plan.demand, plan.topology.world.size() * plan.threads));
+  return would_pool(plan.recipe, plan.backend_kind, workers,
+                    rows_per_worker(plan.recipe, plan.topology.world.size() * plan.threads));
 }
 
-bool fits_shared_memory(const Deployment& plan) {
+bool fits_shared_memory(const Deployment& plan, size_t data_floats) {
   const Topology& topology = plan.topology;
-  const double bytes =
-      static_cast<double>(Replica::floats_for(plan) + plan.demand.node_floats(topology)) * 4;
+  const double bytes = static_cast<double>(Replica::floats_for(plan) + data_floats) * 4;
   return fits_in_shared_memory(topology.world, topology.node, bytes);
 }
 
 }  // namespace
 
-double network_floats(const NetworkSpec& spec, double replicas, double gradients, bool has_root) {
-  return (replicas * replica_copies + gradients + (has_root ? root_copies : 0)) *
-         static_cast<double>(spec.parameter_count());
+double network_floats(const Recipe& recipe, double replicas, double gradients, bool has_root) {
+  const auto parameters = static_cast<double>(recipe.spec.parameter_count());
+  const double state =
+      parameters + static_cast<double>(recipe.optimizer.type->state_floats(recipe.spec));
+  return replicas * state + gradients * parameters +
+         (has_root ? parameters + root_copies * state : 0);
 }
 
-bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each) {
-  return backend == BackendKind::fused && demand.tile_rows == 0 && workers > 1 &&
+SettingError too_much_data(double needed, double usable) {
+  return {"data.memory_budget", "a node's part of the data " + shortage(needed, usable),
+          "Stream it under a smaller budget, or use more data.shards and nodes."};
+}
+
+bool would_pool(const Recipe& recipe, BackendKind backend, size_t workers, size_t rows_each) {
+  return backend == BackendKind::fused && recipe.tile_rows == 0 && workers > 1 &&
          workers * rows_each <= most_pooled_rows;
 }
 
-size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores) {
-  const bool pools = backend == BackendKind::fused && demand.tile_rows == 0;
-  const size_t rows = rows_per_worker(demand, ranks);
-  const double flops = static_cast<double>(rows) * demand.spec.flops_per_row();
-  const bool skips = !workload_for(demand, ranks).keeps_slopes();
+size_t useful_threads(const Recipe& recipe, BackendKind backend, size_t ranks, size_t cores) {
+  const bool pools = backend == BackendKind::fused && recipe.tile_rows == 0;
+  const size_t rows = rows_per_worker(recipe, ranks);
+  const double flops = static_cast<double>(rows) * recipe.spec.flops_per_row();
+  const bool skips = !workload_for(recipe, ranks).keeps_slopes();
   const double by_work = flops / (!pools  ? least_flops_when_summed
                                   : skips ? least_flops_when_skipping
                                           : least_flops_when_pooled);
-  size_t threads = std::min(rows / std::max(least_rows_per_thread, demand.tile_rows),
+  size_t threads = std::min(rows / std::max(least_rows_per_thread, recipe.tile_rows),
                             static_cast<size_t>(std::min(by_work, 1e6)));
   if (pools && ranks == 1 && threads < 2) {
-    threads = demand.spec.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
+    threads = recipe.spec.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
   }
   return std::clamp<size_t>(threads, 1, cores);
 }
 
-Range Demand::slots_of(Range ranks, size_t of) const {
-  return {share(batch_size, {ranks.begin, of}, grain_of(*this)).begin,
-          share(batch_size, {ranks.end - 1, of}, grain_of(*this)).end};
+Range Recipe::slots_of(Range ranks, size_t of) const {
+  return {share(order.batch_size, {ranks.begin, of}, grain_of(*this)).begin,
+          share(order.batch_size, {ranks.end - 1, of}, grain_of(*this)).end};
 }
 
 Range Deployment::slots_of(size_t worker_in_node) const {
   const size_t rank = topology.node_ranks.begin + worker_in_node / threads;
-  return share(demand.slots_of({rank, rank + 1}, topology.world.size()),
-               {worker_in_node % threads, threads}, grain_of(demand));
+  return share(recipe.slots_of({rank, rank + 1}, topology.world.size()),
+               {worker_in_node % threads, threads}, grain_of(recipe));
 }
 
 Range Deployment::tiles_of(size_t worker_in_node) const {
   const Range slots = slots_of(worker_in_node);
-  return {divide_up(slots.begin, demand.tile_rows), divide_up(slots.end, demand.tile_rows)};
+  return {divide_up(slots.begin, recipe.tile_rows), divide_up(slots.end, recipe.tile_rows)};
 }
 
 size_t Deployment::busy_ranks() const {
-  return std::min(topology.world.size(), divide_up(demand.batch_size, grain_of(demand)));
+  return std::min(topology.world.size(), divide_up(recipe.order.batch_size, grain_of(recipe)));
 }
 
-Deployment deploy(const Site& site, const EngineOptions& options, const Demand& demand) {
+Deployment deploy(const Site& site, const EngineOptions& options, const Recipe& recipe,
+                  const NodeFloats& data_floats) {
   const Communicator& world = site.world;
-  Deployment plan{.demand = demand};
-  plan.backend_kind = choose_backend(options.backend, workload_for(demand, world.size()));
+  Deployment plan;
+  plan.recipe = recipe;
+  plan.backend_kind = choose_backend(options.backend, workload_for(recipe, world.size()));
   plan.threads = options.threads > 0
                      ? options.threads
-                     : useful_threads(demand, plan.backend_kind, world.size(), site.share.cores);
+                     : useful_threads(recipe, plan.backend_kind, world.size(), site.share.cores);
   plan.crowded = static_cast<double>(site.share.ranks * plan.threads) > site.share.host_cores;
 
   const auto arrange = [&](const Communicator& node) {
     plan.topology = make_topology(world, node);
     together(world, [&] {
       if (site.host.is_root()) {
-        check_memory(plan, site.share);
+        check_memory(plan, site.share, data_floats(plan.topology));
       }
     });
   };
   arrange(options.shared_memory ? site.host : Communicator());
   together(world, [&] {
     plan.backend =
-        make_backend(plan.backend_kind, workload_for(demand, world.size() * plan.threads));
+        make_backend(plan.backend_kind, workload_for(recipe, world.size() * plan.threads));
   });
   check_same_kernels(world, *plan.backend);
 
   plan.pooled = can_pool(plan);
-  if (!fits_shared_memory(plan)) {
+  if (!fits_shared_memory(plan, data_floats(plan.topology))) {
     arrange(Communicator());
     plan.pooled = can_pool(plan);
     plan.short_of_sharing = true;
   }
   plan.overlapped = options.overlap && plan.topology.nodes > 1 && !plan.pooled &&
-                    demand.tile_rows == 0 &&
+                    recipe.tile_rows == 0 &&
                     plan.backend->packed_floats() >= least_overlapped_floats;
   return plan;
 }

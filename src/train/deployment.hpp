@@ -3,9 +3,12 @@
 #include <functional>
 #include <memory>
 
+#include "base/setting_error.hpp"
+#include "data/order.hpp"
 #include "kernels/backend.hpp"
+#include "model/score.hpp"
+#include "optim/optimizer.hpp"
 #include "parallel/topology.hpp"
-#include "train/optimizer.hpp"
 
 namespace mlptrain {
 
@@ -15,33 +18,35 @@ struct EngineOptions {
   bool shared_memory = true;
   bool reproducible = false;
   bool overlap = false;
-  double stall_seconds = 0;  ///< For whoever watches over the run.
+  double stall_seconds = 0;  ///< For the watchdog.
 };
 
-/// What is to be trained, as far as it bears on where and how.
-struct Demand {
+/// A trial's network, loss, order of rows and optimizer: all that decides its steps.
+struct Recipe {
   NetworkSpec spec;
   Objective objective;
-  size_t batch_size = 1;
-  size_t tile_rows = 0;  ///< Above 0 for a reproducible run.
+  Order order;
   OptimizerOptions optimizer;
-  /// The floats of data that this node has still to get, in shared memory.
-  std::function<size_t(const Topology&)> node_floats = [](const Topology&) { return 0; };
-  size_t floats_on_root = 0;  ///< Those that the root has already loaded, and will give up.
+  size_t tile_rows = 0;           ///< Above 0 for a reproducible run.
+  bool weighs_validation = true;  ///< Whether validation sums also take the objective's weights.
 
+  [[nodiscard]] MetricSums metric_sums() const {
+    return {spec, weighs_validation ? objective : Objective(objective.loss, objective.huber_delta)};
+  }
   /// Whether the optimizer must see a whole gradient before it updates.
-  [[nodiscard]] bool needs_norms() const {
-    return optimizer.name == OptimizerName::lamb || optimizer.clip_norm > 0;
+  [[nodiscard]] bool needs_total_gradient() const {
+    return optimizer.type->is_layerwise() || optimizer.clip_norm > 0;
   }
   /// The slots of a batch that some consecutive ranks fill.
   [[nodiscard]] Range slots_of(Range ranks, size_t of) const;
 };
 
-/// Who does what. A worker is one thread of one rank. All of it follows from rules, never from
-/// timing, because it decides the order of sums and so the last bits of the result.
+/// How a trial is laid out on its ranks and threads. A worker is one thread of one rank. All of it
+/// follows from rules, never from timing, because it decides the order of sums and so the last bits
+/// of the result.
 struct Deployment {
   Topology topology;
-  Demand demand;
+  Recipe recipe;
   size_t threads = 1;
   BackendKind backend_kind = BackendKind::automatic;
   std::unique_ptr<Backend> backend;
@@ -60,16 +65,24 @@ struct Deployment {
   [[nodiscard]] size_t busy_ranks() const;
 };
 
-/// Collective. Throws an agreed `InputError` if the work does not fit in memory.
-Deployment deploy(const Site& site, const EngineOptions& options, const Demand& demand);
+/// The floats of data that a node has still to get, in shared memory.
+using NodeFloats = std::function<size_t(const Topology&)>;
 
-/// About what a host needs for all its copies of the parameters.
-double network_floats(const NetworkSpec& spec, double replicas, double gradients, bool has_root);
+/// Collective. Throws an agreed `InputError` if the work does not fit in memory.
+Deployment deploy(
+    const Site& site, const EngineOptions& options, const Recipe& recipe,
+    const NodeFloats& data_floats = [](const Topology&) { return 0; });
+
+/// About what a host needs for all its copies of the parameters and the optimizer's state.
+double network_floats(const Recipe& recipe, double replicas, double gradients, bool has_root);
+
+/// The refusal of data that needs more bytes on a node than are free.
+SettingError too_much_data(double needed, double usable);
 
 /// Whether this many workers of a node would form a `Pool`.
-bool would_pool(const Demand& demand, BackendKind backend, size_t workers, size_t rows_each);
+bool would_pool(const Recipe& recipe, BackendKind backend, size_t workers, size_t rows_each);
 
 /// The rule behind `threads = "auto"`, for a rank that has `cores` to itself.
-size_t useful_threads(const Demand& demand, BackendKind backend, size_t ranks, size_t cores);
+size_t useful_threads(const Recipe& recipe, BackendKind backend, size_t ranks, size_t cores);
 
 }  // namespace mlptrain

@@ -5,48 +5,12 @@
 
 #include "base/stopwatch.hpp"
 #include "parallel/barrier.hpp"
-#include "train/replica.hpp"
+#include "train/updater.hpp"
 
 namespace mlptrain {
 
-/// One worker's part in turning everyone's rows into one update. Each parameter is updated by one
-/// worker of each node.
-class Exchange {
- public:
-  virtual ~Exchange() = default;
-
-  /// Takes the gradient of the tile that the pass has just propagated.
-  virtual void collect(Pass& pass, const simd::UpdateStep& step) = 0;
-  /// Collective over all workers. On return, the node's parameters are those of the next step.
-  virtual void update(const simd::UpdateStep& step) = 0;
-
-  /// How long this worker has waited for others and for the network.
-  [[nodiscard]] double waiting_seconds() const { return waiting_seconds_; }
-
-  /// Returns when all workers of the node have come this far.
-  void meet() {
-    if (barrier_.has_partners()) {
-      wait_for([&] { barrier_.wait(); });
-    }
-  }
-
- protected:
-  explicit Exchange(Barrier barrier) : barrier_(barrier) {}
-
-  template <class Work>
-  void wait_for(const Work& work) {
-    const Stopwatch watch;
-    work();
-    waiting_seconds_ += watch.seconds();
-  }
-
- private:
-  Barrier barrier_;
-  double waiting_seconds_ = 0;
-};
-
 /// What an exchange is made from.
-struct ExchangeSetting {
+struct ExchangeContext {
   const Deployment& deployment;
   const Replica& replica;
   size_t thread;
@@ -66,6 +30,54 @@ struct ExchangeSetting {
   }
 };
 
-std::unique_ptr<Exchange> make_exchange(const ExchangeSetting& setting);
+/// One worker's part in turning everyone's rows into one update. Each parameter is updated by one
+/// worker of each node.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  /// Takes the gradient of the tile that the pass has just propagated.
+  virtual void collect(Pass& pass, const Step& step) = 0;
+  /// Collective over all workers. On return, the node's parameters are those of the next step.
+  virtual void update(const Step& step) = 0;
+
+  /// How long this worker has waited for others and for the network.
+  [[nodiscard]] double waiting_seconds() const { return waiting_seconds_; }
+
+  /// Returns when all workers of the node have come this far.
+  void barrier() {
+    if (barrier_.has_partners()) {
+      wait_for([&] { barrier_.wait(); });
+    }
+  }
+
+ protected:
+  explicit Exchange(const ExchangeContext& context)
+      : barrier_(context.barrier),
+        updater_(context.deployment, context.replica,
+                 context.deployment.worker_in_node(context.thread), [this] { barrier(); }) {}
+
+  [[nodiscard]] Updater& updater() { return updater_; }
+
+  template <class Work>
+  void wait_for(const Work& work) {
+    const Stopwatch watch;
+    work();
+    waiting_seconds_ += watch.seconds();
+  }
+
+ private:
+  Barrier barrier_;
+  Updater updater_;
+  double waiting_seconds_ = 0;
+};
+
+/// One of the two below or, where one pool has all rows, one that needs no sum.
+std::unique_ptr<Exchange> make_exchange(const ExchangeContext& context);
+/// Adds up partial gradients: within a node through its shared memory, each worker taking a slice,
+/// and then between nodes by MPI, each linking rank taking a slice.
+std::unique_ptr<Exchange> make_summing_exchange(const ExchangeContext& context);
+/// Adds up the gradients of tiles in the fixed order of train/sum_tree.hpp, wherever they are.
+std::unique_ptr<Exchange> make_tree_exchange(const ExchangeContext& context);
 
 }  // namespace mlptrain

@@ -1,25 +1,17 @@
 #pragma once
 
-#include <optional>
-
-#include "train/feed.hpp"
+#include "train/data_loader.hpp"
 #include "train/trainer.hpp"
 
 namespace mlptrain {
 
-/// When things happen. A zero turns an interval or a count off.
 struct LoopOptions {
   size_t steps = 0;
   size_t report_every = 1;
-  size_t checkpoint_every_steps = 0;
-  double checkpoint_every_seconds = 0;
-  double seconds_left = HUGE_VAL;
-  size_t pause_at = 0;  ///< A step at which it ends as if out of time.
   bool validates = false;
-  size_t patience = 0;  ///< It finishes after this many validations without a new best.
 };
 
-/// Where a run stands.
+/// Where a trial stands, for people to watch.
 struct Progress {
   size_t step = 0;
   double epoch = 0;
@@ -30,34 +22,6 @@ struct Progress {
   double waiting = 0;
 };
 
-/// Whoever runs the loop. Only the root is told anything, and if it throws, all ranks do.
-class Supervisor {
- public:
-  virtual ~Supervisor() = default;
-
-  /// Asked on every rank, about ten times a second.
-  virtual bool wants_stop() = 0;
-  /// As often as that.
-  virtual void show(const Progress& progress) = 0;
-  virtual void report(const Progress& progress, const std::optional<MetricSums>& validation) = 0;
-  virtual void save(TrainingState state) = 0;
-};
-
-enum class Ending {
-  finished,
-  out_of_patience,  ///< It has finished, early.
-  out_of_time,
-  interrupted,
-  not_finite,
-  loss_exploded,
-  replicas_differ
-};
-
-constexpr bool is_failure(Ending ending) {
-  return ending == Ending::not_finite || ending == Ending::loss_exploded ||
-         ending == Ending::replicas_differ;
-}
-
 /// Where the seconds of one start went.
 struct TimeSpent {
   double loading = 0;
@@ -66,23 +30,82 @@ struct TimeSpent {
   double checkpoints = 0;
 };
 
-struct Outcome {
-  Ending ending;
-  Counters counters;
-  Progress progress;
-  std::optional<MetricSums> validation;  ///< Of the result, unless the run failed.
-  std::string culprit;                   ///< Where a NaN first showed, as the end of a sentence.
-  TimeSpent time;
-  size_t result_step = 0;  ///< The step whose weights are the result.
+class Loop;
 
-  [[nodiscard]] bool failed() const { return is_failure(ending); }
+/// Hooks into the training loop. Callbacks are called in their order.
+class Callback {
+ public:
+  virtual ~Callback() = default;
+
+  /// The first step after this one at which `should_pause` must be asked.
+  [[nodiscard]] virtual size_t next_check(size_t) const { return SIZE_MAX; }
+  /// Asked on every rank about ten times a second. If one says yes, all pause at the same step.
+  virtual bool should_pause(size_t) { return false; }
+  /// Whether the trial has finished before its last step. All ranks must answer alike.
+  [[nodiscard]] virtual bool stops_early(const Counters&) const { return false; }
+
+  /// Collective, at each multiple of `report_every`.
+  virtual void on_interval(Loop&) {}
+  /// On rank 0, after that and after the last step. If it throws, all ranks do.
+  virtual void on_report(const Progress&, const std::optional<MetricSums>&) {}
+  /// On rank 0, about ten times a second.
+  virtual void on_progress(const Progress&) {}
 };
 
-/// Collective: trains from `counters` until the timetable or the supervisor ends it, or the run
-/// diverges. It saves on the way and at the end, but never a state that has diverged. The trainer
-/// is left with the result: the last weights or, with patience, the best. `best_parameters` are
-/// those of the counters' best step, on the root.
-Outcome run_loop(Trainer& trainer, Feed& feed, const LoopOptions& timetable, Counters counters,
-                 std::vector<float> best_parameters, Supervisor& supervisor);
+using Callbacks = std::vector<Callback*>;
+
+/// Takes a trial's steps, and watches for divergence. Every function that is not const or a plain
+/// accessor is collective.
+class Loop {
+ public:
+  /// The references must outlive the loop. It adds its own seconds to `time`.
+  Loop(Trainer& trainer, DataLoader& loader, LoopOptions options, const Counters& counters,
+       TimeSpent& time);
+
+  /// Trains until the trial ends, or until a callback pauses it and a later call can go on. Unless
+  /// it has failed, the state is then finite and the same on all nodes, so it may be saved.
+  Ending run(const Callbacks& callbacks);
+  /// Whether a callback asked for a pause at the step where `run` returned, even if that ended it.
+  [[nodiscard]] bool was_asked_to_pause() const { return was_asked_to_pause_; }
+
+  /// The sums over the validation rows for the present weights, or nothing without such rows.
+  const std::optional<MetricSums>& validation();
+  /// The same for the root's `parameters`. The trainer gets its own back.
+  std::optional<MetricSums> validation_of(const std::vector<float>& parameters);
+  /// After NaN, where it first showed: ", first on rank 3, host n12". It is empty for a lone rank.
+  std::string locate_nan();
+
+  [[nodiscard]] Progress progress() const;
+  [[nodiscard]] Counters& counters() { return counters_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+  [[nodiscard]] Trainer& trainer() { return trainer_; }
+
+ private:
+  struct Stretch {
+    bool is_finite;
+    bool audit_is_due;
+  };
+
+  Stretch take_stretch(const Callbacks& callbacks);
+  [[nodiscard]] bool has_exploded() const;
+  std::optional<Ending> audit();
+  void report(const Callbacks& callbacks, const Progress& now);
+  [[nodiscard]] double rows_in(Range steps) const;
+
+  Trainer& trainer_;
+  DataLoader& loader_;
+  LoopOptions options_;
+  Counters counters_;
+  TimeSpent& time_;
+  double earlier_seconds_ = counters_.seconds;
+  size_t stretch_steps_ = 1;
+  bool was_asked_to_pause_ = false;
+  Stopwatch since_check_;
+  Stopwatch since_audit_;
+  std::optional<MetricSums> validation_;  // of the present weights, once asked for
+};
+
+/// The mean training loss since the last report or, right after one, in it.
+double recent_loss(const Counters& counters, const Order& order);
 
 }  // namespace mlptrain

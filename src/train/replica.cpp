@@ -25,7 +25,7 @@ std::vector<float> ones_for_weights(const NetworkSpec& spec) {
 
 size_t count_gradients(const Deployment& deployment) {
   const size_t workers = deployment.worker_in_node(0).count;
-  if (deployment.demand.tile_rows > 0) {
+  if (deployment.recipe.tile_rows > 0) {
     size_t buffers = 0;
     for (size_t worker = 0; worker < workers; ++worker) {
       buffers += FoldPlan(deployment.tiles_of(worker)).buffers;
@@ -33,68 +33,85 @@ size_t count_gradients(const Deployment& deployment) {
     return std::max<size_t>(1, buffers);
   }
   const size_t pools = deployment.pooled ? 1 : workers;
-  return pools == 1 && deployment.topology.nodes == 1 && !deployment.demand.needs_norms() ? 0
-                                                                                          : pools;
+  return pools == 1 && deployment.topology.nodes == 1 && !deployment.recipe.needs_total_gradient()
+             ? 0
+             : pools;
 }
 
 }  // namespace
 
-Replica::Parts::Parts(const Deployment& deployment)
+Replica::Layout::Layout(const Deployment& deployment)
     : stride(staggered(deployment.backend->packed_floats())),
-      state_arrays(deployment.demand.optimizer.l2 > 0 ? 4 : 3),
       gradient_count(count_gradients(deployment)) {
+  const Recipe& recipe = deployment.recipe;
+  const OptimizerType& optimizer = *recipe.optimizer.type;
   const size_t workers = deployment.worker_in_node(0).count;
   LayoutBuilder memory;
   barrier = memory.take(Barrier::floats_for(workers));
-  state = memory.take(state_arrays * stride);
+  parameters = memory.take(stride);
+  if (!optimizer.is_full_batch()) {
+    for (const StateArray& array : optimizer.state(recipe.spec)) {
+      state.emplace_back(array, memory.take(array.size > 0 ? array.size : stride));
+    }
+  }
+  is_weight = recipe.optimizer.l2 > 0 ? memory.take(stride) : parameters;
+  state_end = memory.size();
   gradients = memory.take(gradient_count * stride);
-  norms = memory.take(deployment.demand.needs_norms() ? 2 * stride / line_floats : 0);
+  chunk_sums = memory.take(recipe.needs_total_gradient() ? 2 * stride / line_floats : 0);
   pool = memory.take(deployment.pooled ? workers * deployment.backend->pool_floats() : 0);
   floats = memory.size();
 }
 
 Replica::Replica(const Deployment& deployment)
     : deployment_(deployment),
-      parts_(deployment),
-      memory_(deployment.topology.node, parts_.floats) {}
+      layout_(deployment),
+      memory_(deployment.topology.node, layout_.floats) {}
 
-size_t Replica::floats_for(const Deployment& deployment) {
-  return Parts(deployment).floats;
-}
-
-simd::UpdateState Replica::state() const {
-  float* first = memory_.data() + parts_.state;
-  return {first, first + stride(), first + 2 * stride(),
-          parts_.state_arrays == 4 ? first + 3 * stride() : first};
-}
-
-float* Replica::gradient(size_t index) const {
-  return memory_.data() + parts_.gradients + index * stride();
+OptimizerContext Replica::optimizer_context() const {
+  OptimizerContext context{
+      deployment_.recipe.optimizer, packed_parameters(), {}, at(layout_.is_weight)};
+  for (const auto& [array, offset] : layout_.state) {
+    context.state.push_back(at(offset));
+  }
+  return context;
 }
 
 void Replica::restore(const TrainingState& state) {
   const Topology& topology = deployment_.topology;
   const Backend& backend = *deployment_.backend;
-  const simd::UpdateState packed = this->state();
+  const NetworkSpec& spec = deployment_.recipe.spec;
   on_root(topology.world, [&] {
-    backend.pack(state.parameters, packed.parameters);
-    if (!state.first_moments.empty()) {
-      backend.pack(state.first_moments, packed.first_moments);
-      backend.pack(state.second_moments, packed.second_moments);
+    backend.pack(state.parameters, packed_parameters());
+    for (const auto& [array, offset] : layout_.state) {
+      const std::vector<float>* saved = find_saved(state.optimizer, array, spec);
+      if (saved != nullptr && array.size == StateArray::like_parameters) {
+        backend.pack(*saved, at(offset));
+      } else if (saved != nullptr) {
+        std::ranges::copy(*saved, at(offset));
+      }
     }
-    if (parts_.state_arrays == 4) {
-      backend.pack(ones_for_weights(deployment_.demand.spec), packed.is_weight);
+    if (layout_.is_weight != layout_.parameters) {
+      backend.pack(ones_for_weights(spec), at(layout_.is_weight));
     }
   });
   if (topology.node.is_root()) {
-    topology.across.broadcast_bytes(
-        std::as_writable_bytes(std::span(packed.parameters, parts_.state_arrays * stride())));
+    topology.across.broadcast_bytes(std::as_writable_bytes(all_state()));
   }
   topology.node.barrier();
 }
 
+NamedArrays<float> Replica::optimizer_state() const {
+  NamedArrays<float> arrays;
+  for (const auto& [array, offset] : layout_.state) {
+    arrays[array.name] = array.size == StateArray::like_parameters
+                             ? unpacked(at(offset))
+                             : std::vector(at(offset), at(offset + array.size));
+  }
+  return arrays;
+}
+
 std::vector<float> Replica::unpacked(const float* packed) const {
-  std::vector<float> plain(deployment_.demand.spec.parameter_count());
+  std::vector<float> plain(deployment_.recipe.spec.parameter_count());
   deployment_.backend->unpack(packed, plain);
   return plain;
 }

@@ -1,56 +1,80 @@
 #pragma once
 
-#include "kernels/simd/update.hpp"
+#include "mlptrain/error.hpp"
 #include "parallel/node_memory.hpp"
 #include "train/deployment.hpp"
 #include "train/state.hpp"
 
 namespace mlptrain {
 
-/// A node's copy of the network and its moments, packed, with what its workers exchange through.
+/// A node's shared copy of the parameters and the optimizer's state, in the back end's packed
+/// order, with the buffers that the node's workers exchange gradients through.
 class Replica {
  public:
   /// Collective.
   explicit Replica(const Deployment& deployment);
-  static size_t floats_for(const Deployment& deployment);
+  static size_t floats_for(const Deployment& deployment) { return Layout(deployment).floats; }
 
-  /// Collective: every node takes the root's arrays.
+  /// Collective: every node takes the root's parameters, and those of its arrays that are given.
   void restore(const TrainingState& state);
-  /// Local, between steps: one array of the state, in plain order.
-  [[nodiscard]] std::vector<float> unpacked(const float* packed) const;
+  /// These two are local, between steps, and give plain order.
+  [[nodiscard]] std::vector<float> parameters() const { return unpacked(packed_parameters()); }
+  [[nodiscard]] NamedArrays<float> optimizer_state() const;
 
-  [[nodiscard]] simd::UpdateState state() const;
-  [[nodiscard]] float* barrier() const { return memory_.data() + parts_.barrier; }
-  [[nodiscard]] float* pool() const { return memory_.data() + parts_.pool; }
+  [[nodiscard]] float* packed_parameters() const { return at(layout_.parameters); }
+  /// The parameters and the optimizer's arrays, with zeros between them.
+  [[nodiscard]] std::span<float> all_state() const {
+    return {packed_parameters(), layout_.state_end - layout_.parameters};
+  }
+  [[nodiscard]] OptimizerContext optimizer_context() const;
+  [[nodiscard]] float* barrier() const { return at(layout_.barrier); }
+  [[nodiscard]] float* pool() const { return at(layout_.pool); }
+  [[nodiscard]] float* chunk_sums() const { return at(layout_.chunk_sums); }
 
   /// Partial gradients, one for each pool, lone worker or subtree of tiles. The total ends up in
-  /// the first. There are none where one pool is the whole run, and Adam can take the gradient in
-  /// pieces.
-  [[nodiscard]] size_t gradient_count() const { return parts_.gradient_count; }
-  [[nodiscard]] float* gradient(size_t index) const;
-  /// Room for the sums of squares of LAMB and clipping, two for each cache line of parameters at
-  /// most.
-  [[nodiscard]] float* norms() const { return memory_.data() + parts_.norms; }
-  [[nodiscard]] size_t stride() const { return parts_.stride; }
+  /// the first. There are none where one pool has all rows, and the optimizer is elementwise.
+  [[nodiscard]] size_t gradient_count() const { return layout_.gradient_count; }
+  [[nodiscard]] float* gradient(size_t index) const {
+    return at(layout_.gradients + index * stride());
+  }
+  [[nodiscard]] size_t stride() const { return layout_.stride; }
 
  private:
-  struct Parts {
-    explicit Parts(const Deployment& deployment);
+  // Offsets in the node's memory.
+  struct Layout {
+    explicit Layout(const Deployment& deployment);
 
     size_t stride;  // between arrays that are laid out like the parameters
-    size_t state_arrays;
     size_t gradient_count;
+    std::vector<std::pair<StateArray, size_t>> state;
     size_t barrier;
-    size_t state;
+    size_t parameters;
+    size_t is_weight;
+    size_t state_end;
     size_t gradients;
-    size_t norms;
+    size_t chunk_sums;
     size_t pool;
     size_t floats;
   };
 
+  [[nodiscard]] float* at(size_t offset) const { return memory_.data() + offset; }
+  [[nodiscard]] std::vector<float> unpacked(const float* packed) const;
+
   const Deployment& deployment_;
-  Parts parts_;
+  Layout layout_;
   NodeMemory memory_;
 };
+
+/// The array's saved values, or null. Throws if they are not as many as the network needs.
+template <class T>
+const std::vector<T>* find_saved(const NamedArrays<T>& saved, const StateArray& array,
+                                 const NetworkSpec& spec) {
+  const auto found = saved.find(array.name);
+  if (found != saved.end() && found->second.size() != array.values(spec)) {
+    throw InputError("the checkpoint", "its " + array.name + " belong to another network",
+                     "Move it away, or start again with --fresh.");
+  }
+  return found != saved.end() ? &found->second : nullptr;
+}
 
 }  // namespace mlptrain

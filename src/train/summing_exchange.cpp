@@ -1,8 +1,6 @@
-#include "train/summing_exchange.hpp"
-
 #include "kernels/simd/arrays.hpp"
 #include "parallel/pending_sums.hpp"
-#include "train/updater.hpp"
+#include "train/exchange.hpp"
 
 namespace mlptrain {
 namespace {
@@ -11,48 +9,47 @@ namespace {
 constexpr size_t overlapped_buckets = 4;
 constexpr size_t most_bucket_floats = size_t{1} << 28;
 
-size_t count_buckets(const ExchangeSetting& setting) {
-  const size_t floats = setting.everything().size();
-  return setting.deployment.overlapped
+size_t count_buckets(const ExchangeContext& context) {
+  const size_t floats = context.everything().size();
+  return context.deployment.overlapped
              ? std::max(overlapped_buckets, divide_up(floats, most_bucket_floats))
              : 1;
 }
 
 class SummingExchange final : public Exchange, GradientSink {
  public:
-  explicit SummingExchange(const ExchangeSetting& setting)
-      : Exchange(setting.barrier),
-        setting_(setting),
-        deployment_(setting.deployment),
-        partial_(setting.replica.gradient(
-            deployment_.pooled ? 0 : deployment_.worker_in_node(setting.thread).index)),
-        updater_(setting),
-        buckets_(count_buckets(setting)),
+  explicit SummingExchange(const ExchangeContext& context)
+      : Exchange(context),
+        context_(context),
+        deployment_(context.deployment),
+        partial_(context.replica.gradient(
+            deployment_.pooled ? 0 : deployment_.worker_in_node(context.thread).index)),
+        buckets_(count_buckets(context)),
         pending_(deployment_.topology.across, buckets_) {}
 
-  void collect(Pass& pass, const simd::UpdateStep&) override {
+  void collect(Pass& pass, const Step&) override {
     if (deployment_.pooled) {
-      meet();
+      barrier();
     }
     sent_ = 0;
     pass.gradient(*this);
   }
 
-  void update(const simd::UpdateStep& step) override {
+  void update(const Step& step) override {
     if (deployment_.topology.nodes == 1) {
-      meet();
-      updater_.apply(step, *this,
-                     [&](Range range, std::span<float> room) { return add_partials(range, room); });
+      barrier();
+      updater().apply(
+          step, [&](Range range, std::span<float> room) { return add_partials(range, room); });
     } else {
       while (sent_ < buckets_) {
         send_bucket();
       }
       wait_for([&] { pending_.finish(); });
-      meet();
-      updater_.apply(step, *this,
-                     [&](Range range, std::span<float>) { return setting_.gradient(0, range); });
+      barrier();
+      updater().apply(step,
+                      [&](Range range, std::span<float>) { return context_.gradient(0, range); });
     }
-    meet();
+    barrier();
   }
 
  private:
@@ -70,11 +67,11 @@ class SummingExchange final : public Exchange, GradientSink {
   }
 
   [[nodiscard]] Range next_bucket() const {
-    return share(setting_.everything(), {sent_, buckets_}, line_floats);
+    return share(context_.everything(), {sent_, buckets_}, line_floats);
   }
 
   std::span<float> add_partials(Range range, std::span<float> sums) const {
-    const Replica& replica = setting_.replica;
+    const Replica& replica = context_.replica;
     simd::add_up(replica.gradient(0) + range.begin, replica.stride(), replica.gradient_count(),
                  sums);
     return sums;
@@ -83,22 +80,21 @@ class SummingExchange final : public Exchange, GradientSink {
   void send_bucket() {
     const Range bucket = next_bucket();
     ++sent_;
-    meet();
-    if (setting_.replica.gradient_count() > 1) {
-      const Range slice = setting_.slice_of(bucket);
-      add_partials(slice, setting_.gradient(0, slice));
-      meet();
+    barrier();
+    if (context_.replica.gradient_count() > 1) {
+      const Range slice = context_.slice_of(bucket);
+      add_partials(slice, context_.gradient(0, slice));
+      barrier();
     }
-    const std::span link = setting_.gradient(0, setting_.link_slice_of(bucket));
+    const std::span link = context_.gradient(0, context_.link_slice_of(bucket));
     wait_for([&] {
       deployment_.overlapped ? pending_.start(link) : deployment_.topology.across.sum(link);
     });
   }
 
-  ExchangeSetting setting_;
+  ExchangeContext context_;
   const Deployment& deployment_;
   float* partial_;
-  Updater updater_;
   size_t buckets_;
   size_t sent_ = 0;
   PendingSums pending_;
@@ -106,8 +102,8 @@ class SummingExchange final : public Exchange, GradientSink {
 
 }  // namespace
 
-std::unique_ptr<Exchange> make_summing_exchange(const ExchangeSetting& setting) {
-  return std::make_unique<SummingExchange>(setting);
+std::unique_ptr<Exchange> make_summing_exchange(const ExchangeContext& context) {
+  return std::make_unique<SummingExchange>(context);
 }
 
 }  // namespace mlptrain

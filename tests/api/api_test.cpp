@@ -86,6 +86,19 @@ TEST_F(Api, ACallbackStopsARunThatItsFolderResumes) {
       std::domain_error);
 }
 
+TEST_F(Api, ASweepOfEnsemblesIsTheSameWithOrWithoutAFolder) {
+  const std::string config =
+      "train.steps = 50\nensemble.members = 2\nsweep.optimizer.learning_rate = [1e-3, 1e-2]";
+  const std::vector<std::string> before = names_in(".");
+  const FitResult result = fitted({config});
+  EXPECT_EQ(names_in("."), before);
+  result.net.save("alone.h5");
+  EXPECT_FALSE(fitted({config, "run"}).was_stopped);
+  EXPECT_TRUE(read_file("alone.h5") == read_file("run/model.h5"));
+  EXPECT_EQ(nlohmann::json::parse(result.summary)["members"].size(), 4);
+  EXPECT_EQ(nlohmann::json::parse(fitted({config, "run"}).summary), summary_of("run"));
+}
+
 TEST_F(Api, FailuresComeBackWithTheirWords) {
   MlptrainNet* net = nullptr;
   MlptrainOptions options = MLPTRAIN_OPTIONS;
@@ -98,7 +111,6 @@ TEST_F(Api, FailuresComeBackWithTheirWords) {
   EXPECT_THAT(error_of("\ntrain.stpes = 1", MLPTRAIN_BAD_INPUT),
               HasSubstr("config:2: there is no key"));
   EXPECT_THAT(error_of("data.file = 'd.h5'", MLPTRAIN_BAD_INPUT), HasSubstr("the arrays x and y"));
-  EXPECT_THAT(error_of("ensemble.members = 2", MLPTRAIN_BAD_INPUT), HasSubstr("folder"));
   EXPECT_THAT(error_of("optimizer.learning_rate = 1e30", MLPTRAIN_FAILED), HasSubstr("diverged"));
   x_[4] = NAN;
   EXPECT_THAT(error_of("", MLPTRAIN_BAD_INPUT), HasSubstr("x, row 2: column 'x[1]' is NaN"));

@@ -5,7 +5,7 @@
 #include "base/buffer.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "base/threads.hpp"
+#include "base/thread_pool.hpp"
 #include "nn/spec.hpp"
 #include "support/files.hpp"
 
@@ -50,16 +50,16 @@ TEST(Buffer, KeepsItsValuesAndZeroesTheRestAtAnySize) {
   EXPECT_EQ(buffer.data()[399'999], 0);
 }
 
-TEST(Threads, FlushDenormalsOnlyWhileTheyWork) {
+TEST(ThreadPool, FlushDenormalsOnlyWhileTheyWork) {
   volatile float smallest = FLT_MIN;
   std::vector<float> halves(3, 1);
-  Threads(3).run([&](size_t thread) { halves[thread] = smallest / 2; });
+  ThreadPool(3).run([&](size_t thread) { halves[thread] = smallest / 2; });
   EXPECT_THAT(halves, ElementsAre(0, 0, 0));
   EXPECT_GT(smallest / 2, 0);
 }
 
-TEST(Threads, PassOnAnErrorAndStayUsable) {
-  Threads threads(2);
+TEST(ThreadPool, PassOnAnErrorAndStayUsable) {
+  ThreadPool threads(2);
   const auto second_fails = [](size_t thread) {
     if (thread == 1) {
       throw std::length_error("");

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "data/borehole.hpp"
+#include "data/row_ranges.hpp"
 #include "data/sampler.hpp"
-#include "data/selection.hpp"
 #include "support/files.hpp"
 
 namespace mlptrain::test {
@@ -115,7 +115,7 @@ TEST(Sampler, TakesEveryRowOnceWithAnyShardsAndWindows) {
     ASSERT_EQ(sorted(rows), in_order(order.rows)) << trial;
     ASSERT_EQ(rows_of(order, second_epoch, 3), rows) << trial;
     for (size_t slot = 0; slot < batch; ++slot) {
-      ASSERT_EQ(sharer_of(rows[slot], order.rows, shards), slot / (batch / shards)) << trial;
+      ASSERT_EQ(owner_of(rows[slot], order.rows, shards), slot / (batch / shards)) << trial;
     }
   }
 }
@@ -130,11 +130,11 @@ TEST(Sampler, DrawsAWindowFromBlocksAllOverItsShard) {
   EXPECT_GT(*blocks.rbegin() - *blocks.begin(), 500);
 }
 
-TEST(Selection, SplitsEveryRowToOneSide) {
+TEST(RowRanges, SplitsEveryRowToOneSide) {
   for (const size_t held : {0, 1, 77, 2500, 4999, 5000}) {
     const Split split = hold_out_runs({0, 5000}, held, 3);
     std::vector<size_t> rows;
-    for (const Selection& side : {split.kept, split.held}) {
+    for (const RowRanges& side : {split.kept, split.held}) {
       for (size_t part = 0; part < 7; ++part) {
         side.for_each_run(share(side.size(), {part, 7}), [&](size_t, Range run) {
           for (size_t row = run.begin; row < run.end; ++row) {

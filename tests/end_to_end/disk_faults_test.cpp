@@ -45,7 +45,8 @@ class DiskFaults : public InScratchFolder {
          exit = strike(fault, ++at, settings)) {
       SCOPED_TRACE(fmt::format("{} at operation {}", fault, at));
       check(exit);
-      EXPECT_THAT(succeed(training("c.toml", "out", settings)).err, Not(HasSubstr("warning")));
+      EXPECT_THAT(without_host_warnings(succeed(training("c.toml", "out", settings)).err),
+                  Not(HasSubstr("warning")));
       expect_same_run("whole", "out");
       fs::remove_all("out");
     }

@@ -139,8 +139,75 @@ TEST_F(Jobs, FailOnlyIfEveryMemberDoes) {
       mlptrain(training("c.toml", "out", {"ensemble.members=2", "optimizer.learning_rate=1e9"}), 2);
   EXPECT_EQ(exit.code, 1);
   EXPECT_THAT(exit.err, HasSubstr("every member failed"));
-  EXPECT_THAT(mlptrain(training("c.toml", "other", {"ensemble.members=2", "data.shards=2"})).err,
-              HasSubstr("cannot be sharded"));
+}
+
+TEST_F(Jobs, AMemberThatCannotStartCostsOnlyItselfAndIfNoneCanNothingIsLeft) {
+  EXPECT_THAT(
+      succeed(training("c.toml", "out", {"sweep.model.hidden=[[5000000,5000000],[4]]"}), 2).err,
+      AllOf(HasSubstr("member 0 failed"), HasSubstr("Finished 1 of 2")));
+  const Exit exit = mlptrain(
+      training("c.toml", "none", {"ensemble.members=2", "model.hidden=[5000000,5000000]"}), 2);
+  EXPECT_EQ(exit.code, 2);
+  EXPECT_THAT(exit.err, HasSubstr("--set: model.hidden: training"));
+  EXPECT_FALSE(fs::exists("none"));
+}
+
+TEST_F(Jobs, ASweepOfEnsemblesRanksEachSettingByItsEnsembleAlone) {
+  succeed(training("c.toml", "out",
+                   {"ensemble.members=3", "sweep.optimizer.learning_rate=[1e-4,3e-3,2e-2]"}),
+          2);
+  const nlohmann::json summary = summary_of("out");
+  ASSERT_EQ(summary["members"].size(), 9);
+  ASSERT_EQ(summary["ranking"].size(), 3);
+  EXPECT_EQ(summary["members"][5]["settings"],
+            nlohmann::json({{"optimizer.learning_rate", 3e-3}, {"seed", 3}}));
+  double rmse = 0;
+  for (const nlohmann::json& candidate : summary["ranking"]) {
+    const std::string rate = candidate["settings"]["optimizer.learning_rate"].dump();
+    succeed(training("c.toml", rate, {"ensemble.members=3", "optimizer.learning_rate=" + rate}));
+    EXPECT_EQ(candidate["validation"], summary_of(rate)["validation"]);
+    EXPECT_GT(candidate["validation"]["rmse"],
+              std::exchange(rmse, candidate["validation"]["rmse"]));
+  }
+  EXPECT_EQ(summary["validation"], summary["ranking"][0]["validation"]);
+  EXPECT_EQ(lines_of(read_file("out/ranking.csv")).size(), 4);
+  EXPECT_EQ(read_model_file("out/model.h5").model.member_count(), 3);
+  succeed(training("out/best.toml", "best"));
+  EXPECT_TRUE(read_file("out/model.h5") == read_file("best/model.h5"));
+}
+
+TEST_F(Jobs, ALengthenedSweepGoesOnAsItsMembersWouldAlone) {
+  const Words settings{"ensemble.members=2", "sweep.optimizer.name=[sgd,adam]",
+                       "optimizer.schedule=cosine", "optimizer.final_learning_rate=1e-4"};
+  const auto with = [&](const Words& more) {
+    Words all = settings;
+    all.insert(all.end(), more.begin(), more.end());
+    return all;
+  };
+  succeed(training("c.toml", "whole", with({"train.steps=800", "optimizer.schedule_steps=500"})));
+  succeed(training("c.toml", "out", settings), 2);
+  EXPECT_THAT(succeed(training("c.toml", "out", with({"train.steps=800"})), 2).err,
+              AllOf(HasSubstr("resuming"), Not(HasSubstr("starts again"))));
+  expect_same_run("whole", "out");
+  succeed(training("out/config.toml", "again"));
+  expect_same_run("whole", "again");
+  EXPECT_THAT(mlptrain(training("c.toml", "out", with({"train.steps=799"}))).err,
+              HasSubstr("train.steps was 500 and is 799"));
+}
+
+TEST_F(Jobs, ASweepTooLargeToKeepItsStatesTrainsAgainWhenLengthened) {
+  const auto command = [](const std::string& folder, const std::string& steps) {
+    return training("c.toml", folder,
+                    {"sweep.seed.uniform=[0,1000000]", "sweep.samples=70", "model.hidden=[500,500]",
+                     "train.batch_size=2", "data.rows=20", "validation.every_steps=1", steps});
+  };
+  succeed(command("out", "train.steps=1"), 2);
+  EXPECT_LT(fs::file_size("out/checkpoints/step-70.h5"), 2e6) << "it holds more than one network";
+  EXPECT_THAT(succeed(command("out", "train.steps=2"), 2).err,
+              HasSubstr("70 finished members, so that training starts again"));
+  EXPECT_THAT(names_in("out/checkpoints"), ElementsAre("step-210.h5", "step-70.h5"));
+  succeed(command("whole", "train.steps=2"), 2);
+  expect_same_run("whole", "out");
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "base/machine.hpp"
-#include "base/ticker.hpp"
+#include "base/periodic_timer.hpp"
 #include "support/process.hpp"
 
 namespace mlptrain::test {

@@ -40,6 +40,47 @@ TEST_F(OldFormats, EveryVersionOpensAndResumes) {
   }
 }
 
+// Format 1 has also a sweep that was stopped in its third member, and its result.
+Words old_sweep(const std::string& folder, const std::string& more) {
+  return training("config.toml", folder,
+                  {"sweep.optimizer.learning_rate=[0.01,0.3,0.03]", "optimizer.schedule=cosine",
+                   "optimizer.final_learning_rate=0.001", "train.class_weights=[1,5,2]",
+                   "validation.patience=4", more});
+}
+
+TEST_F(OldFormats, ASweepKeepsItsMetricsAndEndsAsItWouldHave) {
+  copy_fixture(1);
+  succeed({"report", "sweep"});
+  EXPECT_THAT(read_file("sweep/report.html"), HasSubstr("3 of 3 members, best first"));
+  const std::string metrics = read_file("sweep/metrics.csv");
+  EXPECT_THAT(succeed(old_sweep("sweep", "train.steps=12")).err, HasSubstr("with 2 members done"));
+  EXPECT_THAT(read_file("sweep/metrics.csv"), testing::StartsWith(metrics));
+  expect_predictions("sweep/model.h5", "sweep.h5");
+  EXPECT_EQ(lines_of(read_file("sweep/ranking.csv")).at(1).substr(0, 18),
+            lines_of(read_file("ranking.csv")).at(1).substr(0, 18));
+}
+
+TEST_F(OldFormats, ASweepCanBeLengthenedOnItsFirstSchedule) {
+  copy_fixture(1);
+  EXPECT_THAT(succeed(old_sweep("sweep", "train.steps=14")).err,
+              HasSubstr("1 finished member, so that training starts again"));
+  EXPECT_THAT(read_file("sweep/config.toml"), HasSubstr("schedule_steps = 12\n"));
+  const nlohmann::json summary = summary_of("sweep");
+  for (const nlohmann::json& member : summary["members"]) {
+    EXPECT_TRUE(member["steps"] == 14 || member["reason"] != "") << member;
+  }
+}
+
+TEST_F(OldFormats, ShardedDataAndInheritedScalingAreKnownAgain) {
+  copy_fixture(1);
+  nlohmann::json record = nlohmann::json::parse(read_file("shards/run.json"));
+  record["requested"]["model.init_from"] = '"' + fs::canonical("parent.h5").string() + '"';
+  write_file("shards/run.json", record.dump());
+  EXPECT_THAT(mlptrain(training("shards.toml", "shards", {"data.rows=1300"})).err,
+              HasSubstr("the data was " + record["data"].get<std::string>() + " and is 1,170"));
+  EXPECT_THAT(succeed(training("shards.toml", "shards")).err, HasSubstr("resuming from step 1"));
+}
+
 TEST_F(OldFormats, AKeyThatARecordDoesNotKnowIsNoChange) {
   copy_fixture(1);
   nlohmann::json record = nlohmann::json::parse(read_file("run/run.json"));

@@ -117,7 +117,7 @@ TEST_F(OwnData, EveryFormatGivesTheSameBitsAndPredictions) {
   succeed(training("nc.toml", "nc", sharded));
   succeed(training("h5.toml", "h5", sharded));
   EXPECT_EQ(weights_of("nc"), weights_of("h5"));
-  EXPECT_THAT(read_file("nc/run.json"), HasSubstr("in windows of 6"));
+  EXPECT_THAT(read_file("nc/run.json"), HasSubstr("\"window\": 6"));
 }
 
 TEST_F(OwnData, BlankRowsKeepFilesInLine) {

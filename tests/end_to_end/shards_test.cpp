@@ -103,14 +103,45 @@ TEST_F(Shards, ABudgetChoosesAWindowThatTheResolvedConfigKeeps) {
       HasSubstr("lower data.shuffle_window"));
 }
 
+TEST_F(Shards, ASweepOfEnsemblesStreamsToTheModelOfItsBestSettingAlone) {
+  const Words settings{"data.memory_budget=500kB", "data.shards=1", "train.steps=300",
+                       "ensemble.members=2", "sweep.data.scale=[minmax,standard]"};
+  EXPECT_THAT(succeed(training("c.toml", "out", settings), 2).err,
+              AllOf(HasSubstr("in windows of"), HasSubstr("2 ranks in 1 group")));
+  succeed(training("out/best.toml", "best"));
+  expect_same_model("out", "best");
+
+  // Each rank is now a node, and after a stop the root has not seen every fold's rows.
+  Words apart = settings;
+  apart.insert(apart.end(), {"engine.shared_memory=false", "train.time_limit=1e-6"});
+  EXPECT_EQ(mlptrain(training("c.toml", "apart", apart), 4).code, 75);
+  apart.pop_back();
+  EXPECT_THAT(succeed(training("c.toml", "apart", apart), 4).err, HasSubstr("in 4 groups"));
+  expect_same_model("out", "apart");
+  EXPECT_EQ(summary_of("out")["validation"], summary_of("apart")["validation"]);
+}
+
+TEST_F(Shards, AnEnsemblesScoreIsThatOfItsModel) {
+  succeed(training("c.toml", "out",
+                   {"ensemble.members=3", "validation.file=part-03.h5", "train.steps=50"}),
+          2);
+  const Exit exit = succeed({"evaluate", "out/model.h5", "part-03.h5", "--json"});
+  EXPECT_NEAR(summary_of("out")["validation"]["rmse"], nlohmann::json::parse(exit.out)["rmse"],
+              1e-5);
+}
+
 TEST_F(Shards, AFaultOnAnotherNodeIsReportedOnceAndLeavesNothing) {
   write_part(11, NAN);
-  const Exit exit = mlptrain(
-      training("c.toml", "out", {"engine.shared_memory=false", "validation.fraction=0"}), 4);
-  EXPECT_EQ(exit.code, 2);
-  EXPECT_THAT(exit.err, AllOf(HasSubstr("part-11.h5, row 843"), HasSubstr("rank 3")));
-  EXPECT_EQ(exit.err.find("error:"), exit.err.rfind("error:"));
-  EXPECT_FALSE(fs::exists("out"));
+  for (const std::string members : {"1", "3"}) {
+    const Exit exit = mlptrain(training("c.toml", "out",
+                                        {"engine.shared_memory=false", "validation.fraction=0",
+                                         "ensemble.members=" + members}),
+                               4);
+    EXPECT_EQ(exit.code, 2);
+    EXPECT_THAT(exit.err, AllOf(HasSubstr("part-11.h5, row 843"), HasSubstr("rank 3")));
+    EXPECT_EQ(exit.err.find("error:"), exit.err.rfind("error:"));
+    EXPECT_FALSE(fs::exists("out"));
+  }
 }
 
 TEST_F(Shards, ConvertedFilesTrainToTheSameBits) {

@@ -31,11 +31,13 @@ struct Combination {
     }
     streams = file == "data/long.h5" && maybe("data.memory_budget=20kB", 1);
     is_reproducible = maybe("engine.reproducible=true", 2);
-    is_ensemble = maybe("ensemble.members=2", 4);
+    maybe("ensemble.members=2", 4);
     maybe("data.sample_dims=[time,column]", file.ends_with(".nc") ? 1 : SIZE_MAX);
     maybe("data.missing=mean", file == "data/messy.csv" ? 1 : 8);
     ranks = 1 + random() % 5 / 2;
     exported = one_of({"net.c", "net.f90", "net.m", "net.mat", "net.onnx"});
+    maybe("sweep.optimizer.learning_rate=[1e-3,2e-3]", 3);
+    is_stopped = random() % 3 == 0;
   }
 
   std::string one_of(const Words& words) { return words[random() % words.size()]; }
@@ -53,12 +55,19 @@ struct Combination {
     return training("c.toml", folder, all);
   }
 
+  // What the refusal must say, or nothing if the combination must work. Only a table in memory can
+  // be filled in or projected, and this file's does not fit the budget.
+  [[nodiscard]] std::string refusal() const {
+    const auto has = [&](const char* setting) { return std::ranges::count(settings, setting) > 0; };
+    return streams && (has("data.pca=3") || has("data.missing=mean")) ? "data.memory_budget" : "";
+  }
+
   std::mt19937_64 random;
   std::string file;
   Words settings;
   bool streams;
   bool is_reproducible;
-  bool is_ensemble;
+  bool is_stopped;
   size_t ranks;
   std::string exported;
 };
@@ -83,22 +92,25 @@ void write_data() {
 // Returns false if it was refused.
 bool try_out(const Combination& combination, const std::string& name) {
   const Exit whole = mlptrain(combination.command(name), combination.ranks);
+  const std::string cause =
+      whole.err.find("built without") != std::string::npos &&
+              (combination.file.ends_with(".mat") || combination.file.ends_with(".nc"))
+          ? "built without"
+          : combination.refusal();
+  EXPECT_EQ(whole.code, cause.empty() ? 0 : 2) << whole.err;
   if (whole.code != 0) {
-    EXPECT_EQ(whole.code, 2) << whole.err;
+    EXPECT_THAT(whole.err, HasSubstr(cause));
     EXPECT_FALSE(fs::exists(name));
-    EXPECT_TRUE(combination.streams || whole.err.find("cannot be sharded") != std::string::npos ||
-                whole.err.find("built without") != std::string::npos)
-        << whole.err;
     return false;
   }
-  // Stopped after one step or, where its length may grow, after 17.
+  // Stopped after one step, or finished after 17 and then lengthened.
   const std::string resumed = name + "-resumed";
   const size_t ranks = combination.is_reproducible ? 1 : combination.ranks;
   const Exit first =
       mlptrain(combination.command(
-                   resumed, combination.is_ensemble ? "train.time_limit=1e-9" : "train.steps=17"),
+                   resumed, combination.is_stopped ? "train.time_limit=1e-9" : "train.steps=17"),
                ranks);
-  EXPECT_EQ(first.code, combination.is_ensemble ? 75 : 0) << first.err;
+  EXPECT_EQ(first.code, combination.is_stopped ? 75 : 0) << first.err;
   succeed(combination.command(resumed), ranks);
   EXPECT_EQ(weights_of(resumed), weights_of(name));
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "run/dataset.hpp"
+#include "dataset/dataset.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
 

@@ -1,6 +1,5 @@
 #include <random>
 
-#include "formats/job_file.hpp"
 #include "formats/model_file.hpp"
 #include "support/files.hpp"
 
@@ -11,18 +10,16 @@ using Damage = InScratchFolder;
 
 // Everything that the file holds, encoded afresh.
 std::string reread(const std::string& fixture, const fs::path& path) {
-  if (fixture.starts_with("job/checkpoints")) {
-    return encode_job(read_job_file(path, 2));
-  }
-  const ModelFile file = read_model_file(path);
-  return file.state ? encode_checkpoint(file.model, *file.state) : encode_model(file.model);
+  return fixture.ends_with("model.h5") ? encode_model(read_model_file(path).model)
+                                       : encode_checkpoint(read_checkpoint(path));
 }
 
 TEST_F(Damage, NeverLoadsAsOtherValues) {
   std::mt19937_64 random(1);
   for (const std::string fixture :
-       {"run/model.h5", "run/checkpoints/step-1.h5", "job/checkpoints/step-1.h5"}) {
-    const fs::path original = source_path("tests/fixtures/formats/1/" + fixture);
+       {"1/run/model.h5", "1/run/checkpoints/step-1.h5", "1/job/checkpoints/step-1.h5",
+        "2/run/checkpoints/step-1.h5", "2/job/checkpoints/step-1.h5"}) {
+    const fs::path original = source_path("tests/fixtures/formats/" + fixture);
     const std::string expected = reread(fixture, original);
     int refused = 0;
     for (int trial = 0; trial < 400; ++trial) {

@@ -107,7 +107,7 @@ TEST_F(Csv, AKeySettlesWhatTheFileDoesNot) {
     write_file("t.csv", text);
     std::vector<double> values(4);
     open_data("t.csv", options)
-        ->read(std::vector<Pick>{{0, {0, 1}, 0}, {1, {0, 1}, 1}}, {values.data(), 2, 2});
+        ->read(std::vector<ColumnSlice>{{0, {0, 1}, 0}, {1, {0, 1}, 1}}, {values.data(), 2, 2});
     return values;
   };
   const std::string grouped = "a\tb\n1,234\t5\n2,000\t6\n";

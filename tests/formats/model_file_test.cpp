@@ -18,25 +18,27 @@ class ModelFiles : public InScratchFolder {
                     {{0}, {1}}};
   const TrainingState state{{123, 4.5, 6.5, 7.5, 100, 8.5},
                             initialise(spec, Init::he, 2).parameters,
-                            initialise(spec, Init::he, 3).parameters,
-                            initialise(spec, Init::he, 4).parameters};
+                            {{"first_moments", initialise(spec, Init::he, 3).parameters},
+                             {"second_moments", initialise(spec, Init::he, 4).parameters}},
+                            {{"damping", {1e-300}}}};
 };
 
 TEST_F(ModelFiles, ComeBackWhole) {
   write_atomically("m.h5", encode_model(model));
   const ModelFile file = read_model_file("m.h5");
-  EXPECT_FALSE(file.state);
+  EXPECT_FALSE(file.step);
   EXPECT_EQ(file.model.network.parameters, model.network.parameters);
   EXPECT_EQ(file.model.schema, model.schema);
   EXPECT_EQ(file.model.input_scaling, model.input_scaling);
   EXPECT_EQ(file.model.loss, model.loss);
   EXPECT_EQ(read_array("m.h5", "/layers/1/weight")[7], model.network.parameters[20 + 7]);
 
-  write_atomically("c.h5", encode_checkpoint(model, state));
-  const TrainingState found = read_model_file("c.h5").state.value_or(TrainingState{});
+  write_atomically("c.h5", encode_checkpoint({123, {{.training = state}}, model}));
+  EXPECT_EQ(read_model_file("c.h5").model.network.parameters, state.parameters);
+  const TrainingState found = read_checkpoint("c.h5").trials.at(0).training;
   EXPECT_EQ(found.parameters, state.parameters);
-  EXPECT_EQ(found.first_moments, state.first_moments);
-  EXPECT_EQ(found.second_moments, state.second_moments);
+  EXPECT_EQ(found.optimizer, state.optimizer);
+  EXPECT_EQ(found.optimizer_float64, state.optimizer_float64);
   EXPECT_EQ(found.counters.step, 123);
   EXPECT_EQ(found.counters.loss_sum, 8.5);
 }

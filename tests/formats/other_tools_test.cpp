@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <random>
+#include "dataset/dataset.hpp"
 #include "formats/mat/mat.hpp"
 #include "formats/numpy/npy.hpp"
 #include "formats/open.hpp"
 #include "formats/table_writer.hpp"
-#include "run/dataset.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
 
@@ -123,7 +123,7 @@ TEST_F(OtherTools, AnyRunOfAGridsRowsCanBeRead) {
   const std::vector<double> table = load("clean.csv").values;
   const std::unique_ptr<Source> source =
       open_data("grid-classic.nc", {.sample_dims = {"time", "column"}});
-  const std::vector<Pick> picks{{2, {0, 3}, 0}, {3, {0, 1}, 3}, {4, {0, 1}, 4}};
+  const std::vector<ColumnSlice> picks{{2, {0, 3}, 0}, {3, {0, 1}, 3}, {4, {0, 1}, 4}};
   for (size_t first = 0; first < 24; ++first) {
     for (size_t rows = 1; first + rows <= 24; ++rows) {
       std::vector<double> values(5 * rows);

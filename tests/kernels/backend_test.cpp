@@ -228,9 +228,11 @@ TEST_P(OnEveryTarget, SoftmaxSurvivesHugeLogits) {
 }
 
 TEST_P(OnEveryTarget, AdamFollowsPyTorchsFormula) {
-  const Optimizer optimizer({.learning_rate = 0.01, .beta1 = 0.8, .beta2 = 0.99, .epsilon = 1e-3});
+  const OptimizerOptions options{.beta1 = 0.8, .beta2 = 0.99, .epsilon = 1e-3};
   constexpr size_t count = 11 * line_floats;
   std::vector<float> state(3 * count);
+  const auto optimizer = std::get<OptimizerType::MakeElementwise>(adam_optimizer.make)(
+      {options, state.data(), {&state[count], &state[2 * count]}, state.data()});
   std::vector<std::array<double, 3>> expected(count);
   for (size_t step = 0; step < 20; ++step) {
     std::vector<float> gradient(count);
@@ -244,7 +246,8 @@ TEST_P(OnEveryTarget, AdamFollowsPyTorchsFormula) {
       parameter -= 0.01 / (1 - std::pow(0.8, t)) * first /
                    (std::sqrt(second) / std::sqrt(1 - std::pow(0.99, t)) + 1e-3);
     }
-    simd::update(optimizer.at(step), gradient, {state.data(), &state[count], &state[2 * count]});
+    optimizer->begin_step({step, 0.01});
+    optimizer->update(0, gradient);
   }
   for (size_t i = 0; i < count; ++i) {
     EXPECT_NEAR(state[i], expected[i][0], 1e-7) << i;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "dataset/dataset.hpp"
 #include "model/score.hpp"
-#include "run/dataset.hpp"
 #include "support/files.hpp"
 
 namespace mlptrain::test {

@@ -1,5 +1,8 @@
 // Every test here runs on all ranks at once. An end-to-end test launches this program.
 
+#include <unistd.h>
+
+#include <fstream>
 #include <numeric>
 
 #include "parallel/agreement.hpp"
@@ -7,6 +10,7 @@
 #include "parallel/node_memory.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
+#include "support/optimizers.hpp"
 #include "support/ranks.hpp"
 
 namespace mlptrain::test {
@@ -32,6 +36,26 @@ TEST(NodeMemory, ShowsTheRootsValuesToAll) {
   EXPECT_EQ(std::accumulate(memory.data(), memory.data() + size, 0.0), size * (size - 1) / 2);
 }
 
+TEST(NodeMemory, IsFreedWhenTheRanksAgreeOnAnError) {
+  const auto mapped_bytes = [] {
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return pages * static_cast<double>(getpagesize());
+  };
+  constexpr size_t floats = 2'000'000;
+  const auto fail = [] {
+    const Communicator node = world.split(0);
+    const NodeMemory memory(node, floats);
+    on_root(node, [] { throw InputError("trouble"); });
+  };
+  EXPECT_TRUE(catch_agreed(world, fail));
+  const double before = mapped_bytes();
+  for (int i = 0; i < 5; ++i) {
+    EXPECT_TRUE(catch_agreed(world, fail));
+  }
+  EXPECT_LT(mapped_bytes() - before, floats * sizeof(float));
+}
+
 TEST(Barrier, LetsNoRankRunAhead) {
   const NodeMemory signals(world, Barrier::floats_for(world.size()));
   const NodeMemory rounds(world, world.size());
@@ -50,8 +74,7 @@ TEST(Barrier, LetsNoRankRunAhead) {
 TEST(Training, GivesOneRanksResultOnAnyGroupingIntoNodes) {
   const Problem problem(NetworkSpec({6, 40, 21, 2}), Loss::mse, 75, 5);
   for (const size_t batch : {3, 32}) {
-    const auto expected =
-        problem.trained(problem.deployed({BackendKind::reference, 1}, batch), batch);
+    const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, batch));
     for (const size_t per_node : {size_t{1}, size_t{2}, size_t{3}, world.size()}) {
       const Communicator host = world.split(world.rank() / per_node);
       for (const EngineOptions& engine : {EngineOptions{BackendKind::onednn, 1},
@@ -61,7 +84,7 @@ TEST(Training, GivesOneRanksResultOnAnyGroupingIntoNodes) {
         Deployment deployment = problem.deployed(engine, batch, world, host);
         deployment.crowded = true;
         EXPECT_EQ(deployment.topology.nodes, divide_up(world.size(), per_node));
-        EXPECT_LT(largest_difference(problem.trained(deployment, batch), expected), 1e-5)
+        EXPECT_LT(largest_difference(problem.trained(deployment), expected), 1e-5)
             << batch << " rows, " << per_node << " ranks a node, " << deployment.backend->name();
       }
     }
@@ -72,16 +95,16 @@ TEST(Training, GivesTheSameBitsInTilesOnAnyNodes) {
   Problem problem(NetworkSpec({6, 40, 21, 2}), Loss::mse, 75, 5);
   for (const size_t tile_rows : {3, 16}) {
     problem.tile_rows = tile_rows;
-    problem.optimizer = tile_rows == 3 ? OptimizerName::lamb : OptimizerName::adam;
+    problem.optimizer = tile_rows == 3 ? &lamb_optimizer : &adam_optimizer;
     for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn}) {
-      const auto expected = problem.trained(problem.deployed({kind, 1}, 40), 40, 10);
+      const auto expected = problem.trained(problem.deployed({kind, 1}, 40), 10);
       // Nodes of consecutive ranks, and of ranks dealt out in turn.
       for (const size_t node :
            {world.rank(), world.rank() / 2, world.rank() % 2, world.rank() % 3, size_t{0}}) {
         Deployment deployment =
             problem.deployed({kind, 1 + tile_rows % 2}, 40, world, world.split(node));
         deployment.crowded = true;
-        EXPECT_EQ(problem.trained(deployment, 40, 10), expected) << "tiles of " << tile_rows;
+        EXPECT_EQ(problem.trained(deployment, 10), expected) << "tiles of " << tile_rows;
       }
     }
   }
@@ -89,26 +112,38 @@ TEST(Training, GivesTheSameBitsInTilesOnAnyNodes) {
 
 TEST(Training, GivesOneRanksResultWhenSumsOverlapTheGradient) {
   Problem problem(NetworkSpec({6, 90, 70, 2}), Loss::mse, 75, 5);
-  problem.optimizer = OptimizerName::lamb;
-  const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 32), 32, 10);
+  problem.optimizer = &lamb_optimizer;
+  const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 32), 10);
   for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn}) {
     for (const size_t per_node : {1, 3}) {
       Deployment deployment =
           problem.deployed({kind, 1}, 32, world, world.split(world.rank() / per_node));
       deployment.crowded = deployment.overlapped = true;
       deployment.pooled = false;
-      EXPECT_LT(largest_difference(problem.trained(deployment, 32, 10), expected), 1e-5);
+      EXPECT_LT(largest_difference(problem.trained(deployment, 10), expected), 1e-5);
     }
+  }
+}
+
+TEST(Training, GivesOneRanksResultWithEachKindOfOptimizer) {
+  Problem problem(NetworkSpec({4, 9, 2}, Activation::tanh), Loss::mse, 75, 5);
+  for (const OptimizerType* type : {&row_normalised_optimizer, &steepest_descent_optimizer}) {
+    problem.optimizer = type;
+    const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 75), 5);
+    Deployment deployment =
+        problem.deployed({BackendKind::fused, 2}, 75, world, world.split(world.rank() / 2));
+    deployment.crowded = true;
+    EXPECT_LT(largest_difference(problem.trained(deployment, 5), expected), 1e-5) << type->name;
   }
 }
 
 TEST(Replicas, NoticeTheSlightestDifference) {
   const Problem problem(NetworkSpec({3, 5, 1}), Loss::mse, 20, 1);
-  const Deployment deployment = problem.deployed({BackendKind::fused, 1}, 10, world);
   for (const bool faulty : {false, true}) {
-    Recipe recipe = problem.recipe(10);
-    recipe.optimizer.learning_rate *= faulty && world.rank() == world.size() - 1 ? 1.001 : 1;
-    Trainer trainer(deployment, recipe, {problem.table});
+    Deployment deployment = problem.deployed({BackendKind::fused, 1}, 10, world);
+    deployment.recipe.optimizer.learning_rate *=
+        faulty && world.rank() == world.size() - 1 ? 1.001 : 1;
+    Trainer trainer(deployment, {problem.table});
     trainer.restore({.parameters = problem.network.parameters});
     trainer.advance({0, 1});
     EXPECT_EQ(trainer.replicas_agree(), !faulty);
@@ -119,7 +154,7 @@ TEST(Validation, CountsEachRowOnce) {
   const Problem problem(NetworkSpec({4, 10, 3}), Loss::cross_entropy, 601, 6);
   const auto score = [&](const Communicator& ranks, size_t threads, size_t rows) {
     const Deployment deployment = problem.deployed({BackendKind::onednn, threads}, 8, ranks, ranks);
-    Trainer trainer(deployment, problem.recipe(8), {problem.table});
+    Trainer trainer(deployment, {problem.table});
     trainer.restore({.parameters = problem.network.parameters});
     return trainer.validate(problem.table.slice(share(rows, deployment.topology.id()))).score({});
   };

@@ -31,18 +31,17 @@ Recipe Problem::recipe(size_t batch_size) const {
   return {network.spec,
           objective,
           {table.rows, batch_size, Shuffle::epoch, false, 7},
-          {.name = optimizer, .learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},
+          {.type = optimizer, .learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},
           tile_rows};
 }
 
 Deployment Problem::deployed(const EngineOptions& engine, size_t batch_size,
                              const Communicator& world, const Communicator& host) const {
-  return deploy({world, host, share_host(world, host)}, engine, recipe(batch_size).demand());
+  return deploy({world, host, share_host(world, host)}, engine, recipe(batch_size));
 }
 
-std::vector<float> Problem::trained(const Deployment& deployment, size_t batch_size,
-                                    size_t steps) const {
-  Trainer trainer(deployment, recipe(batch_size), {table});
+std::vector<float> Problem::trained(const Deployment& deployment, size_t steps) const {
+  Trainer trainer(deployment, {table});
   trainer.restore({.parameters = network.parameters});
   trainer.advance({0, steps});
   return trainer.snapshot({}).parameters;

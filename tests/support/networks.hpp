@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/model.hpp"
+#include "optim/registry.hpp"
 #include "train/trainer.hpp"
 
 namespace mlptrain::test {
@@ -19,7 +20,7 @@ struct Problem {
   std::vector<const float*> rows;
 
   size_t tile_rows = 0;
-  OptimizerName optimizer = OptimizerName::adam;
+  const OptimizerType* optimizer = &adam_optimizer;
 
   /// With PyTorch's defaults, on shuffled batches.
   [[nodiscard]] Recipe recipe(size_t batch_size) const;
@@ -28,8 +29,7 @@ struct Problem {
                                     const Communicator& world = {},
                                     const Communicator& host = {}) const;
   /// The parameters after some steps.
-  [[nodiscard]] std::vector<float> trained(const Deployment& deployment, size_t batch_size,
-                                           size_t steps = 50) const;
+  [[nodiscard]] std::vector<float> trained(const Deployment& deployment, size_t steps = 50) const;
 };
 
 /// The values of all rows of a file, with its columns chosen by default or by name.

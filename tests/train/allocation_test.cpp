@@ -69,7 +69,7 @@ void expect_no_allocation(const Problem& problem) {
     for (const size_t threads : {1, 2}) {
       const size_t at_start = allocations;
       const Deployment deployment = problem.deployed({kind, threads}, 150);
-      Trainer trainer(deployment, problem.recipe(150), {problem.table});
+      Trainer trainer(deployment, {problem.table});
       trainer.restore({.parameters = problem.network.parameters});
       const size_t before = allocations;
       trainer.advance({0, 10});  // over three epochs, with short batches
@@ -83,7 +83,7 @@ void expect_no_allocation(const Problem& problem) {
 TEST(Step, AllocatesNothing) {
   Problem problem(NetworkSpec({9, 100, 70, 5}), Loss::cross_entropy, 333, 1);
   expect_no_allocation(problem);
-  problem.optimizer = OptimizerName::lamb;
+  problem.optimizer = &lamb_optimizer;
   problem.tile_rows = 20;
   expect_no_allocation(problem);
 }

@@ -50,7 +50,7 @@ std::string shared_out(size_t tiles, size_t nodes, size_t workers) {
       fold_tiles(share(share(tiles, {node, nodes}), {worker, workers}), buffers, subtrees);
     }
     for (const TreeMove& move :
-         plan_moves(subtrees, tiles, [&](size_t tile) { return sharer_of(tile, tiles, nodes); })) {
+         plan_moves(subtrees, tiles, [&](size_t tile) { return owner_of(tile, tiles, nodes); })) {
       std::string& sum = buffers.at(move.buffer);
       if (move.kind == TreeMove::send) {
         mail[{node, move.other}].push_back(sum);

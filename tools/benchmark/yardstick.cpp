@@ -42,7 +42,7 @@ double sgemm() {
   const Matrix<float> result(size, size);
   std::ranges::fill(factor.values(), 0.5F);
   const auto work = [&] {
-    multiply(factor, Take::plain, factor, Take::plain, result);
+    multiply(factor, Op::plain, factor, Op::plain, result);
     return 2.0 * size * size * size;
   };
   return per_second(work) / 1e9;

@@ -27,7 +27,7 @@ void read_file(const std::string& path, bool surveys) {
     survey(*sources.data);
     return;
   }
-  const Chosen chosen = choose_columns(sources, {});
+  const ColumnRoles chosen = choose_columns(sources, {});
   Vocabulary vocabulary = vocabulary_of(chosen.schema, chosen.text_inputs);
   RowReader reader(parts, std::move(sources), chosen.schema, {.missing = Missing::mean},
                    &vocabulary);

@@ -10,7 +10,7 @@ add_executable(mlptrain_simulator arithmetic.cpp cluster.cpp main.cpp timing.cpp
 target_include_directories(mlptrain_simulator PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(mlptrain_simulator SYSTEM PRIVATE ${SMPI_INCLUDE_DIR}/smpi)
 target_compile_definitions(mlptrain_simulator PRIVATE SMPI_NO_OVERRIDE_MALLOC)
-target_link_libraries(mlptrain_simulator PRIVATE $<TARGET_FILE:mlptrain_train> mlptrain_model ${SIMGRID_LIBRARY})
+target_link_libraries(mlptrain_simulator PRIVATE $<TARGET_FILE:mlptrain_train> mlptrain_model mlptrain_optim ${SIMGRID_LIBRARY})
 add_dependencies(mlptrain_simulator mlptrain_train)
 set_target_properties(mlptrain_simulator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 mlptrain_compile_options(mlptrain_simulator)

@@ -12,8 +12,8 @@ std::vector<float> trained(const Communicator& world, const Recipe& recipe, Tabl
                            size_t steps) {
   // Ranks that take turns on one thread cannot wait for each other in shared memory.
   const EngineOptions engine{.backend = BackendKind::fused, .threads = 1, .shared_memory = false};
-  const Deployment deployment = deploy({world, {}, {}}, engine, recipe.demand());
-  Trainer trainer(deployment, recipe, {table});
+  const Deployment deployment = deploy({world, {}, {}}, engine, recipe);
+  Trainer trainer(deployment, {table});
   trainer.restore({.parameters = world.is_root() ? initialise(recipe.spec, Init::he, 1).parameters
                                                  : std::vector<float>()});
   trainer.advance({0, steps});

@@ -62,9 +62,9 @@ double time_leaders(size_t ranks, size_t floats, double busy_seconds) {
   const Buffer values(2 * nodes);
   double seconds = 0;
   simulate({nodes, 1, long_allreduce, fold_for(floats)}, [&](const Communicator& world) {
-    Deployment deployment = deploy({world, {}, {}}, {BackendKind::reference, 1}, recipe.demand());
+    Deployment deployment = deploy({world, {}, {}}, {BackendKind::reference, 1}, recipe);
     deployment.backend = std::make_unique<BusyBackend>(busy_seconds);
-    Trainer trainer(deployment, recipe, {{values.data(), nodes, 2}});
+    Trainer trainer(deployment, {{values.data(), nodes, 2}});
     trainer.advance({0, 1});
     const double start = now();
     trainer.advance({1, 1 + steps});

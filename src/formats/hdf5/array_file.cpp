@@ -11,7 +11,7 @@ size_t ArrayFile::add_array(const std::string& name, size_t width) {
   const std::filesystem::path spool =
       path_.string() + ".values" + std::string(AtomicFile::temporary_suffix);
   arrays_.push_back(
-      {name, width, std::make_unique<Descriptor>(spool, O_RDWR | O_CREAT | O_TRUNC, path_)});
+      {name, width, std::make_unique<FileDescriptor>(spool, O_RDWR | O_CREAT | O_TRUNC, path_)});
   std::error_code ignored;
   std::filesystem::remove(spool, ignored);
   return arrays_.size() - 1;

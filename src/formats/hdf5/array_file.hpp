@@ -29,7 +29,7 @@ class ArrayFile {
   struct Array {
     std::string name;
     size_t width;
-    std::unique_ptr<Descriptor> spool;
+    std::unique_ptr<FileDescriptor> spool;
     size_t rows = 0;
     bool is_narrow = true;
   };

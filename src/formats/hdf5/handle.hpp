@@ -33,15 +33,15 @@ class Handle {
 };
 
 /// While it lives, HDF5 prints nothing: we report its failures in our own words.
-class Silence {
+class ErrorSilencer {
  public:
-  Silence() {
+  ErrorSilencer() {
     H5Eget_auto2(H5E_DEFAULT, &printer_, &data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }
-  Silence(const Silence&) = delete;
-  Silence& operator=(const Silence&) = delete;
-  ~Silence() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
+  ErrorSilencer(const ErrorSilencer&) = delete;
+  ErrorSilencer& operator=(const ErrorSilencer&) = delete;
+  ~ErrorSilencer() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
 
  private:
   H5E_auto2_t printer_ = nullptr;

@@ -65,7 +65,7 @@ class Reader {
   void read_whole(const std::string& path, hid_t type, size_t count, void* values) const;
   void read_attribute(const char* name, hid_t type, void* value) const;
 
-  Silence silence_;
+  ErrorSilencer silence_;
   std::string name_;
   Handle file_;
   Checksum checksum_;

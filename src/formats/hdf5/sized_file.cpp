@@ -22,7 +22,7 @@ Handle create_unfilled(hid_t file, const std::string& name, hid_t type,
 }  // namespace
 
 void PreallocatedFile::lay_out(const std::vector<ArrayLayout>& arrays, const NamedTexts& texts) {
-  const Silence silence;
+  const ErrorSilencer silence;
   const auto require = [&](bool succeeded) {
     check_written(path_, succeeded
                              ? std::error_code()

@@ -52,7 +52,7 @@ class Writer {
                      const void* values);
   void write_attribute(const char* name, hid_t type, const void* value);
 
-  Silence silence_;
+  ErrorSilencer silence_;
   std::string image_;
   Handle file_;
   Checksum checksum_;

@@ -106,8 +106,8 @@ SparseMatrix sparse_columns(const matvar_t& variable, const Dtype& element,
   return columns;
 }
 
-Contents contents_of(const MatVariable& variable, const std::string& file,
-                     const std::string& name) {
+ArrayData contents_of(const MatVariable& variable, const std::string& file,
+                      const std::string& name) {
   const std::optional<Dtype> element = variable ? mat_dtype(variable->data_type) : std::nullopt;
   if (!element || variable->data == nullptr || !holds_numbers(*variable)) {
     fail_on_mat(file, name);
@@ -201,7 +201,7 @@ class MatReader {
     check_claim(*info, info->compression != MAT_COMPRESSION_NONE ||
                            Mat_GetVersion(file_.get()) == MAT_FT_MAT73);
     const auto read = [file = file_, info]() -> MatVariable {
-      const hdf5::Silence silence;
+      const hdf5::ErrorSilencer silence;
       return Mat_VarReadDataAll(file.get(), info.get()) == 0 ? info : nullptr;
     };
     if (holds_numbers(*info)) {
@@ -253,9 +253,11 @@ class MatReader {
     const std::vector<std::string> texts =
         variable->class_type == MAT_C_CELL ? texts_in_cells(*variable) : rows_of_letters(*variable);
     if (!texts.empty()) {
-      arrays_.push_back(
-          {{.name = name, .shape = {texts.size()}, .is_aside = texts.size() == 1, .texts = texts},
-           nullptr});
+      arrays_.push_back({{.name = name,
+                          .shape = {texts.size()},
+                          .is_auxiliary = texts.size() == 1,
+                          .texts = texts},
+                         nullptr});
     } else if (holds_numbers(*variable)) {
       add_numbers(*variable, name, [variable] { return variable; });
     } else if (variable->class_type == MAT_C_STRUCT && element_count(*variable) == 1) {
@@ -270,7 +272,7 @@ class MatReader {
     }
   }
 
-  hdf5::Silence silence_;
+  hdf5::ErrorSilencer silence_;
   std::string name_;
   size_t size_;
   std::filesystem::path path_;

@@ -31,7 +31,7 @@ class Netcdf final : public GridSource {
                        "Copy the file again.");
     }
     for (StoredArray& array : arrays) {
-      array.is_aside = array.is_aside || bounds_.contains(array.name);
+      array.is_auxiliary = array.is_auxiliary || bounds_.contains(array.name);
     }
     describe(std::move(arrays), options);
     warn_of_unread(*this, left_out_, "numbers");
@@ -115,7 +115,7 @@ class Netcdf final : public GridSource {
     count_entry(name.data(), 7 + dims.size(), bytes);
     count_attributes(group, id);
     if (rank > 0 && type != NC_CHAR && type < NC_STRING) {
-      array.is_aside = rank == 1 && array.axes[0] == name.data();  // A coordinate.
+      array.is_auxiliary = rank == 1 && array.axes[0] == name.data();  // A coordinate.
       arrays.push_back(std::move(array));
       const NetcdfVariable variable{group, id};
       variables_.emplace_back(variable, Packing(variable, type, size));

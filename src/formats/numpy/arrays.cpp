@@ -61,7 +61,7 @@ class SparseParts {
     if (array == nullptr || !array->stored.texts.empty()) {
       return {};
     }
-    const Contents contents = array->fetch();
+    const ArrayData contents = array->fetch();
     std::vector<T> result(static_cast<size_t>(product_of(array->stored.shape)));
     for (size_t i = 0; i < result.size(); ++i) {
       const double value = contents.element.read(contents.bytes.get() + i * contents.element.size);

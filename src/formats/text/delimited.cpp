@@ -61,7 +61,7 @@ class DelimitedSource final : public Source {
     return lines_.decode(words_.at(cell));
   }
 
-  size_t read(std::span<const Pick> picks, Block block) override {
+  size_t read(std::span<const ColumnSlice> picks, Block block) override {
     if (block_lines_.empty()) {
       settle_decimal_mark(picks);
       plain_ = FastLineParser(dialect_.delimiter, fields_, picks);
@@ -81,7 +81,7 @@ class DelimitedSource final : public Source {
   }
 
  private:
-  void watch_for_totals(std::span<const Pick> picks, Block block) {
+  void watch_for_totals(std::span<const ColumnSlice> picks, Block block) {
     if (block.rows > 0) {
       totals_.see_values(block, block_lines_.back());
     } else if (const auto found = std::exchange(totals_, {}).finding(picks)) {
@@ -110,11 +110,11 @@ class DelimitedSource final : public Source {
   }
 
   // A later "0,5" tells what an earlier "1,234" means.
-  void settle_decimal_mark(std::span<const Pick> picks) {
+  void settle_decimal_mark(std::span<const ColumnSlice> picks) {
     CellSplitter splitter(dialect_.delimiter);
     for (const TextRecord& record : std::span(ahead_).subspan(next_ahead_)) {
       const std::vector<std::string_view>& cells = splitter.split(record.text);
-      for (const Pick& pick : picks) {
+      for (const ColumnSlice& pick : picks) {
         if (pick.field < cells.size() && !pick.as_word && !is_comment(record.text)) {
           numbers_(cells[pick.field]);
         }
@@ -123,7 +123,7 @@ class DelimitedSource final : public Source {
   }
 
   // Fills the next row and returns its line, or nothing at the end of the file.
-  std::optional<size_t> read_row(std::span<const Pick> picks, double* row) {
+  std::optional<size_t> read_row(std::span<const ColumnSlice> picks, double* row) {
     while (!pending_) {
       if (next_ahead_ < ahead_.size()) {
         record_ = std::move(ahead_[next_ahead_++]);
@@ -144,7 +144,7 @@ class DelimitedSource final : public Source {
       read_cells(*std::exchange(pending_, std::nullopt), picks, row);
       return record_.line;
     }
-    for (const Pick& pick : picks) {
+    for (const ColumnSlice& pick : picks) {
       row[pick.slot] = NAN;
     }
     first_gap_ = first_gap_.value_or("");
@@ -165,11 +165,11 @@ class DelimitedSource final : public Source {
     }
   }
 
-  void read_cells(std::span<const std::string_view> cells, std::span<const Pick> picks,
+  void read_cells(std::span<const std::string_view> cells, std::span<const ColumnSlice> picks,
                   double* row) {
     check_width(cells.size());
     totals_.see_cells(cells, totals_.rows() + block_lines_.size(), record_.line);
-    for (const Pick& pick : picks) {
+    for (const ColumnSlice& pick : picks) {
       const std::string_view cell = pick.field < cells.size() ? cells[pick.field] : "";
       const std::optional<double> value =
           pick.as_word ? words_.index_of(cell, fields_[pick.field].na_is_word) : numbers_(cell);

@@ -245,8 +245,8 @@ Dialect sniff_dialect(std::span<const TextRecord> records, const ReadOptions& op
     const std::string name(header ? layout.cells[i] : "");
     dialect.fields.push_back(
         {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
-         .is_aside = header && ((i == 0 && name.empty()) || name.starts_with("Unnamed: 0") ||
-                                name == "...1")});
+         .is_auxiliary = header && ((i == 0 && name.empty()) || name.starts_with("Unnamed: 0") ||
+                                    name == "...1")});
     classify(dialect.fields.back(), cells_of(i, data));
   }
   return dialect;

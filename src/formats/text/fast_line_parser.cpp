@@ -59,9 +59,9 @@ bool is_blank(char letter, char delimiter) {
 }  // namespace
 
 FastLineParser::FastLineParser(char delimiter, std::span<const Field> fields,
-                               std::span<const Pick> picks)
+                               std::span<const ColumnSlice> picks)
     : delimiter_(delimiter), columns_(fields.size()) {
-  for (const Pick& pick : picks) {
+  for (const ColumnSlice& pick : picks) {
     if (columns_[pick.field].kind != Column::unused) {
       columns_.clear();
       return;

@@ -12,7 +12,7 @@ namespace mlptrain {
 class FastLineParser {
  public:
   FastLineParser() = default;
-  FastLineParser(char delimiter, std::span<const Field> fields, std::span<const Pick> picks);
+  FastLineParser(char delimiter, std::span<const Field> fields, std::span<const ColumnSlice> picks);
 
   /// Fills the row, or gives up on a quote, a gap, a wrong width or a number in another form.
   /// `mark` is the decimal mark, or 0 for whole numbers only. A line end or a zero must follow the

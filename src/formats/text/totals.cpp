@@ -48,7 +48,8 @@ void TotalsDetector::see_values(Block block, size_t line) {
   rows_ += block.rows;
 }
 
-std::optional<TotalsDetector::Finding> TotalsDetector::finding(std::span<const Pick> picks) const {
+std::optional<TotalsDetector::Finding> TotalsDetector::finding(
+    std::span<const ColumnSlice> picks) const {
   std::optional<Finding> first;
   for (const auto& [text, label] : labels_) {
     // A word that came earlier too is a category, as "average" is beside "good".
@@ -63,7 +64,7 @@ std::optional<TotalsDetector::Finding> TotalsDetector::finding(std::span<const P
   return first;
 }
 
-bool TotalsDetector::last_row_is_sum(std::span<const Pick> picks) const {
+bool TotalsDetector::last_row_is_sum(std::span<const ColumnSlice> picks) const {
   constexpr size_t fewest_rows = 6;  // Among fewer, it happens by chance.
   constexpr double rounding = 1e-3;  // A sheet exports its numbers as it shows them.
   if (rows_ < fewest_rows) {
@@ -71,7 +72,7 @@ bool TotalsDetector::last_row_is_sum(std::span<const Pick> picks) const {
   }
   size_t columns = 0;
   size_t summed = 0;
-  for (const Pick& pick : picks) {
+  for (const ColumnSlice& pick : picks) {
     if (const double last = last_row_[pick.slot]; !pick.as_word && std::isfinite(last)) {
       ++columns;
       summed += std::abs(sums_[pick.slot] - 2 * last) < rounding * std::abs(last) ? 1 : 0;

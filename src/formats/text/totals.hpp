@@ -27,7 +27,7 @@ class TotalsDetector {
 
   [[nodiscard]] size_t rows() const { return rows_; }
   /// Once all rows have been seen.
-  [[nodiscard]] std::optional<Finding> finding(std::span<const Pick> picks) const;
+  [[nodiscard]] std::optional<Finding> finding(std::span<const ColumnSlice> picks) const;
 
  private:
   struct Label {
@@ -35,7 +35,7 @@ class TotalsDetector {
     size_t line;
   };
 
-  [[nodiscard]] bool last_row_is_sum(std::span<const Pick> picks) const;
+  [[nodiscard]] bool last_row_is_sum(std::span<const ColumnSlice> picks) const;
 
   std::map<std::string, Label> labels_;  // where each came first
   std::vector<double> sums_;

@@ -1,0 +1,79 @@
+#include "base/thread_pool.hpp"
+
+#include <utility>
+
+#include "base/denormals.hpp"
+
+namespace mlptrain {
+
+ThreadPool::ThreadPool(size_t count) {
+  try {
+    for (size_t thread = 1; thread < count; ++thread) {
+      workers_.emplace_back([this, thread] { worker_loop(thread); });
+    }
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  stop();
+}
+
+void ThreadPool::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& helper : workers_) {
+    helper.join();
+  }
+}
+
+void ThreadPool::dispatch(Call call) {
+  {
+    const std::lock_guard lock(mutex_);
+    call_ = call;
+    busy_ = workers_.size();
+    ++calls_made_;
+  }
+  changed_.notify_all();
+  run_task(0);
+
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return busy_ == 0; });
+  if (failed_.exchange(false)) {
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+}
+
+void ThreadPool::run_task(size_t thread) {
+  try {
+    const FlushDenormals flush;
+    call_.invoke(call_.task, thread);
+  } catch (...) {
+    if (!failed_.exchange(true)) {
+      error_ = std::current_exception();
+    }
+  }
+}
+
+void ThreadPool::worker_loop(size_t thread) {
+  std::unique_lock lock(mutex_);
+  for (size_t served = 0;; ++served) {
+    changed_.wait(lock, [&] { return stopped_ || calls_made_ > served; });
+    if (stopped_) {
+      return;
+    }
+    lock.unlock();
+    run_task(thread);
+    lock.lock();
+    if (--busy_ == 0) {
+      changed_.notify_all();
+    }
+  }
+}
+
+}  // namespace mlptrain

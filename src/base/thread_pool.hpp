@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/range.hpp"
+
+namespace mlptrain {
+
+/// A fork-join thread pool whose workers sleep between tasks. The caller is thread 0.
+class ThreadPool {
+ public:
+  explicit ThreadPool(size_t count);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  [[nodiscard]] size_t count() const { return workers_.size() + 1; }
+
+  /// Calls `task(thread)` on every thread with denormals flushed to zero, waits for all, and
+  /// rethrows the first exception. The caller's floating-point mode is restored.
+  template <class Task>
+  void run(const Task& task) {
+    dispatch({&task,
+              [](const void* self, size_t thread) { (*static_cast<const Task*>(self))(thread); }});
+  }
+
+  /// Whether a thread has thrown. Threads that spin on a barrier must poll this and return.
+  [[nodiscard]] const std::atomic<bool>& failed() const { return failed_; }
+
+ private:
+  // Unlike std::function, this never allocates.
+  struct Call {
+    const void* task = nullptr;
+    void (*invoke)(const void*, size_t) = nullptr;
+  };
+
+  void dispatch(Call call);
+  void run_task(size_t thread);
+  void worker_loop(size_t thread);
+  void stop();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Call call_;
+  size_t calls_made_ = 0;
+  size_t busy_ = 0;
+  bool stopped_ = false;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace mlptrain

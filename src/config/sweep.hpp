@@ -1,0 +1,38 @@
+#pragma once
+
+#include <utility>
+
+#include "config/config.hpp"
+
+/// The trials that a config describes. A candidate is one combination of the swept values, and has
+/// a trial for each member of its ensemble. A plain config is one candidate of one trial.
+namespace mlptrain {
+
+inline constexpr size_t most_members = 100'000;
+
+/// Such as "sweep.model.hidden" or "sweep.optimizer.learning_rate.log_uniform".
+std::string axis_name(const Axis& axis);
+/// The reverse, without values.
+Axis axis_named(const std::string& name);
+
+bool is_axis_name(const std::string& name);
+bool is_swept(const Config& config, const std::string& key);
+
+/// Throws a `SettingError` unless the keys describe trials that can run.
+void check_sweep(const Config& config);
+
+size_t count_candidates(const Config& config);
+
+/// The keys that set a candidate or a trial apart, each with its value.
+using Choices = std::vector<std::pair<std::string, config::Value>>;
+Choices choices_of(const Config& config, size_t candidate);
+
+/// The config that trains this candidate alone.
+Config candidate_config(const Config& config, size_t candidate);
+
+/// The seed of one member of a candidate's ensemble.
+inline size_t seed_of(const Config& candidate, size_t member) {
+  return (candidate.seed + member) & INT64_MAX;
+}
+
+}  // namespace mlptrain

@@ -1,0 +1,200 @@
+#include "dataset/dataset.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include "base/checksum.hpp"
+#include "base/setting_error.hpp"
+#include "base/text.hpp"
+#include "data/borehole.hpp"
+#include "dataset/catalog.hpp"
+#include "dataset/loading.hpp"
+#include "dataset/preprocessing.hpp"
+#include "formats/files.hpp"
+#include "formats/open.hpp"
+
+namespace mlptrain {
+namespace {
+
+void expand(Paths& patterns, const std::string& key) {
+  Paths files;
+  try {
+    for (const std::filesystem::path& pattern : patterns) {
+      const Paths matches = expand_pattern(pattern);
+      files.insert(files.end(), matches.begin(), matches.end());
+    }
+  } catch (const InputError& error) {
+    throw SettingError(key, error);
+  }
+  patterns = files;
+}
+
+void expand_pair(Paths& files, Paths& targets_files, const std::string& section) {
+  expand(files, section + ".file");
+  expand(targets_files, section + ".targets_file");
+  if (!targets_files.empty() && targets_files.size() != files.size()) {
+    throw SettingError(section + ".targets_file",
+                       fmt::format("it names {}, and {}.file names {}",
+                                   count_of(targets_files.size(), "file"), section, files.size()),
+                       "Give one file of targets for each file of inputs.");
+  }
+}
+
+// All LIBSVM files get the lowest first index and the highest last one that any has.
+void widen_to_widest(Source& first, const std::vector<Part>& parts) {
+  for (size_t i = 1; first.first_index() >= 0 && i < parts.size(); ++i) {
+    const std::unique_ptr<Source> other = parts[i].data();
+    const int base = other->first_index() == 0 ? 0 : first.first_index();
+    const auto width_of = [&](const Source& source) {
+      return source.fields()[0].width + (source.first_index() > base ? 1 : 0);
+    };
+    first.set_sparse_width(std::max(width_of(first), width_of(*other)), base);
+  }
+}
+
+void check_choice(const Config& config, const Schema& schema, const Source& source) {
+  if (config.train.loss == Loss::cross_entropy && total_width(schema.targets) != 1) {
+    throw SettingError(
+        "train.loss",
+        fmt::format("cross_entropy needs one column of labels, but the targets have {}",
+                    total_width(schema.targets)),
+        "Name that column in data.targets. Labels are not given one-hot.");
+  }
+  if (!config.data.reading.sample_dims.empty() && source.format() != "NetCDF") {
+    throw SettingError(
+        "data.sample_dims",
+        fmt::format("{} is {}, whose axes have no names", source.name(), source.format()),
+        "Remove this key, or save the arrays as NetCDF.");
+  }
+}
+
+// These take all rows in one place.
+bool needs_whole_table(const Config& config, const Dataset& dataset, const ColumnRoles& chosen) {
+  const bool inherits =
+      dataset.parent && (!dataset.parent->projection.empty() || dataset.schema.has_text());
+  return inherits || !chosen.text_inputs.empty() || config.data.missing != Missing::error ||
+         config.data.pca > 0 || config.train.balances_classes ||
+         config.validation.split == SplitKind::stratified;
+}
+
+void check_sizes(const Dataset& dataset, const Config& config) {
+  if (dataset.training_rows < config.data.shards) {
+    throw SettingError(
+        "data.shards",
+        fmt::format("there are only {} to train on", count_of(dataset.training_rows, "row")),
+        "Use fewer shards.");
+  }
+  if (const size_t most = std::min(dataset.training_rows, encoded_width(dataset.schema.inputs));
+      config.data.pca > most) {
+    throw SettingError(
+        "data.pca",
+        fmt::format("{} of {} have at most {}", count_of(dataset.training_rows, "training row"),
+                    count_of(encoded_width(dataset.schema.inputs), "input"),
+                    count_of(most, "component")),
+        "Ask for fewer.");
+  }
+}
+
+}  // namespace
+
+std::vector<Part> training_parts(const Config::DataSection& data) {
+  if (data.in_memory.data) {
+    return {data.in_memory};
+  }
+  if (data.builtin == Builtin::borehole) {
+    return {{[rows = data.rows] { return open_borehole(rows); }, nullptr}};
+  }
+  return parts_of(data.files, data.targets_files, data.reading);
+}
+
+void require_classes(const Schema& schema) {
+  if (schema.classes.size() < 2) {
+    throw SettingError("train.loss",
+                       fmt::format("the target {} has only the class {}",
+                                   quote(schema.targets[0].name), quote_list(schema.classes)),
+                       "Name the column of labels in data.targets.");
+  }
+}
+
+size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows, size_t most) {
+  const size_t held =
+      std::clamp<size_t>(std::llround(validation.fraction * static_cast<double>(rows)), 1, most);
+  if (held >= rows) {
+    throw SettingError("validation.fraction",
+                       fmt::format("holding out {} of {} leaves none to train on",
+                                   with_commas(held), count_of(rows, "row")),
+                       "Lower it, or set it to 0.");
+  }
+  return held;
+}
+
+std::vector<Part> all_parts(const Config& config) {
+  std::vector<Part> parts = training_parts(config.data);
+  for (Part& part :
+       parts_of(config.validation.files, config.validation.targets_files, config.data.reading)) {
+    parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+DatasetSizes Dataset::sizes(const Config& config) const {
+  const size_t components = parent ? parent->projection.components() : config.data.pca;
+  const size_t inputs = components > 0 ? components : encoded_width(schema.inputs);
+  const size_t targets = total_width(schema.targets);
+  return {training_rows,
+          validation_rows,
+          inputs,
+          schema.classes.empty() ? targets : schema.classes.size(),
+          inputs + targets + (config.data.columns.weights.empty() ? 0 : 1),
+          window,
+          catalog.has_value(),
+          class_counts};
+}
+
+void expand_files(Config& config) {
+  expand_pair(config.data.files, config.data.targets_files, "data");
+  expand_pair(config.validation.files, config.validation.targets_files, "validation");
+}
+
+Dataset load_dataset(const Config& config, bool without_rows) {
+  const std::vector<Part> parts = training_parts(config.data);
+  Sources first(parts.front());
+  widen_to_widest(*first.data, parts);
+  ColumnRoles chosen = choose_columns(first, config.data.columns);
+  chosen.schema.sample_dims = config.data.reading.sample_dims;
+  const Schema& schema = chosen.schema;
+  check_choice(config, schema, *first.data);
+
+  const bool classifies = config.train.loss == Loss::cross_entropy;
+  const size_t values = total_width(schema.inputs) + total_width(schema.targets);
+  const size_t centred = config.data.scale == Scale::none ? 0 : values - (classifies ? 1 : 0);
+  const std::string others = parts.size() > 1 ? fmt::format(" and {} more", parts.size() - 1) : "";
+  Dataset dataset{first.data->name() + others, schema,
+                  Table(values + (config.data.columns.weights.empty() ? 0 : 1), centred)};
+  dataset.window = config.data.shuffle_window;
+  if (!chosen.identifiers.empty()) {
+    dataset.warnings.push_back(fmt::format(
+        "{}: left out {}, as dates or identifiers. Their text would make too many categories.",
+        dataset.name, quote_list(chosen.identifiers)));
+  }
+  adopt_parent(dataset, config);
+
+  if (!first.data->can_seek() || has_word_labels(schema, first) ||
+      needs_whole_table(config, dataset, chosen) ||
+      !catalog_files(dataset, config, centred, without_rows)) {
+    load_rows(dataset, config, chosen.text_inputs, std::move(first));
+  }
+  if (const std::optional<Model>& parent = dataset.parent) {
+    Checksum checksum;
+    for (const auto* part : {&parent->input_scaling.offsets, &parent->input_scaling.scales,
+                             &parent->target_scaling.offsets, &parent->target_scaling.scales,
+                             &parent->input_statistics.means, &parent->projection.matrix}) {
+      checksum.add(std::span(*part));
+    }
+    dataset.fingerprint.parent_checksum = checksum.value();
+  }
+  check_sizes(dataset, config);
+  return dataset;
+}
+
+}  // namespace mlptrain

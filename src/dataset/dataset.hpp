@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+
+#include "config/config.hpp"
+#include "data/row_files.hpp"
+#include "data/table.hpp"
+
+namespace mlptrain {
+
+/// Tells whether a run's data has changed. That of built-in rows is all zeros.
+struct Fingerprint {
+  size_t rows = 0;
+  size_t columns = 0;          ///< 0 for catalogued data,
+  size_t validation_rows = 0;  ///< which has these two instead.
+  size_t window = 0;
+  std::uint32_t checksum = 0;         ///< Of all values, or of each catalogued file's start.
+  std::uint32_t parent_checksum = 0;  ///< Of the scaling that `model.init_from` brings.
+
+  auto operator<=>(const Fingerprint&) const = default;
+};
+
+/// What every rank knows of a dataset.
+struct DatasetSizes {
+  size_t training_rows = 0;
+  size_t validation_rows = 0;
+  size_t inputs = 0;  ///< Of the network.
+  size_t outputs = 0;
+  size_t width = 0;   ///< Of a row that is ready to train on.
+  size_t window = 0;  ///< As in an `Order`.
+  bool is_catalogued = false;
+  std::vector<size_t> class_counts;
+
+  [[nodiscard]] size_t floats() const { return (training_rows + validation_rows) * width; }
+  void serialize(auto& archive) {
+    archive(training_rows, validation_rows, inputs, outputs, width, window, is_catalogued,
+            class_counts);
+  }
+};
+
+/// A run's data as the root has it: the rows themselves, or a catalog for the nodes to read by.
+struct Dataset {
+  std::string name;
+  Schema schema;
+  Table table;  ///< Not yet scaled: the training rows, and then the validation rows.
+  size_t training_rows = 0;
+  size_t validation_rows = 0;
+  size_t window = 0;
+  Fingerprint fingerprint;
+  /// With it, the table is empty. A classifier's labels are still to be found.
+  std::optional<Catalog> catalog;
+
+  InputStatistics input_statistics;
+  std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
+  /// The model of `model.init_from`, if it has these columns and so decides their treatment.
+  std::optional<Model> parent;
+  std::optional<Network> first_weights;  ///< Those of that model, whatever its columns.
+  std::vector<std::string> warnings;     ///< Of what was done to the data.
+
+  [[nodiscard]] DatasetSizes sizes(const Config& config) const;
+};
+
+/// Replaces each pattern by the files that it matches. Throws if one is missing.
+void expand_files(Config& config);
+
+std::vector<Part> training_parts(const Config::DataSection& data);
+/// The training files, and then those for validation.
+std::vector<Part> all_parts(const Config& config);
+
+/// `without_rows` asks for a catalog wherever the files allow one.
+Dataset load_dataset(const Config& config, bool without_rows = false);
+
+/// Throws unless there are two or more. They are sorted.
+void require_classes(const Schema& schema);
+/// How many of the rows `validation.fraction` holds out, if `most` may be.
+size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows, size_t most);
+
+}  // namespace mlptrain

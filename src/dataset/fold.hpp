@@ -1,0 +1,68 @@
+#pragma once
+
+#include "dataset/shard_loader.hpp"
+
+namespace mlptrain {
+
+/// Scaled rows in memory of their own.
+struct Sample {
+  Buffer values;
+  std::vector<const float*> rows;
+  bool is_validation = false;
+};
+
+/// One split of one data set into training and validation rows, which any number of trials draw on.
+/// Every rank has one. Its rows are either a table with one copy on each node, or a catalog by
+/// which a trial's nodes read their own shards.
+class Fold {
+ public:
+  /// Any use of HDF5 holds `hdf5`, which must outlive the fold.
+  Fold(Config config, std::mutex& hdf5) : config_(std::move(config)), hdf5_(hdf5) {}
+
+  /// On the root: reads the rows, or only enough to catalogue them.
+  void load();
+  /// Collective: fits the preprocessing, unless the root has a `saved` model to take it from, and
+  /// gives every rank what it needs for a loader. `nodes` are those that share a table.
+  void distribute(const Site& site, const Topology& nodes, const std::optional<Model>& saved);
+
+  /// The floats that a node has still to get for this trial.
+  [[nodiscard]] size_t node_floats(const Recipe& recipe, const Topology& topology) const;
+  /// Collective over a trial's ranks. The arguments must outlive the loader.
+  std::unique_ptr<DataLoader> open_loader(const Recipe& recipe, const Topology& topology);
+  /// On a trial's root, once it has a loader.
+  [[nodiscard]] const Scaling& target_scaling() const { return scalings_.targets; }
+
+  // The rest is for the root of all ranks.
+
+  /// With its patterns replaced by files.
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] Dataset& dataset() { return *dataset_; }
+  [[nodiscard]] const Dataset& dataset() const { return *dataset_; }
+  [[nodiscard]] const DatasetSizes& sizes() const { return sizes_; }
+  /// The model of a network that was trained on these rows.
+  Model model_of(Network network, double huber_delta);
+  /// Calls `visit` for blocks of scaled rows. The training rows are counted first, and then those
+  /// for validation.
+  void visit_rows(std::span<const Range> runs, const std::function<void(Rows)>& visit);
+  /// Up to `count` validation rows, or else training rows, spread evenly over them.
+  Sample sample(size_t count);
+
+ private:
+  void fit_catalog_alone();
+
+  Config config_;
+  std::mutex& hdf5_;
+  std::unique_ptr<Dataset> dataset_;
+  Model preprocessing_;
+  DatasetSizes sizes_;
+  Scalings scalings_;
+  Catalog catalog_;
+  std::unique_ptr<NodeMemory> memory_;
+  TableView table_;
+};
+
+/// Collective: how the ranks share `floats` of tables. Where `/dev/shm` is too small, each rank is
+/// a node of its own. Throws if memory is too small for that.
+Topology place_tables(const Site& site, Topology nodes, size_t floats);
+
+}  // namespace mlptrain

@@ -1,0 +1,168 @@
+#include "dataset/loading.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include "base/checksum.hpp"
+#include "base/text.hpp"
+#include "data/words.hpp"
+#include "formats/open.hpp"
+
+namespace mlptrain {
+namespace {
+
+void warn_of_twins(const std::vector<std::string>& words, Dataset& dataset) {
+  std::map<std::string, std::string> seen;
+  for (const std::string& word : words) {
+    if (const auto [twin, is_new] = seen.emplace(lower_case(word), word); !is_new) {
+      dataset.warnings.push_back(
+          fmt::format("{}: {} and {} differ only in letter case, but count as two.", dataset.name,
+                      quote(twin->second), quote(word)));
+      return;
+    }
+  }
+}
+
+// Words got their indices in order of appearance. Sorted ones do not depend on the rows' order.
+void close_vocabulary(Dataset& dataset, Vocabulary& vocabulary) {
+  size_t slot = 0;
+  const auto close = [&](std::vector<std::string>& labels, const std::string& column) {
+    const auto words = vocabulary.find(slot);
+    if (words != vocabulary.end()) {
+      dataset.table.renumber(slot, words->second.close());
+      labels = words->second.labels();
+      warn_of_twins(labels, dataset);
+      if (words->second.knows(std::string(na_word))) {
+        dataset.warnings.push_back(
+            fmt::format("{}: 'NA' counts as a category of {}, whose other words are codes too. If "
+                        "it marks a missing value, empty those cells.",
+                        dataset.name, quote(column)));
+      }
+    }
+    return words != vocabulary.end();
+  };
+  for (Variable& input : dataset.schema.inputs) {
+    if (close(input.categories, input.name) && input.categories.empty()) {
+      throw InputError(dataset.name, fmt::format("{} has no value in any row", quote(input.name)),
+                       "Leave it out of data.inputs.");
+    }
+    slot += input.width;
+  }
+  if (close(dataset.schema.classes, dataset.schema.targets.front().name)) {
+    require_classes(dataset.schema);
+  }
+}
+
+Fingerprint fingerprint(const Dataset& dataset) {
+  const TableView view = dataset.table.view();
+  Checksum checksum;
+  checksum.add(std::span(view.values, view.rows * view.width));
+  checksum.add(std::span(dataset.table.origins()));
+  for (const std::string& label : dataset.schema.classes) {
+    checksum.add(label + '\n');
+  }
+  for (const Variable& input : dataset.schema.inputs) {
+    for (const std::string& category : input.categories) {
+      checksum.add(category + '\n');
+    }
+  }
+  return {.rows = view.rows, .columns = view.width, .checksum = checksum.value()};
+}
+
+void split_off(Dataset& dataset, const Config& config, size_t most) {
+  const Config::ValidationSection& validation = config.validation;
+  const size_t rows = dataset.training_rows;
+  const size_t count = rows_to_hold_out(validation, rows, most);
+  std::vector<bool> held;
+  if (validation.split == SplitKind::tail) {
+    held = last_rows(rows, count);
+  } else if (validation.split != SplitKind::random && !dataset.schema.classes.empty()) {
+    held = stratified_rows(dataset.table.view(), total_width(dataset.schema.inputs), count,
+                           validation.seed);
+  }
+  if (std::find(held.begin(), held.end(), true) == held.end()) {
+    held = random_rows(rows, count, validation.seed);
+  }
+  dataset.table.hold_out(held);
+  dataset.validation_rows = std::count(held.begin(), held.end(), true);
+  dataset.training_rows -= dataset.validation_rows;
+}
+
+void fill_gaps(Dataset& dataset) {
+  const std::vector<double>& own = dataset.input_statistics.means;
+  const bool inherits = dataset.parent && !dataset.parent->input_statistics.means.empty();
+  const std::vector<double>& means = inherits ? dataset.parent->input_statistics.means : own;
+  const size_t empty =
+      std::find_if(means.begin(), means.end(), [](double mean) { return std::isnan(mean); }) -
+      means.begin();
+  if (empty < means.size()) {
+    throw InputError(dataset.name,
+                     fmt::format("{} has no value in any training row",
+                                 quote(encoded_names(dataset.schema.inputs)[empty])),
+                     "Leave it out of data.inputs.");
+  }
+  dataset.input_statistics.means = means;
+  dataset.table.fill_gaps(means);
+}
+
+}  // namespace
+
+void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
+               Sources first) {
+  Table& table = dataset.table;
+  const Schema& schema = dataset.schema;
+  Vocabulary vocabulary = vocabulary_of(schema, dataset.parent ? TextInputs() : text_inputs,
+                                        config.train.loss == Loss::cross_entropy);
+  bool has_gaps = false;
+  const auto append = [&](const std::vector<Part>& parts, Sources opened, bool trains) {
+    RowReader reader(parts, std::move(opened), schema,
+                     {.missing = config.data.missing,
+                      .weights = config.data.columns.weights,
+                      .needs_weights = trains},
+                     &vocabulary);
+    const size_t before = table.view().rows;
+    table.append(reader, config.data.memory_budget);
+    if (table.view().rows == before) {
+      throw InputError(
+          reader.file(), "every row lacks a value",
+          R"(Leave the empty column out of data.inputs, or set data.missing = "mean".)");
+    }
+    has_gaps = has_gaps || reader.issues().rows_with_gaps > 0;
+    append_warnings(reader.issues(), reader.file(), config.data.missing, dataset.warnings);
+  };
+
+  append(training_parts(config.data), std::move(first), true);
+  const size_t own_rows = dataset.training_rows = table.view().rows;
+  close_vocabulary(dataset, vocabulary);
+  const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
+  if (!config.validation.files.empty()) {
+    const std::vector<Part> held =
+        parts_of(config.validation.files, config.validation.targets_files, config.data.reading);
+    append(held, Sources(held.front()), false);
+    dataset.validation_rows = std::min(most_held, table.view().rows - own_rows);
+    table.subsample(own_rows, dataset.validation_rows);
+  }
+  // Built-in data is settled by the config, but its last bits by the machine's maths library.
+  if (config.data.builtin == Builtin::none || !config.validation.files.empty()) {
+    dataset.fingerprint = fingerprint(dataset);
+  }
+  if (config.validation.fraction > 0) {
+    split_off(dataset, config, most_held);
+  }
+  if (!schema.classes.empty()) {
+    dataset.class_counts =
+        count_classes(table.view().slice({0, dataset.training_rows}), total_width(schema.inputs));
+    dataset.class_counts.resize(schema.classes.size());
+  }
+
+  if (vocabulary.size() > (schema.classes.empty() ? 0 : 1)) {
+    table.encode(schema.inputs, dataset.name);
+  }
+  dataset.input_statistics =
+      measure_inputs(table, encoded_width(schema.inputs), dataset.training_rows, own_rows);
+  if (has_gaps) {
+    fill_gaps(dataset);
+  }
+}
+
+}  // namespace mlptrain

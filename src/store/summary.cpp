@@ -1,0 +1,170 @@
+#include "store/summary.hpp"
+
+#include "store/json.hpp"
+#include "store/ranking.hpp"
+
+namespace mlptrain {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
+                                      {Status::finished, "finished"},
+                                      {Status::stopped, "stopped"}})
+
+namespace {
+
+// JSON writes what is not finite as null.
+double number_from(const Json& json) {
+  return json.is_null() ? NAN : json.get<double>();
+}
+
+Json json_of(const Score& score) {
+  Json json;
+  for (const Metric& metric : score.metrics) {
+    json[metric.name] = metric.value;
+  }
+  json["rows"] = score.rows;
+  return json;
+}
+
+Score score_from(const Json& json) {
+  Score score{json.at("rows")};
+  for (const auto& item : json.items()) {
+    if (item.key() != "rows") {
+      score.metrics.push_back({item.key(), number_from(item.value())});
+    }
+  }
+  return score;
+}
+
+Json json_of(const TrialSummary& trial) {
+  Json json{{"status", trial.status},
+            {"reason", trial.reason},
+            {"steps", trial.steps},
+            {"epochs", trial.epochs},
+            {"batch_size", trial.batch_size},
+            {"ranks", trial.ranks},
+            {"threads", trial.threads},
+            {"backend", trial.backend},
+            {"seconds", trial.seconds},
+            {"seconds_per_step", trial.seconds / static_cast<double>(trial.steps)},
+            {"train_loss", trial.train_loss},
+            {"validation", trial.validation ? json_of(*trial.validation) : Json()}};
+  if (trial.best_step > 0) {
+    json["best_step"] = trial.best_step;
+  }
+  return json;
+}
+
+void add_members(Json& json, const char* name, std::span<const TrialSummary> trials) {
+  for (const TrialSummary& trial : trials) {
+    Json member{{"member", trial.member}};
+    for (const auto& [key, value] : trial.choices) {
+      member["settings"][key] = value;
+    }
+    member.update(json_of(trial));
+    json[name].push_back(std::move(member));
+  }
+}
+
+TrialSummary trial_from(const Json& json) {
+  TrialSummary trial;
+  trial.member = json.value("member", json.value("best_member", size_t{0}));
+  const Json settings = json.value("settings", Json::object());
+  for (const auto& setting : settings.items()) {
+    trial.choices.emplace_back(setting.key(), setting.value().get<config::Value>());
+  }
+  trial.status = json.at("status");
+  trial.reason = json.at("reason");
+  trial.steps = json.at("steps");
+  trial.epochs = json.at("epochs");
+  trial.batch_size = json.at("batch_size");
+  trial.ranks = json.at("ranks");
+  trial.threads = json.at("threads");
+  trial.backend = json.at("backend");
+  trial.seconds = json.at("seconds");
+  trial.train_loss = number_from(json.at("train_loss"));
+  if (!json.at("validation").is_null()) {
+    trial.validation = score_from(json["validation"]);
+  }
+  trial.best_step = json.value("best_step", size_t{0});
+  return trial;
+}
+
+Summary summary_from(const Json& json) {
+  Summary summary{trial_from(json)};
+  summary.kernels = json.value("kernels", "");
+  summary.waiting = json.value("communication_share", 0.0);
+  if (const auto time = json.find("time"); time != json.end()) {
+    summary.time = {time->at("loading"), time->at("steps"), time->at("validation"),
+                    time->at("checkpoints")};
+  }
+  summary.written_by = json.at("version");
+  for (const Json& member : json.value("members", Json::array())) {
+    summary.members.push_back(trial_from(member));
+  }
+  for (const Json& candidate : json.value("ranking", Json::array())) {
+    summary.ranking.push_back(trial_from(candidate));
+  }
+  if (summary.ranking.empty() && json.contains("best_member")) {  // A sweep of format 1.
+    summary.ranking = ranked(summary.members, Criterion::plain);
+  }
+  return summary;
+}
+
+}  // namespace
+
+const char* status_name(Status status) {
+  return status == Status::finished ? "finished" : status == Status::stopped ? "stopped" : "failed";
+}
+
+const char* reason_for(Ending ending) {
+  switch (ending) {
+    case Ending::out_of_patience:
+      return "the validation loss had stopped falling";
+    case Ending::out_of_time:
+      return "the time limit was reached";
+    case Ending::interrupted:
+      return "it was asked to stop";
+    case Ending::not_finite:
+      return "the loss or a weight became infinite or NaN";
+    case Ending::loss_exploded:
+      return "the loss grew to over 10,000 times its first value";
+    case Ending::replicas_differ:
+      return "the nodes' copies of the network came to differ";
+    default:
+      return "";
+  }
+}
+
+std::string encode_score(const Score& score) {
+  return json_of(score).dump(2) + '\n';
+}
+
+std::string encode_summary(const Summary& summary, const std::vector<std::string>& warnings) {
+  Json json = json_of(summary);
+  if (const std::optional<TimeSpent>& time = summary.time) {
+    json["kernels"] = summary.kernels;
+    json["communication_share"] = summary.waiting;
+    json["time"] = {{"loading", time->loading},
+                    {"steps", time->steps},
+                    {"validation", time->validation},
+                    {"checkpoints", time->checkpoints}};
+  }
+  json["version"] = summary.written_by;
+  if (!warnings.empty()) {
+    json["warnings"] = warnings;
+  }
+  if (!summary.ranking.empty()) {
+    json["best_member"] = summary.member;
+  }
+  add_members(json, "ranking",
+              {summary.ranking.data(), std::min(Summary::most_ranked, summary.ranking.size())});
+  add_members(json, "members", summary.members);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::optional<Summary> read_summary(const std::filesystem::path& path) {
+  return read_json(path, "Restore it from a copy, or remove it for a report without it.",
+                   summary_from);
+}
+
+}  // namespace mlptrain

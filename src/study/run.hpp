@@ -1,0 +1,29 @@
+#pragma once
+
+#include "store/summary.hpp"
+#include "study/observer.hpp"
+
+namespace mlptrain {
+
+struct Request {
+  Config config;
+  std::filesystem::path output;  ///< Empty for a numbered run under `runs/`.
+  bool fresh = false;
+  double allotted_seconds = HUGE_VAL;  ///< By a batch system.
+  bool keeps_files = true;             ///< Otherwise it leaves nothing but its result.
+};
+
+/// Every rank learns the status. The rest is only on rank 0.
+struct Result {
+  Summary summary;
+  std::filesystem::path model_file;
+  std::optional<Model> model;  ///< Unless the run `was_finished`, or no trial has weights yet.
+  bool was_finished = false;   ///< By an earlier start, so that this one had nothing to do.
+};
+
+/// Collective: starts or resumes the run that the request means, be it one trial, an ensemble or a
+/// sweep, and takes it as far as it can go. Bad input, divergence and a failed write are thrown on
+/// every rank as an `AgreedError`.
+Result run_study(const Communicator& world, const Request& request, Observer& observer);
+
+}  // namespace mlptrain

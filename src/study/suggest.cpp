@@ -1,0 +1,239 @@
+#include "study/suggest.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include <map>
+#include <set>
+#include "base/text.hpp"
+#include "config/describe.hpp"
+#include "data/classes.hpp"
+#include "data/field_index.hpp"
+#include "data/locate.hpp"
+#include "data/row_keys.hpp"
+#include "data/row_reader.hpp"
+#include "data/survey.hpp"
+#include "formats/open.hpp"
+#include "formats/text/lines.hpp"
+
+namespace mlptrain {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Whole numbers are taken for classes up to here.
+constexpr size_t most_numbered_classes = 20;
+
+// What a file's chosen columns hold.
+struct Findings {
+  Schema schema;
+  size_t rows = 0;
+  size_t classes = 0;  // none for a regression
+  size_t all_missing = 0;
+  std::vector<std::string> texts;
+  std::vector<std::string> left_out;
+  bool lists_inputs = false;  // Training would not leave those out by itself.
+};
+
+// A column or array whose name says that it is the target. Among columns, "t" may be the time, and
+// a "y" that is not the last a coordinate.
+std::vector<std::string> named_like_targets(const Source& source) {
+  for (const char* name :
+       {"y", "target", "targets", "label", "labels", "class", "output", "outputs", "t"}) {
+    for (const Field& field : source.fields()) {
+      const bool is_time = std::string_view(name) == "t" && field.shape.empty();
+      const bool is_coordinate =
+          std::string_view(name) == "y" && field.shape.empty() && &field != &source.fields().back();
+      if (same_name(field.name, name) && !is_time && !is_coordinate) {
+        return {field.name};
+      }
+    }
+  }
+  return {};
+}
+
+bool is_useless(const FieldSurvey& found) {
+  const size_t rows = found.field.rows.value_or(0);
+  const bool numbers_rows =
+      is_named_as_key(found.field.name) && found.is_whole && found.field.width == 1 &&
+      (found.counts_up || found.distinct.size() >= std::min(rows, Classes::category_limit));
+  return numbers_rows || found.numbers + found.texts == 0 ||
+         (found.field.is_text && found.distinct.size() > Classes::category_limit);
+}
+
+// The classes of a single target, or 0 if it looks like a quantity.
+size_t count_labels(const Part& part, const Schema& schema) {
+  const Sources sources(part);
+  ColumnSlice pick = locate(schema, sources, true).targets.front();
+  Source& source = sources.of_targets();
+  pick = {pick.field, pick.columns, 0, source.fields()[pick.field].is_text};
+  std::vector<double> values(block_rows(source.fields()[pick.field].width));
+  std::set<double> labels;
+  size_t count = 0;
+  while (const size_t rows = source.read({&pick, 1}, {values.data(), values.size(), 1})) {
+    for (const double value : std::span(values).first(rows)) {
+      if (std::isfinite(value) && labels.insert(value).second && !pick.as_word &&
+          (value != std::floor(value) || labels.size() > most_numbered_classes)) {
+        return 0;
+      }
+    }
+    count += rows;
+  }
+  return pick.as_word || (labels.size() > 1 && count >= 5 * labels.size()) ? labels.size() : 0;
+}
+
+// For a file with text in a column of numbers: the reader has the words for it.
+void refuse_as_training_would(const Part& part, const Schema& schema,
+                              const TextInputs& text_inputs) {
+  Sources sources(part);
+  Vocabulary vocabulary = vocabulary_of(schema, text_inputs, has_word_labels(schema, sources));
+  RowReader reader({part}, std::move(sources), schema, {.missing = Missing::mean}, &vocabulary);
+  while (reader.next().rows > 0) {
+  }
+}
+
+Findings examine_data(const Config::DataSection& data) {
+  const Part part = parts_of(data.files, data.targets_files, data.reading).front();
+  const Sources sources(part);
+  ColumnChoice choice = data.columns;
+  if (choice.targets.empty() && !sources.targets) {
+    choice.targets = named_like_targets(*sources.data);
+  }
+  const ColumnRoles chosen = choose_columns(sources, choice);
+  Findings found{.schema = chosen.schema, .left_out = chosen.identifiers};
+  const FieldIndex index(*sources.data);
+  const std::vector<FieldSurvey> surveys = survey(*sources.data);
+  const auto survey_of = [&](const Variable& variable) -> const FieldSurvey& {
+    return surveys[index.find(variable.name).value_or(ColumnSlice{}).field];
+  };
+  found.rows = survey_of(chosen.schema.inputs.front()).field.rows.value_or(0);
+  if (found.rows < 2) {
+    throw InputError(sources.data->name(), fmt::format("it has {}", count_of(found.rows, "row")),
+                     "Give a file with more samples.");
+  }
+
+  Variables& inputs = found.schema.inputs;
+  inputs.clear();
+  for (const Variable& input : chosen.schema.inputs) {
+    const bool leaves = is_useless(survey_of(input)) && chosen.schema.inputs.size() > 1;
+    leaves ? found.left_out.push_back(input.name) : inputs.push_back(input);
+    found.lists_inputs = found.lists_inputs || leaves;
+    if (!leaves && survey_of(input).field.is_text) {
+      found.texts.push_back(input.name);
+    }
+  }
+  std::set<const FieldSurvey*> used;
+  for (const Variables& side : {inputs, sources.targets ? Variables{} : found.schema.targets}) {
+    for (const Variable& variable : side) {
+      used.insert(&survey_of(variable));
+    }
+  }
+  const std::vector<FieldSurvey> apart =
+      sources.targets ? survey(*sources.targets) : std::vector<FieldSurvey>();
+  for (const FieldSurvey& one : apart) {
+    used.insert(&one);
+  }
+  for (const FieldSurvey* one : used) {
+    found.all_missing += one->missing;
+    if (!one->field.is_text && one->texts > 0) {
+      refuse_as_training_would(part, found.schema, chosen.text_inputs);
+    }
+  }
+  found.classes = total_width(found.schema.targets) == 1 ? count_labels(part, chosen.schema) : 0;
+  return found;
+}
+
+std::string toml_list(const std::vector<std::string>& texts) {
+  config::Value::List list;
+  for (const std::string& text : texts) {
+    list.push_back({text});
+  }
+  return config::to_toml({list});
+}
+
+std::string toml_path(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = folder.empty() ? path : path.lexically_relative(folder);
+  return config::to_toml({as_utf8((*relative.begin() == ".." ? path : relative).string())});
+}
+
+std::string data_section(const Config::DataSection& data, const Findings& found,
+                         const fs::path& folder) {
+  std::string text = fmt::format("[data]\nfile = {}\n", toml_path(data.files[0], folder));
+  if (!data.targets_files.empty()) {
+    text += fmt::format("targets_file = {}\n", toml_path(data.targets_files[0], folder));
+  }
+  const Settings usual = settings_of({});
+  for (const auto& [key, value] : settings_of({.data = {.reading = data.reading}})) {
+    if (!usual.contains(key) || usual.at(key) != value) {
+      text += fmt::format("{} = {}\n", key.substr(key.find('.') + 1), config::to_toml(value));
+    }
+  }
+  text += fmt::format(
+      "targets = {}  # {}\n", toml_list(names_of(found.schema.targets)),
+      found.lists_inputs ? "what to predict" : "what to predict; the other columns are the inputs");
+  if (found.lists_inputs) {
+    text += fmt::format("inputs = {}\n", toml_list(names_of(found.schema.inputs)));
+  }
+  if (!found.left_out.empty()) {
+    text += fmt::format("# Left out, as identifiers or empty: {}.\n", quote_list(found.left_out));
+  }
+  if (!found.texts.empty()) {
+    text += fmt::format("# Text, which gets an input for each category: {}.\n",
+                        quote_list(found.texts));
+  }
+  if (found.all_missing > 0) {
+    const bool are_few = 10 * found.all_missing <= found.rows;
+    text += fmt::format("missing = \"{}\"  # for the {}; or \"{}\"\n", are_few ? "drop" : "mean",
+                        count_of(found.all_missing, "missing value"), are_few ? "mean" : "drop");
+  }
+  return text;
+}
+
+}  // namespace
+
+Suggestion suggest_config(const Config::DataSection& data, const fs::path& folder) {
+  const Findings found = examine_data(data);
+  const size_t batch = found.rows < 5000 ? 32 : found.rows < 200'000 ? 64 : 256;
+  const size_t epoch = divide_up(found.rows, batch);
+  const size_t interval = std::clamp<size_t>(round_up(epoch, 50), 100, 2000);
+  const size_t inputs = total_width(found.schema.inputs);
+  const size_t width = inputs <= 32 ? 64 : inputs <= 256 ? 128 : 256;
+  std::string text = fmt::format(
+      R"(# For {rows} of {inputs}. `mlptrain keys` lists all that can be set.
+
+{data}
+[validation]
+fraction = {fraction}  # of the rows, held out; for a time series, add split = "tail"
+every_steps = {interval}
+patience = 30  # validations without a better loss; the best weights are kept
+
+[model]
+hidden = {hidden}
+
+[train]
+{loss}
+steps = {steps}  # at most
+batch_size = {batch}
+
+[optimizer]
+learning_rate = 1e-3
+schedule = "plateau"  # halves the rate whenever 10 validations bring no better loss
+cut_factor = 0.5
+cut_patience = 10
+)",
+      fmt::arg("rows", count_of(found.rows, "row")), fmt::arg("inputs", count_of(inputs, "input")),
+      fmt::arg("data", data_section(data, found, folder)),
+      fmt::arg("fraction", found.rows < 1000 ? 0.2 : 0.1), fmt::arg("interval", interval),
+      fmt::arg("hidden", std::vector(found.classes > 0 ? 2 : 4, width)),
+      fmt::arg(
+          "loss",
+          found.classes > 0
+              ? fmt::format(
+                    R"(loss = "cross_entropy"  # for {}; if the target is a quantity, use "mse")",
+                    count_of(found.classes, "class"))
+              : R"(loss = "mse"  # or "mae" or "huber"; if the target is a class, use "cross_entropy")"),
+      fmt::arg("steps", 200 * interval), fmt::arg("batch", batch));
+  return {std::move(text), found.schema};
+}
+
+}  // namespace mlptrain
