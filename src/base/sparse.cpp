@@ -6,10 +6,9 @@
 namespace mlptrain {
 
 bool SparseMatrix::is_valid() const {
-  return starts.size() == rows + 1 && starts.front() == 0 &&
-         std::is_sorted(starts.begin(), starts.end()) && starts.back() == indices.size() &&
-         values.size() == indices.size() &&
-         std::all_of(indices.begin(), indices.end(), [&](size_t index) { return index < columns; });
+  return starts.size() == rows + 1 && starts.front() == 0 && std::ranges::is_sorted(starts) &&
+         starts.back() == indices.size() && values.size() == indices.size() &&
+         std::ranges::all_of(indices, [&](size_t index) { return index < columns; });
 }
 
 SparseMatrix SparseMatrix::transposed() const {

@@ -7,28 +7,9 @@
 namespace mlptrain {
 
 ThreadPool::ThreadPool(size_t count) {
-  try {
-    for (size_t thread = 1; thread < count; ++thread) {
-      workers_.emplace_back([this, thread] { worker_loop(thread); });
-    }
-  } catch (...) {
-    stop();
-    throw;
-  }
-}
-
-ThreadPool::~ThreadPool() {
-  stop();
-}
-
-void ThreadPool::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopped_ = true;
-  }
-  changed_.notify_all();
-  for (std::thread& helper : workers_) {
-    helper.join();
+  for (size_t thread = 1; thread < count; ++thread) {
+    workers_.emplace_back(
+        [this, thread](const std::stop_token& stop) { worker_loop(thread, stop); });
   }
 }
 
@@ -60,13 +41,10 @@ void ThreadPool::run_task(size_t thread) {
   }
 }
 
-void ThreadPool::worker_loop(size_t thread) {
+void ThreadPool::worker_loop(size_t thread, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  for (size_t served = 0;; ++served) {
-    changed_.wait(lock, [&] { return stopped_ || calls_made_ > served; });
-    if (stopped_) {
-      return;
-    }
+  for (size_t served = 0; changed_.wait(lock, stop, [&] { return calls_made_ > served; });
+       ++served) {
     lock.unlock();
     run_task(thread);
     lock.lock();

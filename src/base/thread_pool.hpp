@@ -15,9 +15,6 @@ namespace mlptrain {
 class ThreadPool {
  public:
   explicit ThreadPool(size_t count);
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
-  ~ThreadPool();
 
   [[nodiscard]] size_t count() const { return workers_.size() + 1; }
 
@@ -41,18 +38,16 @@ class ThreadPool {
 
   void dispatch(Call call);
   void run_task(size_t thread);
-  void worker_loop(size_t thread);
-  void stop();
+  void worker_loop(size_t thread, const std::stop_token& stop);
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   Call call_;
   size_t calls_made_ = 0;
   size_t busy_ = 0;
-  bool stopped_ = false;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
-  std::vector<std::thread> workers_;
+  std::vector<std::jthread> workers_;  // Last, so that they stop before the rest is destroyed.
 };
 
 }  // namespace mlptrain

@@ -6,6 +6,14 @@
 #include <cmath>
 
 namespace mlptrain {
+namespace {
+
+std::string key_of(const std::string& label) {
+  const std::optional<double> value = label_value(label);
+  return value ? fmt::format("{}", *value) : label;
+}
+
+}  // namespace
 
 std::optional<double> label_value(const std::string& label) {
   const char* last = label.data() + label.size();
@@ -16,15 +24,6 @@ std::optional<double> label_value(const std::string& label) {
   }
   return value + 0.0;  // Minus zero is zero.
 }
-
-namespace {
-
-std::string key_of(const std::string& label) {
-  const std::optional<double> value = label_value(label);
-  return value ? fmt::format("{}", *value) : label;
-}
-
-}  // namespace
 
 Classes::Classes(const std::vector<std::string>& labels) : labels_(labels), closed_(true) {
   for (size_t i = 0; i < labels.size(); ++i) {
@@ -51,7 +50,7 @@ bool Classes::knows(const std::string& label) const {
 std::vector<size_t> Classes::close() {
   std::vector<std::string> sorted = labels_;
   const bool numbers = std::all_of(sorted.begin(), sorted.end(), label_value);
-  std::sort(sorted.begin(), sorted.end(), [&](const std::string& a, const std::string& b) {
+  std::ranges::sort(sorted, [&](const std::string& a, const std::string& b) {
     return numbers ? label_value(a) < label_value(b) : a < b;
   });
   Classes result(sorted);

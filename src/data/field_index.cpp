@@ -29,6 +29,14 @@ bool same_name(std::string_view one, std::string_view other) {
   return loose(one) == loose(other);
 }
 
+size_t count_columns(const Source& source) {
+  size_t count = 0;
+  for (const Field& field : source.fields()) {
+    count += field.is_auxiliary ? 0 : field.width;
+  }
+  return count;
+}
+
 FieldIndex::FieldIndex(const Source& source) : source_(source) {
   for (size_t i = 0; i < source.fields().size(); ++i) {
     by_loose_name_.emplace(loose(source.fields()[i].name), i);
@@ -83,10 +91,8 @@ Variable FieldIndex::variable(const ColumnSlice& pick) const {
 }
 
 std::string FieldIndex::advice(const std::string& name) const {
-  std::vector<std::string> names;
-  for (const Field& field : source_.fields()) {
-    names.push_back(field.name);
-  }
+  std::vector<std::string> names(source_.fields().size());
+  std::ranges::transform(source_.fields(), names.begin(), &Field::name);
   return fmt::format("{}The file has {}.", suggestion(name, names), quote_list(names));
 }
 

@@ -12,6 +12,9 @@ std::string element_name(const std::string& array, size_t index);
 /// Apart from letter case, stray spaces and a leading slash.
 bool same_name(std::string_view one, std::string_view other);
 
+/// Of all fields but the auxiliary ones.
+size_t count_columns(const Source& source);
+
 /// Finds a source's fields by name. Letter case, stray spaces and a leading slash count only where
 /// they tell two fields apart.
 class FieldIndex {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 #include "base/text.hpp"
@@ -17,7 +18,7 @@ constexpr size_t examined_texts = 200;
 
 template <class Items, class Item>
 std::optional<size_t> position_in(const Items& items, const Item& item) {
-  const size_t at = std::find(items.begin(), items.end(), item) - items.begin();
+  const size_t at = std::ranges::find(items, item) - items.begin();
   return at < items.size() ? std::optional(at) : std::nullopt;
 }
 
@@ -39,21 +40,14 @@ Hyperslab leading_box(Range rows, std::span<const size_t> sizes) {
 }
 
 size_t volume_of(const Hyperslab& box) {
-  size_t volume = 1;
-  for (const Range range : box) {
-    volume *= range.size();
-  }
-  return volume;
+  return std::transform_reduce(box.begin(), box.end(), size_t{1}, std::multiplies(),
+                               std::mem_fn(&Range::size));
 }
 
 }  // namespace
 
 double product_of(std::span<const size_t> sizes) {
-  double product = 1;
-  for (const size_t size : sizes) {
-    product *= static_cast<double>(size);
-  }
-  return product;
+  return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>());
 }
 
 std::vector<size_t> offsets_of(std::span<const Stride> axes) {
@@ -90,8 +84,7 @@ void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& op
   for (size_t array = 0; array < arrays_.size(); ++array) {
     add_field(array, options);
   }
-  if (std::all_of(fields_.begin(), fields_.end(),
-                  [](const Field& field) { return field.is_text; })) {
+  if (std::ranges::all_of(fields_, &Field::is_text)) {
     throw InputError(name_, "it holds no array of real numbers, or only empty ones",
                      "Store the inputs and targets as numeric arrays.");
   }
@@ -129,7 +122,7 @@ void GridSource::check_sample_dims(const std::vector<std::string>& dims) const {
   }
   const std::vector<std::string> names(known.begin(), known.end());
   for (const std::string& dim : dims) {
-    if (!known.empty() && (!known.contains(dim) || std::count(dims.begin(), dims.end(), dim) > 1)) {
+    if (!known.empty() && (!known.contains(dim) || std::ranges::count(dims, dim) > 1)) {
       throw InputError(name_,
                        fmt::format("data.sample_dims names {}{}", quote(dim),
                                    known.contains(dim) ? " twice" : ", which no variable has"),
@@ -150,9 +143,9 @@ const std::vector<std::string>* GridSource::texts_named(const std::string& name)
 // `convert` keeps the columns named in `text_columns` as indices into `words`.
 bool GridSource::adopt_names() {
   const auto is_numeric = [](const ArrayMapping& array) { return array.stored.texts.empty(); };
-  const auto matrix = std::find_if(arrays_.begin(), arrays_.end(), is_numeric);
+  const auto matrix = std::ranges::find_if(arrays_, is_numeric);
   const std::vector<std::string>* names = texts_named("names");
-  if (names == nullptr || std::count_if(arrays_.begin(), arrays_.end(), is_numeric) != 1 ||
+  if (names == nullptr || std::ranges::count_if(arrays_, is_numeric) != 1 ||
       matrix->stored.shape.size() != 2 || matrix->stored.shape[1] != names->size() ||
       names->size() > most_columns) {
     return false;
@@ -200,11 +193,12 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
     std::vector<size_t> sizes;
     for (const std::string& dim : options.sample_dims) {
       axes.push_back(position_in(found.axes, dim));
-      const auto has_it = [&](const ArrayMapping& other) {
-        return position_in(other.stored.axes, dim);
-      };
-      const auto owner = std::find_if(arrays_.begin(), arrays_.end(), has_it);
-      sizes.push_back(owner->stored.shape[has_it(*owner).value_or(0)]);
+      for (const ArrayMapping& other : arrays_) {
+        if (const std::optional<size_t> axis = position_in(other.stored.axes, dim)) {
+          sizes.push_back(other.stored.shape[*axis]);
+          break;
+        }
+      }
     }
     const auto lacked = static_cast<size_t>(std::count(axes.begin(), axes.end(), std::nullopt));
     fields_[field].is_auxiliary = found.is_auxiliary || lacked == axes.size();
@@ -216,10 +210,10 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
   // Beside a matrix, a row and a column are both lists of one value for each sample.
   const auto is_matrix = [](const ArrayMapping& other) {
     const std::vector<size_t>& sizes = other.stored.shape;
-    return std::count_if(sizes.begin(), sizes.end(), [](size_t size) { return size > 1; }) > 1;
+    return std::ranges::count_if(sizes, [](size_t size) { return size > 1; }) > 1;
   };
-  const bool is_list = shape.size() == 2 && !is_matrix(arrays_[array]) &&
-                       std::any_of(arrays_.begin(), arrays_.end(), is_matrix);
+  const bool is_list =
+      shape.size() == 2 && !is_matrix(arrays_[array]) && std::ranges::any_of(arrays_, is_matrix);
   const bool by_column = !is_settled_ ? is_too_wide
                          : is_list    ? shape[0] == 1
                                       : options.samples == Samples::columns;

@@ -6,11 +6,84 @@
 
 #include "base/text.hpp"
 #include "data/field_index.hpp"
-#include "data/orientation.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
+
+size_t count_data_fields(const Source& source) {
+  return std::ranges::count(source.fields(), false, &Field::is_auxiliary);
+}
+
+void fit_indices(Source& source, const Schema& schema) {
+  if (source.first_index() == 0 && schema.first_index == 1) {
+    throw InputError(source.name(),
+                     "its indices count from 0, but those of the training data from 1",
+                     "Save both in the same way.");
+  }
+  // Where only some columns are used, the others do no harm.
+  size_t width = total_width(schema.inputs);
+  if (schema.inputs[0].name.starts_with("x[")) {
+    width = std::max(width, source.fields()[0].width + 1);
+  }
+  source.set_sparse_width(width,
+                          schema.first_index >= 0 ? schema.first_index : source.first_index());
+}
+
+// `widths` are those that an array may have if the schema does not name it whole, the likeliest
+// first.
+void fit_fields(Source& source, const Variables& variables, const std::vector<size_t>& widths,
+                bool prefers_columns) {
+  const FieldIndex index(source);
+  std::map<size_t, size_t> named_widths;
+  for (const Variable& variable : variables) {
+    const std::optional<ColumnSlice> pick = index.find(variable.name);
+    if (pick && same_name(variable.name, source.fields()[pick->field].name)) {
+      named_widths[pick->field] = variable.width;
+    }
+  }
+  const bool has_one_array = count_data_fields(source) == 1;
+  for (size_t field = 0; field < source.fields().size(); ++field) {
+    const auto named = named_widths.find(field);
+    const auto misfit = [&](size_t width) -> size_t {
+      return named != named_widths.end() ? (named->second == width ? 0 : 1)
+                                         : std::ranges::find(widths, width) - widths.begin();
+    };
+    const Field& array = source.fields()[field];
+    if (source.can_transpose(field)) {
+      const size_t as_it_is = misfit(array.width);
+      const size_t turned = misfit(array.width * array.shape.front() / array.shape.back());
+      if (turned < as_it_is || (turned == as_it_is && prefers_columns)) {
+        source.transpose(field);
+      }
+    } else if (array.shape.size() == 1 && !array.is_text && !array.is_auxiliary) {
+      // Where a sample has several values, a list of just that many can only be one sample.
+      const size_t length = array.shape[0];
+      const bool fits = named != named_widths.end()
+                            ? named->second == length
+                            : has_one_array && widths[0] > 1 && length >= widths[0] &&
+                                  misfit(length) < widths.size();
+      if (fits) {
+        source.take_as_one_sample(field);
+      }
+    }
+  }
+}
+
+// Transposes arrays, or pads sparse ones, to the schema's widths.
+void orient_for(const Schema& schema, const Sources& sources) {
+  const size_t inputs = total_width(schema.inputs);
+  const size_t targets = total_width(schema.targets);
+  Variables all = schema.inputs;
+  all.insert(all.end(), schema.targets.begin(), schema.targets.end());
+  if (sources.data->first_index() >= 0) {
+    fit_indices(*sources.data, schema);
+  }
+  fit_fields(*sources.data, all, {inputs, inputs + targets, targets}, schema.by_column);
+  if (sources.targets) {
+    fit_fields(*sources.targets, schema.targets, {targets}, schema.by_column);
+  }
+}
 
 std::optional<std::vector<ColumnSlice>> by_name(const FieldIndex& index, const Variables& variables,
                                                 size_t slot) {
@@ -36,10 +109,9 @@ std::optional<std::vector<ColumnSlice>> by_shape(const Source& source, size_t wi
                                                  Neighbours others) {
   const std::vector<Field>& fields = source.fields();
   const auto fits = [&](const Field& field) { return field.width == width && !field.is_auxiliary; };
-  const size_t arrays = std::count_if(fields.begin(), fields.end(),
-                                      [](const Field& field) { return !field.is_auxiliary; });
-  if (arrays > 1 && std::count_if(fields.begin(), fields.end(), fits) == 1) {
-    const size_t field = std::find_if(fields.begin(), fields.end(), fits) - fields.begin();
+  const size_t arrays = count_data_fields(source);
+  if (arrays > 1 && std::ranges::count_if(fields, fits) == 1) {
+    const size_t field = std::ranges::find_if(fields, fits) - fields.begin();
     return std::vector<ColumnSlice>{{field, {0, width}, slot}};
   }
 
@@ -61,14 +133,6 @@ std::optional<std::vector<ColumnSlice>> by_shape(const Source& source, size_t wi
     pick.slot = slot++;
   }
   return std::vector(wanted.begin(), wanted.end());
-}
-
-size_t count_columns(const Source& source) {
-  size_t count = 0;
-  for (const Field& field : source.fields()) {
-    count += field.is_auxiliary ? 0 : field.width;
-  }
-  return count;
 }
 
 [[noreturn]] void report_missing(const Source& source, const Variables& variables,

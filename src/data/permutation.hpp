@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -16,10 +17,20 @@ namespace mlptrain {
 /// change.
 class Permutation {
  public:
-  Permutation(size_t size, const Random& random);
+  Permutation(size_t size, const Random& random)
+      : size_(size),
+        low_bits_(static_cast<unsigned>(std::bit_width(size) / 2)),
+        high_count_(((size - 1) >> low_bits_) + 1),
+        high_moves_(double_rounds << low_bits_),
+        low_moves_(double_rounds * high_count_) {
+    rekey(random);
+  }
 
   /// Becomes another shuffle of the same size. It allocates nothing.
-  void rekey(const Random& random);
+  void rekey(const Random& random) {
+    draw(high_moves_, high_count_, random.fork(0));
+    draw(low_moves_, size_t{1} << low_bits_, random.fork(1));
+  }
 
   size_t operator()(size_t index) const {
     const size_t low_mask = (size_t{1} << low_bits_) - 1;
@@ -38,6 +49,12 @@ class Permutation {
 
  private:
   static constexpr size_t double_rounds = 2;
+
+  static void draw(std::vector<std::uint32_t>& moves, size_t limit, const Random& random) {
+    for (size_t i = 0; i < moves.size(); ++i) {
+      moves[i] = static_cast<std::uint32_t>(((random.bits(i) >> 32) * limit) >> 32);
+    }
+  }
 
   size_t size_;
   unsigned low_bits_;

@@ -13,12 +13,6 @@
 namespace mlptrain {
 namespace {
 
-const ColumnSlice* pick_of_field(const std::vector<ColumnSlice>& picks, size_t field) {
-  const auto found = std::find_if(picks.begin(), picks.end(),
-                                  [&](const ColumnSlice& pick) { return pick.field == field; });
-  return found == picks.end() ? nullptr : &*found;
-}
-
 std::string spell_key(const Source& source, const ColumnSlice& pick, double cell) {
   return pick.as_word ? source.word(pick.field, cell) : fmt::format("{}", cell);
 }
@@ -40,8 +34,8 @@ std::vector<SharedKey> shared_keys(const Sources& sources) {
   const bool are_tables = sources.data->has_header() && sources.targets->has_header();
   const size_t first = are_tables && targets[0].is_auxiliary ? 1 : 0;
   std::vector<SharedKey> keys;
-  if (first == 1 &&
-      data[0].is_auxiliary) {  // The index of pandas or R, which has no name to go by.
+  // The index of pandas or R, which has no name to go by.
+  if (first == 1 && data[0].is_auxiliary) {
     keys.push_back({0, 0});
   }
 
@@ -70,13 +64,13 @@ KeyCheck::KeyCheck(const Sources& sources, std::vector<ColumnSlice>& data_picks,
     return source.fields()[field].rows == source.fields()[picks.front().field].rows;
   };
   const auto add = [&](const Source& source, std::vector<ColumnSlice>& picks, size_t field) {
-    const ColumnSlice* there = pick_of_field(picks, field);
-    return there != nullptr ? *there
-                            : picks.emplace_back(ColumnSlice{
-                                  field, {0, 1}, width_++, source.fields()[field].is_text});
+    const auto there = std::ranges::find(picks, field, &ColumnSlice::field);
+    const bool is_text = source.fields()[field].is_text;
+    return there != picks.end() ? *there
+                                : picks.emplace_back(ColumnSlice{field, {0, 1}, width_++, is_text});
   };
   for (const auto [in_data, in_targets] : shared_keys(sources)) {
-    if (pick_of_field(target_picks, in_targets) == nullptr &&
+    if (std::ranges::count(target_picks, in_targets, &ColumnSlice::field) == 0 &&
         is_as_long(*sources.data, data_picks, in_data) &&
         is_as_long(*sources.targets, target_picks, in_targets)) {
       pairs_.push_back({add(*sources.data, data_picks, in_data),

@@ -26,6 +26,25 @@ bool is_grouped_number(const std::string& text) {
 
 }  // namespace
 
+Vocabulary vocabulary_of(const Schema& schema, const TextInputs& text_inputs, bool classifies) {
+  Vocabulary vocabulary;
+  size_t slot = 0;
+  for (const Variable& input : schema.inputs) {
+    if (!input.categories.empty()) {
+      vocabulary.emplace(slot, input.categories);
+    } else if (const auto text = text_inputs.find(input.name); text != text_inputs.end()) {
+      vocabulary.emplace(slot, text->second);
+    }
+    slot += input.width;
+  }
+  if (!schema.classes.empty()) {
+    vocabulary.emplace(slot, schema.classes);
+  } else if (classifies) {
+    vocabulary.emplace(slot, Classes::limit);
+  }
+  return vocabulary;
+}
+
 void append_warnings(const ReadIssues& issues, const std::string& file, Missing missing,
                      std::vector<std::string>& warnings) {
   warnings.insert(warnings.end(), issues.warnings.begin(), issues.warnings.end());
@@ -34,11 +53,11 @@ void append_warnings(const ReadIssues& issues, const std::string& file, Missing 
                                    count_of(issues.dropped_rows, "row")));
   }
   if (issues.rows_with_gaps > 0) {
+    const std::string rows = count_of(issues.rows_with_gaps, "row");
     warnings.push_back(
-        fmt::format(missing == Missing::mean
-                        ? fmt::runtime("{}: filled in the training mean for missing values in {}.")
-                        : fmt::runtime("{}: predicted NaN for {} with missing values."),
-                    file, count_of(issues.rows_with_gaps, "row")));
+        missing == Missing::mean
+            ? fmt::format("{}: filled in the training mean for missing values in {}.", file, rows)
+            : fmt::format("{}: predicted NaN for {} with missing values.", file, rows));
   }
   if (issues.unseen_words > 0) {
     warnings.push_back(
@@ -191,12 +210,11 @@ void RowReader::begin_part() {
 void RowReader::end_part() {
   constexpr size_t most_warnings = 5;  // A thousand files of one make would all say the same.
   for (const Source* source : {sources_.data.get(), sources_.targets.get()}) {
-    for (size_t i = 0; source != nullptr && i < source->warnings().size() &&
-                       issues_.warnings.size() < most_warnings;
-         ++i) {
-      issues_.warnings.push_back(source->warnings()[i]);
+    if (source != nullptr) {
+      std::ranges::copy(source->warnings(), std::back_inserter(issues_.warnings));
     }
   }
+  issues_.warnings.resize(std::min(issues_.warnings.size(), most_warnings));
 }
 
 // The sample weights may be in the data file or the targets file.

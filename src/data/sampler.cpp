@@ -48,9 +48,7 @@ std::span<const Batch> Sampler::tiles(size_t step) {
   if (step != next_step_) {
     prepare(step);
   }
-  current_.rows.swap(next_.rows);
-  current_.keys.swap(next_.keys);
-  current_.tiles.swap(next_.tiles);
+  std::swap(current_, next_);
   prepare(step + 1);
   return current_.tiles;
 }

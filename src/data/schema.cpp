@@ -1,20 +1,94 @@
 #include "data/schema.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/classes.hpp"
 #include "data/field_index.hpp"
-#include "data/orientation.hpp"
 #include "data/row_keys.hpp"
 
 namespace mlptrain {
 namespace {
+
+struct UsedField {
+  Source* source;
+  size_t index;
+
+  [[nodiscard]] const Field& field() const { return source->fields()[index]; }
+  [[nodiscard]] bool can_transpose() const { return source->can_transpose(index); }
+  [[nodiscard]] bool can_have(size_t rows) const {
+    return field().rows.value_or(rows) == rows || (can_transpose() && field().shape.back() == rows);
+  }
+};
+
+void add_used(Source& source, const std::vector<std::string>& names, bool takes_the_rest,
+              std::vector<UsedField>& used) {
+  const FieldIndex index(source);
+  std::set<size_t> fields;
+  for (const std::string& name : names) {
+    std::optional<ColumnSlice> pick = index.find(name);
+    pick = pick ? pick : index.find(name.substr(0, name.rfind('[')));  // The element's array.
+    if (pick) {
+      fields.insert(pick->field);
+    }
+  }
+  for (size_t field = 0; field < source.fields().size(); ++field) {
+    if (fields.contains(field) || (takes_the_rest && !source.fields()[field].is_auxiliary)) {
+      used.push_back({&source, field});
+    }
+  }
+}
+
+// Arrays may have their samples along the first axis or, as in much MATLAB code, along the last.
+// Transposes them until all that are used have the same number of samples, and returns whether any
+// was transposed. Throws if the shapes are ambiguous.
+bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
+  std::vector<std::string> names = choice.inputs;
+  names.insert(names.end(), choice.targets.begin(), choice.targets.end());
+  names.push_back(choice.weights);
+  std::vector<UsedField> used;
+  add_used(*sources.data, names, choice.inputs.empty(), used);
+  if (sources.targets) {
+    add_used(*sources.targets, choice.targets, choice.targets.empty(), used);
+  }
+  const auto lead = std::ranges::find_if(used, &UsedField::can_transpose);
+  if (lead == used.end()) {
+    return false;
+  }
+  const auto suits_all = [&](size_t rows) {
+    return std::ranges::all_of(used, [&](const UsedField& one) { return one.can_have(rows); });
+  };
+  const size_t first = lead->field().shape.front();
+  const size_t last = lead->field().shape.back();
+  if (first > 1 && first < last && suits_all(first) && suits_all(last)) {
+    throw SettingError(
+        "data.samples",
+        fmt::format("{} in {} has the shape {}, which could be {} or {}", quote(lead->field().name),
+                    lead->source->name(), lead->field().shape, with_commas(first),
+                    count_of(last, "sample")),
+        R"(Set it to "rows" or "columns".)");
+  }
+  const size_t rows = suits_all(last) && (first == 1 || !suits_all(first)) ? last : first;
+  const auto must_turn = [&](const UsedField& one) {
+    return one.field().rows.value_or(rows) != rows;
+  };
+  if (!suits_all(rows) || std::ranges::none_of(used, must_turn)) {
+    return false;
+  }
+  for (const UsedField& one : used) {
+    if (one.can_transpose() && one.field().shape.back() == rows) {  // Square ones too.
+      one.source->transpose(one.index);
+    }
+  }
+  return true;
+}
 
 Variables choose_named(const Source& source, std::span<const std::string> names, const char* key) {
   const FieldIndex index(source);
@@ -43,7 +117,7 @@ Variables last_of(const Source& source, const std::string& weights) {
     return !source.fields()[field].shape.empty() &&
            (same_name(name, "x") || same_name(name, "inputs"));
   };
-  std::stable_partition(data.begin(), data.end(), is_named_as_inputs);
+  std::ranges::stable_partition(data, is_named_as_inputs);
   const size_t last = data.empty() ? source.fields().size() - 1 : data.back();
   const size_t width = source.fields()[last].width;
   return {FieldIndex(source).variable({last, {data.size() == 1 ? width - 1 : 0, width}, 0})};
@@ -78,7 +152,7 @@ void find_text_inputs(const Source& source, const ColumnChoice& choice, ColumnRo
   const Variables forced = choose_named(source, choice.categorical, "data.categorical");
   for (const Variable& variable : std::exchange(chosen.schema.inputs, {})) {
     const Field& field = source.fields()[index.find(variable.name).value_or(ColumnSlice{}).field];
-    const bool is_forced = std::find(forced.begin(), forced.end(), variable) != forced.end();
+    const bool is_forced = std::ranges::find(forced, variable) != forced.end();
     if (is_forced && variable.width > 1) {
       throw SettingError("data.categorical",
                          fmt::format("{} has several columns", quote(variable.name)),
@@ -105,11 +179,7 @@ void find_text_inputs(const Source& source, const ColumnChoice& choice, ColumnRo
 
 // It comes before any column is given a name of its own.
 void refuse_too_many(const Source& source, bool takes_all) {
-  size_t columns = 0;
-  for (const Field& field : source.fields()) {
-    columns += takes_all && !field.is_auxiliary ? field.width : 0;
-  }
-  if (columns > most_columns) {
+  if (takes_all && count_columns(source) > most_columns) {
     throw InputError(source.name(),
                      fmt::format("its arrays have over {} columns", with_commas(most_columns)),
                      "Choose some of them with data.inputs and data.targets.");
@@ -127,7 +197,7 @@ bool are_in_order(const Schema& schema, const Source& source) {
                           pick.columns.begin);
     }
   }
-  return std::is_sorted(places.begin(), places.end());
+  return std::ranges::is_sorted(places);
 }
 
 void refuse_overlap(const Schema& schema, bool same_file) {
@@ -150,31 +220,23 @@ void refuse_overlap(const Schema& schema, bool same_file) {
 }  // namespace
 
 bool Schema::has_text() const {
-  return std::any_of(inputs.begin(), inputs.end(),
-                     [](const Variable& input) { return !input.categories.empty(); });
+  return std::ranges::any_of(inputs,
+                             [](const Variable& input) { return !input.categories.empty(); });
 }
 
 size_t total_width(const Variables& variables) {
-  size_t width = 0;
-  for (const Variable& variable : variables) {
-    width += variable.width;
-  }
-  return width;
+  return std::transform_reduce(variables.begin(), variables.end(), size_t{0}, std::plus(),
+                               std::mem_fn(&Variable::width));
 }
 
 size_t encoded_width(const Variables& variables) {
-  size_t width = 0;
-  for (const Variable& variable : variables) {
-    width += variable.encoded_width();
-  }
-  return width;
+  return std::transform_reduce(variables.begin(), variables.end(), size_t{0}, std::plus(),
+                               std::mem_fn(&Variable::encoded_width));
 }
 
 std::vector<std::string> names_of(const Variables& variables) {
-  std::vector<std::string> names;
-  for (const Variable& variable : variables) {
-    names.push_back(variable.name);
-  }
+  std::vector<std::string> names(variables.size());
+  std::ranges::transform(variables, names.begin(), &Variable::name);
   return names;
 }
 

@@ -51,7 +51,7 @@ std::vector<double> choose_origins(Block block, size_t centred) {
         sample.push_back(block.row(row)[column]);
       }
     }
-    std::sort(sample.begin(), sample.end());
+    std::ranges::sort(sample);
     origins[column] = sample.empty() ? 0 : sample[sample.size() / 2];
   }
   return origins;
@@ -82,7 +82,7 @@ void Table::reserve(size_t rows, const std::string& file) {
 void Table::hold_out(const std::vector<bool>& held) {
   const TableView all = view();
   std::vector<float> aside;
-  aside.reserve(std::count(held.begin(), held.end(), true) * width_);
+  aside.reserve(std::ranges::count(held, true) * width_);
   size_t kept = 0;
   for (size_t row = 0; row < rows_; ++row) {
     if (held[row]) {

@@ -27,14 +27,14 @@ bool is_missing_word(std::string_view cell) {
   constexpr std::array<std::string_view, 16> words{
       "",    "NA",   "N/A",  "n/a", "#N/A", "#NA",       "<NA>",        "NaN",
       "nan", "NULL", "null", "?",   "\\N",  "<missing>", "<undefined>", "#NV"};
-  return std::find(words.begin(), words.end(), cell) != words.end();
+  return std::ranges::find(words, cell) != words.end();
 }
 
 bool is_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 17> words{
       "na", "n.a.", "NAN", "-nan",    "-NaN",  "None",    "none",  "Null",  "missing",
       ".",  "-",    "--",  "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NULL!"};
-  return is_missing_word(cell) || std::find(words.begin(), words.end(), cell) != words.end();
+  return is_missing_word(cell) || std::ranges::find(words, cell) != words.end();
 }
 
 bool look_like_codes(std::span<const std::string> cells) {
@@ -42,20 +42,19 @@ bool look_like_codes(std::span<const std::string> cells) {
   // Beside these, NA is a question that nobody answered.
   constexpr std::array<std::string_view, 7> answers{"YES",  "TRUE", "FALSE", "MALE",
                                                     "HIGH", "LOW",  "PASS"};
-  return std::all_of(cells.begin(), cells.end(), [&](const std::string& cell) {
+  return std::ranges::all_of(cells, [&](const std::string& cell) {
     const std::string_view word = trim(cell);
-    const bool is_code = word.size() >= 2 && word.size() <= longest &&
-                         std::all_of(word.begin(), word.end(),
-                                     [](char letter) { return letter >= 'A' && letter <= 'Z'; });
-    return is_missing_word(word) ||
-           (is_code && std::find(answers.begin(), answers.end(), word) == answers.end());
+    const bool is_code =
+        word.size() >= 2 && word.size() <= longest &&
+        std::ranges::all_of(word, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+    return is_missing_word(word) || (is_code && std::ranges::find(answers, word) == answers.end());
   });
 }
 
 bool look_like_identifiers(std::vector<std::string> cells) {
   constexpr size_t fewest = 20;
   std::erase_if(cells, is_missing_word);
-  std::sort(cells.begin(), cells.end());
+  std::ranges::sort(cells);
   const size_t count = cells.size();
   const size_t distinct = std::unique(cells.begin(), cells.end()) - cells.begin();
   return distinct >= fewest && 10 * distinct >= 9 * count;
