@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <cmath>
 #include "base/text.hpp"
+#include "doctor/quick.hpp"
 
 namespace mlptrain::doctor {
 namespace {
@@ -57,7 +58,7 @@ Finding generic_kernel(const Facts& facts, const Blas& blas) {
               : fmt::format("Run 'export OPENBLAS_CORETYPE={}', or update OpenBLAS.", best)};
 }
 
-}  // namespace
+// Each check appends its findings. It quotes a measured cost if `facts.speeds` has one.
 
 void check_blas(const Facts& facts, std::vector<Finding>& findings) {
   if (!facts.blas_error.empty()) {
@@ -184,6 +185,8 @@ void check_folder(const Facts& facts, std::vector<Finding>& findings) {
   }
 }
 
+}  // namespace
+
 std::vector<Finding> check(const Facts& facts) {
   std::vector<Finding> findings;
   for (const auto one : {check_build, check_blas, check_onednn, check_oversubscription,
@@ -191,6 +194,23 @@ std::vector<Finding> check(const Facts& facts) {
     one(facts, findings);
   }
   return findings;
+}
+
+std::vector<std::string> quick_warnings(const Site& site, Needs needs) {
+  Facts facts = quick_facts(site);
+  if (needs.blas) {
+    add_blas(facts);
+  }
+  std::vector<Finding> findings;
+  for (const auto one : {check_build, check_blas, check_onednn, check_folder}) {
+    one(facts, findings);
+  }
+  if (needs.more_cores) {
+    check_binding(facts, findings);
+  }
+  std::vector<std::string> lines(findings.size());
+  std::ranges::transform(findings, lines.begin(), &Finding::line);
+  return lines;
 }
 
 }  // namespace mlptrain::doctor

@@ -16,16 +16,6 @@ struct Finding {
   void serialize(auto& archive) { archive(problem, cost, fix); }
 };
 
-// Each check appends its findings. It quotes a measured cost if `facts.speeds` has one.
-
-void check_blas(const Facts& facts, std::vector<Finding>& findings);
-void check_onednn(const Facts& facts, std::vector<Finding>& findings);
-void check_oversubscription(const Facts& facts, std::vector<Finding>& findings);
-void check_binding(const Facts& facts, std::vector<Finding>& findings);
-void check_build(const Facts& facts, std::vector<Finding>& findings);
-void check_shared_memory(const Facts& facts, std::vector<Finding>& findings);
-void check_folder(const Facts& facts, std::vector<Finding>& findings);
-
 /// Runs every check.
 std::vector<Finding> check(const Facts& facts);
 

@@ -62,10 +62,8 @@ void find_unlike(std::span<const RankReport> ranks, std::string RankReport::*par
 }
 
 void find_slow(std::span<const RankReport> ranks, std::vector<Finding>& findings) {
-  std::vector<double> speeds;
-  for (const RankReport& rank : ranks) {
-    speeds.push_back(rank.speed);
-  }
+  std::vector<double> speeds(ranks.size());
+  std::ranges::transform(ranks, speeds.begin(), &RankReport::speed);
   std::ranges::sort(speeds);
   const double median = speeds[speeds.size() / 2];
   std::vector<size_t> slow;

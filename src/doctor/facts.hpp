@@ -3,10 +3,22 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include "doctor/blas.hpp"
+#include "kernels/vector_unit.hpp"
 #include "parallel/topology.hpp"
 
 namespace mlptrain::doctor {
+
+/// A BLAS library in this process.
+struct Blas {
+  void* sgemm = nullptr;
+  std::string file;  ///< With links followed.
+  std::string name;  ///< Such as "OpenBLAS 0.3.21".
+  bool is_reference = false;
+  // Only OpenBLAS tells these.
+  std::string kernel;
+  std::string threading;
+  VectorUnit unit = VectorUnit::unknown;
+};
 
 /// A variable of the environment that is set.
 struct EnvironmentVariable {
@@ -61,6 +73,9 @@ Facts quick_facts(const Site& site);
 
 /// Loads our BLAS, and adds it or the reason why it is missing.
 void add_blas(Facts& facts);
+
+/// The BLAS that other programs get as libblas.so.3, if there is one.
+std::optional<Blas> system_blas();
 
 /// Whether this is WSL and `folder` lies on a Windows drive. Tests pass a `root` of their own.
 bool is_on_windows_drive(const std::filesystem::path& folder,

@@ -7,6 +7,57 @@
 namespace mlptrain::linalg {
 namespace {
 
+// The Householder QR of one block of any shape, with Q kept as its reflectors.
+template <class T>
+class HouseholderQr {
+ public:
+  HouseholderQr() = default;
+
+  // Unlike geqrf, geqrt does even a narrow matrix with matrix products.
+  explicit HouseholderQr(Input<T> a) : factors_(transposed(a)) {
+    static const FortranRoutine<T> geqrt("geqrt");
+    if (count() > 0) {
+      const size_t panel = std::min(count(), std::clamp<size_t>(count() / 16, 16, 128));
+      panels_ = Matrix<T>(count(), panel);
+      const Matrix<T> work(a.columns, panel);
+      geqrt.checked(a.rows, a.columns, panel, factors_.data, a.rows, panels_.data, panel,
+                    work.data);
+    }
+  }
+
+  // Its diagonal may have any signs.
+  [[nodiscard]] Matrix<T> r() const {
+    Matrix<T> triangle = transposed(factors_.column_range({0, count()}));
+    for (size_t row = 0; row < count(); ++row) {
+      std::fill_n(triangle[row], row, 0);
+    }
+    return triangle;
+  }
+
+  // out = Q c.
+  void multiply(Input<T> c, View<T> out) const {
+    static const FortranRoutine<T> gemqrt("gemqrt");
+    if (count() == 0 || c.columns == 0) {
+      return;
+    }
+    const size_t rows = factors_.columns;
+    const size_t panel = panels_.columns;
+    const Matrix<T> result(c.columns, rows);
+    const Matrix<T> work(c.columns, panel);
+    copy_transposed(c, result);
+    gemqrt.checked('L', 'N', rows, c.columns, count(), panel, factors_.data, rows, panels_.data,
+                   panel, result.data, rows, work.data);
+    copy_transposed(result, out);
+  }
+
+ private:
+  // The rows of R, and the columns of Q.
+  [[nodiscard]] size_t count() const { return std::min(factors_.rows, factors_.columns); }
+
+  Matrix<T> factors_;  // Column-major, as LAPACK leaves them.
+  Matrix<T> panels_;   // The triangles that combine each panel's reflectors.
+};
+
 template <class T>
 void send_matrix(const Matrix<T>& matrix, size_t to, const Communicator& ranks) {
   ranks.send(to_packet(matrix.rows), to);
@@ -95,43 +146,6 @@ void merge_blocks(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
 
 }  // namespace
 
-// Unlike geqrf, geqrt does even a narrow matrix with matrix products.
-template <class T>
-HouseholderQr<T>::HouseholderQr(Input<T> a) : factors_(transposed(a)) {
-  static const FortranRoutine<T> geqrt("geqrt");
-  if (count() > 0) {
-    const size_t panel = std::min(count(), std::clamp<size_t>(count() / 16, 16, 128));
-    panels_ = Matrix<T>(count(), panel);
-    const Matrix<T> work(a.columns, panel);
-    geqrt.checked(a.rows, a.columns, panel, factors_.data, a.rows, panels_.data, panel, work.data);
-  }
-}
-
-template <class T>
-Matrix<T> HouseholderQr<T>::r() const {
-  Matrix<T> triangle = transposed(factors_.column_range({0, count()}));
-  for (size_t row = 0; row < count(); ++row) {
-    std::fill_n(triangle[row], row, 0);
-  }
-  return triangle;
-}
-
-template <class T>
-void HouseholderQr<T>::multiply(Input<T> c, View<T> out) const {
-  static const FortranRoutine<T> gemqrt("gemqrt");
-  if (count() == 0 || c.columns == 0) {
-    return;
-  }
-  const size_t rows = factors_.columns;
-  const size_t panel = panels_.columns;
-  const Matrix<T> result(c.columns, rows);
-  const Matrix<T> work(c.columns, panel);
-  copy_transposed(c, result);
-  gemqrt.checked('L', 'N', rows, c.columns, count(), panel, factors_.data, rows, panels_.data,
-                 panel, result.data, rows, work.data);
-  copy_transposed(result, out);
-}
-
 template <class T>
 void householder_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   const Matrix<T> result(r.rows, r.columns);
@@ -140,8 +154,6 @@ void householder_qr(Input<T> a, View<T> q, View<T> r, const Workers& workers) {
   copy(result, r);
 }
 
-template class HouseholderQr<float>;
-template class HouseholderQr<double>;
 template void householder_qr(Input<float>, View<float>, View<float>, const Workers&);
 template void householder_qr(Input<double>, View<double>, View<double>, const Workers&);
 

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <limits>
 #include "base/random.hpp"
-#include "linalg/chebyshev_filter.hpp"
-#include "linalg/on_root.hpp"
 
 namespace mlptrain::linalg {
 namespace {
@@ -14,6 +12,51 @@ constexpr double lanczos_tolerance = 1e-8;  // Of a residual, relative to its ow
 
 // So few that OpenBLAS multiplies them where they lie, or packs them within the cache.
 constexpr size_t basis_rows = 256;
+
+// A polynomial filter: a matrix with A's singular vectors, and each singular value s replaced by
+// cut T(s / cut), where T is the Chebyshev polynomial of an odd degree. Values below the cut stay
+// below it, and those above move far apart: there T(s / cut) = cosh(degree acosh(s / cut)).
+struct ChebyshevFilter {
+  size_t degree = 1;  // How many products with A one of its own takes. With 1, it is A itself.
+  double cut = 1;
+
+  // Maps a filtered singular value back to A's.
+  [[nodiscard]] double undo(double value) const {
+    const double growth = std::max(1.0, value / cut);
+    return degree == 1 ? value : cut * std::cosh(std::acosh(growth) / static_cast<double>(degree));
+  }
+
+  // Writes its product with `x`, or that of its transpose, to `out`.
+  void times(const LinearOperator& a, Op take, Input<double> x, View<double> out) const {
+    const Op back = take == Op::plain ? Op::transposed : Op::plain;
+    // A sparse product reads rows at random, so they should lie close together.
+    const Matrix<double> even = copy_as<double>(x);
+    a.times(take, even, out, {});
+    for (size_t reached = 1; reached < degree; reached += 2) {
+      a.times(back, out, even, {2 / (cut * cut), -1});
+      a.times(take, even, out, {2, -1});
+    }
+  }
+};
+
+// The steepest filter of at most this degree that keeps the top values accurate. `estimates` are
+// lower bounds on them, largest first, and the first must be close.
+ChebyshevFilter steepest_filter(std::span<const double> estimates, size_t most_degree) {
+  // Rounding is relative to the first value, and must stay far below the tolerance of the last.
+  constexpr double most_growth = 1e5;
+  ChebyshevFilter filter;
+  for (size_t degree = 3; degree <= most_degree; degree += 2) {
+    // The last value gets at least twice the cut. Then a residual that is small for the filtered
+    // matrix is about as small for A.
+    const auto times = static_cast<double>(degree);
+    const double cut = estimates.back() / std::cosh(std::acosh(2.0) / times);
+    if (!(std::cosh(times * std::acosh(estimates.front() / cut)) <= most_growth)) {
+      break;
+    }
+    filter = {degree, cut};
+  }
+  return filter;
+}
 
 struct BasisSizes {
   size_t block;  // Vectors added at each step.
@@ -37,7 +80,7 @@ struct BasisSizes {
 
   // Of adding a block on each side.
   [[nodiscard]] double cost_of_step(const LinearOperator& a, const ChebyshevFilter& filter) const {
-    const double products = 2 * static_cast<double>(filter.degree()) * a.cost_per_vector();
+    const double products = 2 * static_cast<double>(filter.degree) * a.cost_per_vector();
     return static_cast<double>(block) * (products + cost_of_upkeep(a));
   }
 
@@ -98,7 +141,7 @@ class Bidiagonalisation {
       if (size_ == sizes_.full || (looks_often && size_ > sizes_.kept)) {
         const Matrix<double> square =
             copy_as<double>(b_.row_range({0, size_}).column_range({0, size_}));
-        const SquareSvd best = top_triplets_on_root(square, sizes_.kept, a_.workers());
+        const SquareSvd best = top_triplets(square, sizes_.kept, a_.workers());
         if (const double excess = excess_of(best, count); excess <= 1 || size_ == sizes_.full) {
           shrink_to(best);
           return excess;
@@ -203,16 +246,12 @@ class Bidiagonalisation {
   // Returns the C with block = [old, out] C.
   static Matrix<double> orthonormalise(View<double> block, Input<double> old, View<double> out,
                                        const Workers& workers) {
-    std::vector<Matrix<double>> parts;
-    for (size_t thread = 0; thread < workers.threads; ++thread) {
-      parts.emplace_back(old.columns + block.columns, block.columns);
-    }
-    parallel_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t thread) {
+    const auto project = [&](Range mine, size_t, View<double> sum) {
       multiply(old.row_range(mine), Op::transposed, block.row_range(mine), Op::plain,
-               parts[thread].row_range({0, old.columns}), 1, 1);
-    });
-    Matrix<double> c = sum_of(std::move(parts));
-    workers.ranks.sum(c.values());
+               sum.row_range({0, old.columns}), 1, 1);
+    };
+    Matrix<double> c = sum_over_blocks(block.rows, basis_rows, workers, old.columns + block.columns,
+                                       block.columns, project);
     parallel_blocks(block.rows, basis_rows, workers.threads, [&](Range mine, size_t) {
       multiply(old.row_range(mine), Op::plain, c.row_range({0, old.columns}), Op::plain,
                block.row_range(mine), -1, 1);
@@ -260,8 +299,8 @@ std::optional<Spectrum> iterate(const LinearOperator& a, size_t count, BasisSize
     const double cost = sizes.cost_of_cycle(a, basis.filter());
     budget -= cost;
     // A new filter wastes some of the work so far, so it must be far steeper, with much left to do.
-    const ChebyshevFilter filter(basis.values(count), sizes.best_degree(a));
-    if (excess > 1e4 && filter.degree() > 2 * basis.filter().degree()) {
+    const ChebyshevFilter filter = steepest_filter(basis.values(count), sizes.best_degree(a));
+    if (excess > 1e4 && filter.degree > 2 * basis.filter().degree) {
       basis.change_to(filter);
       before = 0;
       continue;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include "linalg/blas.hpp"
 #include "linalg/linear_operator.hpp"
+#include "linalg/spectrum.hpp"
 
 namespace mlptrain::linalg {
 
@@ -12,7 +12,7 @@ double usual_cost_of_lanczos(const LinearOperator& a, size_t count);
 
 /// The top `count` singular values and right vectors, by block Lanczos bidiagonalisation from
 /// random vectors, restarted until every residual is small. Where the values lie close and
-/// products are cheap, it works through a `Filter`. Gives up once `budget` will not suffice.
+/// products are cheap, it works through a filter. Gives up once `budget` will not suffice.
 std::optional<Spectrum> lanczos(const LinearOperator& a, size_t count, double budget);
 
 /// Rows from `first_row` on of a counter-based uniform matrix in [-1, 1), seeded by `draw`.

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 #include "base/sparse.hpp"
-#include "linalg/view.hpp"
+#include "linalg/matrix.hpp"
 #include "parallel/communicator.hpp"
 
 namespace mlptrain::linalg {

@@ -84,35 +84,20 @@ View<const double> LinearOperator::block(Range rows, Matrix<double>& scratch) co
   return scratch.row_range({0, rows.size()});
 }
 
-template <class Add>
-Matrix<double> LinearOperator::sum_over_blocks(size_t width, const Add& add) const {
-  const size_t threads = workers_.threads;
-  std::vector<Matrix<double>> scratch(threads);
-  std::vector<Matrix<double>> sums;
-  for (size_t thread = 0; thread < threads; ++thread) {
-    sums.emplace_back(columns_, width);
-  }
-  parallel_blocks(rows_, block_rows, threads, [&](Range rows, size_t thread) {
-    add(rows, block(rows, scratch[thread]), sums[thread]);
-  });
-  Matrix<double> sum = sum_of(std::move(sums));
-  workers_.ranks.sum(sum.values());
-  return sum;
-}
-
 void LinearOperator::times(Op take, Input<double> x, View<double> out, AlphaBeta blend) const {
+  std::vector<Matrix<double>> scratch(workers_.threads);
   if (take == Op::plain) {
-    std::vector<Matrix<double>> scratch(workers_.threads);
     parallel_blocks(rows_, block_rows, workers_.threads, [&](Range rows, size_t thread) {
       multiply(block(rows, scratch[thread]), take, x, Op::plain, out.row_range(rows), blend.alpha,
                blend.beta);
     });
     return;
   }
+  const auto add = [&](Range rows, size_t thread, View<double> sum) {
+    multiply(block(rows, scratch[thread]), take, x.row_range(rows), Op::plain, sum, 1, 1);
+  };
   const Matrix<double> total =
-      sum_over_blocks(x.columns, [&](Range rows, Input<double> a, View<double> sum) {
-        multiply(a, take, x.row_range(rows), Op::plain, sum, 1, 1);
-      });
+      sum_over_blocks(rows_, block_rows, workers_, columns_, x.columns, add);
   for (size_t row = 0; row < total.rows; ++row) {
     std::transform(total[row], total[row] + total.columns, out[row], out[row], blend);
   }
@@ -121,8 +106,11 @@ void LinearOperator::times(Op take, Input<double> x, View<double> out, AlphaBeta
 Matrix<double> LinearOperator::gram() const {
   const size_t n = columns_;
   if (n <= 512) {
-    return sum_over_blocks(n,
-                           [](Range, Input<double> a, View<double> sum) { syrk_upper(a, sum, 1); });
+    std::vector<Matrix<double>> scratch(workers_.threads);
+    const auto add = [&](Range rows, size_t thread, View<double> sum) {
+      syrk_upper(block(rows, scratch[thread]), sum, 1);
+    };
+    return sum_over_blocks(rows_, block_rows, workers_, n, n, add);
   }
   // A sum for each thread would be too large, so each takes a band of the triangle, of equal area.
   const size_t bands = workers_.threads;

@@ -22,8 +22,6 @@ struct AlphaBeta {
 /// are collective.
 class LinearOperator {
  public:
-  LinearOperator(const LinearOperator&) = delete;
-  LinearOperator& operator=(const LinearOperator&) = delete;
   virtual ~LinearOperator() = default;
 
   [[nodiscard]] size_t rows() const { return rows_; }  ///< On this rank.
@@ -56,9 +54,6 @@ class LinearOperator {
   virtual View<const double> block(Range rows, Matrix<double>& scratch) const;
 
  private:
-  template <class Add>
-  Matrix<double> sum_over_blocks(size_t width, const Add& add) const;
-
   size_t rows_;
   size_t columns_;
   Workers workers_;

@@ -52,12 +52,19 @@ RowDistribution distribute_rows(size_t rows, const Communicator& ranks) {
   return {first, ranks.max(first + rows)};
 }
 
-Matrix<double> sum_of(std::vector<Matrix<double>> parts) {
-  const std::span total = parts.front().values();
-  for (const Matrix<double>& part : std::span(parts).subspan(1)) {
+Matrix<double> sum_over_blocks(size_t rows, size_t most, const Workers& workers, size_t height,
+                               size_t width,
+                               const std::function<void(Range, size_t, View<double>)>& add) {
+  std::vector<Matrix<double>> sums(workers.threads);
+  std::ranges::generate(sums, [&] { return Matrix<double>(height, width); });
+  parallel_blocks(rows, most, workers.threads,
+                  [&](Range block, size_t thread) { add(block, thread, sums[thread]); });
+  const std::span total = sums.front().values();
+  for (const Matrix<double>& part : std::span(sums).subspan(1)) {
     std::transform(total.begin(), total.end(), part.data, total.begin(), std::plus());
   }
-  return std::move(parts.front());
+  workers.ranks.sum(total);
+  return std::move(sums.front());
 }
 
 }  // namespace mlptrain::linalg

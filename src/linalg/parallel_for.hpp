@@ -2,7 +2,6 @@
 
 #include <functional>
 #include "linalg/linalg.hpp"
-#include "linalg/matrix.hpp"
 
 namespace mlptrain::linalg {
 
@@ -30,11 +29,14 @@ RowDistribution distribute_rows(size_t rows, const Communicator& ranks);
 
 /// Collective: gives every rank the root's values, in a matrix of the same shape.
 template <class T>
-void broadcast(const Matrix<T>& matrix, const Communicator& ranks, size_t root = 0) {
-  ranks.broadcast_bytes(std::as_writable_bytes(matrix.values()), root);
+void broadcast(const Matrix<T>& matrix, const Communicator& ranks) {
+  ranks.broadcast_bytes(std::as_writable_bytes(matrix.values()), 0);
 }
 
-/// Adds the other parts to the first in their order, and returns it.
-Matrix<double> sum_of(std::vector<Matrix<double>> parts);
+/// Collective: calls `add` as `parallel_blocks` would, with a `height` x `width` sum for each
+/// thread. Returns the total of those sums, taken in their order, over all ranks.
+Matrix<double> sum_over_blocks(
+    size_t rows, size_t most, const Workers& workers, size_t height, size_t width,
+    const std::function<void(Range, size_t thread, View<double> sum)>& add);
 
 }  // namespace mlptrain::linalg

@@ -1,13 +1,17 @@
-#include "linalg/eigen.hpp"
+#include "linalg/spectrum.hpp"
 
 #include <atomic>
-#include <cmath>
 #include <optional>
+#include "linalg/blas.hpp"
 #include "linalg/fortran.hpp"
 #include "linalg/parallel_for.hpp"
+#include "parallel/agreement.hpp"
 
 namespace mlptrain::linalg {
 namespace {
+
+// Factoring a smaller square takes so many short steps that threads only wait for each other.
+constexpr size_t least_threaded_order = 400;
 
 struct Tridiagonal {
   std::vector<double> diagonal;
@@ -111,10 +115,8 @@ void transform_back(Input<double> reduced, const std::vector<double>& tau, View<
   });
 }
 
-}  // namespace
-
 // These are the steps of dsyevd, but for the wanted vectors only.
-Spectrum top_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
+Spectrum local_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
   static const FortranRoutine<double> sytrd("sytrd");
   const size_t n = symmetric.rows;
   threads = n < least_threaded_order ? 1 : threads;
@@ -136,6 +138,44 @@ Spectrum top_eigenpairs(View<double> symmetric, size_t count, size_t threads) {
     std::reverse(result.vectors[row], result.vectors[row + 1]);
   }
   return result;
+}
+
+SquareSvd local_triplets(View<double> square, size_t count, size_t threads) {
+  static const FortranRoutine<double> gesdd("gesdd");
+  const size_t n = square.rows;
+  const BlasThreads blas(n < least_threaded_order ? 1 : threads);
+  std::vector<double> values(n);
+  const Matrix<double> left(n, n);
+  const Matrix<double> right(n, n);  // A vector in each row.
+  std::vector<int> indices(8 * n);
+  FortranRoutine<double>::with_workspace([&](double* work, auto size) {
+    gesdd.checked('S', n, n, square.data, square.stride, values.data(), right.data, n, left.data, n,
+                  work, size, indices.data());
+  });
+  values.resize(count);
+  return {copy_as<double>(left.column_range({0, count})),
+          {values, transposed(right.row_range({0, count}))}};
+}
+
+}  // namespace
+
+Spectrum top_eigenpairs(View<double> symmetric, size_t count, const Workers& workers) {
+  const Communicator& ranks = workers.ranks;
+  Spectrum top{{}, {symmetric.rows, count}};
+  on_root(ranks, [&] { top = local_eigenpairs(symmetric, count, workers.threads); });
+  ranks.broadcast(top.values);
+  broadcast(top.vectors, ranks);
+  return top;
+}
+
+SquareSvd top_triplets(View<double> square, size_t count, const Workers& workers) {
+  const Communicator& ranks = workers.ranks;
+  SquareSvd top{{square.rows, count}, {{}, {square.rows, count}}};
+  on_root(ranks, [&] { top = local_triplets(square, count, workers.threads); });
+  broadcast(top.left, ranks);
+  ranks.broadcast(top.right.values);
+  broadcast(top.right.vectors, ranks);
+  return top;
 }
 
 }  // namespace mlptrain::linalg
