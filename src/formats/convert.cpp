@@ -42,24 +42,23 @@ size_t for_each_block(Source& source, std::span<const ColumnSlice> picks, const 
   return total;
 }
 
-size_t copy_array(Source& source, size_t index, hdf5::ArrayFile& file) {
+size_t copy_array(Source& source, size_t index, hdf5::ArrayFile& file, hdf5::NamedTexts& lists) {
   const Field& field = source.fields()[index];
   const ColumnSlice all{index, {0, field.width}, 0, field.is_text};
   if (!field.is_text) {
     const size_t array = file.add_array(field.name, field.width);
     return for_each_block(source, {&all, 1}, [&](Block block) { file.append(array, block); });
   }
-  std::vector<std::string> texts;
-  const size_t rows = for_each_block(source, {&all, 1}, [&](Block block) {
+  std::vector<std::string>& texts =
+      lists.emplace_back(field.name, std::vector<std::string>()).second;
+  return for_each_block(source, {&all, 1}, [&](Block block) {
     for (const double cell : std::span(block.values, block.rows)) {
       texts.push_back(std::isnan(cell) ? "" : source.word(index, cell));
     }
   });
-  file.add_texts(field.name, std::move(texts));
-  return rows;
 }
 
-// The layout that data/grid.cpp reads as a table.
+// Writes and commits the layout that data/grid.cpp reads as a table.
 size_t copy_table(Source& source, hdf5::ArrayFile& file) {
   std::vector<ColumnSlice> picks;
   std::map<std::string, std::vector<std::string>> lists;
@@ -95,9 +94,7 @@ size_t copy_table(Source& source, hdf5::ArrayFile& file) {
   if (!words.all().empty()) {
     lists["words"] = words.all();
   }
-  for (auto& [name, texts] : lists) {
-    file.add_texts(name, std::move(texts));
-  }
+  file.commit({lists.begin(), lists.end()});
   return rows;
 }
 
@@ -106,19 +103,18 @@ size_t copy_table(Source& source, hdf5::ArrayFile& file) {
 size_t convert_to_hdf5(Source& source, const std::filesystem::path& output) {
   const std::vector<Field>& fields = source.fields();
   hdf5::ArrayFile file(output);
-  size_t rows = 0;
   if (source.has_header() || !fields.front().rows) {
-    rows = copy_table(source, file);
-  } else {
-    const bool has_data = std::any_of(fields.begin(), fields.end(),
-                                      [](const Field& field) { return !field.is_auxiliary; });
-    for (size_t field = 0; field < fields.size(); ++field) {
-      if (!fields[field].is_auxiliary || !has_data) {
-        rows = std::max(rows, copy_array(source, field, file));
-      }
+    return copy_table(source, file);
+  }
+  const bool takes_all = std::ranges::all_of(fields, &Field::is_auxiliary);
+  hdf5::NamedTexts lists;
+  size_t rows = 0;
+  for (size_t field = 0; field < fields.size(); ++field) {
+    if (takes_all || !fields[field].is_auxiliary) {
+      rows = std::max(rows, copy_array(source, field, file, lists));
     }
   }
-  file.commit();
+  file.commit(lists);
   return rows;
 }
 

@@ -57,7 +57,7 @@ std::vector<fs::path> expand_pattern(const fs::path& pattern) {
     throw InputError(shown(pattern), "no file matches", "Check the pattern.");
   }
   std::vector<fs::path> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-  std::sort(paths.begin(), paths.end());  // By bytes, so that the order ignores the locale.
+  std::ranges::sort(paths);  // By bytes, so that the order ignores the locale.
   return paths;
 }
 

@@ -1,13 +1,11 @@
-#include "formats/idx.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
-#include <bit>
-#include <cstdint>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "formats/dtype.hpp"
+#include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -35,10 +33,7 @@ class Idx final : public ArraySource {
     std::vector<double> sizes(static_cast<unsigned char>(stream_.head()[3]));
     decode(element_type('u', 4, true).value(), take(4 + 4 * sizes.size()) + 4, sizes.size(),
            sizes.data());
-    double width = 1;
-    for (const double size : std::span(sizes).subspan(1)) {
-      width *= size;
-    }
+    const double width = std::accumulate(sizes.begin() + 1, sizes.end(), 1.0, std::multiplies());
     if (!(width >= 1 && width <= most_columns)) {
       throw InputError(name_, fmt::format("its header gives each sample {:.0f} values", width),
                        fmt::format("A sample may have 1 to {}.", with_commas(most_columns)));

@@ -1,6 +1,6 @@
 #include "formats/files.hpp"
 #include "formats/mat/mat.hpp"
-#include "formats/netcdf/netcdf.hpp"
+#include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {

@@ -26,6 +26,7 @@ class MemoryArrays final : public GridSource {
       : GridSource(std::move(name)),
         format_(std::move(format)),
         first_index_(first_index),
+        by_column_(options.samples == Samples::columns),
         contents_(arrays.size()) {
     std::vector<StoredArray> descriptions;
     for (MemoryArray& array : arrays) {
@@ -33,7 +34,6 @@ class MemoryArrays final : public GridSource {
       fetchers_.push_back(std::move(array.fetch));
     }
     describe(std::move(descriptions), options);
-    by_column_ = options.samples == Samples::columns;
   }
 
   [[nodiscard]] std::string format() const override { return format_; }
@@ -52,8 +52,7 @@ class MemoryArrays final : public GridSource {
   void set_sparse_width(size_t width, int first_index) override {
     if (first_index < first_index_) {
       auto shifted = std::make_shared<SparseMatrix>(*sparse(0));
-      std::for_each(shifted->indices.begin(), shifted->indices.end(),
-                    [](std::uint32_t& index) { ++index; });
+      std::ranges::for_each(shifted->indices, [](std::uint32_t& index) { ++index; });
       ++shifted->columns;
       contents_[0].sparse = std::move(shifted);
       first_index_ = first_index;
@@ -95,7 +94,7 @@ class MemoryArrays final : public GridSource {
 
   std::string format_;
   int first_index_;
-  bool by_column_ = false;
+  bool by_column_;
   std::map<size_t, SparseMatrix> turned_;
   std::vector<std::function<ArrayData()>> fetchers_;
   std::vector<ArrayData> contents_;

@@ -6,13 +6,9 @@
 
 #include <algorithm>
 #include "formats/hdf5/arrays.hpp"
-#include "formats/idx.hpp"
 #include "formats/mat/mat.hpp"
-#include "formats/netcdf/netcdf.hpp"
-#include "formats/numpy/arrays.hpp"
 #include "formats/numpy/npy.hpp"
-#include "formats/text/delimited.hpp"
-#include "formats/text/libsvm.hpp"
+#include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {

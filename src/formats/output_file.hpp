@@ -35,8 +35,6 @@ class AtomicFile {
   static constexpr std::string_view temporary_suffix = ".mlptrain-partial";
 
   explicit AtomicFile(const std::filesystem::path& path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
   void write(std::string_view bytes) const { file_.write(bytes); }

@@ -57,21 +57,16 @@ class CsvWriter final : public TableWriter {
   OutputTable table_;
 };
 
-struct TextList {
-  const char* name;
-  std::vector<std::string> texts;
-};
-
 // For formats that hold only numbers. Labels that are numbers stand for themselves, and words stay
 // indices into the list of classes.
 class NumericWriter : public TableWriter {
  public:
   explicit NumericWriter(const OutputTable& table) : lists_{{"names", {}}} {
     for (const OutputColumn& column : table.columns) {
-      lists_[0].texts.push_back(column.name);
+      lists_[0].second.push_back(column.name);
     }
     if (!table.labels.empty()) {
-      lists_.push_back({"classes", table.labels});
+      lists_.emplace_back("classes", table.labels);
     }
     if (std::all_of(table.labels.begin(), table.labels.end(), label_value)) {
       for (const std::string& label : table.labels) {
@@ -93,11 +88,11 @@ class NumericWriter : public TableWriter {
   virtual void append(Block block) = 0;
 
   [[nodiscard]] size_t rows() const { return rows_; }
-  [[nodiscard]] size_t width() const { return lists_[0].texts.size(); }
-  [[nodiscard]] const std::vector<TextList>& lists() const { return lists_; }
+  [[nodiscard]] size_t width() const { return lists_[0].second.size(); }
+  [[nodiscard]] const hdf5::NamedTexts& lists() const { return lists_; }
 
  private:
-  std::vector<TextList> lists_;
+  hdf5::NamedTexts lists_;
   std::vector<double> label_values_;
   size_t rows_ = 0;
 };
@@ -107,13 +102,10 @@ class Hdf5Writer final : public NumericWriter {
   Hdf5Writer(const std::filesystem::path& path, const OutputTable& table)
       : NumericWriter(table), file_(path) {
     file_.add_array("/predictions", width());
-    for (const TextList& list : lists()) {
-      file_.add_texts(list.name, list.texts);
-    }
   }
 
   void append(Block block) override { file_.append(0, block); }
-  void commit() override { file_.commit(); }
+  void commit() override { file_.commit(lists()); }
 
  private:
   hdf5::ArrayFile file_;
@@ -157,13 +149,12 @@ class MatWriter final : public NumericWriter {
     }
     MatlabVariables variables;
     variables.emplace_back("predictions", std::move(matrix));
-    for (const TextList& list : lists()) {
-      MatlabValue& cell =
-          variables.emplace_back(list.name, MatlabValue{MatlabValue::cell, 1, list.texts.size()})
-              .second;
-      for (const std::string& text : list.texts) {
-        cell.cells.push_back({.kind = MatlabValue::text, .utf8 = text});
+    for (const auto& [name, texts] : lists()) {
+      MatlabValue list{MatlabValue::cell, 1, texts.size()};
+      for (const std::string& text : texts) {
+        list.cells.push_back({.kind = MatlabValue::text, .utf8 = text});
       }
+      variables.emplace_back(name.c_str(), std::move(list));
     }
     write_atomically(path_, encode_mat(variables, path_));
   }

@@ -17,10 +17,6 @@ size_t ArrayFile::add_array(const std::string& name, size_t width) {
   return arrays_.size() - 1;
 }
 
-void ArrayFile::add_texts(const std::string& name, std::vector<std::string> texts) {
-  texts_.emplace_back(name, std::move(texts));
-}
-
 void ArrayFile::append(size_t array, Block block) {
   Array& target = arrays_[array];
   const std::span<const double> values(block.values, block.rows * block.width);
@@ -28,7 +24,7 @@ void ArrayFile::append(size_t array, Block block) {
     return !std::isfinite(value) ||
            (std::abs(value) <= FLT_MAX && static_cast<float>(value) == value);
   };
-  target.is_narrow = target.is_narrow && std::all_of(values.begin(), values.end(), is_float);
+  target.is_narrow = target.is_narrow && std::ranges::all_of(values, is_float);
   target.spool->write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
   target.rows += block.rows;
 }
@@ -51,12 +47,12 @@ void ArrayFile::write_values(size_t index) {
   }
 }
 
-void ArrayFile::commit() {
+void ArrayFile::commit(const NamedTexts& texts) {
   std::vector<ArrayLayout> layouts;
   for (const Array& array : arrays_) {
     layouts.push_back({array.name, {array.rows, array.width}, array.is_narrow});
   }
-  file_.lay_out(layouts, texts_);
+  file_.lay_out(layouts, texts);
   for (size_t i = 0; i < arrays_.size(); ++i) {
     write_values(i);
     arrays_[i].spool.reset();

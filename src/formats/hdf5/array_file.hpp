@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -20,10 +19,8 @@ class ArrayFile {
 
   /// Returns the index for `append`. An array is float32 if that loses nothing, and else float64.
   size_t add_array(const std::string& name, size_t width);
-  void add_texts(const std::string& name, std::vector<std::string> texts);
-
   void append(size_t array, Block block);
-  void commit();
+  void commit(const NamedTexts& texts);
 
  private:
   struct Array {
@@ -39,7 +36,6 @@ class ArrayFile {
   std::filesystem::path path_;
   PreallocatedFile file_;
   std::vector<Array> arrays_;
-  NamedTexts texts_;
 };
 
 }  // namespace mlptrain::hdf5

@@ -83,8 +83,7 @@ bool is_netcdf4(const std::filesystem::path& path) {
   const auto has_dimension_id = [&](const std::string& name) {
     return H5Aexists(*file.open(name), "_Netcdf4Dimid") > 0;
   };
-  return file.has_attribute("_NCProperties") ||
-         std::any_of(arrays.begin(), arrays.end(), has_dimension_id);
+  return file.has_attribute("_NCProperties") || std::ranges::any_of(arrays, has_dimension_id);
 }
 
 void set_up_hdf5_for_program() {

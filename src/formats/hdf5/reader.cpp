@@ -41,6 +41,14 @@ std::string up_to_null(std::string_view text) {
   return std::string(text.substr(0, text.find('\0')));
 }
 
+std::vector<std::string> split_texts(std::string_view bytes, size_t size) {
+  std::vector<std::string> texts;
+  for (size_t at = 0; at < bytes.size(); at += size) {
+    texts.push_back(up_to_null(bytes.substr(at, size)));
+  }
+  return texts;
+}
+
 }  // namespace
 
 Reader::Reader(const std::filesystem::path& path) : name_(shown(path)) {
@@ -79,15 +87,12 @@ std::vector<std::string> Reader::any_texts(const std::string& path) const {
   if (sizes.size() != 1 || size == 0 || sizes[0] > most_text_bytes / (size + sizeof(std::string))) {
     return {};
   }
-  std::vector<std::string> texts(sizes[0]);
   if (text_size(type) > 0) {
-    std::string bytes(texts.size() * size, '\0');
-    read_whole(path, *type, texts.size(), bytes.data());
-    for (size_t i = 0; i < texts.size(); ++i) {
-      texts[i] = up_to_null(std::string_view(bytes).substr(i * size, size));
-    }
-    return texts;
+    std::string bytes(sizes[0] * size, '\0');
+    read_whole(path, *type, sizes[0], bytes.data());
+    return split_texts(bytes, size);
   }
+  std::vector<std::string> texts(sizes[0]);
   std::vector<char*> pointers(texts.size());
   read_whole(path, *type, texts.size(), pointers.data());
   for (size_t i = 0; i < texts.size(); ++i) {
@@ -151,11 +156,7 @@ std::vector<std::string> Reader::read_texts(const std::string& path) {
   std::string bytes(sizes.front() * size, '\0');
   read_whole(path, *type, sizes.front(), bytes.data());
   checksum_.add(bytes);
-  std::vector<std::string> texts;
-  for (size_t at = 0; at < bytes.size(); at += size) {
-    texts.push_back(up_to_null(std::string_view(bytes).substr(at, size)));
-  }
-  return texts;
+  return split_texts(bytes, size);
 }
 
 void Reader::read_attribute(const char* name, hid_t type, void* value) const {

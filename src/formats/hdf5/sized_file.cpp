@@ -24,9 +24,9 @@ Handle create_unfilled(hid_t file, const std::string& name, hid_t type,
 void PreallocatedFile::lay_out(const std::vector<ArrayLayout>& arrays, const NamedTexts& texts) {
   const ErrorSilencer silence;
   const auto require = [&](bool succeeded) {
-    check_written(path_, succeeded
-                             ? std::error_code()
-                             : std::error_code(errno != 0 ? errno : EIO, std::generic_category()));
+    if (!succeeded) {
+      check_written(path_, {errno != 0 ? errno : EIO, std::generic_category()});
+    }
   };
   errno = 0;
   const Handle access = H5Pcreate(H5P_FILE_ACCESS);

@@ -162,14 +162,14 @@ class MatReader {
 
   std::unique_ptr<Source> open(const ReadOptions& options) && {
     const auto is_text = [](const MemoryArray& array) { return !array.stored.texts.empty(); };
-    if (!unknown_.empty() && std::all_of(arrays_.begin(), arrays_.end(), is_text)) {
+    if (!unknown_.empty() && std::ranges::all_of(arrays_, is_text)) {
       file_.reset();  // HDF5 will not have it open in two ways.
       const auto file = std::make_shared<hdf5::Reader>(path_);
       for (const std::string& name : std::exchange(unknown_, {})) {
         add_from_hdf5(file, name);
       }
     }
-    if (has_objects_ && std::all_of(arrays_.begin(), arrays_.end(), is_text)) {
+    if (has_objects_ && std::ranges::all_of(arrays_, is_text)) {
       throw InputError(name_, "it holds a table or another object, which only MATLAB can read",
                        "In MATLAB, run writetable(T, 'data.csv').");
     }

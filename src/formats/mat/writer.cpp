@@ -5,29 +5,11 @@
 #include "formats/files.hpp"
 #include "formats/mat/handles.hpp"
 #include "formats/mat/mat.hpp"
+#include "formats/text/encoding.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
-
-// The text is valid UTF-8.
-std::u16string as_utf16(std::string_view text) {
-  std::u16string units;
-  for (size_t at = 0; at < text.size();) {
-    const auto first = static_cast<unsigned char>(text[at++]);
-    const int more = first < 0x80 ? 0 : first < 0xE0 ? 1 : first < 0xF0 ? 2 : 3;
-    char32_t code = more == 0 ? first : first & (0x3F >> more);
-    for (int i = 0; i < more; ++i) {
-      code = code << 6 | (text.at(at++) & 0x3F);
-    }
-    if (code > 0xFFFF) {
-      units += static_cast<char16_t>(0xD800 + ((code - 0x10000) >> 10));
-      code = 0xDC00 + (code & 0x3FF);
-    }
-    units += static_cast<char16_t>(code);
-  }
-  return units;
-}
 
 // matio copies the data, though it does not take them as const. The caller owns the result.
 matvar_t* make_variable(const char* name, matio_classes kind, matio_types type,
@@ -38,8 +20,8 @@ matvar_t* make_variable(const char* name, matio_classes kind, matio_types type,
 
 matvar_t* mat_variable(const char* name, const MatlabValue& value) {
   if (value.kind == MatlabValue::text) {
-    const std::u16string units = as_utf16(value.utf8);
-    return make_variable(name, MAT_C_CHAR, MAT_T_UTF16, {1, units.size()}, units.data());
+    const std::string units = as_utf16(value.utf8);
+    return make_variable(name, MAT_C_CHAR, MAT_T_UTF16, {1, units.size() / 2}, units.data());
   }
   if (value.kind == MatlabValue::bytes) {
     return make_variable(name, MAT_C_UINT8, MAT_T_UINT8, {value.utf8.size(), 1}, value.utf8.data());

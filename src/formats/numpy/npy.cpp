@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstring>
 #include "base/text.hpp"
+#include "formats/readers.hpp"
 #include "formats/text/encoding.hpp"
 #include "mlptrain/error.hpp"
 
@@ -105,6 +106,11 @@ MemoryArray parse_npy(std::string name, std::string bytes, const std::string& pl
     stored.shape = {stored.texts.size()};
   }
   return in_place(std::move(stored), {{owner, values}, *element, header->is_column_major});
+}
+
+std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options) {
+  return open_memory_arrays(stream.name(), "NPY",
+                            {parse_npy("data", stream.read_all(), stream.name())}, options);
 }
 
 std::string npy_header(size_t rows, size_t columns) {

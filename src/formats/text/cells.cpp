@@ -58,11 +58,11 @@ const std::vector<std::string_view>& CellSplitter::split(std::string_view record
   };
 
   for (bool more = true; more && cells_.size() <= most_columns;) {
-    record.remove_prefix(std::find_if_not(record.begin(), record.end(), is_blank) - record.begin());
+    record.remove_prefix(std::ranges::find_if_not(record, is_blank) - record.begin());
     std::string_view rest = record;
     const bool is_quoted = record.starts_with('"');
     const std::string_view inner = is_quoted ? take_quoted(rest) : std::string_view();
-    const size_t length = std::find_if(rest.begin(), rest.end(), ends_cell) - rest.begin();
+    const size_t length = std::ranges::find_if(rest, ends_cell) - rest.begin();
     // Text after the closing quote makes the whole of it plain text, which no number is.
     const bool only_quoted = is_quoted && trim(rest.substr(0, length)).empty();
     cells_.push_back(

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
-#include "formats/text/column_kind.hpp"
 
 namespace mlptrain {
 namespace {
@@ -22,7 +23,7 @@ struct Row {
 Row split_row(std::string_view text, size_t record, char delimiter) {
   CellSplitter splitter(delimiter);
   const std::vector<std::string_view>& cells = splitter.split(text);
-  const auto numbers = std::count_if(cells.begin(), cells.end(), looks_like_number);
+  const auto numbers = std::ranges::count_if(cells, looks_like_number);
   return {
       record, {cells.begin(), cells.end()}, static_cast<size_t>(numbers), splitter.full_count()};
 }
@@ -42,18 +43,18 @@ std::vector<Row> split_rows(std::span<const TextRecord> records, char delimiter)
 // comma comes after the tab and the semicolon because, beside either, it is a decimal mark.
 char choose_delimiter(std::span<const TextRecord> records, char decimal) {
   const auto finds_numbers = [](std::span<const Row> rows) {
-    return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.numbers > 0; });
+    return std::ranges::any_of(rows, [](const Row& row) { return row.numbers > 0; });
   };
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
     const auto has_it = [&](const TextRecord& record) {
       return record.text.find(delimiter) != std::string::npos;
     };
-    if (delimiter != ' ' && std::none_of(records.begin(), records.end(), has_it)) {
+    if (delimiter != ' ' && std::ranges::none_of(records, has_it)) {
       continue;  // Splitting is most of the cost of opening a file. A space also stands for tabs.
     }
     const std::vector<Row> rows = split_rows(records, delimiter);
     const std::span later = std::span(rows).subspan(rows.size() / 2);
-    const size_t cut = std::count_if(later.begin(), later.end(), [&](const Row& row) {
+    const size_t cut = std::ranges::count_if(later, [&](const Row& row) {
       return row.cells.size() > 1 && (delimiter != ' ' || row.numbers > 0);
     });
     // In comma-separated cells, this delimiter is an ordinary character.
@@ -91,7 +92,7 @@ size_t find_table(std::span<const Row> rows) {
     return row.cells.size() == width || is_like_the_rest ||
            (row.numbers > 1 && row.numbers == row.cells.size());
   };
-  size_t first = std::find_if(rows.begin(), rows.end(), starts_table) - rows.begin();
+  size_t first = std::ranges::find_if(rows, starts_table) - rows.begin();
   // Right above data, a lone number with gaps after it is data too, and no title.
   while (first > 0 && rows[first].numbers > 0 && rows[first - 1].full_count == full_count &&
          rows[first - 1].numbers == rows[first - 1].cells.size()) {
@@ -124,11 +125,11 @@ bool counts_from_zero(const Row& row) {
 // pandas gives every float a decimal point, so such rows cannot belong with one of whole numbers.
 bool all_have_decimals(std::span<const Row> rows) {
   const auto has_decimals = [](const Row& row) {
-    return std::all_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
+    return std::ranges::all_of(row.cells, [](const std::string& cell) {
       return is_missing(cell) || cell.find_first_of(".,e") != std::string::npos;
     });
   };
-  return rows.size() >= 3 && std::all_of(rows.begin(), rows.end(), has_decimals);
+  return rows.size() >= 3 && std::ranges::all_of(rows, has_decimals);
 }
 
 // Years or wavelengths: large numbers at even steps, and no others.
@@ -150,7 +151,7 @@ bool looks_like_axis(const Row& row) {
   const auto is_off = [&](double one, double next) {
     return !(std::abs(next - one - step) < 1e-6 * std::abs(step));
   };
-  return std::adjacent_find(numbers.begin(), numbers.end(), is_off) == numbers.end();
+  return std::ranges::adjacent_find(numbers, is_off) == numbers.end();
 }
 
 // With rows below it that are not like it, only the user can tell such a row from data.
@@ -175,7 +176,7 @@ bool is_header(const Row& row, const Row* below) {
   }
   // Unless the data is whole numbers too, and may simply start that way.
   return row.cells.size() > 3 && counts_from_zero(row) &&
-         std::any_of(below->cells.begin(), below->cells.end(), [](const std::string& cell) {
+         std::ranges::any_of(below->cells, [](const std::string& cell) {
            return cell.find_first_of(".,") != std::string::npos;
          });
 }
@@ -201,6 +202,57 @@ std::optional<Row> header_above(std::span<const TextRecord> records, std::span<c
     return row;
   }
   return std::nullopt;
+}
+
+// More different values than this are measurements or dates, and no categories such as "4 doors".
+constexpr size_t most_levels = 12;
+
+// Such as "2020-01-31", "31.1.2020", "1/31/20" or "12:30".
+bool is_date(std::string_view cell) {
+  const std::string_view front = cell.substr(0, cell.find_first_not_of("0123456789-/.:"));
+  const auto count = [&](char mark) { return std::ranges::count(front, mark); };
+  const bool has_year =
+      count('.') == 2 && front.size() - front.rfind('.') != 4;  // Else it has thousands.
+  return front.size() >= 4 && front[0] >= '0' &&
+         (count('-') == 2 || count('/') == 2 || count(':') > 0 || has_year);
+}
+
+// What follows the number at the start of "$1,200.50", "<0.5", "12%" or "43.0 mm". Nothing if there
+// is no such number.
+std::optional<std::string_view> unit_of(std::string_view cell) {
+  for (const std::string_view sign : {"<", ">", "~", "-", "+", "$", "€", "£", " "}) {
+    cell.remove_prefix(cell.starts_with(sign) ? sign.size() : 0);
+  }
+  const std::string_view number = cell.substr(0, cell.find_first_not_of("0123456789.,' "));
+  const std::string_view unit = cell.substr(number.size());
+  const bool stands_apart = number.find_first_of("., ") != std::string_view::npos ||
+                            !std::isalpha(static_cast<unsigned char>(unit.empty() ? ' ' : unit[0]));
+  const bool is_one = number.find_first_of("0123456789") != std::string_view::npos &&
+                      stands_apart && !unit.starts_with('-');
+  return is_one ? std::optional(unit) : std::nullopt;
+}
+
+// Decides from its first cells, of which none is missing, whether a column is text or an
+// identifier. One that is meant as numbers is not, however it is written, so that what cannot be
+// read is reported.
+void classify(Field& field, std::vector<std::string> cells) {
+  size_t numbers = 0;
+  std::set<std::string_view> measurements;
+  std::set<std::string_view> dates;
+  for (const std::string& cell : cells) {
+    const bool is_number = looks_like_number(cell) || is_infinity(cell);
+    if (!is_number && is_date(cell)) {
+      dates.insert(cell);
+    } else if (const std::optional<std::string_view> unit = is_number ? "" : unit_of(cell);
+               unit && unit->size() <= 6) {
+      measurements.insert(cell);
+      numbers += unit->empty() || unit == "%" || unit == "€" ? 1 : 0;
+    }
+  }
+  const bool has_dates = dates.size() > most_levels;
+  field.is_text = 2 * numbers < cells.size() && measurements.size() <= most_levels;
+  field.na_is_word = look_like_codes(cells);
+  field.is_identifier = field.is_text && (has_dates || look_like_identifiers(std::move(cells)));
 }
 
 }  // namespace
@@ -236,7 +288,7 @@ Dialect sniff_dialect(std::span<const TextRecord> records, const ReadOptions& op
   dialect.layout_line = records[layout.record].line;
   dialect.first_row = layout.record + (header ? 1 : 0);
   const auto is_data = [&](const Row& row) { return row.record >= dialect.first_row; };
-  const std::span data(std::find_if(rows.begin(), rows.end(), is_data), rows.end());
+  const std::span data(std::ranges::find_if(rows, is_data), rows.end());
   size_t columns = layout.cells.size();
   for (const Row& row : header ? std::span<const Row>() : data) {
     columns = std::max(columns, std::min(row.cells.size(), layout.full_count));

@@ -11,10 +11,10 @@
 namespace mlptrain {
 namespace {
 
-std::shared_ptr<void> open_iconv(const std::string& from, const char* to) {
-  iconv_t converter = iconv_open(to, from.c_str());
+std::shared_ptr<void> open_iconv(std::string_view from, const char* to) {
+  iconv_t converter = iconv_open(to, std::string(from).c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw RunError("iconv", "it cannot convert " + from + " to " + to,
+    throw RunError("iconv", "it cannot convert " + std::string(from) + " to " + to,
                    "Install the C library's gconv modules.");
   }
   return {converter, iconv_close};
@@ -37,7 +37,7 @@ int run_iconv(void* converter, std::string_view& bytes, std::string& text) {
 }  // namespace
 
 Decoder::Decoder(std::string_view encoding)
-    : iconv_(open_iconv(std::string(encoding), "UTF-8")),
+    : iconv_(open_iconv(encoding, "UTF-8")),
       unit_bytes_(encoding.starts_with("UTF-32") ? 4 : 1 + encoding.starts_with("UTF-16")) {}
 
 size_t Decoder::append(std::string_view bytes, std::string& text) const {
@@ -68,6 +68,12 @@ std::string_view unmarked_encoding(std::string_view bytes) {
 std::string as_utf8(std::string_view bytes) {
   const std::string_view encoding = unmarked_encoding(bytes);
   return encoding == "UTF-8" ? std::string(bytes) : Decoder(encoding)(bytes);
+}
+
+std::string as_utf16(std::string_view bytes) {
+  std::string units;
+  run_iconv(open_iconv(unmarked_encoding(bytes), "UTF-16LE").get(), bytes, units);
+  return units;
 }
 
 }  // namespace mlptrain

@@ -29,4 +29,7 @@ std::string_view unmarked_encoding(std::string_view bytes);
 /// Decodes by that rule a string that comes from no text file, such as a path or an HDF5 string.
 std::string as_utf8(std::string_view bytes);
 
+/// The same as little-endian UTF-16.
+std::string as_utf16(std::string_view bytes);
+
 }  // namespace mlptrain

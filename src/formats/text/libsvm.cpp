@@ -1,5 +1,3 @@
-#include "formats/text/libsvm.hpp"
-
 #include <fmt/format.h>
 #include <algorithm>
 #include <charconv>
@@ -7,6 +5,7 @@
 #include "base/text.hpp"
 #include "data/classes.hpp"
 #include "formats/memory_arrays.hpp"
+#include "formats/readers.hpp"
 #include "formats/text/cells.hpp"
 #include "formats/text/lines.hpp"
 #include "mlptrain/error.hpp"
@@ -106,8 +105,7 @@ std::unique_ptr<Source> open_libsvm(ByteStream stream) {
       add_entries(line, lines, *matrix);
     }
   }
-  const std::uint32_t base =
-      std::count(matrix->indices.begin(), matrix->indices.end(), 0) > 0 ? 0 : 1;
+  const std::uint32_t base = std::ranges::count(matrix->indices, 0) > 0 ? 0 : 1;
   matrix->columns = 1;
   for (std::uint32_t& index : matrix->indices) {
     index -= base;

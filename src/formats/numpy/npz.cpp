@@ -1,16 +1,85 @@
-#include "formats/numpy/arrays.hpp"
-
 #include <fmt/format.h>
+#include <zip.h>
+#include <zlib.h>
 #include <algorithm>
 #include <exception>
 #include <numeric>
+#include <utility>
 #include "base/text.hpp"
 #include "formats/numpy/npy.hpp"
-#include "formats/numpy/zip.hpp"
+#include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
+
+// Whether the member inflates to exactly the size of `result`. libzip would feed zlib 8 KB at a
+// time, with which a one-step run on a 48 MB array took 1.14 times as long.
+bool inflate_into(zip_file_t* member, std::string& result) {
+  std::vector<Bytef> packed(1 << 20);
+  z_stream stream{};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  stream.next_out = reinterpret_cast<Bytef*>(result.data());
+  int status = Z_OK;
+  while (status == Z_OK) {
+    if (stream.avail_in == 0) {
+      stream.next_in = packed.data();
+      stream.avail_in = static_cast<uInt>(
+          std::max<zip_int64_t>(0, zip_fread(member, packed.data(), packed.size())));
+    }
+    stream.avail_out =
+        static_cast<uInt>(std::min<size_t>(1U << 30, result.size() - stream.total_out));
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  const bool is_whole = status == Z_STREAM_END && stream.total_out == result.size();
+  inflateEnd(&stream);
+  return is_whole;
+}
+
+[[noreturn]] void refuse_archive(const std::string& file) {
+  throw InputError(file, "this ZIP archive is cut short or damaged", "Copy the file again.");
+}
+
+std::string read_member(const std::string& file, zip_t* archive, const zip_stat_t& entry) {
+  if (entry.comp_method != ZIP_CM_STORE && entry.comp_method != ZIP_CM_DEFLATE) {
+    throw InputError(file, "it is compressed by an unusual method", "Save it with numpy.savez.");
+  }
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(
+      zip_fopen_index(archive, entry.index, ZIP_FL_COMPRESSED), zip_fclose);
+  check_room(file, static_cast<double>(entry.size));
+  std::string bytes(entry.size, '\0');
+  if (!member ||
+      !(entry.comp_method == ZIP_CM_DEFLATE
+            ? inflate_into(member.get(), bytes)
+            : std::cmp_equal(zip_fread(member.get(), bytes.data(), entry.size), entry.size)) ||
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) != entry.crc) {
+    refuse_archive(file);
+  }
+  return bytes;
+}
+
+// Each member's name, with its bytes if it is an NPY file.
+auto unzip(const std::string& file, std::string_view bytes) {
+  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
+      zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive) {
+    zip_source_free(source);
+    refuse_archive(file);
+  }
+  std::vector<std::pair<std::string, std::string>> members;
+  double unpacked = 0;
+  for (zip_stat_t entry;
+       zip_stat_index(archive.get(), members.size(), ZIP_FL_ENC_RAW, &entry) == 0;) {
+    unpacked += static_cast<double>(entry.size);
+    check_zip_bomb(file, static_cast<double>(bytes.size()), unpacked);
+    const bool is_wanted = std::string_view(entry.name).ends_with(".npy");
+    members.emplace_back(entry.name, is_wanted ? read_member(file, archive.get(), entry) : "");
+  }
+  return members;
+}
 
 // The arrays in which SciPy keeps a sparse matrix.
 class SparseParts {
@@ -20,7 +89,7 @@ class SparseParts {
 
   [[nodiscard]] const MemoryArray* find(const std::string& name) const {
     const auto is_it = [&](const MemoryArray& array) { return array.stored.name == name; };
-    const auto found = std::find_if(arrays_.begin(), arrays_.end(), is_it);
+    const auto found = std::ranges::find_if(arrays_, is_it);
     return found == arrays_.end() ? nullptr : &*found;
   }
 
@@ -95,7 +164,7 @@ std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::strin
   const std::string& file = stream.name();
   std::vector<MemoryArray> arrays;
   std::exception_ptr odd_type;
-  for (auto& [member, bytes] : unzip(file, stream.read_all(), ".npy")) {
+  for (auto& [member, bytes] : unzip(file, stream.read_all())) {
     if (member.starts_with("xl/") || member == "content.xml") {
       throw InputError(file, "this is a spreadsheet",
                        "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv').");
@@ -121,12 +190,6 @@ std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::strin
 }
 
 }  // namespace
-
-std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options) {
-  std::vector<MemoryArray> arrays;
-  arrays.push_back(parse_npy("data", stream.read_all(), stream.name()));
-  return open_memory_arrays(stream.name(), "NPY", std::move(arrays), options);
-}
 
 std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options) {
   const std::string file = stream.name();

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include "data/read_options.hpp"
+#include "data/source.hpp"
+#include "formats/byte_stream.hpp"
+
+/// Readers that `open_data` chooses among. Each `is_` function looks at the head of a file.
+namespace mlptrain {
+
+/// CSV and its relatives.
+std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options);
+
+/// Lines like "+1 3:0.5 7:-1", as the sparse array "x" and the labels "y". Indices count from 1,
+/// unless one of them is 0.
+std::unique_ptr<Source> open_libsvm(ByteStream stream);
+bool is_libsvm(std::string_view head);
+
+/// The format of MNIST: one big-endian array, named "labels" if it has one axis and else "images".
+std::unique_ptr<Source> open_idx(ByteStream stream);
+bool is_idx(std::string_view head);
+
+/// One array, named "data".
+std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options);
+
+/// The arrays of `numpy.savez`, or the one matrix "data" of `scipy.sparse.save_npz`. Any other ZIP
+/// archive is refused with advice.
+std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options);
+
+/// Classic NetCDF or NetCDF-4. Fill values become NaN, and packed values are unpacked. Variables in
+/// a group are named like "group/x".
+std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path, const ReadOptions& options);
+
+}  // namespace mlptrain
