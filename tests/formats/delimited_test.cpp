@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "data/survey.hpp"
 #include "formats/files.hpp"
 #include "formats/open.hpp"
 #include "formats/table_writer.hpp"
@@ -180,6 +181,27 @@ TEST_F(Csv, AFileHasOneEncoding) {
   EXPECT_EQ(first_name("\xEF\xBB\xBF\xC3\xA9,y\xB0\n1,2\n"), "é");
   EXPECT_EQ(first_name("x\x81\x80,y\n1,2\n"), "x?€");
   EXPECT_THAT(error_in(utf16("a,y\n1,2\n", false).substr(2)), HasSubstr("byte-order mark"));
+}
+
+TEST_F(Csv, BytesOfAnotherEncodingGiveOneWarning) {
+  const auto warnings_of = [](const std::string& text) {
+    write_file("t.csv", text);
+    const std::unique_ptr<Source> source = open_data("t.csv");
+    survey(*source);
+    return source->warnings();
+  };
+  std::string utf8 = "town,y\nOrléans,1\nwho?,2\n";
+  for (int row = 0; row < 50'000; ++row) {  // Past the block that decides the encoding.
+    utf8 += "Paris,3\n";
+  }
+  EXPECT_THAT(warnings_of(utf8), testing::IsEmpty());
+  EXPECT_THAT(warnings_of(utf8 + "M\xFCnster,4\nM\xF6nster,5\n"),
+              ElementsAre(testing::AllOf(HasSubstr("t.csv:50004: the file is read as UTF-8"),
+                                         HasSubstr("Save the file in one encoding"))));
+  EXPECT_THAT(warnings_of("town,y\nM\xFCnster,4\n"), testing::IsEmpty());
+  EXPECT_THAT(warnings_of("x\x81,y\n1,2\n"),
+              ElementsAre(HasSubstr("t.csv:1: the file is read as Windows-1252")));
+  EXPECT_THAT(warnings_of("a 1:2\nb\x81 1:3\n"), ElementsAre(HasSubstr("t.csv:2: ")));
 }
 
 TEST_F(Csv, ACharacterMayLieAcrossTwoChunksOrEndTheFile) {

@@ -133,6 +133,7 @@ class DelimitedSource final : public Source {
         keeps_blank_rows_(options.keeps_blank_rows) {
     fields_ = dialect_.fields;
     for (Field& field : fields_) {
+      lines_.check_encoding(field.name, dialect_.layout_line);
       field.name = lines_.decode(field.name);
     }
     if (fields_.empty()) {
@@ -166,11 +167,18 @@ class DelimitedSource final : public Source {
     first_text_.reset();
     first_gap_.reset();
     while (block_lines_.size() < block.rows) {
+      const size_t known_words = words_.all().size();
       const std::optional<size_t> line = read_row(picks, block.row(block_lines_.size()));
       if (!line) {
         break;
       }
       block_lines_.push_back(*line);
+      for (const std::string& word : std::span(words_.all()).subspan(known_words)) {
+        lines_.check_encoding(word, *line);
+      }
+    }
+    if (block_lines_.empty()) {
+      lines_.warn_of_encoding(*this);
     }
     watch_for_totals(picks, {block.values, block_lines_.size(), block.width});
     return block_lines_.size();

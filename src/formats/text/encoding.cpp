@@ -62,7 +62,7 @@ std::string_view unmarked_encoding(std::string_view bytes) {
   std::string ignored;  // UTF-16, because from UTF-8 to itself glibc lets 5-byte forms through.
   const bool is_utf8 =
       is_ascii(bytes) || run_iconv(open_iconv("UTF-8", "UTF-16LE").get(), bytes, ignored) == 0;
-  return is_utf8 ? "UTF-8" : "WINDOWS-1252";
+  return is_utf8 ? "UTF-8" : "Windows-1252";
 }
 
 std::string as_utf8(std::string_view bytes) {

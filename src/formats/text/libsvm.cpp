@@ -101,7 +101,9 @@ std::unique_ptr<Source> open_libsvm(ByteStream stream) {
   std::vector<std::string> labels;
   while (const std::optional<std::string_view> whole = lines.next()) {
     if (std::string_view line = without_comment(*whole); !line.empty()) {
-      labels.push_back(lines.decode(take_token(line)));
+      const std::string_view label = take_token(line);
+      lines.check_encoding(label, lines.number());
+      labels.push_back(lines.decode(label));
       add_entries(line, lines, *matrix);
     }
   }
@@ -114,8 +116,11 @@ std::unique_ptr<Source> open_libsvm(ByteStream stream) {
   std::vector<MemoryArray> arrays;
   arrays.push_back(in_place({"x", {matrix->rows, matrix->columns}}, {.sparse = matrix}));
   arrays.push_back(label_array(std::move(labels)));
-  return open_memory_arrays(lines.name(), "LIBSVM", std::move(arrays), {.samples = Samples::rows},
-                            static_cast<int>(base));
+  std::unique_ptr<Source> source =
+      open_memory_arrays(lines.name(), "LIBSVM", std::move(arrays), {.samples = Samples::rows},
+                         static_cast<int>(base));
+  lines.warn_of_encoding(*source);
+  return source;
 }
 
 }  // namespace mlptrain

@@ -62,6 +62,24 @@ std::string LineReader::decode(std::string_view part) const {
   return decoder_ && !is_ascii(part) ? (*decoder_)(part) : std::string(part);
 }
 
+void LineReader::check_encoding(std::string_view part, size_t line) {
+  if (invalid_line_ == 0 && !is_ascii(part) &&
+      std::ranges::count(decode(part), '?') > std::ranges::count(part, '?')) {
+    invalid_line_ = line;
+  }
+}
+
+void LineReader::warn_of_encoding(Source& source) {
+  if (invalid_line_ > 0) {
+    source.warn(
+        fmt::format("{}:{}", name(), std::exchange(invalid_line_, 0)),
+        fmt::format(
+            "the file is read as {}, but this line has bytes that are invalid in it. They read as "
+            "'?', which can merge two categories. Save the file in one encoding, such as UTF-8.",
+            encoding_));
+  }
+}
+
 bool LineReader::refill() {
   chunk_.resize(chunk_bytes);
   const size_t count = stream_.read(std::span(chunk_).subspan(carried_));
@@ -85,7 +103,8 @@ bool LineReader::refill() {
     const std::string_view fresh =
         std::string_view(text_).substr(0, end).substr(std::min(unjudged, end));
     if (!is_ascii(fresh)) {
-      decoder_.emplace(fresh.starts_with(utf8_mark) ? "UTF-8" : unmarked_encoding(fresh));
+      encoding_ = fresh.starts_with(utf8_mark) ? "UTF-8" : unmarked_encoding(fresh);
+      decoder_.emplace(encoding_);
     }
   }
   return count > 0;

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "data/source.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/text/encoding.hpp"
 
@@ -34,11 +35,17 @@ class LineReader {
   /// separators are ASCII, so only the names and words that are kept need it.
   [[nodiscard]] std::string decode(std::string_view part) const;
 
+  /// Notes the first line on which a name or a word has bytes that `decode` turns into '?'.
+  void check_encoding(std::string_view part, size_t line);
+  /// Gives the source one warning if there was such a line. It comes after the last line.
+  void warn_of_encoding(Source& source);
+
  private:
   bool refill();
 
   ByteStream stream_;
   std::optional<Decoder> utf16_;
+  std::string_view encoding_;
   std::optional<Decoder> decoder_;  // None while all has been ASCII.
   size_t carried_ = 0;  // The bytes of a cut UTF-16 character, at the start of `chunk_`.
   std::string chunk_;
@@ -47,6 +54,7 @@ class LineReader {
   size_t next_return_ = 0;  // Where to look for a carriage return: none lies before it.
   size_t next_feed_ = 0;    // The same for a line feed.
   size_t number_ = 0;
+  size_t invalid_line_ = 0;
 };
 
 }  // namespace mlptrain
