@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import around_training, chart, compare, factoring, scaling, studies
+from . import around_training, chart, compare, factoring, release, scaling, studies
 from .engine import BUILD, yardstick
 from .workloads import WORKLOADS
 
@@ -21,6 +21,7 @@ STUDIES = {
         studies.tiles,
         studies.sweep,
         studies.saving,
+        release.release,
         around_training.loading,
         around_training.streaming,
         around_training.planning,

@@ -38,11 +38,11 @@ def seconds_in_pandas(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def seconds_to_load(path: Path, peaks: list[float]) -> float:
+def seconds_to_load(path: Path, peaks: list[float], build: Path = BUILD) -> float:
     config = path.with_suffix(".toml")
     config.write_text(f"data.file = '{path}'\nmodel.hidden = []\ntrain.steps = 1\n")
     run = path.with_suffix("")
-    command = ["/usr/bin/time", "-f", "%M", *pinned(1), str(BUILD / "mlptrain"), str(config)]
+    command = ["/usr/bin/time", "-f", "%M", *pinned(1), str(build / "mlptrain"), str(config)]
     command += ["--quiet", "--fresh", "--output", str(run)]
     peaks.append(1024 * float(subprocess.run(command, check=True, capture_output=True).stderr))
     return float(json.loads((run / "summary.json").read_text())["time"]["loading"])

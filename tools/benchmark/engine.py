@@ -40,6 +40,7 @@ class Layout:
     ranks: int = 1
     threads: str = "auto"
     settings: tuple[str, ...] = ()
+    build: Path = BUILD
 
 
 class Engine:
@@ -70,7 +71,8 @@ class Engine:
         config = self.write_config(steps)
         ranks = self.layout.ranks
         command = ["mpirun", "-n", str(ranks)] if ranks > 1 else pinned(self.layout.cores)
-        command += [str(BUILD / "mlptrain"), str(config), "--quiet", "--output", str(self.output)]
+        command += [str(self.layout.build / "mlptrain"), str(config)]
+        command += ["--quiet", "--output", str(self.output)]
         for setting in (f"engine.threads={self.layout.threads}", *self.layout.settings, *settings):
             command += ["--set", setting]
         shutil.rmtree(self.output, ignore_errors=True)
