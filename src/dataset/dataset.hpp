@@ -70,6 +70,11 @@ std::vector<Part> all_parts(const Config& config);
 /// `without_rows` asks for a catalog wherever the files allow one.
 Dataset load_dataset(const Config& config, bool without_rows = false);
 
+/// Reads all rows into the dataset's table: it finds the words of the text columns, splits off the
+/// validation rows, encodes the categories and fills the gaps. `first` is the first part, opened.
+void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
+               Sources first);
+
 /// Throws unless there are two or more. They are sorted.
 void require_classes(const Schema& schema);
 /// How many of the rows `validation.fraction` holds out, if `most` may be.

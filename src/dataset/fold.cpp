@@ -32,6 +32,7 @@ void Fold::distribute(const Site& site, const Topology& nodes, const std::option
   on_root(world, [&] {
     dataset_->schema = sizes_.is_catalogued ? catalog_.schema : dataset_->schema;
     preprocessing_ = saved ? *saved : fit_preprocessing(config_, *dataset_);
+    preprocessing_.network = {};
     scalings_ = {preprocessing_.input_scaling, preprocessing_.target_scaling,
                  preprocessing_.input_statistics};
     rows =

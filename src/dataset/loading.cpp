@@ -1,4 +1,4 @@
-#include "dataset/loading.hpp"
+#include "dataset/dataset.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>

@@ -236,7 +236,7 @@ std::vector<TrialState> read_format_1_job(hdf5::Reader& file) {
       trial.ending = trial.detail.empty() ? Ending::finished : Ending::out_of_patience;
       trial.detail.clear();
       trial.is_trimmed = true;
-    } else if (stages[i] == 2) {  // The reason is then the whole of what is said.
+    } else if (stages[i] == 2) {  // Only the words of its cause are known, as for a refusal.
       trial.ending = Ending::refused;
     }
   }

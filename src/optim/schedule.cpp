@@ -1,4 +1,4 @@
-#include "optim/schedule.hpp"
+#include "optim/options.hpp"
 
 #include <cmath>
 #include <numbers>

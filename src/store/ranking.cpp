@@ -43,6 +43,13 @@ std::vector<std::vector<std::string>> ranking_table(const Summary& sweep) {
   for (const Metric& metric : metrics) {
     rows[0].push_back("validation_" + metric.name);
   }
+  const bool has_weights = best.validation && !std::isnan(best.validation->weighted.loss);
+  if (has_weights) {
+    rows[0].insert(rows[0].end(), {"weighted_error", "weighted_loss"});
+  }
+  const auto cell = [](double value) {
+    return std::isnan(value) ? "" : fmt::format("{:.7g}", value);
+  };
 
   for (const TrialSummary& member : sweep.ranking) {
     std::vector<std::string> row{std::to_string(rows.size()), std::to_string(member.member)};
@@ -51,12 +58,14 @@ std::vector<std::vector<std::string>> ranking_table(const Summary& sweep) {
       row.push_back(text != nullptr ? *text : config::to_toml(choice.second));
     }
     row.emplace_back(status_name(member.status));
-    row.push_back(member.status == Status::failed || member.steps == 0
-                      ? ""
-                      : fmt::format("{:.7g}", member.train_loss));
+    row.push_back(
+        cell(member.status == Status::failed || member.steps == 0 ? NAN : member.train_loss));
+    const Score score = member.validation.value_or(Score{});
     for (const Metric& metric : metrics) {
-      const std::optional<double> value = member.validation.value_or(Score{}).find(metric.name);
-      row.push_back(value ? fmt::format("{:.7g}", *value) : "");
+      row.push_back(cell(score.find(metric.name).value_or(NAN)));
+    }
+    if (has_weights) {
+      row.insert(row.end(), {cell(score.weighted.error), cell(score.weighted.loss)});
     }
     rows.push_back(std::move(row));
   }

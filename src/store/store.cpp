@@ -97,6 +97,17 @@ void Store::begin(const Record& record, const Config& resolved,
   metrics_ = std::make_unique<MetricsLog>(folder_.metrics(), config_, trials);
 }
 
+fs::path Store::copy_model(size_t steps) const {
+  fs::path copy = folder_.path() / fmt::format("model-{}.h5", steps);
+  std::error_code error;
+  if (!fs::exists(folder_.model(), error)) {
+    return {};
+  }
+  fs::copy_file(folder_.model(), copy, fs::copy_options::overwrite_existing, error);
+  check_written(copy, error);
+  return copy;
+}
+
 void Store::save(Checkpoint checkpoint) {
   const size_t steps = checkpoint.steps;
   auto encode = [this, checkpoint = std::move(checkpoint)]() mutable {
@@ -118,6 +129,7 @@ void Store::finish(const Summary& summary, const std::optional<Model>& model, co
                      "# The sweep's best settings.\n" + write_config(best));
   }
   if (model) {
+    const std::lock_guard lock(hdf5_);
     write_atomically(folder_.model(), encode_model(*model));
   }
   write_atomically(folder_.summary(), encode_summary(summary));

@@ -27,6 +27,8 @@ class Store {
 
   /// Takes a new folder, unless it has resumed, and makes it one that can be resumed.
   void begin(const Record& record, const Config& resolved, std::span<const TrialState> trials);
+  /// Keeps any model.h5 under a name of its own, and returns that.
+  [[nodiscard]] std::filesystem::path copy_model(size_t steps) const;
   void log(const MetricsRow& row) const { metrics_->append(row); }
   /// In the background. If that fails, the next `save` or `finish` throws.
   void save(Checkpoint checkpoint);

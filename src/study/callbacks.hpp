@@ -6,33 +6,17 @@
 /// `offset` turns a trial's step into that count.
 namespace mlptrain {
 
-/// Pauses when a checkpoint is due: after some seconds, or at one of the group's steps.
-class PauseForCheckpoint final : public Callback {
+/// Pauses at one of the group's steps, or once a condition holds on any rank.
+class Pause final : public Callback {
  public:
-  PauseForCheckpoint(double seconds, size_t step, const size_t& offset)
-      : seconds_(seconds), step_(step), offset_(offset) {}
+  Pause(size_t at, size_t offset, std::function<bool()> condition)
+      : step_(at - std::min(at, offset)), condition_(std::move(condition)) {}
 
-  [[nodiscard]] size_t next_check(size_t step) const override {
-    return step_ - std::min(step_, offset_) > step ? step_ - offset_ : step + 1;
-  }
-  bool should_pause(size_t step) override {
-    return offset_ + step >= step_ || watch_.seconds() >= seconds_;
-  }
+  [[nodiscard]] size_t next_check(size_t step) const override { return std::max(step_, step + 1); }
+  bool should_pause(size_t step) override { return condition_() || step >= step_; }
 
  private:
-  double seconds_;
   size_t step_;
-  const size_t& offset_;
-  Stopwatch watch_;
-};
-
-/// Pauses when any rank's condition holds.
-class PauseIf final : public Callback {
- public:
-  explicit PauseIf(std::function<bool()> condition) : condition_(std::move(condition)) {}
-  bool should_pause(size_t) override { return condition_(); }
-
- private:
   std::function<bool()> condition_;
 };
 

@@ -59,29 +59,32 @@ void Group::refuse(const std::exception_ptr& error) {
 void Group::train(double seconds) {
   const size_t every = study_.config().checkpoint.every_steps;
   const size_t step = offset_ + (session_ ? session_->loop().counters().step : 0);
-  PauseForCheckpoint checkpoint(seconds, every > 0 ? round_up(step + 1, every) : SIZE_MAX, offset_);
+  const size_t due = every > 0 ? round_up(step + 1, every) : SIZE_MAX;
+  const Stopwatch watch;
+  const auto must_pause = [&] {  // After a failed write, the next save reports it.
+    return observer_.should_stop() || watch.seconds() >= seconds ||
+           (store_ != nullptr && store_->has_failed());
+  };
   for (bool goes_on = true; goes_on && !error_;) {
     open_next();
     goes_on = false;
     if (session_) {
       observer_.expect_silence(0);
-      error_ = catch_agreed(site_.world, [&] { goes_on = train_current(checkpoint); });
+      Pause pause(due, offset_, must_pause);
+      error_ = catch_agreed(site_.world, [&] { goes_on = train_current(pause); });
     }
   }
 }
 
 // Returns whether to go on with the next trial.
-bool Group::train_current(Callback& checkpoint) {
+bool Group::train_current(Callback& pause) {
   const Trial& trial = queue_.front();
   const Scaling& targets = study_.fold(trial.fold).target_scaling();
-  // After a failed write, the next save reports it.
-  PauseIf stop(
-      [&] { return observer_.should_stop() || (store_ != nullptr && store_->has_failed()); });
   LogMetrics log(trial.index, targets, [&](const MetricsRow& row) {
     store_ != nullptr ? store_->log(row) : report_.metrics.push_back(row);
   });
   ShowProgress show(observer_, targets, offset_);
-  Callbacks callbacks{&checkpoint, &stop, &log};
+  Callbacks callbacks{&pause, &log};
   if (study_.site().world.is_root()) {
     callbacks.push_back(&show);
   }

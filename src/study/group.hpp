@@ -43,7 +43,7 @@ class Group {
  private:
   void open_next();
   void refuse(const std::exception_ptr& error);
-  bool train_current(Callback& checkpoint);
+  bool train_current(Callback& pause);
 
   Site site_;
   Study& study_;
@@ -51,7 +51,7 @@ class Group {
   Observer& observer_;
   Store* store_;
   Range steps_;
-  size_t offset_ = 0;
+  size_t offset_ = 0;  // The group's count, less the steps of the session's trial.
   TimeSpent time_;
   double waiting_ = 0;
   GroupReport report_;

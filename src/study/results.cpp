@@ -9,9 +9,9 @@
 namespace mlptrain {
 namespace {
 
-// 256 MB. Every checkpoint holds what the finished trials keep, so beyond this they keep only the
+// 64 MB. Every checkpoint holds what the finished trials keep, so beyond this they keep only the
 // best candidate's weights, and thousands of trials need neither the memory nor the disk.
-constexpr double most_kept_floats = 1 << 26;
+constexpr double most_kept_floats = 1 << 24;
 
 // Candidates can be compared only under the same weights. Those of outputs apply to scaled errors,
 // so the loss serves best for them, wherever all candidates have the same one.
@@ -62,35 +62,33 @@ Results::Results(Study& study, Checkpoint checkpoint, Logger& logger)
   }
   keeps_states_ = states_.size() == 1 || floats <= most_kept_floats;
   reopen_lengthened_trials();
+  if (!study.config().has_members()) {  // Its files say what it runs on, which takes a session.
+    states_[0].ending = Ending::paused;
+  }
   for (size_t candidate = 0; candidate < study.candidates(); ++candidate) {
-    settle(candidate);
+    note_if_ended(candidate);
   }
 }
 
-// A trimmed trial cannot go on, but training it again passes through the same weights. One that
-// stopped early and lost its weights must do so too, because it may now turn out to be the best.
+// A trimmed trial has no optimizer state, and no weights either once it is beaten. It cannot go on,
+// but training it again passes through the same weights. That also restores a beaten trial that
+// stopped early, which may now turn out to be the best.
 void Results::reopen_lengthened_trials() {
-  const auto is_short = [&](const TrialState& trial) {
-    return trial.ending == Ending::finished &&
-           trial.training.counters.step < steps_[(&trial - states_.data()) / study_.members()];
-  };
-  if (std::ranges::none_of(states_, is_short)) {
-    return;
+  std::vector<bool> is_short(states_.size());
+  for (size_t i = 0; i < states_.size(); ++i) {
+    is_short[i] = states_[i].ending == Ending::finished &&
+                  states_[i].training.counters.step < steps_[i / study_.members()];
   }
-  size_t restarted = 0;
-  for (TrialState& trial : states_) {
-    if (trial.is_trimmed && (is_short(trial) || trial.training.parameters.empty())) {
+  const bool is_lengthened = std::ranges::count(is_short, true) > 0;
+  for (size_t i = 0; is_lengthened && i < states_.size(); ++i) {
+    TrialState& trial = states_[i];
+    if (trial.is_trimmed && (is_short[i] || trial.training.parameters.empty())) {
       trial = {};
-      ++restarted;
-    } else if (is_short(trial)) {
+      ++restarted_;
+    } else if (is_short[i]) {
       trial.ending = Ending::paused;
     }
     trial.ensemble = {};
-  }
-  if (restarted > 0) {
-    logger_.note(fmt::format(
-        "The checkpoint lacks the optimizer's state of {}, so that training starts again.",
-        count_of(restarted, "finished member")));
   }
 }
 
@@ -119,7 +117,6 @@ std::vector<Trial> Results::unfinished_trials() {
 }
 
 void Results::record(std::map<size_t, TrialState> updates) {
-  std::set<size_t> candidates;
   for (auto& [index, state] : updates) {
     const size_t step = state.training.counters.step;
     if (state.status() == Status::failed && study_.config().has_members()) {
@@ -129,22 +126,26 @@ void Results::record(std::map<size_t, TrialState> updates) {
     steps_taken_ += step - states_[index].training.counters.step;
     states_[index] = std::move(state);
     trials_of(index / study_.members()).front().ensemble = {};
-    candidates.insert(index / study_.members());
-  }
-  for (const size_t candidate : candidates) {
-    settle(candidate);
+    note_if_ended(index / study_.members());
   }
 }
 
-// Once all of a candidate's trials have ended: scores it, and drops the trimmed weights of
-// whichever of it and the best so far is beaten.
-void Results::settle(size_t candidate) {
-  const auto is_unfinished = [](const TrialState& trial) {
-    return trial.status() == Status::stopped;
-  };
-  if (std::ranges::any_of(trials_of(candidate), is_unfinished)) {
-    return;
+// An ensemble takes time to score, so it waits until the checkpoint is safe.
+void Results::note_if_ended(size_t candidate) {
+  const std::span<TrialState> trials = trials_of(candidate);
+  if (std::ranges::find(trials, Status::stopped, &TrialState::status) == trials.end()) {
+    trials.size() > 1 ? unscored_.push_back(candidate) : compare_with_best(candidate);
   }
+}
+
+void Results::score_ensembles() {
+  for (const size_t candidate : std::exchange(unscored_, {})) {
+    compare_with_best(candidate);
+  }
+}
+
+// Whichever of the two is beaten loses the weights of its trimmed trials.
+void Results::compare_with_best(size_t candidate) {
   std::optional<TrialSummary> beaten = summarise_candidate(candidate, summarise_trials(candidate));
   if (!best_ || ranks_above(*beaten, *best_, criterion_)) {
     std::swap(best_, beaten);
@@ -269,7 +270,7 @@ Summary Results::summarise(Ending ending) {
   ranking = ranked(std::move(ranking), criterion_);
 
   Summary summary{ranking.front()};
-  summary.train_loss = members[summary.member].train_loss;
+  summary.train_loss = members[summary.member].train_loss;  // Of one trial, as its other figures.
   summary.kernels = states_[summary.member].kernels;
   summary.ranks = study_.site().world.size();
   if (study_.config().has_members()) {

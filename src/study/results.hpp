@@ -18,11 +18,16 @@ class Results {
   /// The trials that have steps to take. Those at step 0 get any weights of `model.init_from`.
   std::vector<Trial> unfinished_trials();
   void record(std::map<size_t, TrialState> updates);
+  /// Whether ensembles have ended that `score_ensembles` has yet to see.
+  [[nodiscard]] bool has_unscored() const { return !unscored_.empty(); }
+  void score_ensembles();
 
   [[nodiscard]] const std::vector<TrialState>& states() const { return states_; }
   [[nodiscard]] size_t count(Status status) const;
   /// All that the trials have taken, over all starts.
   [[nodiscard]] size_t steps_taken() const { return steps_taken_; }
+  /// The finished trials that had kept too little to go on, and train again from step 0.
+  [[nodiscard]] size_t restarted() const { return restarted_; }
   Checkpoint checkpoint();
 
   /// `ending` is that of this start. The summary's `member` is a trial of the best candidate.
@@ -35,7 +40,8 @@ class Results {
     return std::span(states_).subspan(candidate * study_.members(), study_.members());
   }
   void reopen_lengthened_trials();
-  void settle(size_t candidate);
+  void note_if_ended(size_t candidate);
+  void compare_with_best(size_t candidate);
   const Score& ensemble_score(size_t candidate);
   std::vector<TrialSummary> summarise_trials(size_t candidate);
   TrialSummary summarise_candidate(size_t candidate, std::span<const TrialSummary> trials);
@@ -46,6 +52,8 @@ class Results {
   size_t steps_taken_;
   std::vector<size_t> steps_;  // that each candidate asks for
   bool keeps_states_ = true;
+  size_t restarted_ = 0;
+  std::vector<size_t> unscored_;
   Criterion criterion_;
   std::optional<TrialSummary> best_;  // of the candidates that have finished
 };

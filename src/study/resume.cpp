@@ -94,6 +94,8 @@ Continuation find_continuation(Study& study, Store& store) {
     return {};
   }
   const std::string name = shown(store.folder().path());
+  const std::optional<Summary> summary = store.earlier_summary();
+  const char* length = study.config().train.epochs > 0 ? "train.epochs" : "train.steps";
   std::vector<size_t> steps_before;
   std::vector<size_t> steps_now;
   Differences differences = compare(*record, study, false);
@@ -106,8 +108,14 @@ Continuation find_continuation(Study& study, Store& store) {
     }
     steps_before = study.steps(before, record->pins);
     steps_now = study.steps(study.config(), record->pins);
-    differences =
-        compare(*record, study, !std::ranges::equal(steps_before, steps_now, std::less_equal()));
+    const bool is_shorter = !std::ranges::equal(steps_before, steps_now, std::less_equal());
+    differences = compare(*record, study, is_shorter);
+    // The first start's length still means the run, but not while its members are going past it.
+    if (is_shorter && !differences.any() && study.trials() > 1 &&
+        !has_finished(summary, study, steps_before)) {
+      differences.keys = {
+          {length, value_of(record->resolved, length), value_of(study.record().requested, length)}};
+    }
   }
   if (differences.any()) {
     const std::string changes = differences.describe(*record, study.record());
@@ -120,7 +128,6 @@ Continuation find_continuation(Study& study, Store& store) {
         "Undo the change, choose another folder, or add --fresh to move this one aside.");
   }
 
-  const std::optional<Summary> summary = store.earlier_summary();
   const bool is_done = has_finished(summary, study, steps_now);
   if (store.is_numbered() && is_done) {
     return {Action::start, fmt::format("Starting a new run, because {} has finished.", name)};
@@ -129,7 +136,7 @@ Continuation find_continuation(Study& study, Store& store) {
     return {Action::start,
             fmt::format("Starting a new run, because {0} has finished and {1} has grown. To carry "
                         "that one on, add --output {0}.",
-                        name, study.config().train.epochs > 0 ? "train.epochs" : "train.steps")};
+                        name, length)};
   }
   study.resume(std::move(*record));
   return is_done ? Continuation{Action::nothing_to_do, "", *summary} : Continuation{Action::resume};

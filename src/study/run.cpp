@@ -44,6 +44,7 @@ class Start {
     }
 
     Result result;
+    observer_.expect_silence(config_.has_members() ? HUGE_VAL : 0);  // Scoring may take any time.
     on_root(world_, [&] { result = finish(ending, scheduler.own_group()); });
     world_.broadcast(result.summary.status);
     return result;
@@ -95,6 +96,13 @@ class Start {
     }
     if (store_) {
       store_->begin(record_, resolved, results_->states());
+    }
+    if (const size_t restarted = results_->restarted(); restarted > 0) {
+      const std::filesystem::path copy = store_->copy_model(results_->steps_taken());
+      observer_.note(fmt::format(
+          "The checkpoint lacks the optimizer's state of {}, so that training starts again.{}",
+          count_of(restarted, "finished member"),
+          copy.empty() ? "" : fmt::format(" The model so far is kept as {}.", shown(copy))));
     }
 
     const Config first = candidate_config(config_, 0);
@@ -155,12 +163,16 @@ class Start {
     scheduler.rethrow_errors();
     world_.broadcast(ending);
     time.checkpoints += watch.seconds() - (time.validation - validation_before);
+
+    if (world_.max(results_ && results_->has_unscored() ? 1 : 0) == 1) {
+      observer_.expect_silence(HUGE_VAL);
+      on_root(world_, [&] { results_->score_ensembles(); });
+    }
     return ending;
   }
 
   // Writes the model, the summary and the report. Then it throws if every trial has failed.
   Result finish(Ending ending, Group& group) {
-    observer_.expect_silence(HUGE_VAL);
     Result result{results_->summarise(ending)};
     Summary& summary = result.summary;
     summary.time = group.time();

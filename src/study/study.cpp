@@ -115,11 +115,13 @@ Config Study::resolved_config() const {
   }
   // A sweep's pins follow from its config, unless it has been lengthened.
   Config config = config_;
-  const PinnedSettings& pins = record_.pins[0];
-  if (pins.schedule_steps < plan_of(0).steps(candidate_config(config_, 0)) &&
-      std::ranges::count(record_.pins, pins) == std::ssize(record_.pins)) {
-    config.optimizer.schedule_steps = pins.schedule_steps;
-    config.validation.every_steps = pins.report_every;
+  const auto keep_if_shared = [&](size_t PinnedSettings::*pin, size_t& key) {
+    const size_t first = record_.pins[0].*pin;
+    key = std::ranges::count(record_.pins, first, pin) == std::ssize(record_.pins) ? first : key;
+  };
+  if (record_.pins != first_pins(config_, record_.ranks)) {
+    keep_if_shared(&PinnedSettings::schedule_steps, config.optimizer.schedule_steps);
+    keep_if_shared(&PinnedSettings::report_every, config.validation.every_steps);
   }
   return config;
 }

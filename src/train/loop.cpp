@@ -5,7 +5,6 @@
 #include <array>
 
 #include "base/machine.hpp"
-#include "optim/schedule.hpp"
 #include "parallel/agreement.hpp"
 
 namespace mlptrain {

@@ -43,12 +43,12 @@ struct TrainingState {
   }
 };
 
-/// Why training ended. Checkpoints hold these numbers.
+/// Why a trial or a start ended. Checkpoints hold these numbers.
 enum class Ending {
   paused = 0,  ///< It has not ended.
   finished = 1,
   out_of_patience = 2,  ///< It has finished, early.
-  out_of_time = 3,
+  out_of_time = 3,      ///< These two end a start, and leave its trials paused.
   interrupted = 4,
   not_finite = 5,
   loss_exploded = 6,

@@ -5,7 +5,6 @@
 
 #include "base/checksum.hpp"
 #include "kernels/simd/arrays.hpp"
-#include "optim/schedule.hpp"
 #include "parallel/agreement.hpp"
 
 namespace mlptrain {

@@ -178,7 +178,8 @@ TEST_F(Jobs, ASweepOfEnsemblesRanksEachSettingByItsEnsembleAlone) {
 
 TEST_F(Jobs, ALengthenedSweepGoesOnAsItsMembersWouldAlone) {
   const Words settings{"ensemble.members=2", "sweep.optimizer.name=[sgd,adam]",
-                       "optimizer.schedule=cosine", "optimizer.final_learning_rate=1e-4"};
+                       "sweep.train.batch_size=[8,64]", "optimizer.schedule=cosine",
+                       "optimizer.final_learning_rate=1e-4"};
   const auto with = [&](const Words& more) {
     Words all = settings;
     all.insert(all.end(), more.begin(), more.end());
@@ -193,19 +194,29 @@ TEST_F(Jobs, ALengthenedSweepGoesOnAsItsMembersWouldAlone) {
   expect_same_run("whole", "again");
   EXPECT_THAT(mlptrain(training("c.toml", "out", with({"train.steps=799"}))).err,
               HasSubstr("train.steps was 500 and is 799"));
+  EXPECT_THAT(succeed(training("c.toml", "out", settings)).err, HasSubstr("already finished"));
+
+  // Members of unlike lengths must never be ranked together.
+  EXPECT_EQ(
+      mlptrain(training("c.toml", "out", with({"train.steps=900", "train.time_limit=1e-6"}))).code,
+      75);
+  EXPECT_THAT(mlptrain(training("c.toml", "out", settings)).err,
+              HasSubstr("train.steps was 900 and is 500"));
 }
 
 TEST_F(Jobs, ASweepTooLargeToKeepItsStatesTrainsAgainWhenLengthened) {
   const auto command = [](const std::string& folder, const std::string& steps) {
     return training("c.toml", folder,
-                    {"sweep.seed.uniform=[0,1000000]", "sweep.samples=70", "model.hidden=[500,500]",
+                    {"sweep.seed.uniform=[0,1000000]", "sweep.samples=20", "model.hidden=[500,500]",
                      "train.batch_size=2", "data.rows=20", "validation.every_steps=1", steps});
   };
   succeed(command("out", "train.steps=1"), 2);
-  EXPECT_LT(fs::file_size("out/checkpoints/step-70.h5"), 2e6) << "it holds more than one network";
+  const std::string first_model = read_file("out/model.h5");
+  EXPECT_LT(fs::file_size("out/checkpoints/step-20.h5"), 2e6) << "it holds more than one network";
   EXPECT_THAT(succeed(command("out", "train.steps=2"), 2).err,
-              HasSubstr("70 finished members, so that training starts again"));
-  EXPECT_THAT(names_in("out/checkpoints"), ElementsAre("step-210.h5", "step-70.h5"));
+              HasSubstr("20 finished members, so that training starts again"));
+  EXPECT_THAT(names_in("out/checkpoints"), ElementsAre("step-20.h5", "step-60.h5"));
+  EXPECT_TRUE(read_file("out/model-20.h5") == first_model);
   succeed(command("whole", "train.steps=2"), 2);
   expect_same_run("whole", "out");
 }

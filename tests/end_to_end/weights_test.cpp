@@ -67,6 +67,8 @@ TEST_F(Weights, OfRowsDecideARanking) {
     const nlohmann::json ranking = summary_of(members)["ranking"];
     EXPECT_EQ(ranking[0]["settings"]["optimizer.learning_rate"], 0.01);
     EXPECT_GT(ranking[0]["validation"]["rmse"], ranking[1]["validation"]["rmse"]);
+    EXPECT_THAT(read_file(members + "/ranking.csv"),
+                HasSubstr(",weighted_error,weighted_loss\n1,"));
   }
   succeed(training("c.toml", "classes",
                    {"data.weights=w", "data.targets=side", "train.loss=cross_entropy", rates_}));

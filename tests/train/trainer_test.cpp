@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "optim/schedule.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
 
