@@ -21,7 +21,7 @@ class Caller final : public Observer {
   bool should_stop() override { return stops_; }
   void expect_silence(double) override {}
   void note(const std::string&) override {}
-  void warn(const std::string& text) override { warnings_.push_back(text); }
+  void warn(const std::string& text) override { warnings.push_back(text); }
   void on_start(const StartInfo& start) override { steps_ = start.steps.end; }
   void on_report(const Progress&, const Score& validation) override {
     validation_loss_ = validation.find("loss").value_or(NAN);
@@ -33,22 +33,16 @@ class Caller final : public Observer {
       stops_ = stops_ || (callback_ && !callback_({progress.step, steps_, progress.learning_rate,
                                                    progress.train_loss, validation_loss_}));
     } catch (...) {
-      thrown_ = std::current_exception();
+      thrown = std::current_exception();
       stops_ = true;
     }
   }
 
-  void rethrow() const {
-    if (thrown_) {
-      std::rethrow_exception(thrown_);
-    }
-  }
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  std::vector<std::string> warnings;
+  std::exception_ptr thrown;
 
  private:
   const std::function<bool(const FitProgress&)>& callback_;
-  std::vector<std::string> warnings_;
-  std::exception_ptr thrown_;
   size_t steps_ = 0;
   double validation_loss_ = NAN;
   bool stops_ = false;
@@ -165,11 +159,13 @@ FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
     }
     const auto lock = lock_hdf5();
     model = result.model ? std::move(*result.model) : read_model_file(result.model_file).model;
-    summary = encode_summary(result.summary, caller.warnings());
+    summary = encode_summary(result.summary, caller.warnings);
   });
   ranks.broadcast(model);
   ranks.broadcast(summary);
-  caller.rethrow();
+  if (caller.thrown) {
+    std::rethrow_exception(caller.thrown);
+  }
   return {NetMaker::from(std::move(model)), result.summary.status == Status::stopped, summary};
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,33 +25,30 @@ class Arguments {
   virtual void list(const char* names, const char* what, std::vector<std::string>& values,
                     const char* help) = 0;
   virtual void flag(const char* names, bool& value, const char* help) = 0;
+
+  /// Stores the user's words in the values declared above. It does not return from a usage error
+  /// or a request for the help, which `examples` end.
+  virtual void parse(const char* examples) = 0;
 };
 
-class Command {
- public:
-  struct Help {
-    const char* name;
-    const char* purpose;
-    const char* examples;
-  };
+// Each command is in the file of its name. It declares its arguments, parses them, and does its
+// work. These run on every rank,
+ExitCode run_train(Arguments& arguments, const Communicator& world);
+ExitCode run_doctor(Arguments& arguments, const Communicator& world);
+ExitCode run_qr(Arguments& arguments, const Communicator& world);
+ExitCode run_svd(Arguments& arguments, const Communicator& world);
+// and these, which gain nothing from more ranks, on the first alone.
+void run_init(Arguments& arguments);
+void run_predict(Arguments& arguments);
+void run_evaluate(Arguments& arguments);
+void run_inspect(Arguments& arguments);
+void run_convert(Arguments& arguments);
+void run_export(Arguments& arguments);
+void run_report(Arguments& arguments);
+void run_plan(Arguments& arguments);
+void run_keys(Arguments& arguments);
 
-  virtual ~Command() = default;
-  [[nodiscard]] virtual Help help() const = 0;
-  virtual void declare(Arguments& arguments) = 0;
-  /// On every rank.
-  virtual ExitCode run(const Communicator& world) = 0;
-};
-
-/// A command that gains nothing from more ranks, and under a launcher runs on the first.
-class LocalCommand : public Command {
- public:
-  ExitCode run(const Communicator& world) final;
-
- protected:
-  virtual void run_here() = 0;
-};
-
-/// In the order of the help.
-std::vector<std::unique_ptr<Command>> make_commands();
+/// Parses the words after the program's name, and runs the command that they ask for.
+ExitCode dispatch(std::vector<std::string> words, const Communicator& world);
 
 }  // namespace mlptrain::cli

@@ -4,14 +4,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cmath>
-#include <cstdlib>
+#include <csignal>
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "cli/introduction.hpp"
 #include "cli/print.hpp"
-#include "cli/signals.hpp"
 #include "formats/files.hpp"
 #include "report/report.hpp"
 #include "store/ranking.hpp"
@@ -26,6 +26,8 @@ constexpr double seconds_between_lines = 60;
 constexpr double seconds_to_judge = 5;
 constexpr size_t shown_members = 10;
 
+std::atomic<bool> signalled = false;
+
 bool has_terminal() {
   return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
 }
@@ -37,12 +39,21 @@ size_t terminal_columns() {
 
 }  // namespace
 
+void catch_stop_signals() {
+  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) {
+    struct sigaction action {};
+    action.sa_handler = [](int) { signalled = true; };
+    action.sa_flags = SA_RESTART | (number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
+    sigaction(number, &action, nullptr);
+  }
+}
+
 Console::Console(bool quiet, Watchdog& watchdog)
     : watchdog_(watchdog), quiet_(quiet), on_terminal_(has_terminal()) {}
 
 bool Console::should_stop() {
   watchdog_.feed();
-  return stop_was_signalled();
+  return signalled;
 }
 
 void Console::note(const std::string& text) {
@@ -54,7 +65,7 @@ void Console::note(const std::string& text) {
 
 void Console::warn(const std::string& text) {
   clear_bar();
-  print_message(fmt::format("warning: {}\n", text));
+  print_warnings({text});
 }
 
 void Console::on_start(const StartInfo& start) {
@@ -159,13 +170,10 @@ void Console::close(const Result& result) {
 }
 
 void Console::close_members(const Summary& summary) {
-  const auto has_finished = [](const TrialSummary& member) {
-    return member.status == Status::finished;
-  };
-  const std::string count = fmt::format(
-      "{} of {}",
-      with_commas(std::count_if(summary.members.begin(), summary.members.end(), has_finished)),
-      count_of(summary.members.size(), "member"));
+  const size_t finished =
+      std::ranges::count(summary.members, Status::finished, &TrialSummary::status);
+  const std::string count =
+      with_commas(finished) + " of " + count_of(summary.members.size(), "member");
   note(summary.status == Status::stopped
            ? fmt::format("Stopped with {} finished, because {}. The same command resumes it.",
                          count, summary.reason)

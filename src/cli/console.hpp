@@ -6,6 +6,9 @@
 
 namespace mlptrain::cli {
 
+/// From now on SIGUSR1, SIGTERM and SIGINT only ask for a stop. A second SIGINT ends the process.
+void catch_stop_signals();
+
 /// Shows a run on standard error: with a bar on a terminal, and as plain lines in a log.
 class Console final : public Observer {
  public:

@@ -1,11 +1,11 @@
-#include "cli/dispatch.hpp"
-
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <filesystem>
+#include <variant>
 
 #include "base/text.hpp"
+#include "cli/command.hpp"
 #include "cli/print.hpp"
 #include "formats/hdf5/arrays.hpp"
 #include "kernels/backend.hpp"
@@ -15,6 +15,31 @@
 
 namespace mlptrain::cli {
 namespace {
+
+using OnRoot = void (*)(Arguments&);
+using OnEveryRank = ExitCode (*)(Arguments&, const Communicator&);
+
+struct Command {
+  const char* name;
+  const char* purpose;
+  std::variant<OnRoot, OnEveryRank> run;
+};
+
+constexpr std::array commands{
+    Command{"train", "Train a network, an ensemble or a sweep, or resume its run", run_train},
+    Command{"init", "Write a commented config that suits a data file", run_init},
+    Command{"predict", "Write a model's predictions for a data file", run_predict},
+    Command{"evaluate", "Score a model on data with known targets", run_evaluate},
+    Command{"inspect", "Show what a model, checkpoint or data file holds", run_inspect},
+    Command{"convert", "Write a data file as HDF5, which can be sharded and streamed", run_convert},
+    Command{"export", "Write a model as MATLAB, C, Fortran or ONNX", run_export},
+    Command{"report", "Write a page that shows one run, or compares several", run_report},
+    Command{"plan", "Estimate a run's time, memory and useful rank count", run_plan},
+    Command{"doctor", "Say why this machine is slow, and how to fix it", run_doctor},
+    Command{"qr", "Factor a matrix, or each of a stack, into /Q and /R", run_qr},
+    Command{"svd", "Find the top singular triplets of a matrix: /U, /S and /Vt", run_svd},
+    Command{"keys", "List every config key, with its default", run_keys},
+};
 
 constexpr const char* footer = R"(The word train may be left out. Each command has its own --help.
 
@@ -28,7 +53,8 @@ Exit codes: 0 done, 1 failed, 2 bad usage, config or data, 75 stopped early and 
 
 class ParserArguments final : public Arguments {
  public:
-  explicit ParserArguments(CLI::App& parser) : parser_(parser) {}
+  ParserArguments(CLI::App& parser, const std::vector<std::string>& words)
+      : parser_(parser), words_(words) {}
 
   void positional(const char* name, std::string& value, const char* help) override {
     required(name, "", value, help);
@@ -51,6 +77,11 @@ class ParserArguments final : public Arguments {
   void flag(const char* names, bool& value, const char* help) override {
     parser_.add_flag(names, value, help);
   }
+  void parse(const char* examples) override {
+    parser_.footer(fmt::format("Examples:\n{}", examples));
+    // The parser takes the words from the back.
+    parser_.get_parent()->parse(std::vector(words_.rbegin(), words_.rend()));
+  }
 
  private:
   CLI::Option* add(const char* names, const char* what, std::string& value, const char* help) {
@@ -62,6 +93,7 @@ class ParserArguments final : public Arguments {
   }
 
   CLI::App& parser_;
+  const std::vector<std::string>& words_;
 };
 
 std::string version_text() {
@@ -70,42 +102,48 @@ std::string version_text() {
 }
 
 // Puts "train" in front of anything that is neither a command nor a question about the program.
-void imply_train(std::vector<std::string>& words, const std::vector<std::string>& commands) {
-  const std::string first = words.empty() ? "" : words.front();
-  const auto is_first = [&](const std::string& word) { return word == first; };
-  if (words.empty() || std::any_of(commands.begin(), commands.end(), is_first) || first == "-h" ||
-      first == "--help" || first == "--version") {
+void imply_train(std::vector<std::string>& words, const std::vector<std::string>& names) {
+  const std::string first = words.front();
+  if (std::ranges::count(names, first) > 0 || first == "-h" || first == "--help" ||
+      first == "--version") {
     return;
   }
   if (std::error_code error;
       first.find_first_of("-./") == std::string::npos && !std::filesystem::exists(first, error)) {
     throw AgreedError<InputError>(quote(first), "there is no such command or config file",
-                                  suggestion(first, commands) + "See mlptrain --help.");
+                                  suggestion(first, names) + "See mlptrain --help.");
   }
   words.insert(words.begin(), "train");
 }
 
-}  // namespace
-
-ExitCode LocalCommand::run(const Communicator& world) {
-  on_root(world, [&] { run_here(); });
+ExitCode run(const Command& command, CLI::App& program, const std::vector<std::string>& words,
+             const Communicator& ranks) {
+  ParserArguments arguments(*program.get_subcommand(command.name), words);
+  try {
+    if (const auto* on_every_rank = std::get_if<OnEveryRank>(&command.run)) {
+      return (*on_every_rank)(arguments, ranks);
+    }
+    std::get<OnRoot>(command.run)(arguments);
+  } catch (const CLI::Success& question) {
+    on_root(ranks, [&] { program.exit(question); });
+  } catch (const CLI::ParseError& error) {
+    throw AgreedError<InputError>(words.front(), error.what(),
+                                  fmt::format("See mlptrain {} --help.", words.front()));
+  }
   return done;
 }
 
+}  // namespace
+
 ExitCode dispatch(std::vector<std::string> words, const Communicator& world) {
-  const std::vector<std::unique_ptr<Command>> commands = make_commands();
   CLI::App program("Trains fully connected networks on CPUs, from one core to a cluster.",
                    "mlptrain");
   program.set_version_flag("--version", version_text, "Print the version and the libraries in use");
   program.require_subcommand(1);
   std::vector<std::string> names;
-  for (const std::unique_ptr<Command>& command : commands) {
-    const Command::Help help = command->help();
-    CLI::App& parser = *program.add_subcommand(help.name, help.purpose);
-    parser.footer(fmt::format("Examples:\n{}", help.examples));
-    ParserArguments arguments(parser);
-    command->declare(arguments);
-    names.emplace_back(help.name);
+  for (const Command& command : commands) {
+    program.add_subcommand(command.name, command.purpose);
+    names.emplace_back(command.name);
   }
   program.footer(footer);
 
@@ -114,17 +152,16 @@ ExitCode dispatch(std::vector<std::string> words, const Communicator& world) {
     return bad_input;
   }
   imply_train(words, names);
-  const std::string name = words.front();
-  try {
-    std::reverse(words.begin(), words.end());  // The parser takes them from the back.
-    program.parse(words);
-  } catch (const CLI::Success& question) {
-    on_root(world, [&] { program.exit(question); });
-    return done;
-  } catch (const CLI::ParseError& error) {
-    throw AgreedError<InputError>(name, error.what(), fmt::format("See mlptrain {} --help.", name));
+  // A question about the program may name no command. Then any command's parser answers it.
+  const auto named = std::ranges::find_first_of(words, names);
+  const Command& command = named == words.end()
+                               ? commands.front()
+                               : *std::ranges::find(commands, *named, &Command::name);
+  if (std::holds_alternative<OnEveryRank>(command.run)) {
+    return run(command, program, words, world);
   }
-  return commands.at(std::find(names.begin(), names.end(), name) - names.begin())->run(world);
+  on_root(world, [&] { run(command, program, words, Communicator()); });
+  return done;
 }
 
 }  // namespace mlptrain::cli

@@ -6,38 +6,21 @@
 #include "formats/model_file.hpp"
 
 namespace mlptrain::cli {
-namespace {
 
-class ExportCommand final : public LocalCommand {
- public:
-  [[nodiscard]] Help help() const override {
-    return {"export", "Write a model as MATLAB, C, Fortran or ONNX",
-            "  mlptrain export runs/net5/latest/model.h5 -o net5.m\n"
-            "  mlptrain export model.h5 -o closure.f90"};
-  }
+void run_export(Arguments& arguments) {
+  std::string model_path;
+  std::string output;
+  arguments.positional("MODEL", model_path, "A model.h5, a checkpoint or a run's folder");
+  arguments.required("-o,--output", "OUT", output,
+                     "A .m, .mat, .c, .f90 or .onnx file; the function takes its name");
+  arguments.parse(
+      "  mlptrain export runs/net5/latest/model.h5 -o net5.m\n"
+      "  mlptrain export model.h5 -o closure.f90");
 
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_, "A model.h5, a checkpoint or a run's folder");
-    arguments.required("-o,--output", "OUT", output_,
-                       "A .m, .mat, .c, .f90 or .onnx file; the function takes its name");
-  }
-
- private:
-  void run_here() override {
-    require_different(output_, model_);
-    const std::string function = export_model(read_model_file(model_).model, output_);
-    print_message(fmt::format("Wrote {}{}\n", output_,
-                              function.empty() ? "" : ", with the function " + function));
-  }
-
-  std::string model_;
-  std::string output_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> make_export_command() {
-  return std::make_unique<ExportCommand>();
+  require_different(output, model_path);
+  const std::string function = export_model(read_model_file(model_path).model, output);
+  print_message(fmt::format("Wrote {}{}\n", output,
+                            function.empty() ? "" : ", with the function " + function));
 }
 
 }  // namespace mlptrain::cli

@@ -6,7 +6,6 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cli/print.hpp"
-#include "formats/files.hpp"
 #include "linalg/library.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/topology.hpp"
@@ -23,7 +22,7 @@ size_t threads_for_factoring(const Communicator& world) {
 
 }  // namespace
 
-std::string FactoringCommand::MatrixInfo::describe() const {
+std::string Factoring::MatrixInfo::describe() const {
   std::string sizes;
   for (const size_t size : shape) {
     sizes += (sizes.empty() ? "" : " x ") + with_commas(size);
@@ -31,46 +30,39 @@ std::string FactoringCommand::MatrixInfo::describe() const {
   return fmt::format("{}, {}{}", sizes, is_sparse ? "sparse " : "", precision());
 }
 
-void FactoringCommand::declare(Arguments& arguments) {
-  data_.declare(arguments, "Any data file that mlptrain reads");
-  arguments.required("-o,--output", "OUT", output_, "A .h5 file");
+Factoring::Factoring(const char* command, Arguments& arguments)
+    : data(arguments, "Any data file that mlptrain reads"), command_(command) {
+  arguments.required("-o,--output", "OUT", output, "A .h5 file");
   arguments.option("--array", "NAME", array_, "Which array, if the file holds several matrices");
-  arguments.flag("--json", json_, "Print one JSON object");
+  arguments.flag("--json", json, "Print one JSON object");
 }
 
-ExitCode FactoringCommand::run(const Communicator& world) {
-  workers_ = {threads_for_factoring(world), world};
-  MatrixInfo info;
-  on_root(world, [&] { info = open(); });
-  world.broadcast(info);
-  const std::string report = factor(info);
+void Factoring::open(const Communicator& world) {
+  workers = {threads_for_factoring(world), world};
   on_root(world, [&] {
-    file_->commit();
-    (json_ ? print_result : print_message)(report + '\n');
+    check_hdf5_output(command_, output, data);
+    source_ = data.open();
+    file_.emplace(output);
+    reader.emplace(*source_, array_, data.options());
+    info = {reader->shape(), reader->is_float32(), reader->sparse() != nullptr};
   });
-  return done;
+  world.broadcast(info);
 }
 
-FactoringCommand::MatrixInfo FactoringCommand::open() {
-  const std::string extension = lower_case(std::filesystem::path(output_).extension().string());
-  if (extension != ".h5" && extension != ".hdf5") {
-    throw InputError(output_, fmt::format("{} writes only HDF5", help().name),
-                     "End the name with .h5.");
-  }
-  require_different(output_, data_.path());
-  source_ = data_.open();
-  file_.emplace(output_);
-  reader_.emplace(*source_, array_, data_.options());
-  return {reader_->shape(), reader_->is_float32(), reader_->sparse() != nullptr};
+void Factoring::finish(const std::string& report) {
+  on_root(workers.ranks, [&] {
+    file_->commit();
+    (json ? print_result : print_message)(report + '\n');
+  });
 }
 
-void FactoringCommand::require_room(const MatrixInfo& info, double numbers) const {
-  on_root(workers_.ranks, [&] { reader_->require_memory(numbers * (info.is_float32 ? 4 : 8)); });
+void Factoring::require_room(double numbers) const {
+  on_root(workers.ranks, [&] { reader->require_memory(numbers * (info.is_float32 ? 4 : 8)); });
 }
 
 template <class T>
-linalg::Matrix<T> FactoringCommand::scatter_rows(const MatrixInfo& info, size_t columns) {
-  const Communicator& world = workers_.ranks;
+linalg::Matrix<T> Factoring::scatter_rows(size_t columns) {
+  const Communicator& world = workers.ranks;
   const std::vector<size_t>& shape = info.shape;
   const size_t width =
       std::accumulate(shape.begin() + 1, shape.end(), size_t{1}, std::multiplies());
@@ -80,12 +72,12 @@ linalg::Matrix<T> FactoringCommand::scatter_rows(const MatrixInfo& info, size_t 
   };
   linalg::Matrix<T> mine;
   together(world, [&] { mine = room_for(world.rank()); });
-  on_root(world, [&] { reader_->read(mine.values()); });
+  on_root(world, [&] { reader->read(mine.values()); });
   for (size_t rank = 1; rank < world.size(); ++rank) {
     linalg::Matrix<T> theirs;
     on_root(world, [&] {
       theirs = room_for(rank);
-      reader_->read(theirs.values());
+      reader->read(theirs.values());
     });
     if (world.is_root()) {
       world.send_bytes(std::as_bytes(theirs.values()), rank);
@@ -96,24 +88,24 @@ linalg::Matrix<T> FactoringCommand::scatter_rows(const MatrixInfo& info, size_t 
   return mine;
 }
 
-double FactoringCommand::timed(const std::function<void()>& work) const {
-  together(workers_.ranks, linalg::load_library);
+double Factoring::timed(const std::function<void()>& work) const {
+  together(workers.ranks, linalg::load_library);
   const Stopwatch watch;
   work();
-  workers_.ranks.barrier();
+  workers.ranks.barrier();
   return watch.seconds();
 }
 
-void FactoringCommand::lay_out(const std::vector<hdf5::ArrayLayout>& arrays) {
-  on_root(workers_.ranks, [&] { file_->lay_out(arrays); });
+void Factoring::lay_out(const std::vector<hdf5::ArrayLayout>& arrays) {
+  on_root(workers.ranks, [&] { file_->lay_out(arrays); });
 }
 
-void FactoringCommand::write(size_t array, std::span<const std::byte> values) {
-  on_root(workers_.ranks, [&] { file_->append(array, values); });
+void Factoring::write(size_t array, std::span<const std::byte> values) {
+  on_root(workers.ranks, [&] { file_->append(array, values); });
 }
 
-void FactoringCommand::gather_rows(size_t array, std::span<const std::byte> part) {
-  const Communicator& world = workers_.ranks;
+void Factoring::gather_rows(size_t array, std::span<const std::byte> part) {
+  const Communicator& world = workers.ranks;
   write(array, part);
   for (size_t rank = 1; rank < world.size(); ++rank) {
     size_t size = part.size();
@@ -128,12 +120,12 @@ void FactoringCommand::gather_rows(size_t array, std::span<const std::byte> part
   }
 }
 
-std::string FactoringCommand::describe_workers() const {
-  const size_t ranks = workers_.ranks.size();
-  return (ranks > 1 ? count_of(ranks, "rank") + " x " : "") + count_of(workers_.threads, "thread");
+std::string Factoring::describe_workers() const {
+  const size_t ranks = workers.ranks.size();
+  return (ranks > 1 ? count_of(ranks, "rank") + " x " : "") + count_of(workers.threads, "thread");
 }
 
-template linalg::Matrix<float> FactoringCommand::scatter_rows(const MatrixInfo&, size_t);
-template linalg::Matrix<double> FactoringCommand::scatter_rows(const MatrixInfo&, size_t);
+template linalg::Matrix<float> Factoring::scatter_rows(size_t);
+template linalg::Matrix<double> Factoring::scatter_rows(size_t);
 
 }  // namespace mlptrain::cli

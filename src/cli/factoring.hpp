@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include "cli/command.hpp"
-#include "cli/data_file.hpp"
+#include "cli/input_files.hpp"
 #include "formats/hdf5/sized_file.hpp"
 #include "formats/matrix_reader.hpp"
 #include "linalg/linalg.hpp"
@@ -12,12 +12,8 @@ namespace mlptrain::cli {
 
 /// What `qr` and `svd` share. The root reads a matrix and scatters its rows, and then gathers and
 /// writes the factors.
-class FactoringCommand : public Command {
+class Factoring {
  public:
-  void declare(Arguments& arguments) override;
-  ExitCode run(const Communicator& world) final;
-
- protected:
   /// What every rank knows about the matrix.
   struct MatrixInfo {
     std::vector<size_t> shape;
@@ -30,15 +26,20 @@ class FactoringCommand : public Command {
     void serialize(auto& archive) { archive(shape, is_float32, is_sparse); }
   };
 
-  /// On every rank. Returns what to print: JSON if `json_`, and else a message.
-  virtual std::string factor(const MatrixInfo& info) = 0;
+  /// Declares the arguments that both commands have.
+  Factoring(const char* command, Arguments& arguments);
+
+  /// Once they are parsed: opens the files, and sets `workers` and `info`.
+  void open(const Communicator& world);
+  /// Commits the file, and prints the report: JSON if `json` is set, and else a message.
+  void finish(const std::string& report);
 
   /// Refuses a job for which a rank must hold more numbers than fit.
-  void require_room(const MatrixInfo& info, double numbers) const;
+  void require_room(double numbers) const;
 
   /// This rank's share of the first axis, as a matrix of `columns` columns.
   template <class T>
-  linalg::Matrix<T> scatter_rows(const MatrixInfo& info, size_t columns);
+  linalg::Matrix<T> scatter_rows(size_t columns);
 
   /// The wall time that the slowest rank takes.
   double timed(const std::function<void()>& work) const;
@@ -52,15 +53,15 @@ class FactoringCommand : public Command {
   /// "2 ranks x 4 threads".
   [[nodiscard]] std::string describe_workers() const;
 
-  linalg::Workers workers_;
-  DataFile data_;
-  std::string output_;
-  bool json_ = false;
-  std::optional<MatrixReader> reader_;  // On the root, as are the other files.
+  DataFile data;
+  std::string output;
+  bool json = false;
+  linalg::Workers workers;
+  MatrixInfo info;
+  std::optional<MatrixReader> reader;  // On the root, as are the other files.
 
  private:
-  MatrixInfo open();
-
+  const char* command_;
   std::string array_;
   std::unique_ptr<Source> source_;
   std::optional<hdf5::PreallocatedFile> file_;

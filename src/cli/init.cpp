@@ -1,64 +1,45 @@
 #include <fmt/format.h>
-#include "cli/data_file.hpp"
+#include "cli/input_files.hpp"
 #include "cli/print.hpp"
-#include "formats/files.hpp"
 #include "formats/output_file.hpp"
 #include "study/suggest.hpp"
 
 namespace mlptrain::cli {
-namespace {
 
-class InitCommand final : public LocalCommand {
- public:
-  [[nodiscard]] Help help() const override {
-    return {"init", "Write a commented config that suits a data file",
-            "  mlptrain init concrete.csv -o concrete.toml\n"
-            "  mlptrain init penguins.csv --targets species > penguins.toml"};
+void run_init(Arguments& arguments) {
+  std::vector<std::string> targets;
+  std::string targets_file;
+  std::string output;
+  DataFile data(arguments, "Any data file that mlptrain reads");
+  arguments.list("--targets", "NAME", targets,
+                 "The columns or arrays to predict; default the last");
+  arguments.option("--targets-file", "F", targets_file, "The targets, if they are kept apart");
+  arguments.option("-o,--output", "FILE", output, "A new file, in place of standard output");
+  arguments.parse(
+      "  mlptrain init concrete.csv -o concrete.toml\n"
+      "  mlptrain init penguins.csv --targets species > penguins.toml");
+
+  namespace fs = std::filesystem;
+  if (std::error_code error; fs::exists(output, error)) {
+    throw InputError(output, "this file exists", "Choose another name, or remove it first.");
   }
-
-  void declare(Arguments& arguments) override {
-    data_.declare(arguments, "Any data file that mlptrain reads");
-    arguments.list("--targets", "NAME", targets_,
-                   "The columns or arrays to predict; default the last");
-    arguments.option("--targets-file", "F", targets_file_, "The targets, if they are kept apart");
-    arguments.option("-o,--output", "FILE", output_, "A new file, in place of standard output");
+  const auto in_full = [](const fs::path& path) { return folder_of(path) / path.filename(); };
+  const Config::DataSection section{
+      .files = {in_full(data.path())},
+      .targets_files = targets_file.empty() ? Paths{} : Paths{in_full(targets_file)},
+      .columns = ColumnChoice{.targets = targets},
+      .reading = data.options()};
+  const Suggestion suggestion = suggest_config(section, output.empty() ? "" : folder_of(output));
+  print_message(fmt::format("Columns  {}\n{}", describe_schema(suggestion.schema),
+                            targets.empty() && targets_file.empty()
+                                ? "If that is not what to predict, add --targets.\n"
+                                : ""));
+  if (output.empty()) {
+    print_result(suggestion.text);
+    return;
   }
-
- private:
-  void run_here() override {
-    namespace fs = std::filesystem;
-    if (std::error_code error; fs::exists(output_, error)) {
-      throw InputError(output_, "this file exists", "Choose another name, or remove it first.");
-    }
-    const auto in_full = [](const fs::path& path) { return folder_of(path) / path.filename(); };
-    const Config::DataSection data{
-        .files = {in_full(data_.path())},
-        .targets_files = targets_file_.empty() ? Paths{} : Paths{in_full(targets_file_)},
-        .columns = ColumnChoice{.targets = targets_},
-        .reading = data_.options()};
-    const Suggestion suggestion = suggest_config(data, output_.empty() ? "" : folder_of(output_));
-    print_message(fmt::format("Columns  {}\n{}", describe_schema(suggestion.schema),
-                              targets_.empty() && targets_file_.empty()
-                                  ? "If that is not what to predict, add --targets.\n"
-                                  : ""));
-    if (output_.empty()) {
-      print_result(suggestion.text);
-      return;
-    }
-    write_atomically(output_, suggestion.text);
-    print_message(fmt::format("Wrote {0}. To train it: mlptrain {0}\n", output_));
-  }
-
-  DataFile data_;
-  std::vector<std::string> targets_;
-  std::string targets_file_;
-  std::string output_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> make_init_command() {
-  return std::make_unique<InitCommand>();
+  write_atomically(output, suggestion.text);
+  print_message(fmt::format("Wrote {0}. To train it: mlptrain {0}\n", output));
 }
 
 }  // namespace mlptrain::cli

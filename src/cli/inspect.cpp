@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "cli/data_file.hpp"
+#include "cli/input_files.hpp"
 #include "cli/print.hpp"
 #include "data/classes.hpp"
 #include "data/survey.hpp"
@@ -110,36 +110,20 @@ Findings inspect_data(Source& source) {
           {{"kind", "data"}, {"format", source.format()}, {"rows", rows}, {"columns", columns}}};
 }
 
-class Inspect final : public LocalCommand {
- public:
-  [[nodiscard]] Help help() const override {
-    return {"inspect", "Show what a model, checkpoint or data file holds",
-            "  mlptrain inspect data.csv\n"
-            "  mlptrain inspect runs/net/latest/model.h5 --json"};
-  }
-
-  void declare(Arguments& arguments) override {
-    file_.declare(arguments, "A model, checkpoint or data file", "FILE");
-    arguments.flag("--json", json_, "Print one JSON object");
-  }
-
- private:
-  void run_here() override {
-    const Findings findings = is_model_file(file_.path())
-                                  ? inspect_model(read_model_file(file_.path()))
-                                  : inspect_data(*file_.open());
-    print_result(json_ ? findings.json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'
-                       : findings.text);
-  }
-
-  DataFile file_;
-  bool json_ = false;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> make_inspect_command() {
-  return std::make_unique<Inspect>();
+void run_inspect(Arguments& arguments) {
+  bool json = false;
+  DataFile file(arguments, "A model, checkpoint or data file", "FILE");
+  arguments.flag("--json", json, "Print one JSON object");
+  arguments.parse(
+      "  mlptrain inspect data.csv\n"
+      "  mlptrain inspect runs/net/latest/model.h5 --json");
+
+  const Findings findings = is_model_file(file.path()) ? inspect_model(read_model_file(file.path()))
+                                                       : inspect_data(*file.open());
+  print_result(json ? findings.json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'
+                    : findings.text);
 }
 
 }  // namespace mlptrain::cli

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/machine.hpp"
-#include "cli/dispatch.hpp"
+#include "cli/command.hpp"
 #include "cli/print.hpp"
 #include "formats/hdf5/arrays.hpp"
 #include "parallel/agreement.hpp"

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "cli/config_file.hpp"
+#include "cli/input_files.hpp"
 #include "cli/print.hpp"
 #include "config/kinds.hpp"
 #include "study/forecast.hpp"
@@ -42,116 +42,108 @@ nlohmann::ordered_json json_of(const Estimate& estimate) {
           {"measured", estimate.is_measured}};
 }
 
-class PlanCommand final : public LocalCommand {
- public:
-  [[nodiscard]] Help help() const override {
-    return {"plan", "Estimate a run's time, memory and useful rank count",
-            "  mlptrain plan net.toml --ranks 4096\n"
-            "  mlptrain plan net.toml --ranks 512 --cores-per-node 128 --time 4h"};
-  }
-
-  void declare(Arguments& arguments) override {
-    config_.declare(arguments);
-    arguments.option("--ranks", "N", ranks_, "The ranks to plan for; default 1");
-    arguments.option("--time", "T", time_, "Also say how many steps fit in this time, such as 4h");
-    arguments.option("--cores-per-node", "N", cores_, "Default 64");
-    arguments.option("--latency", "US", latency_, "Between nodes, in microseconds; default 1");
-    arguments.option("--bandwidth", "GBIT", bandwidth_, "Of a node's link, in Gb/s; default 100");
-    arguments.option("--memory-bandwidth", "GB", memory_, "Of a node, in GB/s; default 200");
-    arguments.flag("--json", json_, "Print one JSON object");
-  }
-
- private:
-  void run_here() override {
-    size_t ranks = 1;
-    double seconds = 0;
-    read_option("--ranks", ranks_, config::whole(ranks, 1, 10'000'000));
-    read_option("--time", time_, config::duration(seconds));
-    const Cluster cluster = read_cluster();
-    const Config config = config_.load({});
-    try {
-      const Forecast found = forecast(config, ranks, cluster);
-      print_result(json_ ? as_json(found, cluster, seconds) : as_text(found, cluster, seconds));
-    } catch (const SettingError& error) {
-      throw InputError(config.locate(error));
-    }
-  }
-
-  [[nodiscard]] Cluster read_cluster() const {
-    Cluster cluster;
-    read_option("--cores-per-node", cores_, config::whole(cluster.cores_per_node, 1, 100'000));
-    const auto read = [](const char* name, const std::string& text, double& field, double unit) {
-      double number = field / unit;
-      read_option(name, text, config::real(number, {1e-6, 1e9, "above 0"}));
-      field = number * unit;
-    };
-    read("--latency", latency_, cluster.latency, 1e-6);
-    read("--bandwidth", bandwidth_, cluster.bandwidth, 1e9 / 8);
-    read("--memory-bandwidth", memory_, cluster.memory_bandwidth, 1e9);
-    return cluster;
-  }
-
-  static std::string as_json(const Forecast& found, const Cluster& cluster, double seconds) {
-    nlohmann::ordered_json json = json_of(found.estimates.back());
-    if (seconds > 0) {
-      json["steps_that_fit"] = steps_within(found.estimates.back(), seconds);
-    }
-    json["recommended"] = json_of(found.estimates[found.recommended]);
-    json["assumed"] = {{"cores_per_node", cluster.cores_per_node},
-                       {"latency_seconds", cluster.latency},
-                       {"bytes_per_second", cluster.bandwidth},
-                       {"memory_bytes_per_second", cluster.memory_bandwidth}};
-    return json.dump(2) + '\n';
-  }
-
-  static std::string as_text(const Forecast& found, const Cluster& cluster, double seconds) {
-    std::vector<std::vector<std::string>> rows{
-        {"ranks", "nodes", "batch", "a step", "in all", "efficiency", "memory a node", ""}};
-    for (const Estimate& estimate : found.estimates) {
-      rows.push_back(
-          {with_commas(estimate.ranks) +
-               (estimate.threads > 1 ? " x " + count_of(estimate.threads, "thread") : ""),
-           with_commas(estimate.nodes), with_commas(estimate.batch_size),
-           format_seconds(estimate.step.total()), format_seconds(estimate.seconds()),
-           fmt::format("{:.0f}%", 100 * estimate.efficiency), format_bytes(estimate.bytes_per_node),
-           estimate.is_measured ? "measured" : "modelled"});
-    }
-    const Estimate& asked = found.estimates.back();
-    const Estimate& best = found.estimates[found.recommended];
-    std::string text = fmt::format("Network  {}, {}\n\n{}\n", describe_network(found.spec),
-                                   count_of(asked.steps, "step"), as_columns(rows));
-    text += fmt::format("Recommended: {} x {} on {}, the most that are at least half used.\n",
-                        count_of(best.ranks, "rank"), count_of(best.threads, "thread"),
-                        count_of(best.nodes, "node"));
-    if (&best != &asked) {
-      text += "To use more, raise train.min_rows_per_rank, or train an ensemble or a sweep.\n";
-    }
-    if (seconds > 0) {
-      text += fmt::format("In {}, {} can take {}.\n", format_seconds(seconds),
-                          count_of(asked.ranks, "rank"),
-                          count_of(steps_within(asked, seconds), "step"));
-    }
-    return text + fmt::format(
-                      "Assumed: cores like this one, {} to a node, with {:g} GB/s of memory "
-                      "bandwidth, and links of {:g} Gb/s with {:g} us of latency.\n",
-                      cluster.cores_per_node, cluster.memory_bandwidth / 1e9,
-                      cluster.bandwidth * 8 / 1e9, cluster.latency * 1e6);
-  }
-
-  ConfigFile config_;
-  std::string ranks_;
-  std::string time_;
-  std::string cores_;
-  std::string latency_;
-  std::string bandwidth_;
-  std::string memory_;
-  bool json_ = false;
+// As the user wrote them. Each is empty if it was left out.
+struct PlanOptions {
+  std::string ranks;
+  std::string time;
+  std::string cores;
+  std::string latency;
+  std::string bandwidth;
+  std::string memory;
 };
+
+Cluster read_cluster(const PlanOptions& given) {
+  Cluster cluster;
+  read_option("--cores-per-node", given.cores, config::whole(cluster.cores_per_node, 1, 100'000));
+  const auto read = [](const char* name, const std::string& text, double& field, double unit) {
+    double number = field / unit;
+    read_option(name, text, config::real(number, {1e-6, 1e9, "above 0"}));
+    field = number * unit;
+  };
+  read("--latency", given.latency, cluster.latency, 1e-6);
+  read("--bandwidth", given.bandwidth, cluster.bandwidth, 1e9 / 8);
+  read("--memory-bandwidth", given.memory, cluster.memory_bandwidth, 1e9);
+  return cluster;
+}
+
+std::string as_json(const Forecast& found, const Cluster& cluster, double seconds) {
+  nlohmann::ordered_json json = json_of(found.estimates.back());
+  if (seconds > 0) {
+    json["steps_that_fit"] = steps_within(found.estimates.back(), seconds);
+  }
+  json["recommended"] = json_of(found.estimates[found.recommended]);
+  json["assumed"] = {{"cores_per_node", cluster.cores_per_node},
+                     {"latency_seconds", cluster.latency},
+                     {"bytes_per_second", cluster.bandwidth},
+                     {"memory_bytes_per_second", cluster.memory_bandwidth}};
+  return json.dump(2) + '\n';
+}
+
+std::string as_text(const Forecast& found, const Cluster& cluster, double seconds) {
+  std::vector<std::vector<std::string>> rows{
+      {"ranks", "nodes", "batch", "a step", "in all", "efficiency", "memory a node", ""}};
+  for (const Estimate& estimate : found.estimates) {
+    rows.push_back({with_commas(estimate.ranks) +
+                        (estimate.threads > 1 ? " x " + count_of(estimate.threads, "thread") : ""),
+                    with_commas(estimate.nodes), with_commas(estimate.batch_size),
+                    format_seconds(estimate.step.total()), format_seconds(estimate.seconds()),
+                    fmt::format("{:.0f}%", 100 * estimate.efficiency),
+                    format_bytes(estimate.bytes_per_node),
+                    estimate.is_measured ? "measured" : "modelled"});
+  }
+  const Estimate& asked = found.estimates.back();
+  const Estimate& best = found.estimates[found.recommended];
+  std::string text = fmt::format("Network  {}, {}\n\n{}\n", describe_network(found.spec),
+                                 count_of(asked.steps, "step"), as_columns(rows));
+  text += fmt::format("Recommended: {} x {} on {}, the most that are at least half used.\n",
+                      count_of(best.ranks, "rank"), count_of(best.threads, "thread"),
+                      count_of(best.nodes, "node"));
+  if (&best != &asked) {
+    text += "To use more, raise train.min_rows_per_rank, or train an ensemble or a sweep.\n";
+  }
+  if (seconds > 0) {
+    text +=
+        fmt::format("In {}, {} can take {}.\n", format_seconds(seconds),
+                    count_of(asked.ranks, "rank"), count_of(steps_within(asked, seconds), "step"));
+  }
+  return text + fmt::format(
+                    "Assumed: cores like this one, {} to a node, with {:g} GB/s of memory "
+                    "bandwidth, and links of {:g} Gb/s with {:g} us of latency.\n",
+                    cluster.cores_per_node, cluster.memory_bandwidth / 1e9,
+                    cluster.bandwidth * 8 / 1e9, cluster.latency * 1e6);
+}
 
 }  // namespace
 
-std::unique_ptr<Command> make_plan_command() {
-  return std::make_unique<PlanCommand>();
+void run_plan(Arguments& arguments) {
+  PlanOptions given;
+  bool json = false;
+  ConfigFile config_file(arguments);
+  arguments.option("--ranks", "N", given.ranks, "The ranks to plan for; default 1");
+  arguments.option("--time", "T", given.time,
+                   "Also say how many steps fit in this time, such as 4h");
+  arguments.option("--cores-per-node", "N", given.cores, "Default 64");
+  arguments.option("--latency", "US", given.latency, "Between nodes, in microseconds; default 1");
+  arguments.option("--bandwidth", "GBIT", given.bandwidth,
+                   "Of a node's link, in Gb/s; default 100");
+  arguments.option("--memory-bandwidth", "GB", given.memory, "Of a node, in GB/s; default 200");
+  arguments.flag("--json", json, "Print one JSON object");
+  arguments.parse(
+      "  mlptrain plan net.toml --ranks 4096\n"
+      "  mlptrain plan net.toml --ranks 512 --cores-per-node 128 --time 4h");
+
+  size_t ranks = 1;
+  double seconds = 0;
+  read_option("--ranks", given.ranks, config::whole(ranks, 1, 10'000'000));
+  read_option("--time", given.time, config::duration(seconds));
+  const Cluster cluster = read_cluster(given);
+  const Config config = config_file.load({});
+  try {
+    const Forecast found = forecast(config, ranks, cluster);
+    print_result(json ? as_json(found, cluster, seconds) : as_text(found, cluster, seconds));
+  } catch (const SettingError& error) {
+    throw InputError(config.locate(error));
+  }
 }
 
 }  // namespace mlptrain::cli

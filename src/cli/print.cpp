@@ -29,6 +29,12 @@ void print_result(const std::string& text) {
   }
 }
 
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    print_message(fmt::format("warning: {}\n", warning));
+  }
+}
+
 std::string as_columns(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(rows.front().size());
   for (const std::vector<std::string>& row : rows) {
@@ -73,9 +79,7 @@ std::string describe_schema(const Schema& schema) {
 }
 
 void tell_of_data(const Applied& applied, const Schema& schema) {
-  for (const std::string& warning : applied.warnings) {
-    print_message(fmt::format("warning: {}\n", warning));
-  }
+  print_warnings(applied.warnings);
   if (applied.matched_by_position) {
     print_message(
         fmt::format("The file does not have the model's names, so its columns were taken "

@@ -13,6 +13,7 @@ namespace mlptrain::cli {
 void print_message(const std::string& text);
 /// To standard output. A failure is a `RunError`.
 void print_result(const std::string& text);
+void print_warnings(const std::vector<std::string>& warnings);
 
 /// Lines of aligned cells.
 std::string as_columns(const std::vector<std::vector<std::string>>& rows);

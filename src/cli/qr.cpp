@@ -8,93 +8,86 @@
 namespace mlptrain::cli {
 namespace {
 
-class QrCommand final : public FactoringCommand {
- public:
-  [[nodiscard]] Help help() const override {
-    return {"qr", "Factor a matrix, or each of a stack, into /Q and /R",
-            "  mlptrain qr stack.npy -o factors.h5\n"
-            "  mpirun -n 8 mlptrain qr tall.h5 --array A -o factors.h5"};
+std::string report_qr(const Factoring& job, size_t count, size_t by_cholesky, double seconds) {
+  const bool is_mixed = by_cholesky > 0 && by_cholesky < count;
+  if (job.json) {
+    return nlohmann::ordered_json{{"shape", job.info.shape},
+                                  {"precision", job.info.precision()},
+                                  {"method", is_mixed          ? "mixed"
+                                             : by_cholesky > 0 ? "cholesky"
+                                                               : "householder"},
+                                  {"compute_seconds", seconds}}
+        .dump(2);
   }
+  const std::string method =
+      is_mixed ? fmt::format("Cholesky QR for {}, and Householder for {}", with_commas(by_cholesky),
+                             with_commas(count - by_cholesky))
+      : by_cholesky > 0 ? "Cholesky QR"
+                        : "Householder";
+  return fmt::format("Matrix   {}\nMethod   {}\nTime     {} on {}\nWrote    /Q and /R to {}",
+                     job.info.describe(), method, format_seconds(seconds), job.describe_workers(),
+                     job.output);
+}
 
- private:
-  std::string factor(const MatrixInfo& info) override {
-    return info.is_float32 ? factor_in<float>(info) : factor_in<double>(info);
-  }
+template <class T>
+std::string factor_qr(Factoring& job) {
+  const Factoring::MatrixInfo& info = job.info;
+  const std::vector<size_t> stack(info.shape.begin(), info.shape.end() - 2);
+  const size_t m = info.shape[stack.size()];
+  const size_t n = info.shape.back();
+  const size_t k = std::min(m, n);
+  const size_t count = std::accumulate(stack.begin(), stack.end(), size_t{1}, std::multiplies());
 
-  template <class T>
-  std::string factor_in(const MatrixInfo& info) {
-    const std::vector<size_t> stack(info.shape.begin(), info.shape.end() - 2);
-    const size_t m = info.shape[stack.size()];
-    const size_t n = info.shape.back();
-    const size_t k = std::min(m, n);
-    const size_t count = std::accumulate(stack.begin(), stack.end(), size_t{1}, std::multiplies());
-
-    // Ranks take whole matrices of a stack, and rows of a lone one.
-    const bool is_stack = !stack.empty();
-    const bool is_in_place = count > workers_.threads && k == n;
-    const size_t q_columns = is_in_place ? 0 : k;
-    require_room(info, static_cast<double>(divide_up(count * m, workers_.ranks.size())) *
-                           static_cast<double>(n + q_columns));
-    const linalg::Matrix<T> a = scatter_rows<T>(info, n);
-    const size_t mine = is_stack ? a.rows / m : 1;
-    const linalg::Matrix<T> apart(a.rows, q_columns);
-    const linalg::Matrix<T>& q = is_in_place ? a : apart;
-    const linalg::Matrix<T> r(mine * k, n);
-    double by_cholesky = 0;
-    const double seconds = timed([&] {
-      if (!is_stack) {
-        by_cholesky = linalg::qr(a, q, r, workers_) == linalg::QrMethod::cholesky ? 1 : 0;
-        return;
-      }
-      together(workers_.ranks, [&] {
-        by_cholesky =
-            mine == 0 ? 0 : static_cast<double>(linalg::qr_stack(mine, a, q, r, workers_.threads));
-      });
-      workers_.ranks.sum(std::span(&by_cholesky, 1));
+  // Ranks take whole matrices of a stack, and rows of a lone one.
+  const bool is_stack = !stack.empty();
+  const bool is_in_place = count > job.workers.threads && k == n;
+  const size_t q_columns = is_in_place ? 0 : k;
+  job.require_room(static_cast<double>(divide_up(count * m, job.workers.ranks.size())) *
+                   static_cast<double>(n + q_columns));
+  const linalg::Matrix<T> a = job.scatter_rows<T>(n);
+  const size_t mine = is_stack ? a.rows / m : 1;
+  const linalg::Matrix<T> apart(a.rows, q_columns);
+  const linalg::Matrix<T>& q = is_in_place ? a : apart;
+  const linalg::Matrix<T> r(mine * k, n);
+  double by_cholesky = 0;
+  const double seconds = job.timed([&] {
+    if (!is_stack) {
+      by_cholesky = linalg::qr(a, q, r, job.workers) == linalg::QrMethod::cholesky ? 1 : 0;
+      return;
+    }
+    together(job.workers.ranks, [&] {
+      by_cholesky =
+          mine == 0 ? 0 : static_cast<double>(linalg::qr_stack(mine, a, q, r, job.workers.threads));
     });
+    job.workers.ranks.sum(std::span(&by_cholesky, 1));
+  });
 
-    const auto stacked = [&](size_t rows, size_t columns) {
-      std::vector<size_t> shape = stack;
-      shape.insert(shape.end(), {rows, columns});
-      return shape;
-    };
-    lay_out({{"/Q", stacked(m, k), info.is_float32}, {"/R", stacked(k, n), info.is_float32}});
-    gather_rows(0, std::as_bytes(q.values()));
-    if (is_stack) {
-      gather_rows(1, std::as_bytes(r.values()));
-    } else {
-      write(1, std::as_bytes(r.values()));
-    }
-    return report(info, count, static_cast<size_t>(by_cholesky), seconds);
+  const auto stacked = [&](size_t rows, size_t columns) {
+    std::vector<size_t> shape = stack;
+    shape.insert(shape.end(), {rows, columns});
+    return shape;
+  };
+  job.lay_out({{"/Q", stacked(m, k), info.is_float32}, {"/R", stacked(k, n), info.is_float32}});
+  job.gather_rows(0, std::as_bytes(q.values()));
+  if (is_stack) {
+    job.gather_rows(1, std::as_bytes(r.values()));
+  } else {
+    job.write(1, std::as_bytes(r.values()));
   }
-
-  [[nodiscard]] std::string report(const MatrixInfo& info, size_t count, size_t by_cholesky,
-                                   double seconds) const {
-    const bool is_mixed = by_cholesky > 0 && by_cholesky < count;
-    if (json_) {
-      return nlohmann::ordered_json{{"shape", info.shape},
-                                    {"precision", info.precision()},
-                                    {"method", is_mixed          ? "mixed"
-                                               : by_cholesky > 0 ? "cholesky"
-                                                                 : "householder"},
-                                    {"compute_seconds", seconds}}
-          .dump(2);
-    }
-    const std::string method =
-        is_mixed          ? fmt::format("Cholesky QR for {}, and Householder for {}",
-                                        with_commas(by_cholesky), with_commas(count - by_cholesky))
-        : by_cholesky > 0 ? "Cholesky QR"
-                          : "Householder";
-    return fmt::format("Matrix   {}\nMethod   {}\nTime     {} on {}\nWrote    /Q and /R to {}",
-                       info.describe(), method, format_seconds(seconds), describe_workers(),
-                       output_);
-  }
-};
+  return report_qr(job, count, static_cast<size_t>(by_cholesky), seconds);
+}
 
 }  // namespace
 
-std::unique_ptr<Command> make_qr_command() {
-  return std::make_unique<QrCommand>();
+ExitCode run_qr(Arguments& arguments, const Communicator& world) {
+  Factoring job("qr", arguments);
+  arguments.parse(
+      "  mlptrain qr stack.npy -o factors.h5\n"
+      "  mpirun -n 8 mlptrain qr tall.h5 --array A -o factors.h5");
+
+  job.open(world);
+  job.finish(job.info.is_float32 ? factor_qr<float>(job) : factor_qr<double>(job));
+  return done;
 }
 
 }  // namespace mlptrain::cli

@@ -1,56 +1,73 @@
-#include "cli/config_file.hpp"
+#include <fmt/format.h>
+
+#include <cmath>
+#include <ctime>
+
+#include "base/machine.hpp"
+#include "base/periodic_timer.hpp"
+#include "base/text.hpp"
 #include "cli/console.hpp"
-#include "cli/launcher.hpp"
-#include "cli/signals.hpp"
+#include "cli/input_files.hpp"
+#include "parallel/launch.hpp"
 #include "study/run.hpp"
 
 namespace mlptrain::cli {
 namespace {
 
-class Train final : public Command {
- public:
-  [[nodiscard]] Help help() const override {
-    return {"train", "Train a network, an ensemble or a sweep, or resume its run",
-            "  mlptrain net.toml\n"
-            "  mlptrain net.toml --set train.steps=5000 --set model.hidden=[128,128]\n"
-            "  mlptrain net.toml --set sweep.optimizer.learning_rate=[1e-3,3e-3,1e-2]\n"
-            "  mpirun -n 64 mlptrain net.toml --output results/big"};
-  }
+// The seconds until it is time to save before SLURM ends the job, or infinity if it names no end.
+double allotted_seconds() {
+  const double end = std::strtod(environment("SLURM_JOB_END_TIME").c_str(), nullptr);
+  const double left = end - static_cast<double>(std::time(nullptr));
+  return end > 0 ? left - std::clamp(left / 10, 1.0, 120.0) : HUGE_VAL;
+}
 
-  void declare(Arguments& arguments) override {
-    config_.declare(arguments);
-    arguments.option("-o,--output", "DIR", output_,
-                     "The run's folder, in place of runs/<config>/NNN");
-    arguments.flag("--fresh", fresh_, "Start again; an old DIR is moved aside, not deleted");
-    arguments.flag("-q,--quiet", quiet_, "Print only warnings and errors");
+// Whether the launcher started several processes that MPI has not joined up. Each would train on
+// its own, into the same folder. The first of them throws the explanation.
+bool is_one_of_many_roots(const Communicator& world) {
+  const WorkerId id = launch_rank();
+  if (world.size() > 1 || id.count <= 1) {
+    return false;
   }
-
-  ExitCode run(const Communicator& world) override {
-    if (is_one_of_many_roots(world)) {
-      return bad_input;
-    }
-    catch_stop_signals();
-    const Request request{config_.load(world), output_, fresh_, allotted_seconds()};
-    Watchdog watchdog(world, request.config.engine.stall_seconds);
-    Console console(quiet_, watchdog);
-    const Result result = run_study(world, request, console);
-    if (world.is_root()) {
-      console.close(result);
-    }
-    return result.summary.status == Status::finished ? done : stopped_early;
+  if (id.index == 0) {
+    throw InputError("the launcher",
+                     fmt::format("it started {} tasks, but MPI sees each as a separate rank 0",
+                                 with_commas(id.count)),
+                     fmt::format("With srun, add --mpi=pmix, or another from srun --mpi=list. With "
+                                 "mpirun, use the one of {}.",
+                                 mpi_version()));
   }
-
- private:
-  ConfigFile config_;
-  std::string output_;
-  bool fresh_ = false;
-  bool quiet_ = false;
-};
+  sleep_seconds(1);  // The launcher may end them all at the first exit.
+  return true;
+}
 
 }  // namespace
 
-std::unique_ptr<Command> make_train_command() {
-  return std::make_unique<Train>();
+ExitCode run_train(Arguments& arguments, const Communicator& world) {
+  std::string output;
+  bool fresh = false;
+  bool quiet = false;
+  ConfigFile config_file(arguments);
+  arguments.option("-o,--output", "DIR", output, "The run's folder, in place of runs/<config>/NNN");
+  arguments.flag("--fresh", fresh, "Start again; an old DIR is moved aside, not deleted");
+  arguments.flag("-q,--quiet", quiet, "Print only warnings and errors");
+  arguments.parse(
+      "  mlptrain net.toml\n"
+      "  mlptrain net.toml --set train.steps=5000 --set model.hidden=[128,128]\n"
+      "  mlptrain net.toml --set sweep.optimizer.learning_rate=[1e-3,3e-3,1e-2]\n"
+      "  mpirun -n 64 mlptrain net.toml --output results/big");
+
+  if (is_one_of_many_roots(world)) {
+    return bad_input;
+  }
+  catch_stop_signals();
+  const Request request{config_file.load(world), output, fresh, allotted_seconds()};
+  Watchdog watchdog(world, request.config.engine.stall_seconds);
+  Console console(quiet, watchdog);
+  const Result result = run_study(world, request, console);
+  if (world.is_root()) {
+    console.close(result);
+  }
+  return result.summary.status == Status::finished ? done : stopped_early;
 }
 
 }  // namespace mlptrain::cli

@@ -63,16 +63,15 @@ std::string advice_for_unknown(const std::string& name, const std::vector<Key>& 
   return hint + "`mlptrain keys` lists them all.";
 }
 
-const Key* find_key(const std::string& name, const std::vector<Key>& keys) {
-  const auto found =
-      std::find_if(keys.begin(), keys.end(), [&](const Key& key) { return key.name == name; });
-  return found == keys.end() ? nullptr : &*found;
+// The key that a name sets or sweeps.
+std::string key_of(const std::string& name) {
+  return is_axis_name(name) ? axis_named(name).key : name;
 }
 
 void require_known(const std::string& name, const std::string& place,
                    const std::vector<Key>& keys) {
-  const std::string key = is_axis_name(name) ? axis_named(name).key : name;
-  if (find_key(key, keys) == nullptr) {
+  const std::string key = key_of(name);
+  if (std::ranges::find(keys, key, &Key::name) == keys.end()) {
     throw InputError(place, fmt::format("there is no key {}", quote(key)),
                      advice_for_unknown(key, keys));
   }
@@ -118,9 +117,8 @@ void apply_override(const std::string& assignment, const std::vector<Key>& keys,
   require_known(name, "--set", keys);
   given.erase(name);
   // An override of a key, or of its sweep, replaces any sweep of it.
-  const std::string key = is_axis_name(name) ? axis_named(name).key : name;
   std::erase_if(given, [&](const auto& entry) {
-    return is_axis_name(entry.first) && axis_named(entry.first).key == key;
+    return is_axis_name(entry.first) && key_of(entry.first) == key_of(name);
   });
   if (text.empty()) {
     return;
@@ -153,7 +151,7 @@ Axis read_axis(const std::string& name, const Given& given) {
   }
   Config scratch;
   const std::vector<Key> keys = config::keys_of(scratch);
-  const Key& key = *find_key(axis.key, keys);
+  const Key& key = *std::ranges::find(keys, axis.key, &Key::name);
   for (const Value& value : *list->as<Value::List>()) {
     read_given(key, {{value}, given.place, given.folder, given.order});
     axis.values.push_back(key.kind.write().value_or(value));

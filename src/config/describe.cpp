@@ -8,14 +8,10 @@
 namespace mlptrain {
 namespace {
 
-struct Name {
-  std::string section;
-  std::string word;
-};
-
-Name split_name(const std::string& key) {
+// A key's section, which may be empty, and the rest of its name.
+std::pair<std::string, std::string> split_name(const std::string& key) {
   const size_t dot = key.find('.');
-  return dot == std::string::npos ? Name{"", key} : Name{key.substr(0, dot), key.substr(dot + 1)};
+  return {dot == std::string::npos ? "" : key.substr(0, dot), key.substr(dot + 1)};
 }
 
 }  // namespace
@@ -40,13 +36,13 @@ std::string write_config(Config config) {
   std::string text;
   std::string section;
   for (const config::Key& key : config::keys_of(config)) {
-    const Name name = split_name(key.name);
-    if (std::exchange(section, name.section) != name.section) {
+    const auto [its_section, word] = split_name(key.name);
+    if (std::exchange(section, its_section) != its_section) {
       text += fmt::format("\n[{}]\n", section);
     }
     if (const std::optional<config::Value> value = key.kind.write();
         value && !follows_swept_like(config, key.name)) {
-      text += fmt::format("{} = {}\n", name.word, config::to_toml(*value));
+      text += fmt::format("{} = {}\n", word, config::to_toml(*value));
     }
   }
   return text;
@@ -57,12 +53,12 @@ std::string describe_keys() {
   std::string text = "# Config keys\n\nThis page is the output of `mlptrain keys`.\n\n";
   std::string section;
   for (const config::Key& key : config::keys_of(config)) {
-    const Name name = split_name(key.name);
-    if (std::exchange(section, name.section) != name.section) {
+    const auto [its_section, word] = split_name(key.name);
+    if (std::exchange(section, its_section) != its_section) {
       text += fmt::format("\n## [{}]\n\n", section);
     }
     text +=
-        fmt::format("- `{}`: {}. {}: `{}`.\n  {}\n", name.word, key.kind.description,
+        fmt::format("- `{}`: {}. {}: `{}`.\n  {}\n", word, key.kind.description,
                     key.has_default ? "Default" : "Optional; for example", key.sample, key.help);
   }
   return text;

@@ -292,12 +292,4 @@ Kind paths(std::vector<fs::path>& field) {
       }};
 }
 
-std::string describe_choices(const std::vector<std::string>& words) {
-  std::string text;
-  for (size_t i = 0; i < words.size(); ++i) {
-    text += (i == 0 ? "" : i + 1 < words.size() ? ", " : " or ") + to_toml({words[i]});
-  }
-  return text;
-}
-
 }  // namespace mlptrain::config

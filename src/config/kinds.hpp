@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -7,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include <array>
 #include "base/range.hpp"
 #include "config/value.hpp"
 
@@ -43,33 +44,25 @@ Kind names(std::vector<std::string>& field);
 Kind path(std::filesystem::path& field);
 Kind paths(std::vector<std::filesystem::path>& field);
 
-std::string describe_choices(const std::vector<std::string>& words);
-
 template <class Enum>
 Kind choice(Enum& field, const std::vector<std::pair<std::string, Enum>>& options) {
-  std::vector<std::string> words;
-  words.reserve(options.size());
-  for (const auto& option : options) {
-    words.push_back(option.first);
+  using Option = std::pair<std::string, Enum>;
+  std::string words;
+  for (size_t i = 0; i < options.size(); ++i) {
+    words += (i == 0 ? "" : i + 1 < options.size() ? ", " : " or ") + to_toml({options[i].first});
   }
   const auto read = [&field, options](const Value& value, const std::filesystem::path&) {
-    for (const auto& [word, meaning] : options) {
-      if (value.as<std::string>() != nullptr && *value.as<std::string>() == word) {
-        field = meaning;
-        return true;
-      }
-    }
-    return false;
+    const auto* word = value.as<std::string>();
+    const auto found =
+        word != nullptr ? std::ranges::find(options, *word, &Option::first) : options.end();
+    field = found != options.end() ? found->second : field;
+    return found != options.end();
   };
-  const auto write = [&field, options]() -> std::optional<Value> {
-    for (const auto& [word, meaning] : options) {
-      if (meaning == field) {
-        return Value{word};
-      }
-    }
-    return std::nullopt;
+  const auto write = [&field, options] {
+    const auto found = std::ranges::find(options, field, &Option::second);
+    return found != options.end() ? std::optional(Value{found->first}) : std::nullopt;
   };
-  return {describe_choices(words), read, write};
+  return {words, read, write};
 }
 
 /// `names` spell the enumeration's values, in their order.

@@ -33,8 +33,7 @@ constexpr std::array<ToolDefaults, 12> tool_defaults{{
 
 // Null unless `like` decides the key.
 const ToolDefaults* defaults_for(const Config& config, const std::string& key) {
-  const auto is_it = [&](const ToolDefaults& entry) { return entry.key == key; };
-  const auto* found = std::find_if(tool_defaults.begin(), tool_defaults.end(), is_it);
+  const auto* found = std::ranges::find(tool_defaults, key, &ToolDefaults::key);
   const bool is_given = config.places.contains(key) ||
                         (key == "validation.fraction" && !config.validation.files.empty());
   return found == tool_defaults.end() || is_given ? nullptr : found;

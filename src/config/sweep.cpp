@@ -153,9 +153,8 @@ Config candidate_config(const Config& config, size_t candidate) {
   Config alone = config;
   alone.sweep = {};
   const std::vector<config::Key> keys = config::keys_of(alone);
-  for (const auto& choice : choices_of(config, candidate)) {
-    const auto is_chosen = [&](const config::Key& key) { return key.name == choice.first; };
-    std::find_if(keys.begin(), keys.end(), is_chosen)->kind.read(choice.second, {});
+  for (const auto& [key, value] : choices_of(config, candidate)) {
+    std::ranges::find(keys, key, &config::Key::name)->kind.read(value, {});
   }
   apply_like(alone);
   return alone;

@@ -85,8 +85,7 @@ std::vector<Entry> parse_document(const std::string& text, const std::string& fi
                      fmt::format("this is not valid TOML ({})", description),
                      remedy_for(description));
   }
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const Entry& a, const Entry& b) { return a.line < b.line; });
+  std::ranges::stable_sort(entries, {}, &Entry::line);
   return entries;
 }
 

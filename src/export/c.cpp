@@ -1,11 +1,9 @@
 #include <dlfcn.h>
 #include <fmt/ranges.h>
-#include <cmath>
 #include <memory>
 #include "embedded.hpp"
 #include "export/formats.hpp"
 #include "export/source.hpp"
-#include "export/tables.hpp"
 
 namespace mlptrain::exporting {
 namespace {
@@ -46,7 +44,7 @@ std::string c_double(double value) {
 
 template <class Values, class Format>
 std::string c_list(const Values& values, const Format& format_one) {
-  return fmt::format("    {}", fmt::join(wrapped(format_each(values, format_one)), ",\n    "));
+  return fmt::format("    {}", fmt::join(wrapped(values, format_one), ",\n    "));
 }
 
 std::string column_table(const Encoding& encoding, const Scaling& scaling) {

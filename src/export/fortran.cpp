@@ -2,7 +2,6 @@
 #include "embedded.hpp"
 #include "export/formats.hpp"
 #include "export/source.hpp"
-#include "export/tables.hpp"
 
 namespace mlptrain::exporting {
 namespace {
@@ -11,16 +10,13 @@ namespace {
 constexpr Language fortran_language{
     .code = embedded::network_f90, .comment = "!", .first_index = 1, .ignores_case = true};
 
-std::string fortran_literal(size_t value) {
-  return std::to_string(value);
-}
-
-std::string fortran_literal(float value) {
-  return decimal(value);
-}
-
-std::string fortran_literal(double value) {
-  return decimal(value) + "_real64";
+template <class Number>
+std::string fortran_literal(Number value) {
+  if constexpr (std::is_integral_v<Number>) {
+    return std::to_string(value);
+  } else {
+    return decimal(value) + (std::is_same_v<Number, double> ? "_real64" : "");
+  }
 }
 
 // The standard allows a statement 255 continuation lines.
@@ -30,13 +26,12 @@ std::string data_statements(const char* array, const std::vector<Number>& values
   std::string statements;
   for (size_t first = 0; first < values.size(); first += values_per_statement) {
     const size_t count = std::min(values_per_statement, values.size() - first);
-    const std::vector<std::string> items =
-        format_each(std::span(values).subspan(first, count),
-                    [](Number value) { return fortran_literal(value); });
+    const std::vector<std::string> lines =
+        wrapped(std::span(values).subspan(first, count), fortran_literal<Number>);
     const std::string part =
         count < values.size() ? fmt::format("({}:{})", first + 1, first + count) : "";
-    statements += fmt::format("  data {}{} / &\n    {} /\n", array, part,
-                              fmt::join(wrapped(items), ", &\n    "));
+    statements +=
+        fmt::format("  data {}{} / &\n    {} /\n", array, part, fmt::join(lines, ", &\n    "));
   }
   return statements;
 }

@@ -11,7 +11,6 @@
 #include <numbers>
 
 #include "export/onnx_graph.hpp"
-#include "export/tables.hpp"
 #include "formats/text/lines.hpp"
 #include "mlptrain/version.hpp"
 

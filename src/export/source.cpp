@@ -1,14 +1,42 @@
 #include "export/source.hpp"
 
 #include <fmt/ranges.h>
-#include <cmath>
+#include <algorithm>
 #include "base/text.hpp"
-#include "export/tables.hpp"
 #include "formats/text/lines.hpp"
 #include "mlptrain/version.hpp"
 
 namespace mlptrain::exporting {
 namespace {
+
+bool is_letter(char byte) {
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+
+bool is_in_identifier(char byte) {
+  return is_letter(byte) || (byte >= '0' && byte <= '9') || byte == '_';
+}
+
+// The template's identifiers outside comments, quotes and placeholders, less the fields of structs.
+std::set<std::string> identifiers_in(const Language& language) {
+  const std::string_view code = language.code;
+  std::set<std::string> identifiers;
+  for (size_t at = 0, next = 0; at < code.size(); at = next) {
+    const char before = at > 0 ? code[at - 1] : ' ';
+    next = at + 1;
+    if (code.substr(at).starts_with(language.comment)) {
+      next = code.find('\n', at);
+    } else if (code[at] == '@' || (code[at] == '\'' && before != '.')) {  // MATLAB's .' transposes.
+      next = std::min(code.find(code[at], next), code.size()) + 1;
+    } else if (is_in_identifier(code[at])) {
+      next = std::find_if_not(code.begin() + at, code.end(), is_in_identifier) - code.begin();
+      if (before != '.') {
+        identifiers.emplace(code.substr(at, next - at));
+      }
+    }
+  }
+  return identifiers;
+}
 
 // A user's text for a comment. The quotes keep a backslash from the end of the line.
 std::string quoted_for_comment(const std::string& raw) {
@@ -69,13 +97,26 @@ std::string description_of(const Model& model, const Language& language) {
                      fmt::join(lines, fmt::format("\n{} ", language.comment)));
 }
 
-template <class Number>
-std::string shortest_decimal(Number value) {
-  const std::string text = fmt::format("{}", std::isnormal(value) ? value : 0);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
-
 }  // namespace
+
+std::string function_name(const std::string& requested, const Language& language) {
+  constexpr size_t longest = 50;  // With any suffix, it is within the 63 of Fortran and MATLAB.
+  std::string name = requested.empty() || !is_letter(requested.front()) ? "net_" : "";
+  for (const char byte : requested) {
+    if (is_in_identifier(byte) || !name.ends_with('_')) {
+      name += is_in_identifier(byte) ? byte : '_';
+    }
+  }
+  name.resize(std::min(name.size(), longest));
+
+  const std::set<std::string> identifiers = identifiers_in(language);
+  const std::string spelling = language.ignores_case ? lower_case(name) : name;
+  bool is_taken = language.reserved.find(' ' + spelling + ' ') != std::string_view::npos;
+  for (const char* suffix : {"", "_category", "_class", "_inputs", "_outputs"}) {
+    is_taken = is_taken || identifiers.contains(spelling + suffix);
+  }
+  return is_taken ? name + "_net" : name;
+}
 
 TemplateContext common_context(const Model& model, const std::string& function,
                                const Language& language) {
@@ -127,27 +168,6 @@ std::string fill_template(std::string_view code, const TemplateContext& context)
     }
   }
   return result;
-}
-
-std::string decimal(float value) {
-  return shortest_decimal(value);
-}
-
-std::string decimal(double value) {
-  return shortest_decimal(value);
-}
-
-std::vector<std::string> wrapped(std::span<const std::string> items) {
-  constexpr size_t longest = 90;
-  std::vector<std::string> lines;
-  for (const std::string& item : items) {
-    if (lines.empty() || lines.back().size() + 2 + item.size() > longest) {
-      lines.push_back(item);
-    } else {
-      lines.back() += ", " + item;
-    }
-  }
-  return lines;
 }
 
 }  // namespace mlptrain::exporting

@@ -1,14 +1,27 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <cmath>
+#include <concepts>
 #include <map>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
-#include "export/language.hpp"
 #include "model/model.hpp"
 
 namespace mlptrain::exporting {
+
+/// The properties of a target language that the shared code of source exports needs.
+struct Language {
+  std::string_view code;  ///< Its template.
+  std::string_view comment;
+  size_t first_index;
+  bool ignores_case;
+  std::string_view reserved;  ///< Keywords absent from `code`, each between spaces.
+};
+
+/// `requested` as an identifier that means nothing else in the language or its template.
+std::string function_name(const std::string& requested, const Language& language);
 
 /// What fills a template. There, `@key@` stands for a value, and whole lines are kept or dropped
 /// by the lines `@if condition@`, `@else@` and `@end@`, which do not nest.
@@ -26,20 +39,25 @@ std::string fill_template(std::string_view code, const TemplateContext& context)
 
 /// The fewest digits that give the value back, always with a point or an exponent. A value too
 /// small to be normal is zero, as it is to the kernels, since compilers warn of such constants.
-std::string decimal(float value);
-std::string decimal(double value);
+std::string decimal(std::floating_point auto value) {
+  const std::string text = fmt::format("{}", std::isnormal(value) ? value : 0);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
 
-/// The items with commas between them, in lines that fit 100 columns with an indent and a suffix.
-std::vector<std::string> wrapped(std::span<const std::string> items);
-
-template <class Values, class Format>
-std::vector<std::string> format_each(const Values& values, const Format& format_one) {
-  std::vector<std::string> items;
-  items.reserve(values.size());
+/// The formatted values with commas between them, in lines that fit 100 columns with an indent and
+/// a suffix.
+std::vector<std::string> wrapped(const auto& values, const auto& format_one) {
+  constexpr size_t longest = 90;
+  std::vector<std::string> lines;
   for (const auto& value : values) {
-    items.push_back(format_one(value));
+    const std::string item = format_one(value);
+    if (lines.empty() || lines.back().size() + 2 + item.size() > longest) {
+      lines.push_back(item);
+    } else {
+      lines.back() += ", " + item;
+    }
   }
-  return items;
+  return lines;
 }
 
 }  // namespace mlptrain::exporting

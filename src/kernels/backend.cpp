@@ -1,8 +1,6 @@
 #include "kernels/backend.hpp"
 
-#include "kernels/fused/fused.hpp"
-#include "kernels/onednn/onednn.hpp"
-#include "kernels/reference.hpp"
+#include "kernels/factories.hpp"
 #include "kernels/simd/target.hpp"
 
 namespace mlptrain {
@@ -11,10 +9,8 @@ namespace {
 
 // docs/performance.md says what this rule was tuned on.
 bool onednn_is_faster(const Workload& workload) {
-  size_t weights = 0;
-  for (const Layer& layer : workload.spec.layers()) {
-    weights = std::max(weights, layer.weight_count());
-  }
+  const size_t weights =
+      std::ranges::max(workload.spec.layers(), {}, &Layer::weight_count).weight_count();
   // A handful of rows leaves most of the fused kernels' lanes empty. That shows only where a layer
   // is large enough to hide a library call, and small enough for its gradient to stay in cache.
   // It shows sooner in the first layer, whose inputs have no zeros to skip.

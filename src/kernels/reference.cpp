@@ -1,18 +1,13 @@
-#include "kernels/reference.hpp"
-
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "kernels/factories.hpp"
 #include "nn/double_pass.hpp"
 
 namespace mlptrain {
 namespace {
-
-float* round_to_float(std::span<const double> from, float* to) {
-  return std::transform(from.begin(), from.end(), to,
-                        [](double value) { return static_cast<float>(value); });
-}
 
 class ReferencePass final : public Pass {
  public:
@@ -42,13 +37,13 @@ class ReferencePass final : public Pass {
 
   void gradient(GradientSink& sink) override {
     const Range all{0, gradient_.size()};
-    round_to_float(gradient_, sink.open(all));
+    std::ranges::copy(gradient_, sink.open(all));
     sink.close(all);
   }
 
   void predict(Rows rows, float* outputs) override {
     for (const float* row : rows) {
-      outputs = round_to_float(pass_.forward(parameters_, row), outputs);
+      outputs = std::ranges::copy(pass_.forward(parameters_, row), outputs).out;
     }
   }
 

@@ -25,8 +25,7 @@ Encoder::Encoder(const Model& model)
 
 bool Encoder::operator()(const double* raw, float* inputs) {
   const std::span<const double> values = encode(raw);
-  std::transform(values.begin(), values.end(), inputs,
-                 [](double value) { return static_cast<float>(value); });
+  std::ranges::copy(values, inputs);
   std::fill(inputs + values.size(), inputs + model_.network.spec.inputs(), 0.0F);
   return !values.empty();
 }

@@ -1,5 +1,6 @@
 #include "model/score.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace mlptrain {
@@ -45,12 +46,8 @@ Score make_score(Loss loss, size_t rows, const std::vector<double>& values) {
 }
 
 std::optional<double> Score::find(const std::string& name) const {
-  for (const Metric& metric : metrics) {
-    if (metric.name == name) {
-      return metric.value;
-    }
-  }
-  return std::nullopt;
+  const auto found = std::ranges::find(metrics, name, &Metric::name);
+  return found == metrics.end() ? std::nullopt : std::optional(found->value);
 }
 
 std::vector<std::string> metric_names(Loss loss) {

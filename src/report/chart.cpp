@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include "base/range.hpp"
-#include "report/axis.hpp"
 
 namespace mlptrain::reporting {
 namespace {
@@ -16,6 +15,80 @@ constexpr double plot_top = 10;
 constexpr double plot_bottom = 230;
 constexpr double plot_right = 380;
 constexpr double digit_width = 7.7;
+
+struct Tick {
+  double value;
+  std::string label;
+};
+
+// A chart's axis, with ticks at round values.
+struct Axis {
+  bool in_decades = false;
+  double start = 0;
+  double end = 1;
+  std::vector<Tick> ticks;
+
+  // A value's position, from 0 at the axis's start to 1 at its end.
+  [[nodiscard]] double place(double value) const {
+    const double position = !in_decades ? value : value > 0 ? std::log10(value) : start;
+    return (position - start) / (end - start);
+  }
+};
+
+// The least of 1, 2 or 5 times a power of ten that cuts `length` into no more than `parts`.
+double round_step(double length, double parts) {
+  const double power = std::pow(10, std::floor(std::log10(length / parts)));
+  const double needed = length / parts / power;
+  return power * (needed <= 1 ? 1 : needed <= 2 ? 2 : needed <= 5 ? 5 : 10);
+}
+
+// A tick's label, with enough digits to differ from its neighbours, which are `step` away.
+std::string tick_label(double value, double step) {
+  if (value == 0) {
+    return "0";
+  }
+  if (step >= 1e3 && step < 1e9) {
+    return step < 1e6 && std::abs(value) < 1e6 ? fmt::format("{:.12g}k", value / 1e3)
+                                               : fmt::format("{:.12g}M", value / 1e6);
+  }
+  return fmt::format("{:.{}g}", value, step < 1e9 ? 13 : 6);
+}
+
+Axis linear_axis(Extent extent) {
+  const double size = std::max(std::abs(extent.least), std::abs(extent.most));
+  const double length = extent.most - extent.least;
+  const double margin = length > 1e-12 * size ? length / 40 : size > 0 ? size / 10 : 1;
+  Axis axis;
+  axis.start = extent.least == 0 ? 0 : extent.least - margin;
+  axis.end = extent.most + margin;
+
+  const bool has_long_labels = size > 1e3 * length || size < 5e-4;
+  const double step = round_step(axis.end - axis.start, has_long_labels ? 5 : 7);
+  const double first = std::ceil(axis.start / step);
+  for (int i = 0; i < 8 && (first + i) * step <= axis.end; ++i) {
+    axis.ticks.push_back({(first + i) * step, tick_label((first + i) * step, step)});
+  }
+  return axis;
+}
+
+// Values of zero or less lie at its start.
+Axis logarithmic_axis(Extent extent) {
+  Axis axis{.in_decades = true};
+  axis.start = std::log10(extent.least_positive) - 0.1;
+  axis.end = std::log10(extent.most) + 0.1;
+
+  const double decades = axis.end - axis.start;
+  const int stride = static_cast<int>(std::ceil(decades / 7));
+  for (int power = static_cast<int>(std::floor(axis.start)); power <= axis.end; power += stride) {
+    for (const double factor : decades < 3 ? std::vector{1., 2., 5.} : std::vector{1.}) {
+      const double value = factor * std::pow(10, power);
+      if (std::log10(value) >= axis.start && std::log10(value) <= axis.end) {
+        axis.ticks.push_back({value, fmt::format("{:g}", value)});
+      }
+    }
+  }
+  return axis;
+}
 
 // Keeps the lowest and highest point of each bucket, so that no spike is lost.
 std::vector<Point> decimated(const std::vector<Point>& points) {
@@ -38,7 +111,7 @@ std::vector<Point> decimated(const std::vector<Point>& points) {
 class Plot {
  public:
   Plot(Axis x, Axis y) : x_(std::move(x)), y_(std::move(y)) {
-    for (const Tick& tick : y_.ticks()) {
+    for (const Tick& tick : y_.ticks) {
       left_ = std::max(left_, 10 + digit_width * static_cast<double>(tick.label.size()));
     }
   }
@@ -47,7 +120,7 @@ class Plot {
     std::string grid;
     Markup labels = label({(left_ + plot_right) / 2, chart_height - 5}, "middle", x_label);
     double last_label_end = 0;
-    for (const Tick& tick : x_.ticks()) {
+    for (const Tick& tick : x_.ticks) {
       grid += fmt::format("M{:.1f} {}V{}", x_pixel(tick.value), plot_top, plot_bottom);
       // A label that would touch the one before it, or cross the edge, is left out.
       const double half_width = digit_width * static_cast<double>(tick.label.size()) / 2;
@@ -57,7 +130,7 @@ class Plot {
         last_label_end = x_pixel(tick.value) + half_width + digit_width;
       }
     }
-    for (const Tick& tick : y_.ticks()) {
+    for (const Tick& tick : y_.ticks) {
       grid += fmt::format("M{:.1f} {:.1f}H{}", left_, y_pixel(tick.value), plot_right);
       labels += label({left_ - 6, y_pixel(tick.value) + 4}, "end", tick.label);
     }
@@ -117,8 +190,8 @@ Markup draw(const Chart& chart) {
 
   const bool by_decades =
       chart.y_scale == Chart::logarithmic && y_extent.most > 10 * y_extent.least_positive;
-  const Plot plot(Axis::linear(x_extent),
-                  by_decades ? Axis::logarithmic(y_extent) : Axis::linear(y_extent));
+  const Plot plot(linear_axis(x_extent),
+                  by_decades ? logarithmic_axis(y_extent) : linear_axis(y_extent));
   Markup picture = plot.frame(chart.x_label);
   Markup legend;
   for (const Series& series : all) {

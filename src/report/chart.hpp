@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 #include "report/markup.hpp"
@@ -9,6 +11,18 @@ namespace mlptrain::reporting {
 struct Point {
   double x;
   double y;
+};
+
+struct Extent {
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  double least_positive = HUGE_VAL;
+
+  void include(double value) {
+    least = std::min(least, value);
+    most = std::max(most, value);
+    least_positive = value > 0 ? std::min(least_positive, value) : least_positive;
+  }
 };
 
 /// How many series a chart can tell apart.

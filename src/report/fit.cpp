@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 #include <numeric>
 #include "base/text.hpp"
-#include "report/axis.hpp"
 #include "report/chart.hpp"
 #include "report/sections.hpp"
 

@@ -29,11 +29,6 @@ Markup& Markup::operator+=(const Markup& more) {
   return *this;
 }
 
-Markup operator+(Markup first, const Markup& second) {
-  first += second;
-  return first;
-}
-
 Markup element(const char* tag, const Markup& content) {
   return {tag, {}, content};
 }

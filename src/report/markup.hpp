@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace mlptrain::reporting {
@@ -22,14 +22,13 @@ class Markup {
   Markup(const char* tag, std::initializer_list<Attribute> attributes, const Markup& content = {});
 
   Markup& operator+=(const Markup& more);
+  friend Markup operator+(Markup first, const Markup& second) { return std::move(first += second); }
   [[nodiscard]] const std::string& html() const { return html_; }
   [[nodiscard]] bool empty() const { return html_.empty(); }
 
  private:
   std::string html_;
 };
-
-Markup operator+(Markup first, const Markup& second);
 
 /// An element without attributes.
 Markup element(const char* tag, const Markup& content);

@@ -6,7 +6,6 @@
 #include "embedded.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/version.hpp"
-#include "report/run_files.hpp"
 #include "report/sections.hpp"
 
 namespace mlptrain {
@@ -29,8 +28,7 @@ std::string page_of_one(const Run& run) {
 }
 
 std::string page_of_several(std::vector<Run> runs) {
-  std::stable_sort(runs.begin(), runs.end(),
-                   [](const Run& a, const Run& b) { return a.error() < b.error(); });
+  std::ranges::stable_sort(runs, {}, &Run::error);
   const std::vector<TrialResult> trials(runs.begin(), runs.end());
   return page(count_of(runs.size(), "run") + " compared",
               comparison_section(trials) + warnings_section(runs) + curves_section(trials) +

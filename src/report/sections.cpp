@@ -4,7 +4,6 @@
 #include <set>
 #include "base/text.hpp"
 #include "report/chart.hpp"
-#include "report/warnings.hpp"
 
 namespace mlptrain::reporting {
 namespace {
@@ -45,15 +44,6 @@ std::string describe_run(const Run& run) {
                          : " The validation scores are those of the whole ensemble.";
   }
   return text;
-}
-
-Markup warning_lines(const std::vector<Warning>& warnings, const std::string& prefix) {
-  Markup lines;
-  for (const Warning& warning : warnings) {
-    lines += Markup("p", {{"class", "warning"}},
-                    element("b", prefix + warning.heading + ". ") + warning.text);
-  }
-  return lines;
 }
 
 double total_seconds(const Run& run) {
@@ -130,14 +120,6 @@ Markup overview_section(const Run& run) {
   add("Steps", with_commas(run.steps));
   add("Time in steps", seconds_text(run.seconds));
   return element("p", describe_run(run)) + Markup("dl", {{"class", "figures"}}, figures);
-}
-
-Markup warnings_section(std::span<const Run> runs) {
-  Markup lines = warning_lines(warnings_about_comparing(runs), "");
-  for (const Run& run : runs) {
-    lines += warning_lines(warnings_about(run), runs.size() > 1 ? run.name + ": " : "");
-  }
-  return section("warnings", "Warnings", lines);
 }
 
 Markup time_section(std::span<const Run> runs) {

@@ -1,11 +1,16 @@
-#include "report/warnings.hpp"
+// docs/report.md lists the thresholds.
 
 #include <fmt/format.h>
 #include "base/text.hpp"
-#include "report/markup.hpp"
+#include "report/sections.hpp"
 
 namespace mlptrain::reporting {
 namespace {
+
+struct Warning {
+  std::string heading;
+  std::string text;  // What was seen, and what to do about it.
+};
 
 using Warnings = std::vector<Warning>;
 
@@ -51,9 +56,7 @@ void check_overfitting(const TrialResult& trial, Warnings& warnings) {
     return;
   }
   const HistoryRow& last = means.back();
-  const HistoryRow& best = *std::min_element(means.begin(), means.end(), [](auto& a, auto& b) {
-    return a.validation_loss < b.validation_loss;
-  });
+  const HistoryRow& best = *std::ranges::min_element(means, {}, &HistoryRow::validation_loss);
   if (last.validation_loss > 1.15 * best.validation_loss && last.train_loss < best.train_loss &&
       last.validation_loss > 1.5 * last.train_loss) {
     warnings.push_back(
@@ -122,9 +125,7 @@ SettingTexts split_settings(SettingTexts settings) {
   return settings;
 }
 
-}  // namespace
-
-std::vector<Warning> warnings_about(const Run& run) {
+Warnings warnings_about(const Run& run) {
   Warnings warnings;
   check_ending(run, warnings);
   check_score(run, warnings);
@@ -134,7 +135,8 @@ std::vector<Warning> warnings_about(const Run& run) {
   return warnings;
 }
 
-std::vector<Warning> warnings_about_comparing(std::span<const Run> runs) {
+// Why these runs' scores may not be comparable.
+Warnings warnings_about_comparing(std::span<const Run> runs) {
   for (const Run& run : runs) {
     if (run.data != runs.front().data ||
         split_settings(run.settings) != split_settings(runs.front().settings)) {
@@ -145,6 +147,25 @@ std::vector<Warning> warnings_about_comparing(std::span<const Run> runs) {
     }
   }
   return {};
+}
+
+Markup warning_lines(const Warnings& warnings, const std::string& prefix) {
+  Markup lines;
+  for (const Warning& warning : warnings) {
+    lines += Markup("p", {{"class", "warning"}},
+                    element("b", prefix + warning.heading + ". ") + warning.text);
+  }
+  return lines;
+}
+
+}  // namespace
+
+Markup warnings_section(std::span<const Run> runs) {
+  Markup lines = warning_lines(warnings_about_comparing(runs), "");
+  for (const Run& run : runs) {
+    lines += warning_lines(warnings_about(run), runs.size() > 1 ? run.name + ": " : "");
+  }
+  return section("warnings", "Warnings", lines);
 }
 
 }  // namespace mlptrain::reporting

@@ -1,6 +1,4 @@
-#include "kernels/fused/fused.hpp"
-
-#include "kernels/fused/layout.hpp"
+#include "kernels/factories.hpp"
 #include "kernels/fused/pass.hpp"
 #include "kernels/simd/target.hpp"
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/buffer.hpp"
-#include "kernels/simd/panel.hpp"
 #include "kernels/simd/sparse.hpp"
 #include "kernels/simd/target.hpp"
 
@@ -57,10 +56,7 @@ WorkspaceLayout plan_workspace(const Layout& layout, size_t rows, bool for_train
   memory.take(1);  // the row count
 
   // Deltas that the gradient reads only transposed are short-lived, so two panels serve all layers.
-  size_t widest_output = 0;
-  for (const Layer& layer : spec.layers()) {
-    widest_output = std::max(widest_output, layer.outputs);
-  }
+  const size_t widest_output = std::ranges::max(spec.layers(), {}, &Layer::outputs).outputs;
   const auto take_panel = [&](size_t units) {
     return memory.take((units + 3) * rows);  // `scatter` writes four units at a time.
   };

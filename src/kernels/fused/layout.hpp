@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "kernels/backend.hpp"
+#include "kernels/simd/panel.hpp"
+#include "kernels/simd/product.hpp"
 
 namespace mlptrain::fused {
 
@@ -46,6 +48,34 @@ struct WorkspaceLayout {
   size_t rows;  ///< The capacity, and the stride of its panels.
   std::vector<LayerOffsets> layers;
   size_t floats;
+};
+
+/// A view of one panel's activations and deltas in a worker's scratch buffer.
+struct PanelView {
+  const WorkspaceLayout& workspace;
+  float* memory;
+  size_t rows;
+  const std::uint32_t* keys = nullptr;  ///< The rows' dropout keys, or null without dropout.
+
+  [[nodiscard]] simd::Panel inputs(size_t layer) const {
+    return {memory + workspace.layers[layer].inputs, workspace.rows};
+  }
+  /// The last layer's outputs share memory with its deltas, because the loss works in place.
+  [[nodiscard]] simd::Panel outputs(size_t layer) const {
+    return layer + 1 < workspace.layers.size() ? inputs(layer + 1).from(1) : deltas(layer);
+  }
+  [[nodiscard]] simd::Panel deltas(size_t layer) const {
+    return {memory + workspace.layers[layer].deltas, workspace.rows};
+  }
+  [[nodiscard]] float* slopes(size_t layer) const {
+    return memory + workspace.layers[layer].slopes;
+  }
+  [[nodiscard]] float* transposed(size_t layer, const Block& block) const {
+    return memory + workspace.layers[layer].transposed + block.columns.begin * workspace.rows;
+  }
+  [[nodiscard]] simd::Mask* masks(size_t layer) const {
+    return reinterpret_cast<simd::Mask*>(memory + workspace.layers[layer].masks);
+  }
 };
 
 /// Everything that the fused back end decides before the first step.

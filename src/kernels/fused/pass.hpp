@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "kernels/fused/panel_view.hpp"
 #include "kernels/fused/sparse_pass.hpp"
 
 namespace mlptrain::fused {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "kernels/fused/panel_view.hpp"
+#include "kernels/fused/layout.hpp"
 
 namespace mlptrain::fused {
 

@@ -1,7 +1,5 @@
 #include "kernels/onednn/primitives.hpp"
 
-#include <omp.h>
-
 namespace mlptrain::onednn {
 namespace {
 
@@ -49,14 +47,6 @@ Plan plan_backward(const Problem& problem, const Operands&... operands) {
 }
 
 }  // namespace
-
-OneThread::OneThread() : saved_(omp_get_max_threads()) {
-  omp_set_num_threads(1);
-}
-
-OneThread::~OneThread() {
-  omp_set_num_threads(saved_);
-}
 
 MemoryDesc matrix(size_t rows, size_t columns, Order order) {
   return {{dimension(rows), dimension(columns)}, float32, order};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <omp.h>
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include <initializer_list>
@@ -18,13 +19,13 @@ using Order = dnnl::memory::format_tag;
 /// batch, which spares every primitive a fork and a join.
 class OneThread {
  public:
-  OneThread();
+  OneThread() { omp_set_num_threads(1); }
   OneThread(const OneThread&) = delete;
   OneThread& operator=(const OneThread&) = delete;
-  ~OneThread();
+  ~OneThread() { omp_set_num_threads(saved_); }
 
  private:
-  int saved_;
+  int saved_ = omp_get_max_threads();
 };
 
 MemoryDesc matrix(size_t rows, size_t columns, Order order = Order::ab);
@@ -49,7 +50,6 @@ BackwardWeights plan_backward_weights(const Problem& problem);
 /// A primitive with its arguments bound, so that running it builds nothing.
 class BoundPrimitive {
  public:
-  BoundPrimitive() = default;
   /// Each argument is a `DNNL_ARG_` constant and an address.
   BoundPrimitive(const dnnl::primitive_desc& plan,
                  std::initializer_list<std::pair<int, const float*>> data);

@@ -4,17 +4,11 @@
 #include <array>
 #include <numbers>
 
-#include "kernels/simd/compiled_targets.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/activation.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
-// Must follow the two Highway headers above.
+// Must follow the header above.
 #include <hwy/contrib/math/math-inl.h>
-
-#include "kernels/simd/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {

@@ -1,13 +1,7 @@
 #include "kernels/simd/arrays.hpp"
 
-#include "kernels/simd/compiled_targets.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/arrays.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#include "kernels/simd/vector-inl.hpp"
+#include "kernels/simd/each_target-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
@@ -31,18 +25,6 @@ void add(const float* one, const float* other, std::span<float> sums) {
   }
 }
 
-void add_up(const float* first, size_t stride, size_t count, std::span<float> sums) {
-  // An array at a time: each is one stream for the prefetcher, however many there are.
-  const float* so_far = first;
-  for (size_t part = 1; part < count; ++part) {
-    add(so_far, first + part * stride, sums);
-    so_far = sums.data();
-  }
-  if (so_far != sums.data()) {
-    std::copy_n(first, sums.size(), sums.data());
-  }
-}
-
 bool all_finite(std::span<const float> values) {
   // Zero times a finite number is zero, and times anything else NaN.
   Vector poison = hn::Zero(tag);
@@ -61,7 +43,6 @@ namespace mlptrain::simd {
 HWY_EXPORT(relu_gradient);
 HWY_EXPORT(scale);
 HWY_EXPORT(add);
-HWY_EXPORT(add_up);
 HWY_EXPORT(all_finite);
 
 void relu_gradient(const float* activations, std::span<float> deltas) {
@@ -77,7 +58,15 @@ void add(const float* one, const float* other, std::span<float> sums) {
 }
 
 void add_up(const float* first, size_t stride, size_t count, std::span<float> sums) {
-  HWY_DYNAMIC_DISPATCH(add_up)(first, stride, count, sums);
+  // An array at a time: each is one stream for the prefetcher, however many there are.
+  const float* so_far = first;
+  for (size_t part = 1; part < count; ++part) {
+    add(so_far, first + part * stride, sums);
+    so_far = sums.data();
+  }
+  if (so_far != sums.data()) {
+    std::copy_n(first, sums.size(), sums.data());
+  }
 }
 
 bool all_finite(std::span<const float> values) {

@@ -1,15 +1,10 @@
 #include "kernels/simd/loss.hpp"
 
-#include "kernels/simd/compiled_targets.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/loss.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
+// Must follow the header above.
 #include <hwy/contrib/math/math-inl.h>
-
-#include "kernels/simd/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {

@@ -1,17 +1,12 @@
 #include "kernels/simd/narrow.hpp"
 
-#include "kernels/simd/compiled_targets.hpp"
 #include "kernels/simd/target.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/narrow.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // A tile is six lines of two vectors, which with its operands fills sixteen registers. At an edge
 // it moves inwards and repeats some of its neighbour's work, so one shape serves.
@@ -34,28 +29,28 @@ struct Operands {
 // the memory from `ahead` on, and returns how far it got.
 template <class T>
 HWY_INLINE const char* tile(Operands<T> in, T* out, size_t stride, const char* ahead) {
-  constexpr hn::ScalableTag<T> tag;
-  constexpr size_t width = tile_columns<T> / 2;
-  hn::Vec<decltype(tag)> sums[tile_lines][2];
+  constexpr hn::ScalableTag<T> typed;
+  constexpr size_t lanes = tile_columns<T> / 2;
+  hn::Vec<decltype(typed)> sums[tile_lines][2];
   MLPTRAIN_UNROLL
   for (auto& line : sums) {
-    line[0] = line[1] = hn::Zero(tag);
+    line[0] = line[1] = hn::Zero(typed);
   }
   for (size_t k = in.length; k > 0; --k, in.scalars += in.k_step, in.vectors += in.vector_step) {
     __builtin_prefetch(ahead += 16, 0, 2);
-    const auto left = hn::LoadU(tag, in.vectors);
-    const auto right = hn::LoadU(tag, in.vectors + width);
+    const auto left = hn::LoadU(typed, in.vectors);
+    const auto right = hn::LoadU(typed, in.vectors + lanes);
     MLPTRAIN_UNROLL
     for (size_t i = 0; i < tile_lines; ++i) {
-      const auto scalar = hn::Set(tag, in.scalars[i * in.line_step]);
+      const auto scalar = hn::Set(typed, in.scalars[i * in.line_step]);
       sums[i][0] = hn::MulAdd(scalar, left, sums[i][0]);
       sums[i][1] = hn::MulAdd(scalar, right, sums[i][1]);
     }
   }
   MLPTRAIN_UNROLL
   for (size_t i = 0; i < tile_lines; ++i) {
-    hn::StoreU(sums[i][0], tag, out + i * stride);
-    hn::StoreU(sums[i][1], tag, out + i * stride + width);
+    hn::StoreU(sums[i][0], typed, out + i * stride);
+    hn::StoreU(sums[i][1], typed, out + i * stride + lanes);
   }
   return ahead;
 }
@@ -67,7 +62,7 @@ HWY_INLINE size_t first_column(size_t columns, size_t panel) {
 }
 
 template <class T>
-HWY_INLINE void gram(NarrowRows<const T> a, T* out) {
+void gram(NarrowRows<const T> a, T* out) {
   const size_t n = a.columns;
   const auto* ahead = reinterpret_cast<const char*>(a.data + a.rows * a.stride);
   for (size_t panel = 0; panel < divide_up(n, tile_columns<T>); ++panel) {
@@ -81,7 +76,7 @@ HWY_INLINE void gram(NarrowRows<const T> a, T* out) {
 }
 
 template <class T>
-HWY_INLINE void times_triangle(NarrowRows<const T> a, const T* triangle, NarrowRows<T> out) {
+void times_triangle(NarrowRows<const T> a, const T* triangle, NarrowRows<T> out) {
   const size_t n = a.columns;
   for (size_t next = 0; next < a.rows; next += tile_lines) {
     const size_t row = std::min(next, a.rows - tile_lines);
@@ -95,23 +90,11 @@ HWY_INLINE void times_triangle(NarrowRows<const T> a, const T* triangle, NarrowR
   }
 }
 
-// Highway dispatches only plain functions.
-
-void gram32(NarrowRows<const float> a, float* out) {
-  gram(a, out);
-}
-
-void gram64(NarrowRows<const double> a, double* out) {
-  gram(a, out);
-}
-
-void times_triangle32(NarrowRows<const float> a, const float* triangle, NarrowRows<float> out) {
-  times_triangle(a, triangle, out);
-}
-
-void times_triangle64(NarrowRows<const double> a, const double* triangle, NarrowRows<double> out) {
-  times_triangle(a, triangle, out);
-}
+// Highway dispatches only plain names.
+inline constexpr auto& gram32 = gram<float>;
+inline constexpr auto& gram64 = gram<double>;
+inline constexpr auto& times_triangle32 = times_triangle<float>;
+inline constexpr auto& times_triangle64 = times_triangle<double>;
 
 bool fills_tile(size_t rows, size_t columns, size_t value_bytes) {
   const size_t least = value_bytes == sizeof(float) ? tile_columns<float> : tile_columns<double>;

@@ -2,18 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "kernels/simd/compiled_targets.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/target.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
 
 size_t lanes() {
-  return hwy::HWY_NAMESPACE::Lanes(hwy::HWY_NAMESPACE::ScalableTag<float>());
+  return width;
 }
 
 std::int64_t target() {

@@ -1,4 +1,4 @@
-#include "export/tables.hpp"
+#include "export/formats.hpp"
 
 #include <cmath>
 

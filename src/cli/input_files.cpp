@@ -1,13 +1,36 @@
-#include "cli/data_file.hpp"
+#include "cli/input_files.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>
 #include "base/text.hpp"
+#include "formats/files.hpp"
+#include "formats/model_file.hpp"
 #include "formats/open.hpp"
+#include "parallel/agreement.hpp"
 
 namespace mlptrain::cli {
 
-void DataFile::declare(Arguments& arguments, const char* help, const char* name) {
+ConfigFile::ConfigFile(Arguments& arguments) {
+  arguments.positional("CONFIG", path_, "A TOML file; `mlptrain keys` lists what it can set");
+  arguments.repeated("--set", "KEY=VALUE", overrides_, "Override a key; no value unsets it");
+}
+
+Config ConfigFile::load(const Communicator& world) const {
+  constexpr size_t longest = 32'000'000;  // Room for a list of a million column names.
+  std::string text;
+  std::filesystem::path folder;
+  on_root(world, [&] {
+    text = read_text_file(path_, longest);
+    folder = folder_of(path_);
+  });
+  world.broadcast(text);
+  world.broadcast(folder);
+  Config config;
+  together(world, [&] { config = parse_config(text, path_, overrides_, folder); });
+  return config;
+}
+
+DataFile::DataFile(Arguments& arguments, const char* help, const char* name) {
   arguments.positional(name, path_, help);
   arguments.repeated("--set", "KEY=VALUE", overrides_,
                      "Settle how it is read, such as data.decimal=, or data.samples=columns");
@@ -31,13 +54,23 @@ std::unique_ptr<Source> DataFile::open() const {
   return open_data(path_, options());
 }
 
-void DataFile::adjust(Model& model) const {
+Model DataFile::read_model(const std::string& path) const {
+  Model model = read_model_file(path).model;
   const Config config = settings();
   model.missing = config.places.contains("data.missing") ? config.data.missing : model.missing;
   if (model.missing == Missing::mean && model.input_statistics.means.empty()) {
     throw InputError("--set", "this model does not know the means of its inputs",
                      "Use data.missing=drop.");
   }
+  return model;
+}
+
+void check_hdf5_output(const char* command, const std::string& output, const DataFile& data) {
+  const std::string extension = lower_case(std::filesystem::path(output).extension().string());
+  if (extension != ".h5" && extension != ".hdf5") {
+    throw InputError(output, fmt::format("{} writes only HDF5", command), "End the name with .h5.");
+  }
+  require_different(output, data.path());
 }
 
 }  // namespace mlptrain::cli

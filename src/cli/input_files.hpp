@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include "cli/command.hpp"
+#include "config/config.hpp"
+#include "data/source.hpp"
+
+namespace mlptrain::cli {
+
+/// The arguments CONFIG and --set.
+class ConfigFile {
+ public:
+  explicit ConfigFile(Arguments& arguments);
+  /// Collective. Only the root reads the file.
+  [[nodiscard]] Config load(const Communicator& world) const;
+
+ private:
+  std::string path_;
+  std::vector<std::string> overrides_;
+};
+
+/// The argument DATA, and --set for the keys that say how it is to be read.
+class DataFile {
+ public:
+  DataFile(Arguments& arguments, const char* help, const char* name = "DATA");
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] ReadOptions options() const { return settings().data.reading; }
+  [[nodiscard]] std::unique_ptr<Source> open() const;
+  /// Reads a model to apply to this file, and gives it any `data.missing` that was set.
+  [[nodiscard]] Model read_model(const std::string& path) const;
+
+ private:
+  [[nodiscard]] Config settings() const;
+
+  std::string path_;
+  std::vector<std::string> overrides_;
+};
+
+/// Throws an `InputError` unless `output` names an HDF5 file other than the data.
+void check_hdf5_output(const char* command, const std::string& output, const DataFile& data);
+
+}  // namespace mlptrain::cli
