@@ -2,7 +2,6 @@
 #include <cmath>
 #include <numeric>
 #include "api/host.hpp"
-#include "api/net.hpp"
 #include "base/text.hpp"
 #include "formats/memory_arrays.hpp"
 #include "formats/model_file.hpp"

@@ -2,6 +2,8 @@
 
 #include <cfenv>
 #include <mutex>
+#include "mlptrain/mlptrain.hpp"
+#include "model/model.hpp"
 
 namespace mlptrain {
 
@@ -26,5 +28,10 @@ inline std::unique_lock<std::recursive_mutex> lock_hdf5() {
   static std::recursive_mutex mutex;
   return std::unique_lock(mutex);
 }
+
+/// A friend of `Net`, which keeps `Model` out of the public header.
+struct NetMaker {
+  static Net from(Model model);
+};
 
 }  // namespace mlptrain

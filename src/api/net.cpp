@@ -1,4 +1,3 @@
-#include "api/net.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +8,6 @@
 #include "data/words.hpp"
 #include "formats/model_file.hpp"
 #include "formats/output_file.hpp"
-#include "model/jacobian.hpp"
 #include "model/predictor.hpp"
 #include "model/row_predictor.hpp"
 

@@ -10,11 +10,10 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "cli/introduction.hpp"
 #include "cli/print.hpp"
 #include "formats/files.hpp"
 #include "report/report.hpp"
-#include "store/ranking.hpp"
+#include "store/summary.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -72,6 +71,7 @@ void Console::on_start(const StartInfo& start) {
   introduce(start, *this);
   ranks_ = start.ranks / start.groups;
   batch_size_ = start.recipe.order.batch_size;
+  has_members_ = start.config.has_members();
   steps_ = start.steps;
   logged_step_ = steps_.begin;
   since_opening_ = since_output_ = {};
@@ -87,11 +87,12 @@ void Console::warn_of_waiting(double waiting) {
   const double rows = std::max(1.0, static_cast<double>(batch_size_) / ranks);
   warn(fmt::format(
       "communication takes {:.0f}% of a step. About {} would serve this batch. To use all {}, set "
-      "train.min_rows_per_rank = {:.0f}, or train an ensemble or a sweep.",
+      "train.min_rows_per_rank = {:.0f}, or train {}.",
       100 * waiting,
       count_of(static_cast<size_t>(std::ceil(static_cast<double>(batch_size_) / rows / factor)),
                "rank"),
-      with_commas(static_cast<size_t>(ranks)), std::ceil(rows * factor)));
+      with_commas(static_cast<size_t>(ranks)), std::ceil(rows * factor),
+      has_members_ ? "more members" : "an ensemble or a sweep"));
 }
 
 std::string Console::status(const Progress& progress) const {

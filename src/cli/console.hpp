@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/stopwatch.hpp"
+#include "base/clock.hpp"
 #include "cli/watchdog.hpp"
 #include "study/run.hpp"
 
@@ -37,6 +37,7 @@ class Console final : public Observer {
   bool quiet_;
   bool on_terminal_;
   bool bar_is_shown_ = false;
+  bool has_members_ = false;
   size_t ranks_ = 1;  // that train one model, until they have been warned of waiting
   size_t batch_size_ = 0;
   Range steps_;
@@ -45,5 +46,8 @@ class Console final : public Observer {
   Stopwatch since_opening_;
   Stopwatch since_output_;
 };
+
+/// A run's first lines: what it is about to do, what `like` has changed, and what will be wasted.
+void introduce(const StartInfo& start, Logger& logger);
 
 }  // namespace mlptrain::cli

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/print.hpp"
-#include "kernels/factories.hpp"
+#include "kernels/backend.hpp"
 #include "kernels/simd/target.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/launch.hpp"

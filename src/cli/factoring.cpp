@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 #include <numeric>
+#include "base/clock.hpp"
 #include "base/machine.hpp"
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cli/print.hpp"
 #include "linalg/library.hpp"

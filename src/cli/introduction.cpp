@@ -1,4 +1,4 @@
-#include "cli/introduction.hpp"
+#include "cli/console.hpp"
 
 #include <fmt/ranges.h>
 

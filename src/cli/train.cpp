@@ -3,8 +3,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "base/clock.hpp"
 #include "base/machine.hpp"
-#include "base/periodic_timer.hpp"
 #include "base/text.hpp"
 #include "cli/console.hpp"
 #include "cli/input_files.hpp"

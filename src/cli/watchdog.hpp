@@ -3,7 +3,7 @@
 #include <atomic>
 #include <vector>
 
-#include "base/periodic_timer.hpp"
+#include "base/clock.hpp"
 #include "parallel/communicator.hpp"
 
 namespace mlptrain::cli {

@@ -22,4 +22,7 @@ std::string write_config(Config config);
 /// The reference for all keys, in Markdown.
 std::string describe_keys();
 
+/// A sentence for each key that the config sets or sweeps, but that no member is affected by.
+std::vector<std::string> idle_keys(const Config& config);
+
 }  // namespace mlptrain

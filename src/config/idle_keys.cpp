@@ -1,4 +1,3 @@
-#include "config/idle_keys.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "data/locate.hpp"
+#include "data/schema.hpp"
 
 #include <fmt/format.h>
 

@@ -2,9 +2,9 @@
 
 #include <unordered_map>
 #include "data/classes.hpp"
-#include "data/locate.hpp"
-#include "data/missing.hpp"
+#include "data/read_options.hpp"
 #include "data/row_keys.hpp"
+#include "data/schema.hpp"
 
 namespace mlptrain {
 

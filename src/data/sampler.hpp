@@ -4,7 +4,7 @@
 
 #include "data/order.hpp"
 #include "data/table.hpp"
-#include "nn/batch.hpp"
+#include "nn/objective.hpp"
 
 namespace mlptrain {
 

@@ -5,7 +5,6 @@
 
 #include <set>
 
-#include <algorithm>
 #include <numeric>
 #include <utility>
 #include "base/setting_error.hpp"

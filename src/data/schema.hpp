@@ -91,4 +91,14 @@ bool has_word_labels(const Schema& schema, const Sources& sources);
 /// The same as `column_names`, with `name=category` for each category of a text column.
 std::vector<std::string> encoded_names(const Variables& variables);
 
+struct Picks {
+  std::vector<ColumnSlice> inputs;
+  std::vector<ColumnSlice> targets;
+  bool by_position = false;
+};
+
+/// Finds a schema's variables by name or, if the schema or the file has no header, by shape.
+/// It transposes arrays whose samples lie along the last axis.
+Picks locate(const Schema& schema, const Sources& sources, bool with_targets);
+
 }  // namespace mlptrain

@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "data/borehole.hpp"
 #include "dataset/catalog.hpp"
-#include "dataset/preprocessing.hpp"
 #include "formats/files.hpp"
 #include "formats/open.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/machine.hpp"
 #include "dataset/catalog.hpp"
-#include "dataset/preprocessing.hpp"
+#include "dataset/dataset.hpp"
 #include "parallel/agreement.hpp"
 
 namespace mlptrain {

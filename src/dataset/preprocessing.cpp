@@ -1,4 +1,4 @@
-#include "dataset/preprocessing.hpp"
+#include "dataset/dataset.hpp"
 
 #include <fmt/ranges.h>
 
@@ -10,7 +10,6 @@
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "model/encoder.hpp"
-#include "model/pca.hpp"
 
 namespace mlptrain {
 namespace {

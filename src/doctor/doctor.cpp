@@ -2,10 +2,10 @@
 
 #include <bit>
 #include <cmath>
-#include "base/stopwatch.hpp"
+#include "base/clock.hpp"
 #include "doctor/compare.hpp"
 #include "kernels/onednn/probe.hpp"
-#include "kernels/simd/peak.hpp"
+#include "kernels/simd/target.hpp"
 #include "linalg/fortran.hpp"
 #include "linalg/matrix.hpp"
 

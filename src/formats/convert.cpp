@@ -1,4 +1,4 @@
-#include "formats/convert.hpp"
+#include "formats/table_writer.hpp"
 
 #include <fmt/format.h>
 

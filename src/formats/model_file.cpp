@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "formats/byte_stream.hpp"
@@ -12,7 +10,6 @@
 #include "formats/hdf5/reader.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "formats/trial_columns.hpp"
-#include "mlptrain/error.hpp"
 
 // Each part is written and read by neighbouring functions, in the same order, on which the
 // content checksum depends.

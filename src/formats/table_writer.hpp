@@ -35,4 +35,7 @@ std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, Out
 /// A user's text as a CSV cell that a spreadsheet will not take for a formula.
 std::string csv_cell(const std::string& text);
 
+/// Streams all of a source into an HDF5 file that reads as the same columns. Returns its rows.
+size_t convert_to_hdf5(Source& source, const std::filesystem::path& output);
+
 }  // namespace mlptrain

@@ -53,11 +53,11 @@ struct TrialColumns {
 
   // Each trial's length, and all their values end to end. Writing empties the lists.
   template <class T>
-  void lists(const std::string& name, const std::function<std::vector<T>&(size_t)>& list) const {
+  void lists(const std::string& name, const std::function<std::vector<T>*(size_t)>& list) const {
     std::vector<std::int64_t> lengths;
     std::vector<T> values;
     for (size_t i = 0; i < trials.size(); ++i) {
-      const std::vector<T> one = std::move(list(i));
+      const std::vector<T> one = std::move(*list(i));
       lengths.push_back(std::ssize(one));
       values.insert(values.end(), one.begin(), one.end());
     }
@@ -68,20 +68,18 @@ struct TrialColumns {
     }
     auto next = values.begin();
     for (size_t i = 0; !writes && i < trials.size(); next += lengths[i++]) {
-      list(i).assign(next, next + lengths[i]);
+      list(i)->assign(next, next + lengths[i]);
     }
   }
 
   void weights(const std::string& name, std::vector<float> TrainingState::*member) const {
-    lists<float>(
-        name, [&](size_t i) -> auto& { return trials[i].training.*member; });
+    lists<float>(name, [&](size_t i) { return &(trials[i].training.*member); });
   }
 
   template <class T>
   void named_array(const std::string& path, const std::string& name,
                    NamedArrays<T> TrainingState::*member) const {
-    lists<T>(
-        path, [&](size_t i) -> auto& { return (trials[i].training.*member)[name]; });
+    lists<T>(path, [&](size_t i) { return &(trials[i].training.*member)[name]; });
     for (TrialState& trial : trials) {
       std::erase_if(trial.training.*member, [](const auto& array) { return array.second.empty(); });
     }
@@ -116,8 +114,7 @@ struct TrialColumns {
         values[i].push_back(metric.value);
       }
     }
-    lists<double>(
-        name, [&](size_t i) -> auto& { return values[i]; });
+    lists<double>(name, [&](size_t i) { return &values[i]; });
     for (size_t i = 0; i < trials.size(); ++i) {
       if (!values[i].empty()) {
         const Loss loss = values[i].size() == 2 ? Loss::cross_entropy : Loss::mse;
@@ -128,14 +125,10 @@ struct TrialColumns {
 
   void score(const std::string& name, Score TrialState::*member) const {
     metrics(name, member);
-    scalar(
-        name + "/weighted_error", [&](TrialState & t) -> auto& {
-          return (t.*member).weighted.error;
-        });
-    scalar(
-        name + "/weighted_loss", [&](TrialState & t) -> auto& {
-          return (t.*member).weighted.loss;
-        });
+    scalar(name + "/weighted_error",
+           [&](TrialState& trial) -> double& { return (trial.*member).weighted.error; });
+    scalar(name + "/weighted_loss",
+           [&](TrialState& trial) -> double& { return (trial.*member).weighted.loss; });
   }
 
   void counters() const {

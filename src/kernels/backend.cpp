@@ -1,6 +1,5 @@
 #include "kernels/backend.hpp"
 
-#include "kernels/factories.hpp"
 #include "kernels/simd/target.hpp"
 
 namespace mlptrain {

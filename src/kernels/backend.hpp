@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/prefetch.hpp"
-#include "nn/batch.hpp"
+#include "nn/objective.hpp"
 #include "nn/spec.hpp"
 
 namespace mlptrain {
@@ -100,5 +100,17 @@ std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload
 
 /// Such as "oneDNN 2.6.3, Highway 1.0.3 (AVX2)".
 std::string kernel_libraries();
+
+/// Register-tiled products on Highway. It runs a panel of 64 rows through every layer while the
+/// panel is in cache, and gives the sink the gradient in chunks of a few tiles.
+std::unique_ptr<Backend> make_fused_backend(const Workload& workload);
+
+/// `DoublePass`, row by row: the answer that the fast back ends are tested against.
+std::unique_ptr<Backend> make_reference_backend(const Workload& workload);
+
+/// Every product is a oneDNN inner-product primitive, run by one thread on its own rows.
+std::unique_ptr<Backend> make_onednn_backend(const Workload& workload);
+
+std::string onednn_version();
 
 }  // namespace mlptrain

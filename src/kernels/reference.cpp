@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "kernels/factories.hpp"
+#include "kernels/backend.hpp"
 #include "nn/double_pass.hpp"
 
 namespace mlptrain {

@@ -1,4 +1,4 @@
-#include "linalg/householder.hpp"
+#include "linalg/linalg.hpp"
 
 #include <cmath>
 #include "linalg/fortran.hpp"

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include "linalg/householder.hpp"
 
 namespace mlptrain::linalg {
 namespace {

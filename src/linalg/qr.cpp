@@ -4,7 +4,6 @@
 #include "kernels/simd/narrow.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/checks.hpp"
-#include "linalg/householder.hpp"
 #include "linalg/library.hpp"
 #include "linalg/linalg.hpp"
 #include "linalg/parallel_for.hpp"

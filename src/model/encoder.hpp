@@ -40,4 +40,10 @@ class Encoder {
 /// Writes the principal components of one row. It centres `scaled` in place.
 void project(const Projection& projection, std::span<double> scaled, double* components);
 
+/// The principal components of the table's first `rows`, once its inputs are scaled. With `whiten`,
+/// each has a standard deviation of 1 on those rows, unless its singular value is negligible. It
+/// runs on one thread, so that its bits do not depend on ranks or threads.
+Projection fit_projection(const Table& table, size_t rows, const Scaling& scaling,
+                          size_t components, bool whiten);
+
 }  // namespace mlptrain

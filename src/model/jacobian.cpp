@@ -1,4 +1,4 @@
-#include "model/jacobian.hpp"
+#include "model/row_predictor.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "data/missing.hpp"
+#include "data/read_options.hpp"
 #include "data/schema.hpp"
 #include "model/scaling.hpp"
-#include "nn/batch.hpp"
 #include "nn/network.hpp"
+#include "nn/objective.hpp"
 
 namespace mlptrain {
 

@@ -1,4 +1,4 @@
-#include "model/pca.hpp"
+#include "model/encoder.hpp"
 
 #include <cmath>
 #include "linalg/linalg.hpp"

@@ -1,7 +1,6 @@
 #include "model/score.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace mlptrain {
 namespace {

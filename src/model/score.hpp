@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/scaling.hpp"
-#include "nn/batch.hpp"
+#include "nn/objective.hpp"
 #include "nn/spec.hpp"
 
 namespace mlptrain {

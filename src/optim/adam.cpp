@@ -1,12 +1,9 @@
 // Adam, and AdamW, which also takes a share of every parameter in each step.
 
-#include "kernels/simd/compiled_targets.hpp"
 #include "optim/registry.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optim/adam.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
 #include "optim/update-inl.hpp"
 

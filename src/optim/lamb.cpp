@@ -2,13 +2,10 @@
 
 #include <optional>
 
-#include "kernels/simd/compiled_targets.hpp"
 #include "optim/registry.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optim/lamb.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
 #include "optim/update-inl.hpp"
 

@@ -80,8 +80,7 @@ class FullBatchOptimizer {
 
 /// One array of an optimizer's state. It starts as zeros.
 struct StateArray {
-  static constexpr size_t like_parameters =
-      0;  ///< A value for each parameter, laid out as they are.
+  static constexpr size_t like_parameters = 0;  ///< A value for each, laid out as they are.
 
   std::string name;  ///< In checkpoints, so it can never change.
   size_t size = like_parameters;

@@ -1,12 +1,9 @@
 // Stochastic gradient descent with momentum, as PyTorch has it.
 
-#include "kernels/simd/compiled_targets.hpp"
 #include "optim/registry.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optim/sgd.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "kernels/simd/each_target-inl.hpp"
 
 #include "optim/update-inl.hpp"
 

@@ -6,14 +6,9 @@
 #include <numeric>
 
 #include "base/buffer.hpp"
-#include "kernels/simd/compiled_targets.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optim/total_gradient.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#include "kernels/simd/vector-inl.hpp"
+#include "kernels/simd/each_target-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {

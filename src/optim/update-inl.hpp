@@ -2,7 +2,6 @@
 
 #include <cfloat>
 
-#include "kernels/simd/vector-inl.hpp"
 #include "optim/adam.hpp"
 
 HWY_BEFORE_NAMESPACE();

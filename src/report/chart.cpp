@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <array>
-#include <cmath>
 #include "base/range.hpp"
 
 namespace mlptrain::reporting {

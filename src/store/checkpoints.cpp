@@ -5,7 +5,6 @@
 #include <charconv>
 
 #include "formats/files.hpp"
-#include "formats/model_file.hpp"
 #include "formats/output_file.hpp"
 #include "mlptrain/error.hpp"
 

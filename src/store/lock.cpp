@@ -9,7 +9,6 @@
 #include <sstream>
 
 #include "base/machine.hpp"
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "formats/files.hpp"
 #include "mlptrain/error.hpp"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "base/periodic_timer.hpp"
+#include "base/clock.hpp"
 #include "formats/output_file.hpp"
 
 namespace mlptrain {

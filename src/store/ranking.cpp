@@ -1,4 +1,4 @@
-#include "store/ranking.hpp"
+#include "store/summary.hpp"
 
 #include <fmt/format.h>
 

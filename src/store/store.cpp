@@ -4,7 +4,6 @@
 
 #include "formats/files.hpp"
 #include "formats/table_writer.hpp"
-#include "store/ranking.hpp"
 
 namespace mlptrain {
 namespace {

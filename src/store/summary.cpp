@@ -1,7 +1,6 @@
 #include "store/summary.hpp"
 
 #include "store/json.hpp"
-#include "store/ranking.hpp"
 
 namespace mlptrain {
 

@@ -15,8 +15,7 @@ struct Estimate {
   size_t models_in_turn = 1;
   bool is_measured = false;  ///< Here, with threads that stand in for ranks. Otherwise modelled.
   StepTime step;
-  double efficiency =
-      0;  ///< Rows a second for each core, against one core on the config's own batch.
+  double efficiency = 0;  ///< Rows a second a core, against one core on the config's own batch.
   double bytes_per_node = 0;
 
   [[nodiscard]] double seconds() const {
@@ -26,9 +25,8 @@ struct Estimate {
 
 struct Forecast {
   NetworkSpec spec;
-  std::vector<Estimate>
-      estimates;           ///< For fewer ranks too. The last is the one that was asked for.
-  size_t recommended = 0;  ///< The index of the most ranks that are at least half used.
+  std::vector<Estimate> estimates;  ///< For fewer ranks too. The last is the one asked for.
+  size_t recommended = 0;           ///< The index of the most ranks that are half used or more.
 };
 
 /// It reads as little of the data as the files allow, and writes nothing. A sweep is judged by its

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "dataset/preprocessing.hpp"
+#include "dataset/dataset.hpp"
 #include "model/predictor.hpp"
 
 namespace mlptrain {

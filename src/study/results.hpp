@@ -2,7 +2,7 @@
 
 #include "formats/model_file.hpp"
 #include "store/logger.hpp"
-#include "store/ranking.hpp"
+#include "store/summary.hpp"
 #include "study/study.hpp"
 
 namespace mlptrain {

@@ -34,7 +34,7 @@ class Start {
     }
 
     Scheduler scheduler(study_, restore_trials(), observer_, store_.get());
-    const bool has_work = scheduler.has_work();
+    const bool has_work = world_.max(scheduler.own_group().session() != nullptr ? 1 : 0) == 1;
     on_root(world_, [&] { begin(scheduler.own_group(), has_work); });
 
     Ending ending = Ending::paused;

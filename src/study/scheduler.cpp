@@ -71,10 +71,6 @@ Scheduler::Scheduler(Study& study, std::vector<Trial> trials, Observer& observer
   rethrow_errors();
 }
 
-bool Scheduler::has_work() const {
-  return world_.max(group_->session() != nullptr ? 1 : 0) == 1;
-}
-
 Ending Scheduler::train_until_checkpoint(double seconds_left) {
   const Stopwatch watch;
   const double interval = config_.checkpoint.every_seconds;

@@ -12,8 +12,6 @@ class Scheduler {
   /// `trials` are the unfinished ones, on rank 0. Each group has opened its first on return.
   Scheduler(Study& study, std::vector<Trial> trials, Observer& observer, Store* store);
 
-  /// Whether any group has a trial open.
-  [[nodiscard]] bool has_work() const;
   /// Returns `paused` when a checkpoint is due, and else why this start must end.
   Ending train_until_checkpoint(double seconds_left);
   /// All groups' reports, on rank 0.

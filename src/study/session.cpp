@@ -3,7 +3,6 @@
 #include "parallel/agreement.hpp"
 
 namespace mlptrain {
-
 namespace {
 
 Deployment deploy_on(const Site& group, const Config& config, const Fold& fold, const Plan& plan) {

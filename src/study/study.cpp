@@ -1,6 +1,6 @@
 #include "study/study.hpp"
 
-#include "config/idle_keys.hpp"
+#include "config/describe.hpp"
 #include "parallel/agreement.hpp"
 
 namespace mlptrain {

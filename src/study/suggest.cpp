@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
-#include <map>
 #include <set>
 #include "base/text.hpp"
 #include "config/describe.hpp"
 #include "data/classes.hpp"
 #include "data/field_index.hpp"
-#include "data/locate.hpp"
 #include "data/row_keys.hpp"
 #include "data/row_reader.hpp"
+#include "data/schema.hpp"
 #include "data/survey.hpp"
 #include "formats/open.hpp"
 #include "formats/text/lines.hpp"

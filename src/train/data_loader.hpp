@@ -10,8 +10,6 @@ class DataLoader {
   DataLoader() = default;
   DataLoader(const ResidentRows& training, TableView validation)
       : training_(training), validation_(validation) {}
-  DataLoader(const DataLoader&) = delete;
-  DataLoader& operator=(const DataLoader&) = delete;
   virtual ~DataLoader() = default;
 
   [[nodiscard]] const ResidentRows& training() const { return training_; }

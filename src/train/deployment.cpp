@@ -5,7 +5,6 @@
 #include <bit>
 
 #include "base/machine.hpp"
-#include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/node_memory.hpp"

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 
-#include "base/stopwatch.hpp"
+#include "base/clock.hpp"
 #include "parallel/barrier.hpp"
 #include "train/updater.hpp"
 

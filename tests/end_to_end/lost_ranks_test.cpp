@@ -5,8 +5,8 @@
 #include <csignal>
 #include <random>
 
+#include "base/clock.hpp"
 #include "base/machine.hpp"
-#include "base/periodic_timer.hpp"
 #include "support/process.hpp"
 
 namespace mlptrain::test {

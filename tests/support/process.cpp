@@ -11,7 +11,7 @@
 #include <iterator>
 #include <thread>
 
-#include "base/stopwatch.hpp"
+#include "base/clock.hpp"
 #include "formats/model_file.hpp"
 
 namespace mlptrain::test {

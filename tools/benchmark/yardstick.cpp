@@ -10,8 +10,8 @@
 #include <string_view>
 #include <thread>
 
-#include "base/stopwatch.hpp"
-#include "kernels/simd/peak.hpp"
+#include "base/clock.hpp"
+#include "kernels/simd/target.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/library.hpp"
 

@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "formats/readers.hpp"
 #include "formats/text/encoding.hpp"
-#include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {

@@ -1,4 +1,4 @@
-#include "kernels/factories.hpp"
+#include "kernels/backend.hpp"
 #include "kernels/fused/pass.hpp"
 #include "kernels/simd/target.hpp"
 

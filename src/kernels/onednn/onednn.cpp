@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/buffer.hpp"
-#include "kernels/factories.hpp"
+#include "kernels/backend.hpp"
 #include "kernels/onednn/primitives.hpp"
 #include "kernels/simd/activation.hpp"
 #include "kernels/simd/arrays.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nn/batch.hpp"
+#include "nn/objective.hpp"
 
 namespace mlptrain::simd {
 

@@ -1,4 +1,4 @@
-#include "kernels/simd/peak.hpp"
+#include "kernels/simd/target.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/simd/peak.cpp"
 #include "kernels/simd/each_target-inl.hpp"

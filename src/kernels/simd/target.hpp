@@ -21,4 +21,8 @@ std::vector<std::string> runnable_targets();
 /// the best. It holds for the whole process, and no back end may exist while it changes.
 void force_target(const std::string& name);
 
+/// Runs independent multiply-adds for a millisecond or two, as fast as one core can, and returns
+/// the number of float32 operations.
+double multiply_adds();
+
 }  // namespace mlptrain::simd

@@ -8,6 +8,17 @@
 
 namespace mlptrain {
 
+/// Wall time since it was made.
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
 /// Calls a function at intervals, on a thread of its own, for as long as it lives.
 class PeriodicTimer {
  public:
