@@ -9,6 +9,7 @@ function net = fit(X, Y, varargin)
 %
 %   Any key that `mlptrain keys` lists is an option, such as 'optimizer.schedule'. These need no
 %   section: hidden, activation, steps, epochs, batch_size, loss, learning_rate and seed.
+%   'optimizer' stands for optimizer.name, and 'like', 'fitnet' trains as fitnet does.
 %
 %   'init_from'  An earlier net to start from, or the path of an HDF5 file of weights.
 %   'ranks'      How many MPI ranks to train on. Default: 1.

@@ -98,14 +98,7 @@ class Gathered {
 
   // It must outlive what this opens.
   [[nodiscard]] OpenSource opener(const char* name) const {
-    return [this, name] {
-      const ArrayData contents{
-          {std::shared_ptr<void>(), reinterpret_cast<const char*>(all_.values)},
-          element_type('f', 8).value()};
-      return open_memory_arrays(name, "an array in memory",
-                                {in_place({name, {all_.rows, all_.columns}}, contents)},
-                                {.samples = Samples::rows});
-    };
+    return array_opener(name, all_.values, all_.rows, all_.columns);
   }
 
  private:

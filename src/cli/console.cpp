@@ -69,7 +69,7 @@ void Console::warn(const std::string& text) {
 
 void Console::on_start(const StartInfo& start) {
   introduce(start, *this);
-  ranks_ = start.ranks / start.groups;
+  ranks_ = start.recipe.is_full_batch() ? 1 : start.ranks / start.groups;  // Its batch cannot grow.
   batch_size_ = start.recipe.order.batch_size;
   has_members_ = start.config.has_members();
   steps_ = start.steps;
@@ -99,8 +99,10 @@ std::string Console::status(const Progress& progress) const {
   const double seconds_left = since_opening_.seconds() *
                               static_cast<double>(steps_.end - progress.step) /
                               static_cast<double>(progress.step - steps_.begin);
-  return fmt::format("step {}/{}  loss {:.3g}  rate {:.2g}  {} left", progress.step, steps_.end,
-                     progress.train_loss, progress.learning_rate,
+  const double rate = progress.learning_rate;
+  return fmt::format("step {}/{}  loss {:.3g}{}  {} left", progress.step, steps_.end,
+                     progress.train_loss,
+                     std::isnan(rate) ? "" : fmt::format("  rate {:.2g}", rate),
                      seconds_left < 0.1 ? "0 s" : format_seconds(seconds_left));
 }
 

@@ -49,6 +49,10 @@ Findings inspect_model(const ModelFile& file) {
       findings.json["categories"][input.name] = input.categories;
     }
   }
+  if (!model.ramps.empty()) {
+    findings.text += fmt::format("Bins     {}\n", count_of(model.ramps.size(), "more input"));
+    findings.json["ramps"] = model.ramps.size();
+  }
   if (!model.projection.empty()) {
     findings.text +=
         fmt::format("PCA      {}\n", count_of(model.projection.components(), "component"));

@@ -14,6 +14,13 @@ namespace {
 std::string describe_training(const Recipe& recipe, size_t steps) {
   constexpr std::array schedules{"", " with cosine decay", " with cuts in steps",
                                  " with cuts on plateaus"};
+  if (recipe.is_full_batch()) {
+    return fmt::format("{} on all rows, {}, {}{}", count_of(steps, "step"),
+                       loss_name(recipe.objective.loss), recipe.optimizer.type->title,
+                       recipe.optimizer.type->uses_jacobian && recipe.optimizer.bayesian
+                           ? " with Bayesian regularisation"
+                           : "");
+  }
   const double epochs =
       static_cast<double>(steps) / static_cast<double>(recipe.order.steps_per_epoch());
   return fmt::format("{} of {} ({:.4g} epochs), {}, {} at {:g}{}", count_of(steps, "step"),
@@ -59,7 +66,7 @@ std::vector<std::string> explain_like(const StartInfo& start) {
         "{} of {} {}.", with_commas(left_over), count_of(order.rows, "row"),
         order.shuffle == Shuffle::epoch ? "are left out of each epoch" : "are never trained on"));
   }
-  if (order.shuffle != Shuffle::epoch) {
+  if (order.shuffle != Shuffle::epoch && !start.recipe.is_full_batch()) {
     lines.push_back(
         fmt::format("Every epoch has the same batches{}.",
                     order.shuffle == Shuffle::never ? ", in the order of the file" : ""));
@@ -75,7 +82,8 @@ std::vector<std::string> explain_like(const StartInfo& start) {
 
 void warn_of_waste(const StartInfo& start, const Deployment& deployment, Logger& logger) {
   const size_t ranks = deployment.topology.world.size();
-  if (const size_t busy = deployment.busy_ranks(); busy < ranks) {
+  if (const size_t busy = deployment.busy_ranks();
+      busy < ranks && !deployment.recipe.is_full_batch()) {
     const size_t tile = deployment.recipe.tile_rows;
     logger.warn(fmt::format(
         "a batch of {} leaves {} of {} ranks with none. {} would serve. To use the rest, {}let the "
@@ -99,8 +107,8 @@ void warn_of_waste(const StartInfo& start, const Deployment& deployment, Logger&
     logger.warn("oneDNN has no optimised kernel for a layer here. Try engine.backend = \"fused\".");
   }
   if (const OptimizerOptions& optimizer = start.recipe.optimizer;
-      optimizer.schedule == Schedule::cosine && optimizer.final_learning_rate == 0 &&
-      start.trial_steps > optimizer.schedule_steps) {
+      !start.recipe.is_full_batch() && optimizer.schedule == Schedule::cosine &&
+      optimizer.final_learning_rate == 0 && start.trial_steps > optimizer.schedule_steps) {
     logger.warn(
         fmt::format("the cosine schedule reaches a rate of 0 at step {}, so later steps change "
                     "nothing. To train on, start a new run with model.init_from.",

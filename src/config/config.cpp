@@ -195,6 +195,9 @@ void check_together(Config& config, const GivenKeys& given) {
     throw SettingError("validation.targets_file", "there is no validation.file for these targets",
                        "Add it, or remove this key.");
   }
+  if (config.data.bins > 0 && config.data.pca > 0) {
+    throw SettingError("data.bins", "data.bins and data.pca are both set", "Remove one of them.");
+  }
   if (config.model.hidden.size() > most_layers) {
     throw SettingError("model.hidden",
                        count_of(config.model.hidden.size(), "layer") + " are too many",

@@ -16,7 +16,7 @@
 namespace mlptrain {
 
 enum class Builtin { none, borehole };
-enum class Like { none, keras, pytorch, sklearn, matlab };
+enum class Like { none, keras, pytorch, sklearn, matlab, fitnet };
 enum class Reduction { mean, half_sum };
 enum class BatchScaling { none, sqrt, linear };
 
@@ -43,10 +43,13 @@ struct Config {
     Builtin builtin{};
     size_t rows = 0;
     Part in_memory;  ///< What a caller of the library gives, in place of files.
+    double sampled_share =
+        1;  ///< Of the rows, which `init`'s trial fits keep at random. No key sets it.
     ColumnChoice columns;
     ReadOptions reading;
     Missing missing{};
     Scale scale{};
+    size_t bins = 0;
     size_t pca = 0;
     bool whiten = false;
     size_t shards = 0;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "config/describe.hpp"
+#include "config/like.hpp"
 #include "config/sweep.hpp"
 #include "optim/registry.hpp"
 
@@ -15,7 +16,7 @@ struct Dependence {
 };
 
 std::vector<Dependence> dependences() {
-  return {
+  std::vector<Dependence> all{
       {"data.whiten", "data.pca", [](const Config& config) { return config.data.pca > 0; }},
       {"train.class_weights", R"(train.loss = "cross_entropy")",
        [](const Config& config) { return config.train.loss == Loss::cross_entropy; }},
@@ -28,8 +29,11 @@ std::vector<Dependence> dependences() {
        [](const Config& config) { return config.train.loss != Loss::cross_entropy; }},
       {"train.huber_delta", R"(train.loss = "huber")",
        [](const Config& config) { return config.train.loss == Loss::huber; }},
-      {"optimizer.weight_decay", R"(optimizer.name = "adamw")",
-       [](const Config& config) { return config.optimizer.type == &adamw_optimizer; }},
+      {"optimizer.weight_decay", R"(optimizer.name = "adamw" or "soap")",
+       [](const Config& config) {
+         return config.optimizer.type == &adamw_optimizer ||
+                config.optimizer.type == &soap_optimizer;
+       }},
       {"optimizer.momentum", R"(optimizer.name = "sgd")",
        [](const Config& config) { return config.optimizer.type == &sgd_optimizer; }},
       {"optimizer.cut_every_steps", R"(optimizer.schedule = "step")",
@@ -37,6 +41,25 @@ std::vector<Dependence> dependences() {
       {"optimizer.cut_patience", R"(optimizer.schedule = "plateau")",
        [](const Config& config) { return config.optimizer.schedule == Schedule::plateau; }},
   };
+  for (const char* key :
+       {"optimizer.damping", "optimizer.damping_decrease", "optimizer.damping_increase",
+        "optimizer.geodesic", "optimizer.bayesian"}) {
+    all.push_back({key, R"(optimizer.name = "lm")",
+                   [](const Config& config) { return config.optimizer.type == &lm_optimizer; }});
+  }
+  for (const char* key : {"train.batch_size", "train.min_rows_per_rank", "optimizer.learning_rate",
+                          "optimizer.schedule", "optimizer.warmup_steps", "optimizer.clip_norm",
+                          "optimizer.ema_decay"}) {
+    all.push_back({key, "an optimizer that takes batches",
+                   [](const Config& config) { return !config.optimizer.type->is_full_batch(); }});
+  }
+  return all;
+}
+
+bool has_kinks_under_lm(const Config& config) {
+  const Activation activation = config.model.activation;
+  return config.optimizer.type == &lm_optimizer && !config.model.hidden.empty() &&
+         (activation == Activation::relu || activation == Activation::leaky_relu);
 }
 
 }  // namespace
@@ -55,10 +78,14 @@ std::vector<std::string> idle_keys(const Config& config) {
   std::vector<std::string> sentences;
   for (const Dependence& dependence : dependences()) {
     const std::string& key = dependence.key;
-    if ((is_swept(config, key) || given[key] != usual[key]) &&
+    if ((is_swept(config, key) || (given[key] != usual[key] && !follows_like(config, key))) &&
         std::none_of(some.begin(), some.end(), dependence.is_met)) {
       sentences.push_back(fmt::format("{} does nothing without {}.", key, dependence.need));
     }
+  }
+  if (std::ranges::any_of(some, has_kinks_under_lm)) {
+    sentences.emplace_back(
+        R"(Levenberg-Marquardt stalls early at the kinks of a ReLU. Set model.activation = "silu" or "tanh".)");
   }
   return sentences;
 }

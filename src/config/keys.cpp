@@ -62,11 +62,19 @@ std::vector<Key> data_keys(Config::DataSection& data) {
       {"data.sample_dims", names(data.reading.sample_dims), R"(["time", "column"])", for_example,
        "For NetCDF: each point of these dimensions is a row. Without it, each variable's first."},
       {"data.scale",
-       choice(data.scale,
-              {{"standard", Scale::standard}, {"minmax", Scale::minmax}, {"none", Scale::none}}),
+       choice(data.scale, {{"standard", Scale::standard},
+                           {"minmax", Scale::minmax},
+                           {"none", Scale::none},
+                           {"robust", Scale::robust},
+                           {"symmetric", Scale::symmetric}}),
        R"("standard")", by_default,
-       "Brings inputs and regression targets to mean 0 and deviation 1, or into 0 to 1. It is "
-       "fitted on the training rows and stored in the model."},
+       "Brings inputs and regression targets to mean 0 and deviation 1, or into 0 to 1. "
+       "`symmetric` "
+       "is into -1 to 1. `robust` takes the median and the interquartile range, and then clips "
+       "inputs softly at 3. It is fitted on the training rows and stored in the model."},
+      {"data.bins", whole(data.bins, 2, 1000), "16", for_example,
+       "Gives each numeric input up to this many more, each a smooth step across one bin between "
+       "its quantiles. It suits noisy tables with thresholds."},
       {"data.pca", whole(data.pca, 1, widest_layer), "32", for_example,
        "Projects the scaled inputs on this many principal components. The model keeps the "
        "projection."},
@@ -129,7 +137,7 @@ std::vector<Key> model_keys(Config::ModelSection& model) {
        "Biases start like uniform weights, in place of at 0."},
       {"model.init_from", path(model.init_from), R"("model.h5")", for_example,
        "Starts from the `/layers` of an HDF5 file. A model of the same columns brings its scaling, "
-       "categories and projection."},
+       "categories, bins and projection."},
   };
 }
 
@@ -182,7 +190,9 @@ std::vector<Key> optimizer_keys(Config& config) {
   return {
       {"optimizer.name", choice(optimizer.type, types), R"("adam")", by_default,
        "The first three are PyTorch's. LAMB, for large batches, moves each layer in Adam's "
-       "direction by the rate times the norm of its weights and biases."},
+       "direction by the rate times the norm of its weights and biases. SOAP is AdamW in each "
+       "layer's eigenbases. For L-BFGS and Levenberg-Marquardt, a step is one iteration on all "
+       "rows, and there is no rate."},
       {"optimizer.learning_rate", real(optimizer.learning_rate, positive), "0.001", by_default,
        "The rate after warm-up."},
       {"optimizer.batch_scaling",
@@ -204,13 +214,30 @@ std::vector<Key> optimizer_keys(Config& config) {
        "Whether epsilon is added after that root's bias correction, or before."},
       {"optimizer.momentum", real(optimizer.momentum, fraction), "0.9", by_default, "For SGD."},
       {"optimizer.weight_decay", real(optimizer.weight_decay, not_negative), "0.01", by_default,
-       "For AdamW: each step takes this much of every parameter, times the rate."},
+       "For AdamW and SOAP: each step takes this much of every parameter, times the rate."},
       {"optimizer.l2", real(optimizer.l2, not_negative), "0", by_default,
        "Adds this much of each weight, but no bias, to its gradient."},
       {"optimizer.l2_per_row", flag(optimizer.l2_per_row), "false", by_default,
        "Divides `l2` by the rows of each batch."},
       {"optimizer.clip_norm", real(optimizer.clip_norm, not_negative), "0", by_default,
        "Shortens a whole gradient to this norm, before `l2` is added. 0 turns this off."},
+      {"optimizer.ema_decay", real(optimizer.ema_decay, fraction), "0", by_default,
+       "Validates and saves a moving average of the weights, which keeps this much of itself in "
+       "each step. 0 turns this off."},
+      {"optimizer.damping", real(optimizer.damping, {1e-20, 1e10, "from 1e-20 to 1e10"}), "0.001",
+       by_default,
+       "For `lm`: what the first step adds to the diagonal of J'J, summed over rows and outputs."},
+      {"optimizer.damping_decrease", real(optimizer.damping_decrease, {1e-6, 1, "from 1e-6 to 1"}),
+       "0.33", by_default, "What a step that lowers the loss multiplies the damping by."},
+      {"optimizer.damping_increase",
+       real(optimizer.damping_increase, {1.1, 1e6, "from 1.1 to 1e6"}), "4", by_default,
+       "What a step that does not multiplies it by, before it is tried again."},
+      {"optimizer.geodesic", flag(optimizer.geodesic), "true", by_default,
+       "For `lm`: bends each step along the curvature of the network's outputs, by geodesic "
+       "acceleration and further corrections of that kind."},
+      {"optimizer.bayesian", flag(optimizer.bayesian), "false", by_default,
+       "For `lm`: penalises the squares of all parameters, by as much as makes the training rows "
+       "most probable. It suits small noisy tables, and needs no validation rows."},
       {"optimizer.schedule",
        choice(optimizer.schedule, std::array{"constant", "cosine", "step", "plateau"}),
        R"("constant")", by_default,

@@ -10,16 +10,25 @@ namespace {
 
 struct ToolDefaults {
   std::string_view key;
-  /// For Keras, PyTorch, scikit-learn and MATLAB. Null stands for our own default.
-  std::array<const char*, 4> values;
+  /// For Keras, PyTorch, scikit-learn, MATLAB's trainNetwork and its fitnet. Null stands for our
+  /// own default.
+  std::array<const char*, 5> values;
+
+  [[nodiscard]] bool is_only_for_fitnet() const {
+    return std::ranges::count(values, nullptr) == 4 && values.back() != nullptr;
+  }
 };
 
+constexpr ToolDefaults for_fitnet(std::string_view key, const char* value) {
+  return {key, {nullptr, nullptr, nullptr, nullptr, value}};
+}
+
 // clang-format off
-constexpr std::array<ToolDefaults, 12> tool_defaults{{
-    {"data.scale",           {"'none'",   "'none'",   "'none'",     "'none'"}},
-    {"validation.fraction",  {"0",        "0",        "0",          "0"}},
+constexpr std::array<ToolDefaults, 21> tool_defaults{{
+    {"data.scale",           {"'none'",   "'none'",   "'none'",     "'none'",     "'symmetric'"}},
+    {"validation.fraction",  {"0",        "0",        "0",          "0",          "0.15"}},
     {"model.init",           {"'glorot'", "'fan_in'", "'glorot'",   "'glorot'"}},
-    {"model.random_biases",  {nullptr,    "true",     "true",       nullptr}},
+    {"model.random_biases",  {nullptr,    "true",     "true",       nullptr,      "true"}},
     {"train.reduction",      {nullptr,    nullptr,    "'half_sum'", "'half_sum'"}},
     {"train.batch_size",     {"32",       nullptr,    "200",        "128"}},
     {"train.shuffle",        {nullptr,    "'never'",  nullptr,      "'once'"}},
@@ -28,15 +37,41 @@ constexpr std::array<ToolDefaults, 12> tool_defaults{{
     {"optimizer.formula",    {"'keras'",  nullptr,    "'keras'",    "'keras'"}},
     {"optimizer.l2",         {nullptr,    nullptr,    "1e-4",       "1e-4"}},
     {"optimizer.l2_per_row", {nullptr,    nullptr,    "true",       nullptr}},
+    for_fitnet("validation.every_steps", "1"),
+    for_fitnet("validation.patience", "6"),
+    for_fitnet("model.hidden", "[10]"),
+    for_fitnet("model.activation", "'tanh'"),
+    for_fitnet("train.steps", "1000"),
+    for_fitnet("optimizer.name", "'lm'"),
+    for_fitnet("optimizer.damping_decrease", "0.1"),
+    for_fitnet("optimizer.damping_increase", "10"),
+    for_fitnet("optimizer.geodesic", "false"),
 }};
 // clang-format on
+
+bool involves_fitnet(const Config& config) {
+  const auto axis = std::ranges::find(config.sweep.axes, "like", &Axis::key);
+  const config::Value fitnet{std::string("fitnet")};
+  return config.like == Like::fitnet ||
+         (axis != config.sweep.axes.end() && std::ranges::count(axis->values, fitnet) > 0);
+}
+
+// Whether the config has settled this key, by itself or by another.
+bool is_settled(const Config& config, const std::string& key) {
+  const bool has_own_rows = !config.validation.files.empty();
+  return config.places.contains(key) || (key == "validation.fraction" && has_own_rows) ||
+         (key == "validation.patience" && !has_own_rows && config.validation.fraction == 0 &&
+          config.places.contains("validation.fraction")) ||
+         (key == "train.steps" && config.train.epochs > 0);
+}
 
 // Null unless `like` decides the key.
 const ToolDefaults* defaults_for(const Config& config, const std::string& key) {
   const auto* found = std::ranges::find(tool_defaults, key, &ToolDefaults::key);
-  const bool is_given = config.places.contains(key) ||
-                        (key == "validation.fraction" && !config.validation.files.empty());
-  return found == tool_defaults.end() || is_given ? nullptr : found;
+  return found == tool_defaults.end() || is_settled(config, key) ||
+                 (found->is_only_for_fitnet() && !involves_fitnet(config))
+             ? nullptr
+             : found;
 }
 
 const char* tools_value(const Config& config, const ToolDefaults& defaults) {
@@ -50,8 +85,14 @@ void apply_like(Config& config) {
   for (const config::Key& key : config::keys_of(config)) {
     if (const ToolDefaults* defaults = defaults_for(config, key.name)) {
       const char* value = tools_value(config, *defaults);
-      key.kind.read(
-          config::parse_value(value != nullptr ? value : key.sample).value_or(config::Value{}), {});
+      if (value != nullptr || key.has_default) {
+        key.kind.read(
+            config::parse_value(value != nullptr ? value : key.sample).value_or(config::Value{}),
+            {});
+      } else {
+        (key.name == "validation.patience" ? config.validation.patience
+                                           : config.validation.every_steps) = 0;
+      }
     }
   }
 }

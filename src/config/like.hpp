@@ -5,7 +5,7 @@
 
 namespace mlptrain {
 
-inline constexpr std::array like_names{"none", "keras", "pytorch", "sklearn", "matlab"};
+inline constexpr std::array like_names{"none", "keras", "pytorch", "sklearn", "matlab", "fitnet"};
 
 /// Sets each key that any tool has a default for, unless the config gives it.
 void apply_like(Config& config);

@@ -151,12 +151,12 @@ Choices choices_of(const Config& config, size_t candidate) {
 
 Config candidate_config(const Config& config, size_t candidate) {
   Config alone = config;
-  alone.sweep = {};
   const std::vector<config::Key> keys = config::keys_of(alone);
   for (const auto& [key, value] : choices_of(config, candidate)) {
     std::ranges::find(keys, key, &config::Key::name)->kind.read(value, {});
   }
   apply_like(alone);
+  alone.sweep = {};
   return alone;
 }
 

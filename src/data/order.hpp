@@ -14,7 +14,7 @@ enum class Shuffle { epoch, once, never };
 /// which one shard fills. In an epoch's last batch, some slots may stay empty.
 struct Order {
   size_t rows = 1;
-  size_t batch_size = 1;  ///< At most `rows`, and a multiple of `shards`.
+  size_t batch_size = 1;  ///< A multiple of `shards`. Only a full batch may exceed `rows`.
   Shuffle shuffle = Shuffle::epoch;
   bool drop_last = false;
   std::uint64_t seed = 0;

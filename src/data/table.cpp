@@ -7,13 +7,16 @@
 
 #include <cmath>
 #include "base/machine.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 
-void Table::append(RowReader& reader, double budget) {
-  reserve(rows_ + reader.announced_rows().value_or(0), reader.file());
+void Table::append(RowReader& reader, double budget, double sampled_share) {
+  reserve(rows_ + (sampled_share < 1 ? 0 : reader.announced_rows().value_or(0)), reader.file());
+  const Random random(0, Stream::split);
+  size_t seen = 0;
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
     if (origins_.empty()) {
       origins_ = choose_origins(block, centred_);
@@ -24,13 +27,16 @@ void Table::append(RowReader& reader, double budget) {
           fmt::format("the rows outgrow data.memory_budget, {}, and cannot be streamed",
                       format_bytes(budget)),
           "Raise the budget. Only HDF5 and NetCDF stream, which mlptrain convert gives you, and "
-          "only without text columns, data.missing, data.pca, balanced classes or a stratified "
-          "split.");
+          "only without text columns, data.missing, data.pca, data.bins, robust scaling, "
+          "balanced classes or a stratified split.");
     }
     if ((rows_ + block.rows) * width_ > values_.size()) {
       reserve(rows_ + block.rows + rows_ / 8, reader.file());
     }
     for (size_t row = 0; row < block.rows; ++row) {
+      if (sampled_share < 1 && random.uniform(seen++, 0, 1) >= sampled_share) {
+        continue;
+      }
       const double* from = block.row(row);
       float* to = view().row(rows_++);
       for (size_t column = 0; column < width_; ++column) {

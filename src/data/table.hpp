@@ -30,7 +30,8 @@ class Table {
   Table(size_t width, size_t centred) : width_(width), centred_(centred) {}
 
   /// Adds all of the reader's rows. Refuses those that memory, or a `budget` above 0, cannot hold.
-  void append(RowReader& reader, double budget = 0);
+  /// With a share below 1, it keeps that much of them at random.
+  void append(RowReader& reader, double budget = 0, double sampled_share = 1);
 
   /// Of the rows from `first` on, keeps only `count`, evenly spaced.
   void subsample(size_t first, size_t count);

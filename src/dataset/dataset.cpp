@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include "base/checksum.hpp"
+#include "base/machine.hpp"
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "data/borehole.hpp"
@@ -69,13 +70,22 @@ void check_choice(const Config& config, const Schema& schema, const Source& sour
 // These take all rows in one place.
 bool needs_whole_table(const Config& config, const Dataset& dataset, const ColumnRoles& chosen) {
   const bool inherits =
-      dataset.parent && (!dataset.parent->projection.empty() || dataset.schema.has_text());
+      dataset.parent && (!dataset.parent->projection.empty() || dataset.parent->bends_inputs() ||
+                         dataset.schema.has_text());
   return inherits || !chosen.text_inputs.empty() || config.data.missing != Missing::error ||
-         config.data.pca > 0 || config.train.balances_classes ||
-         config.validation.split == SplitKind::stratified;
+         config.data.pca > 0 || config.data.bins > 0 || config.data.scale == Scale::robust ||
+         config.train.balances_classes || config.validation.split == SplitKind::stratified;
 }
 
 void check_sizes(const Dataset& dataset, const Config& config) {
+  if (const auto bytes = static_cast<double>(dataset.sizes(config).floats() * sizeof(float));
+      !dataset.ramps.empty() && bytes > usable_memory()) {
+    throw SettingError("data.bins",
+                       fmt::format("with {} more, the rows need {}, and {} of memory is free",
+                                   count_of(dataset.ramps.size(), "input"), format_bytes(bytes),
+                                   format_bytes(usable_memory())),
+                       "Use fewer bins.");
+  }
   if (dataset.training_rows < config.data.shards) {
     throw SettingError(
         "data.shards",
@@ -137,7 +147,7 @@ std::vector<Part> all_parts(const Config& config) {
 
 DatasetSizes Dataset::sizes(const Config& config) const {
   const size_t components = parent ? parent->projection.components() : config.data.pca;
-  const size_t inputs = components > 0 ? components : encoded_width(schema.inputs);
+  const size_t inputs = components > 0 ? components : encoded_width(schema.inputs) + ramps.size();
   const size_t targets = total_width(schema.targets);
   return {training_rows,
           validation_rows,
@@ -182,7 +192,12 @@ Dataset load_dataset(const Config& config, bool without_rows) {
       !catalog_files(dataset, config, centred, without_rows)) {
     load_rows(dataset, config, chosen.text_inputs, std::move(first));
   }
+  if (config.data.bins > 0 && !dataset.parent) {
+    dataset.ramps =
+        fit_ramps(dataset.table, dataset.training_rows, dataset.schema.inputs, config.data.bins);
+  }
   if (const std::optional<Model>& parent = dataset.parent) {
+    dataset.ramps = parent->ramps;
     Checksum checksum;
     for (const auto* part : {&parent->input_scaling.offsets, &parent->input_scaling.scales,
                              &parent->target_scaling.offsets, &parent->target_scaling.scales,

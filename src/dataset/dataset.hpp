@@ -51,6 +51,7 @@ struct Dataset {
   std::optional<Catalog> catalog;
 
   InputStatistics input_statistics;
+  std::vector<Ramp> ramps;
   std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
   /// The model of `model.init_from`, if it has these columns and so decides their treatment.
   std::optional<Model> parent;
@@ -89,8 +90,8 @@ void adopt_parent(Dataset& dataset, const Config& config);
 const std::vector<float>& inherited_parameters(Dataset& dataset, const Config& config,
                                                const NetworkSpec& spec, size_t member);
 
-/// A model without a network: the names, the scaling and any projection. The scaling of catalogued
-/// data may be left empty, for the nodes to fit as they read.
+/// A model without a network: the names, the scaling, and any ramps or projection. The scaling of
+/// catalogued data may be left empty, for the nodes to fit as they read.
 Model fit_preprocessing(const Config& config, const Dataset& dataset);
 
 /// The table's values, as the model's network sees them.

@@ -121,7 +121,7 @@ void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
                       .needs_weights = trains},
                      &vocabulary);
     const size_t before = table.view().rows;
-    table.append(reader, config.data.memory_budget);
+    table.append(reader, config.data.memory_budget, config.data.sampled_share);
     if (table.view().rows == before) {
       throw InputError(
           reader.file(), "every row lacks a value",

@@ -80,6 +80,11 @@ Objective objective_of(const Config& config, const Plan& plan) {
 }  // namespace
 
 Order Plan::order(const Config& config) const {
+  if (config.optimizer.type->is_full_batch()) {
+    return {.rows = data.training_rows,
+            .batch_size = round_up(data.training_rows, config.data.shards),
+            .shards = config.data.shards};
+  }
   return {data.training_rows, pins.batch_size,    config.train.shuffle, config.train.drop_last,
           config.seed,        config.data.shards, data.window};
 }
@@ -119,7 +124,9 @@ Plan first_plan(const Config& config, const DatasetSizes& data, size_t ranks) {
   const size_t shards = config.data.shards;
   const size_t wanted = std::max(config.train.batch_size, config.train.min_rows_per_rank * ranks);
   plan.pins.batch_size =
-      std::min(round_up(wanted, shards), plan.data.training_rows / shards * shards);
+      config.optimizer.type->is_full_batch()
+          ? plan.data.training_rows
+          : std::min(round_up(wanted, shards), plan.data.training_rows / shards * shards);
   plan.pins.tile_rows = std::min(
       plan.pins.batch_size, config.train.tile_rows > 0
                                 ? config.train.tile_rows
@@ -141,8 +148,10 @@ Config Plan::resolve(Config config) const {
     config.data.shuffle_window = data.window;
     config.validation.max_rows = data.validation_rows;
   }
-  config.train.tile_rows = pins.tile_rows;
-  config.train.batch_size = pins.batch_size;
+  if (!config.optimizer.type->is_full_batch()) {
+    config.train.tile_rows = pins.tile_rows;
+    config.train.batch_size = pins.batch_size;
+  }
   config.train.min_rows_per_rank = 0;
   if (pins.schedule_steps != steps(config)) {
     config.optimizer.schedule_steps = pins.schedule_steps;

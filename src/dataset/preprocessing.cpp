@@ -82,7 +82,23 @@ Scaling fit_inputs(Scale method, const Dataset& dataset) {
     std::fill_n(&scaling.scales[column], input.categories.size(), 1.0);
     column += input.encoded_width();
   }
+  scaling.clip = method == Scale::robust ? 3 : 0;
   return scaling;
+}
+
+// Rows that have the ramps after their inputs. Only the ramps are filled in.
+Buffer rows_with_ramps(const Model& model, const Table& table) {
+  const TableView rows = table.view();
+  const size_t width = rows.width + model.ramps.size();
+  Buffer values(rows.rows * width);
+  for (size_t row = 0; row < rows.rows; ++row) {
+    float* to = values.data() + row * width + model.input_scaling.size();
+    for (const Ramp& ramp : model.ramps) {
+      *to++ =
+          static_cast<float>(ramp.value(table.origins()[ramp.column] + rows.row(row)[ramp.column]));
+    }
+  }
+  return values;
 }
 
 // A fine-tuned model has seen its parent's range too.
@@ -151,7 +167,8 @@ Model fit_preprocessing(const Config& config, const Dataset& dataset) {
   Model model{.loss = config.train.loss,
               .schema = dataset.schema,
               .missing = config.data.missing,
-              .input_statistics = dataset.input_statistics};
+              .input_statistics = dataset.input_statistics,
+              .ramps = dataset.ramps};
   if (const std::optional<Model>& parent = dataset.parent) {
     model.input_scaling = parent->input_scaling;
     model.target_scaling = parent->target_scaling;
@@ -173,9 +190,19 @@ Model fit_preprocessing(const Config& config, const Dataset& dataset) {
 }
 
 Buffer scaled_rows(const Model& model, Table table) {
+  Buffer wider = model.ramps.empty() ? Buffer() : rows_with_ramps(model, table);
   apply_scaling(model.input_scaling, table, 0);
   apply_scaling(model.target_scaling, table, model.input_scaling.size());
   const TableView rows = table.view();
+  if (!model.ramps.empty()) {
+    const size_t inputs = model.input_scaling.size();
+    for (size_t row = 0; row < rows.rows; ++row) {
+      float* const to = wider.data() + row * (rows.width + model.ramps.size());
+      std::copy_n(rows.row(row), inputs, to);
+      std::copy(rows.row(row) + inputs, rows.row(row + 1), to + inputs + model.ramps.size());
+    }
+    return wider;
+  }
   Buffer values = std::move(table).release();
   if (!model.projection.empty()) {
     std::vector<double> inputs(model.input_scaling.size());

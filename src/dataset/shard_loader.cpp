@@ -20,7 +20,9 @@ NodePart part_within_budget(const Recipe& recipe, const Topology& topology, cons
           fmt::format("a node needs {} for {} and {}, which is more than {}", format_bytes(bytes),
                       count_of(part.training_rows, "training row"),
                       count_of(part.validation.size(), "validation row"), format_bytes(budget)),
-          "Raise it, or lower data.shuffle_window, validation.max_rows or the batch.");
+          recipe.is_full_batch()
+              ? R"(A full batch cannot be streamed. Raise it, use more data.shards and nodes, or the optimizer "soap".)"
+              : "Raise it, or lower data.shuffle_window, validation.max_rows or the batch.");
     }
   });
   return part;

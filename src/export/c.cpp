@@ -42,6 +42,10 @@ std::string c_double(double value) {
   return std::isnan(value) ? "NAN" : decimal(value);
 }
 
+std::string c_ramp(const Ramp& ramp) {
+  return fmt::format("{{{}, {}, {}}}", ramp.column, decimal(ramp.centre), decimal(ramp.width));
+}
+
 template <class Values, class Format>
 std::string c_list(const Values& values, const Format& format_one) {
   return fmt::format("    {}", fmt::join(wrapped(values, format_one), ",\n    "));
@@ -69,6 +73,7 @@ Export c_source(const Model& model, const std::filesystem::path& path) {
   context.values.insert({{"widths", c_list(model.network.spec.widths(),
                                            [](size_t width) { return std::to_string(width); })},
                          {"column_table", column_table(encoding, model.input_scaling)},
+                         {"ramp_table", c_list(model.ramps, c_ramp)},
                          {"column_words", c_list(encoding.words, c_string)},
                          {"labels", c_list(model.schema.classes, c_string)},
                          {"output_offsets", c_list(model.target_scaling.offsets, c_double)},

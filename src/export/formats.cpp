@@ -4,6 +4,16 @@
 
 namespace mlptrain::exporting {
 
+RampLists ramp_lists(const Model& model, size_t first_index) {
+  RampLists lists;
+  for (const Ramp& ramp : model.ramps) {
+    lists.columns.push_back(first_index + ramp.column);
+    lists.centres.push_back(ramp.centre);
+    lists.widths.push_back(ramp.width);
+  }
+  return lists;
+}
+
 Encoding encoding_of(const Model& model) {
   Encoding encoding;
   const auto add = [&](size_t source, size_t category, const std::string& word) {

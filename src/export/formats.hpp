@@ -16,6 +16,14 @@ struct Encoding {
   std::vector<double> fills;  ///< What stands in for a missing value, or NaN if nothing does.
 };
 
+/// The ramps, as one list for each of their fields.
+struct RampLists {
+  std::vector<size_t> columns;  ///< From `first_index`.
+  std::vector<double> centres;
+  std::vector<double> widths;
+};
+RampLists ramp_lists(const Model& model, size_t first_index);
+
 Encoding encoding_of(const Model& model);
 
 /// For each member and layer: `weights[input][output]`, and then `biases[output]`. In this order a

@@ -48,6 +48,10 @@ std::string fortran_tables(const Model& model, const Encoding& encoding) {
                        data_statements("scales", model.input_scaling.scales) +
                        data_statements("centre", model.projection.centre) +
                        data_statements("components", model.projection.matrix);
+  const RampLists ramps = ramp_lists(model, 1);
+  tables += data_statements("ramp_columns", ramps.columns) +
+            data_statements("ramp_centres", ramps.centres) +
+            data_statements("ramp_widths", ramps.widths);
   if (model.missing == Missing::mean) {
     tables += data_statements("fills", encoding.fills);
   }

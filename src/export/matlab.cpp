@@ -73,6 +73,7 @@ MatlabVariables matlab_fields(const Model& model) {
     }
   }
   const Scaling outputs = model.is_classifier() ? Scaling{} : model.target_scaling;
+  const RampLists ramps = ramp_lists(model, 1);
   const size_t components = model.projection.empty() ? 0 : spec.inputs();
   return {{"input_names", texts_value(column_names(model.schema.inputs))},
           {"categories", categories_value(model.schema.inputs)},
@@ -82,6 +83,10 @@ MatlabVariables matlab_fields(const Model& model) {
           {"input_fill", row_value(encoding_of(model).fills)},
           {"input_offset", row_value(model.input_scaling.offsets)},
           {"input_scale", row_value(model.input_scaling.scales)},
+          {"input_clip", row_value({model.input_scaling.clip})},
+          {"ramp_column", row_value({ramps.columns.begin(), ramps.columns.end()})},
+          {"ramp_centre", row_value(ramps.centres)},
+          {"ramp_width", row_value(ramps.widths)},
           {"output_offset", row_value(outputs.offsets)},
           {"output_scale", row_value(outputs.scales)},
           {"pca_centre", row_value(model.projection.centre)},

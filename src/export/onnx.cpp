@@ -78,7 +78,7 @@ Name is_number(OnnxGraph& graph, const Name& value) {
   return graph.apply("Equal", {value, value});
 }
 
-Name scaled_columns(OnnxGraph& graph, const Model& model) {
+Name encoded_columns(OnnxGraph& graph, const Model& model) {
   const Encoding encoding = encoding_of(model);
   const Name raw = raw_columns(graph, model);
   Name values = raw;
@@ -92,8 +92,38 @@ Name scaled_columns(OnnxGraph& graph, const Model& model) {
     const Name is_present = is_number(graph, raw);
     values = graph.apply("Where", {is_present, values, graph.constant("fill", encoding.fills)});
   }
-  values = graph.apply("Sub", {values, graph.constant("offset", model.input_scaling.offsets)});
-  return graph.apply("Div", {values, graph.constant("scale", model.input_scaling.scales)});
+  return values;
+}
+
+// values / sqrt(1 + (values / bound)^2)
+Name clipped(OnnxGraph& graph, const Name& values, double bound) {
+  const Name ratio = graph.apply("Div", {values, graph.constant("bound", std::vector{bound})});
+  const Name square = graph.apply("Mul", {ratio, ratio});
+  const Name sum = graph.apply("Add", {square, graph.constant("one", std::vector{1.0})});
+  return graph.apply("Div", {values, graph.apply("Sqrt", {sum})});
+}
+
+Name ramps_of(OnnxGraph& graph, const Model& model, const Name& encoded) {
+  const RampLists ramps = ramp_lists(model, 0);
+  Name values =
+      graph.apply("Gather", {encoded, graph.constant("ramp_columns", ramps.columns)}, "axis", 1);
+  values = graph.apply("Sub", {values, graph.constant("ramp_centres", ramps.centres)});
+  values =
+      clipped(graph, graph.apply("Div", {values, graph.constant("ramp_widths", ramps.widths)}), 1);
+  return graph.apply("Mul", {values, graph.constant("ramp_height", std::vector{Ramp::height})});
+}
+
+Name scaled_columns(OnnxGraph& graph, const Model& model) {
+  const Name encoded = encoded_columns(graph, model);
+  Name values =
+      graph.apply("Sub", {encoded, graph.constant("offset", model.input_scaling.offsets)});
+  values = graph.apply("Div", {values, graph.constant("scale", model.input_scaling.scales)});
+  if (model.input_scaling.clip > 0) {
+    values = clipped(graph, values, model.input_scaling.clip);
+  }
+  return model.ramps.empty()
+             ? values
+             : graph.apply("Concat", {values, ramps_of(graph, model, encoded)}, "axis", 1);
 }
 
 Name projected(OnnxGraph& graph, const Model& model, const Name& scaled) {

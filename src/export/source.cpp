@@ -139,10 +139,15 @@ TemplateContext common_context(const Model& model, const std::string& function,
                     {"units", std::to_string(spec.units())},
                     {"parameter_count", std::to_string(spec.parameter_count())},
                     {"members", std::to_string(members)},
+                    {"ramps", std::to_string(model.ramps.size())},
+                    {"ramp_height", decimal(Ramp::height)},
+                    {"clip", decimal(model.input_scaling.clip)},
                     {"leaky_slope", decimal(leaky_slope)}};
   context.conditions = {activation_name(spec.activation()),
                         model.is_classifier() ? "classifier" : "regression",
                         model.missing == Missing::mean ? "fills" : "no_fills",
+                        model.ramps.empty() ? "no_ramps" : "ramps",
+                        model.input_scaling.clip > 0 ? "clips" : "no_clip",
                         model.projection.empty() ? "no_projection" : "projection",
                         model.schema.has_text() ? "words" : "no_words"};
   return context;

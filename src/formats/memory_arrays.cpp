@@ -116,6 +116,16 @@ std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
                                         options, first_index);
 }
 
+OpenSource array_opener(const char* name, const double* values, size_t rows, size_t columns) {
+  return [=] {
+    const ArrayData contents{{std::shared_ptr<void>(), reinterpret_cast<const char*>(values)},
+                             element_type('f', 8).value()};
+    return open_memory_arrays(name, "an array in memory",
+                              {in_place({name, {rows, columns}}, contents)},
+                              {.samples = Samples::rows});
+  };
+}
+
 void check_sparse(const SparseMatrix& matrix, const std::string& file) {
   if (!matrix.is_valid()) {
     throw InputError(file, "its sparse matrix has indices that do not fit it",

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include "data/grid.hpp"
+#include "data/schema.hpp"
 #include "formats/dtype.hpp"
 
 namespace mlptrain {
@@ -31,6 +32,9 @@ inline MemoryArray in_place(StoredArray stored, ArrayData contents) {
 std::unique_ptr<Source> open_memory_arrays(std::string name, std::string format,
                                            std::vector<MemoryArray> arrays,
                                            const ReadOptions& options, int first_index = -1);
+
+/// Opens a matrix with one sample to a row. The values must outlive what it opens.
+OpenSource array_opener(const char* name, const double* values, size_t rows, size_t columns);
 
 /// Throws an `InputError` unless every index lies within the matrix.
 void check_sparse(const SparseMatrix& matrix, const std::string& file);

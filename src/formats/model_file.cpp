@@ -147,6 +147,27 @@ void for_each_extra(SomeModel& model, const Visit& visit) {
   visit("/projection/matrix", model.projection.matrix);
 }
 
+// As the rows of a table: column, centre and width.
+void write_ramps(Writer& file, const std::vector<Ramp>& ramps) {
+  std::vector<double> values;
+  for (const Ramp& ramp : ramps) {
+    values.insert(values.end(), {static_cast<double>(ramp.column), ramp.centre, ramp.width});
+  }
+  file.write<double>("/inputs/ramps", values, {ramps.size(), 3});
+}
+
+std::vector<Ramp> read_ramps(Reader& file, size_t columns) {
+  const std::vector<double> values = read_doubles(file, "/inputs/ramps");
+  std::vector<Ramp> ramps;
+  for (size_t at = 0; at + 3 <= values.size(); at += 3) {
+    if (!(values[at] >= 0 && values[at] < static_cast<double>(columns))) {
+      file.fail("a ramp has no column");
+    }
+    ramps.push_back({static_cast<size_t>(values[at]), values[at + 1], values[at + 2]});
+  }
+  return ramps;
+}
+
 // Each is left out while it has its default.
 void write_extras(Writer& file, const Model& model) {
   for_each_extra(model, [&](const std::string& path, const std::vector<double>& values) {
@@ -163,6 +184,12 @@ void write_extras(Writer& file, const Model& model) {
   }
   if (model.loss == Loss::huber) {
     file.attribute("huber_delta", model.huber_delta);
+  }
+  if (!model.ramps.empty()) {
+    write_ramps(file, model.ramps);
+  }
+  if (model.input_scaling.clip > 0) {
+    file.attribute("input_clip", model.input_scaling.clip);
   }
   if (model.schema.by_column) {
     file.text_attribute("samples", "columns");
@@ -198,6 +225,12 @@ void read_extras(Reader& file, Model& model) {
   if (model.loss == Loss::huber) {
     model.huber_delta = file.attribute<double>("huber_delta");
   }
+  if (file.has("/inputs/ramps")) {
+    model.ramps = read_ramps(file, model.input_scaling.size());
+  }
+  if (file.has_attribute("input_clip")) {
+    model.input_scaling.clip = file.attribute<double>("input_clip");
+  }
   model.schema.by_column =
       file.has_attribute("samples") && file.text_attribute("samples") == "columns";
   model.schema.is_in_order =
@@ -216,8 +249,8 @@ bool parts_fit(const Model& model) {
   const Projection& projection = model.projection;
   const size_t columns = model.input_scaling.size();
   const size_t known = facts.means.empty() && model.missing != Missing::mean ? 0 : columns;
-  return (projection.empty() ? spec.inputs() == columns
-                             : projection.centre.size() == columns &&
+  return (projection.empty() ? spec.inputs() == columns + model.ramps.size()
+                             : model.ramps.empty() && projection.centre.size() == columns &&
                                    projection.matrix.size() == spec.inputs() * columns) &&
          facts.means.size() == known && facts.least.size() == known && facts.most.size() == known &&
          model.target_scaling.size() == target_count(model.loss, spec.outputs()) &&
@@ -317,9 +350,11 @@ bool has_hdf5_signature(const std::filesystem::path& path) {
 
 }  // namespace
 
-// A model's layout is still that of format 1, and says so, so that any release can open it.
+// A model that does not bend its inputs has the layout of format 1, and says so, so that any
+// release can open it.
 std::string encode_model(const Model& model) {
-  return encode(1, "model", [&](Writer& file) { write_model(file, model); });
+  return encode(model.bends_inputs() ? 2 : 1, "model",
+                [&](Writer& file) { write_model(file, model); });
 }
 
 std::string encode_checkpoint(Checkpoint checkpoint) {

@@ -10,7 +10,7 @@ Encoder::Encoder(const Model& model)
     : model_(model),
       has_text_(model.schema.has_text()),
       encoded_(model.input_scaling.size()),
-      components_(model.projection.components()),
+      features_(model.projection.empty() && model.ramps.empty() ? 0 : model.network.spec.inputs()),
       least_(encoded_.size(), -HUGE_VAL),
       most_(encoded_.size(), HUGE_VAL) {
   const InputStatistics& statistics = model.input_statistics;
@@ -45,15 +45,22 @@ std::span<const double> Encoder::encode(const double* raw) {
   if (nan_or_out_of_range != 0 && !fill_missing()) {
     return {};
   }
+  for (size_t i = 0; i < model_.ramps.size(); ++i) {
+    features_[encoded_.size() + i] = model_.ramps[i].value(encoded_[model_.ramps[i].column]);
+  }
   const Scaling& scaling = model_.input_scaling;
   for (size_t i = 0; i < encoded_.size(); ++i) {
     encoded_[i] = (encoded_[i] - scaling.offsets[i]) / scaling.scales[i];
   }
-  if (model_.projection.empty()) {
-    return encoded_;
+  for (size_t i = 0; scaling.clip > 0 && i < encoded_.size(); ++i) {
+    encoded_[i] = scaling.clipped(encoded_[i]);
   }
-  project(model_.projection, encoded_, components_.data());
-  return components_;
+  if (!model_.projection.empty()) {
+    project(model_.projection, encoded_, features_.data());
+  } else if (!model_.ramps.empty()) {
+    std::ranges::copy(encoded_, features_.begin());
+  }
+  return features_.empty() ? encoded_ : features_;
 }
 
 void Encoder::one_hot_encode(const double* raw) {

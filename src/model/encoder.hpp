@@ -4,8 +4,8 @@
 
 namespace mlptrain {
 
-/// Turns raw inputs into the network's: one-hot encodes, fills, scales and projects them. A text
-/// input is its category's index, or any other number for an unknown word.
+/// Turns raw inputs into the network's: one-hot encodes, fills, scales, and bins or projects them.
+/// A text input is its category's index, or any other number for an unknown word.
 class Encoder {
  public:
   /// The model must outlive this object.
@@ -30,7 +30,7 @@ class Encoder {
   const Model& model_;
   bool has_text_;
   std::vector<double> encoded_;
-  std::vector<double> components_;
+  std::vector<double> features_;  // only where they are not the scaled columns
   std::vector<double> least_;
   std::vector<double> most_;
   size_t out_of_range_rows_ = 0;

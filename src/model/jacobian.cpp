@@ -48,15 +48,18 @@ std::span<const double> unproject(const Projection& projection, std::span<const 
   return scratch;
 }
 
-// Adds `weight` times the gradient by the raw inputs, given that by the scaled columns.
+// Adds `weight` times the gradient by the raw inputs, given that by the scaled columns and ramps.
 void add_raw_gradient(const Model& model, std::span<const double> by_scaled, const double* raw,
                       double weight, double* sums) {
   size_t column = 0;
+  size_t ramp = 0;
   for (const Variable& input : model.schema.inputs) {
     for (size_t i = 0; input.categories.empty() && i < input.width; ++i) {
-      sums[i] += std::isnan(raw[i])
-                     ? 0
-                     : weight * by_scaled[column + i] / model.input_scaling.scales[column + i];
+      double slope = by_scaled[column + i] * model.input_scaling.slope(column + i, raw[i]);
+      for (; ramp < model.ramps.size() && model.ramps[ramp].column <= column + i; ++ramp) {
+        slope += by_scaled[model.input_scaling.size() + ramp] * model.ramps[ramp].slope(raw[i]);
+      }
+      sums[i] += std::isnan(raw[i]) ? 0 : weight * slope;
     }
     column += input.encoded_width();
     raw += input.width;

@@ -5,6 +5,7 @@
 
 #include "data/read_options.hpp"
 #include "data/schema.hpp"
+#include "model/ramps.hpp"
 #include "model/scaling.hpp"
 #include "nn/network.hpp"
 #include "nn/objective.hpp"
@@ -35,16 +36,19 @@ struct Model {
   InputStatistics input_statistics;  ///< It may be empty unless `missing` is `mean`.
   Projection projection;
   double huber_delta = 1;
+  std::vector<Ramp> ramps;  ///< They follow the scaled columns. A model with a projection has none.
 
   [[nodiscard]] size_t member_count() const { return 1 + other_members.size(); }
   [[nodiscard]] const std::vector<float>& parameters_of(size_t member) const {
     return member == 0 ? network.parameters : other_members[member - 1];
   }
   [[nodiscard]] Objective objective() const { return {loss, huber_delta}; }
+  /// Whether it does something to its inputs that format 1 has no place for.
+  [[nodiscard]] bool bends_inputs() const { return input_scaling.clip > 0 || !ramps.empty(); }
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }
   void serialize(auto& archive) {
     archive(network, loss, schema, input_scaling, target_scaling, other_members, missing,
-            input_statistics, projection, huber_delta);
+            input_statistics, projection, huber_delta, ramps);
   }
 };
 

@@ -5,21 +5,51 @@
 
 namespace mlptrain {
 
+namespace {
+
+// Writes the scaled inputs less their means, and returns those.
+std::vector<double> centre_scaled(const Table& table, const Scaling& scaling, TableView out) {
+  const std::vector<double> means = measure_inputs(table, out.width, out.rows, out.rows).means;
+  std::vector<double> centre(out.width);
+  for (size_t column = 0; column < out.width; ++column) {
+    centre[column] = (means[column] - scaling.offsets[column]) / scaling.scales[column];
+  }
+  for (size_t row = 0; row < out.rows; ++row) {
+    for (size_t column = 0; column < out.width; ++column) {
+      const double value =
+          table.view().row(row)[column] + (table.origins()[column] - means[column]);
+      out.row(row)[column] = static_cast<float>(value / scaling.scales[column]);
+    }
+  }
+  return centre;
+}
+
+// Clips what the function above has written, and centres it anew.
+void clip_and_centre(const Scaling& scaling, TableView values, std::vector<double>& centre) {
+  for (size_t column = 0; column < values.width; ++column) {
+    const double old_centre = std::exchange(centre[column], 0);
+    const auto clipped = [&](size_t row) {
+      return scaling.clipped(values.row(row)[column] + old_centre);
+    };
+    for (size_t row = 0; row < values.rows; ++row) {
+      centre[column] += clipped(row) / static_cast<double>(values.rows);
+    }
+    for (size_t row = 0; row < values.rows; ++row) {
+      values.row(row)[column] = static_cast<float>(clipped(row) - centre[column]);
+    }
+  }
+}
+
+}  // namespace
+
 Projection fit_projection(const Table& table, size_t rows, const Scaling& scaling,
                           size_t components, bool whiten) {
   const size_t columns = scaling.size();
-  const std::vector<double> means = measure_inputs(table, columns, rows, rows).means;
-  Projection projection{std::vector<double>(columns), std::vector<double>(components * columns)};
-  for (size_t column = 0; column < columns; ++column) {
-    projection.centre[column] = (means[column] - scaling.offsets[column]) / scaling.scales[column];
-  }
   const Buffer centred(rows * columns);
-  for (size_t row = 0; row < rows; ++row) {
-    for (size_t column = 0; column < columns; ++column) {
-      const double value =
-          table.view().row(row)[column] + (table.origins()[column] - means[column]);
-      centred.data()[row * columns + column] = static_cast<float>(value / scaling.scales[column]);
-    }
+  Projection projection{{}, std::vector<double>(components * columns)};
+  projection.centre = centre_scaled(table, scaling, {centred.data(), rows, columns});
+  if (scaling.clip > 0) {
+    clip_and_centre(scaling, {centred.data(), rows, columns}, projection.centre);
   }
 
   std::vector<float> singular_values(components);

@@ -51,6 +51,40 @@ Scaling fit_moments(TableView table, Range columns) {
   return {means, spreads};
 }
 
+// Quartiles are interpolated, as NumPy's are. Where the middle half of a column is one value, half
+// its range stands in.
+Scaling fit_quartiles(TableView table, Range columns) {
+  Scaling scaling = fit_range(table, columns);
+  std::vector<float> values(table.rows);
+  const auto quantile = [&](double share) {
+    const double place = share * static_cast<double>(values.size() - 1);
+    const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
+    std::ranges::nth_element(values, below);
+    const float above =
+        below + 1 < values.end() ? *std::min_element(below + 1, values.end()) : *below;
+    return std::lerp(static_cast<double>(*below), static_cast<double>(above),
+                     place - std::floor(place));
+  };
+  for (size_t column = 0; column < columns.size(); ++column) {
+    for (size_t row = 0; row < table.rows; ++row) {
+      values[row] = table.row(row)[columns.begin + column];
+    }
+    const double spread = quantile(0.75) - quantile(0.25);
+    scaling.offsets[column] = quantile(0.5);
+    scaling.scales[column] = spread > 0 ? spread : scaling.scales[column] / 2;
+  }
+  return scaling;
+}
+
+// From a range that becomes 0 to 1, to one that becomes -1 to 1.
+Scaling centred_on_range(Scaling scaling) {
+  for (size_t column = 0; column < scaling.size(); ++column) {
+    scaling.scales[column] /= 2;
+    scaling.offsets[column] += scaling.scales[column];
+  }
+  return scaling;
+}
+
 Scaling identity_scaling(Range columns) {
   return {std::vector(columns.size(), 0.0), std::vector(columns.size(), 1.0)};
 }
@@ -101,12 +135,13 @@ Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origi
       least = std::min(least, sums_[at + 2 * width_]);
       most = std::max(most, sums_[at + 3 * width_]);
     }
-    const bool by_range = method == Scale::minmax || least == most;
+    const bool by_range = method == Scale::minmax || method == Scale::symmetric || least == most;
     scaling.offsets.push_back(by_range ? least : mean);
     scaling.scales.push_back(by_range ? most - least
                                       : std::sqrt(std::max(0.0, mean_square - mean * mean)));
   }
-  return with_origins(scaling, origins, columns);
+  return with_origins(method == Scale::symmetric ? centred_on_range(scaling) : scaling, origins,
+                      columns);
 }
 
 InputStatistics ColumnSums::statistics(size_t rows, std::span<const double> origins,
@@ -173,9 +208,11 @@ Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns
     return identity_scaling(columns);
   }
   const TableView view = table.view().slice({0, rows});
-  return with_origins(
-      method == Scale::minmax ? fit_range(view, columns) : fit_moments(view, columns),
-      table.origins(), columns);
+  return with_origins(method == Scale::minmax      ? fit_range(view, columns)
+                      : method == Scale::symmetric ? centred_on_range(fit_range(view, columns))
+                      : method == Scale::robust    ? fit_quartiles(view, columns)
+                                                   : fit_moments(view, columns),
+                      table.origins(), columns);
 }
 
 void apply_scaling(const Scaling& scaling, const Table& table, size_t first_column) {
@@ -189,6 +226,11 @@ void apply_scaling(const Scaling& scaling, const Table& table, size_t first_colu
                  [&](size_t column, float& value) {
                    value = static_cast<float>((value - shifts[column]) * factors[column]);
                  });
+  if (scaling.clip > 0) {
+    for_each_value(
+        table.view(), {first_column, first_column + scaling.size()},
+        [&](size_t, float& value) { value = static_cast<float>(scaling.clipped(value)); });
+  }
 }
 
 }  // namespace mlptrain

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -7,12 +8,14 @@
 
 namespace mlptrain {
 
-enum class Scale { standard, minmax, none };
+enum class Scale { standard, minmax, none, robust, symmetric };
 
-/// The network sees `(value - offset) / scale` of each column.
+/// The network sees `(value - offset) / scale` of each column, and inputs then pass through
+/// `clipped`.
 struct Scaling {
   std::vector<double> offsets;
   std::vector<double> scales;
+  double clip = 0;  ///< The bound that scaled values approach, or 0 for none.
 
   [[nodiscard]] size_t size() const { return offsets.size(); }
   [[nodiscard]] float to_network(size_t column, double value) const {
@@ -21,8 +24,16 @@ struct Scaling {
   [[nodiscard]] double to_user(size_t column, float value) const {
     return value * scales[column] + offsets[column];
   }
+  [[nodiscard]] double clipped(double scaled) const {
+    return clip > 0 ? scaled / std::hypot(1.0, scaled / clip) : scaled;
+  }
+  /// The derivative of a column's scaled and clipped value by its raw one.
+  [[nodiscard]] double slope(size_t column, double value) const {
+    const double scaled = (value - offsets[column]) / scales[column];
+    return (clip > 0 ? std::pow(std::hypot(1.0, scaled / clip), -3) : 1) / scales[column];
+  }
   bool operator==(const Scaling&) const = default;
-  void serialize(auto& archive) { archive(offsets, scales); }
+  void serialize(auto& archive) { archive(offsets, scales, clip); }
 };
 
 /// What the training rows held in each encoded input column, in the user's units.

@@ -27,6 +27,14 @@ Range NetworkSpec::units_of(size_t layer) const {
   return {first, first + widths_[1 + layer]};
 }
 
+std::vector<float> NetworkSpec::ones_for_weights() const {
+  std::vector<float> values(parameter_count());
+  for (const Layer& layer : layers_) {
+    std::fill_n(&values[layer.weights_at], layer.weight_count(), 1.0F);
+  }
+  return values;
+}
+
 double NetworkSpec::flops_per_row() const {
   size_t weights = 0;
   for (const Layer& layer : layers_) {

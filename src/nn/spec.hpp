@@ -41,6 +41,8 @@ class NetworkSpec {
   /// The indices of a layer's outputs among those of all layers, as dropout numbers them.
   [[nodiscard]] Range units_of(size_t layer) const;
   [[nodiscard]] size_t parameter_count() const { return layers_.back().end(); }
+  /// In plain order: 1 for each weight, and 0 for each bias.
+  [[nodiscard]] std::vector<float> ones_for_weights() const;
   /// For one row of a training step: three products a layer, less the first layer's input gradient.
   [[nodiscard]] double flops_per_row() const;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <variant>
@@ -48,35 +47,7 @@ class LayerwiseOptimizer {
   virtual void update(const Step& step) = 0;
 };
 
-/// Residuals, each times the root of its weight, and their derivatives `[residual][parameter]`.
-struct JacobianBlock {
-  std::span<const double> residuals;
-  std::span<const double> jacobian;
-};
-
-/// The weighted loss on the step's global batch, as a function of float64 parameters in plain
-/// order. Every function but `threads` is collective, and gives all ranks the same result.
-class FullBatchLoss {
- public:
-  virtual ~FullBatchLoss() = default;
-  /// Returns the loss, and writes its gradient unless that span is empty.
-  virtual double evaluate(std::span<const double> parameters, std::span<double> gradient) = 0;
-  /// Each thread calls `visit(thread, block)` for its own rows. The squares of all ranks' residuals
-  /// add up to the mean squared error.
-  virtual void visit_jacobian(std::span<const double> parameters,
-                              const std::function<void(size_t, JacobianBlock)>& visit) = 0;
-  virtual void sum_over_ranks(std::span<double> values) = 0;
-  [[nodiscard]] virtual size_t threads() const = 0;
-};
-
-/// Takes a whole step from losses, gradients and Jacobian rows, as a line search or a second-order
-/// method does. Each rank has one, with its own float64 copy of the parameters and the state.
-class FullBatchOptimizer {
- public:
-  virtual ~FullBatchOptimizer() = default;
-  virtual void step(const Step& step, FullBatchLoss& loss, std::span<double> parameters,
-                    std::span<const std::span<double>> state) = 0;
-};
+class FullBatchOptimizer;  // in optim/full_batch.hpp
 
 /// One array of an optimizer's state. It starts as zeros.
 struct StateArray {
@@ -84,6 +55,7 @@ struct StateArray {
 
   std::string name;  ///< In checkpoints, so it can never change.
   size_t size = like_parameters;
+  bool is_saved = true;  ///< If not, it is scratch memory that the workers share within a step.
 
   [[nodiscard]] size_t values(const NetworkSpec& spec) const {
     return size == like_parameters ? spec.parameter_count() : size;
@@ -93,12 +65,16 @@ struct StateArray {
 struct OptimizerType {
   using MakeElementwise = std::unique_ptr<ElementwiseOptimizer> (*)(const OptimizerContext&);
   using MakeLayerwise = std::unique_ptr<LayerwiseOptimizer> (*)(const OptimizerContext&);
-  using MakeFullBatch = std::unique_ptr<FullBatchOptimizer> (*)(const OptimizerOptions&);
+  using MakeFullBatch = std::unique_ptr<FullBatchOptimizer> (*)(const OptimizerOptions&,
+                                                                const NetworkSpec&);
 
   const char* name;   ///< As `optimizer.name` spells it.
   const char* title;  ///< As messages spell it.
   std::vector<StateArray> (*state)(const NetworkSpec& spec);
   std::variant<MakeElementwise, MakeLayerwise, MakeFullBatch> make;
+  /// Of a layerwise update that is more than a pass over the parameters.
+  double (*update_flops)(const NetworkSpec& spec) = [](const NetworkSpec&) { return 0.0; };
+  bool uses_jacobian = false;  ///< Whether a full-batch optimizer asks for a `GaussNewton`.
 
   [[nodiscard]] bool is_layerwise() const { return std::holds_alternative<MakeLayerwise>(make); }
   [[nodiscard]] bool is_full_batch() const { return std::holds_alternative<MakeFullBatch>(make); }

@@ -24,6 +24,12 @@ struct OptimizerOptions {
   double l2 = 0;
   bool l2_per_row = false;
   double clip_norm = 0;
+  double ema_decay = 0;
+  double damping = 0;
+  double damping_decrease = 0;
+  double damping_increase = 0;
+  bool geodesic = false;
+  bool bayesian = false;
   Schedule schedule = Schedule::constant;
   size_t warmup_steps = 0;
   size_t schedule_steps = 0;

@@ -46,8 +46,10 @@ const std::filesystem::path& MetricsLog::rewind(const std::filesystem::path& pat
 
 void MetricsLog::append(const MetricsRow& row) const {
   const Progress& progress = row.progress;
-  std::string line = fmt::format("{},{:.7g},{:.6f},{:.7g},{:.7g}", progress.step, progress.epoch,
-                                 progress.seconds, progress.learning_rate, progress.train_loss);
+  const std::string rate =
+      std::isnan(progress.learning_rate) ? "" : fmt::format("{:.7g}", progress.learning_rate);
+  std::string line = fmt::format("{},{:.7g},{:.6f},{},{:.7g}", progress.step, progress.epoch,
+                                 progress.seconds, rate, progress.train_loss);
   for (const std::string& metric : metrics_) {
     const std::optional<double> value = row.validation.find(metric);
     line += value ? fmt::format(",{:.9g}", *value) : ",";

@@ -129,6 +129,12 @@ const char* reason_for(Ending ending) {
       return "the loss grew to over 10,000 times its first value";
     case Ending::replicas_differ:
       return "the nodes' copies of the network came to differ";
+    case Ending::no_descent:
+      return "no step lowered the loss any more";
+    case Ending::singular:
+      return "the matrix was singular under any damping";
+    case Ending::line_search_failed:
+      return "the line search found no lower loss";
     default:
       return "";
   }

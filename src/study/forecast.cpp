@@ -3,6 +3,7 @@
 #include "config/sweep.hpp"
 #include "dataset/catalog.hpp"
 #include "study/study.hpp"
+#include "train/full_batch/needs.hpp"
 
 namespace mlptrain {
 namespace {
@@ -19,9 +20,12 @@ double bytes_per_node(const Config& config, const Plan& plan, const Recipe& reci
   const auto rows =
       static_cast<double>(divide_up(estimate.batch_size * models_at_once, estimate.ranks));
   const double replicas = std::min(ranks, static_cast<double>(models_at_once));
-  const double floats = network_floats(recipe, replicas, ranks, true) +
-                        ranks * 3 * rows * static_cast<double>(recipe.spec.units());
-  return data + floats * sizeof(float) + ranks * program_bytes;
+  const double scratch =
+      recipe.is_full_batch()
+          ? replicas * full_batch_memory(recipe).bytes(ranks / replicas)
+          : ranks * 3 * rows * static_cast<double>(recipe.spec.units() * sizeof(float));
+  return data + network_floats(recipe, replicas, ranks, true) * sizeof(float) + scratch +
+         ranks * program_bytes;
 }
 
 // Powers of two while they are small, and then of four.

@@ -24,8 +24,9 @@ void Group::open_next() {
     offset_ -= trial.state.training.counters.step;
     observer_.expect_silence(HUGE_VAL);  // Reading its shards may take any time.
     const std::exception_ptr error = catch_agreed(site_.world, [&] {
-      session_ = std::make_unique<Session>(site_, study_.config_of(trial), study_.fold(trial.fold),
-                                           trial, time_);
+      session_ =
+          std::make_unique<Session>(site_, study_.config_of(trial), study_.fold(trial.fold), trial,
+                                    time_, [this] { return observer_.should_stop(); });
     });
     if (error) {
       refuse(error);

@@ -211,6 +211,8 @@ class Start {
         results_->states()[0].ending == Ending::replicas_differ
             ? "A node may be faulty, or this MPI's allreduce gives ranks different bits. Run it "
               "again with engine.reproducible = true, which needs no allreduce."
+        : config_.optimizer.type->is_full_batch()
+            ? R"(The first weights overflow on this data. Set data.scale = "standard".)"
             : fmt::format("Lower optimizer.learning_rate (now {:g}), or set {}.",
                           config_.optimizer.learning_rate,
                           config_.data.scale == Scale::none ? "data.scale = \"standard\""

@@ -13,10 +13,8 @@ std::vector<std::vector<Trial>> deal(const Study& study, std::vector<Trial> tria
   std::vector<Load> waiting;
   for (const Trial& trial : trials) {
     const size_t steps = trial.steps - std::min(trial.steps, trial.state.training.counters.step);
-    const double rows =
-        static_cast<double>(steps) * static_cast<double>(trial.plan.pins.batch_size);
-    waiting.emplace_back(-rows * trial.plan.spec(study.config_of(trial)).flops_per_row(),
-                         waiting.size());
+    const double flops = trial.plan.recipe(study.config_of(trial)).step_flops();
+    waiting.emplace_back(-static_cast<double>(steps) * flops, waiting.size());
   }
   std::ranges::sort(waiting);
 

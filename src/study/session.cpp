@@ -13,12 +13,13 @@ Deployment deploy_on(const Site& group, const Config& config, const Fold& fold, 
 
 }  // namespace
 
-Session::Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time)
+Session::Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time,
+                 std::function<bool()> should_stop)
     : fold_(fold),
       keeps_state_(trial.keeps_state),
       deployment_(deploy_on(group, config, fold, trial.plan)),
       loader_(fold.open_loader(deployment_.recipe, deployment_.topology)),
-      trainer_(deployment_, loader_->training()),
+      trainer_(deployment_, loader_->training(), std::move(should_stop)),
       early_stopping_(config.validation.patience, std::move(trial.state.training.best_parameters)),
       loop_(trainer_, *loader_,
             {trial.steps, trial.plan.pins.report_every, trial.plan.data.validation_rows > 0},

@@ -10,8 +10,9 @@ namespace mlptrain {
 class Session {
  public:
   /// It takes the trial's arrays, which only the group's root needs. The references must outlive
-  /// the session.
-  Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time);
+  /// the session. `should_stop` is the trainer's.
+  Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time,
+          std::function<bool()> should_stop = {});
 
   /// Trains until the trial ends or is paused. Early stopping comes before these callbacks.
   Ending run(const Callbacks& callbacks);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/model.hpp"
+#include "train/full_batch/needs.hpp"
 
 namespace mlptrain {
 namespace {
@@ -68,27 +69,91 @@ double allreduce_seconds(double bytes, size_t nodes, const Cluster& cluster) {
                           2 * (rounds * cluster.latency + whole * (1 - std::exp2(-rounds))));
 }
 
+// Random rows, with a class of 0.
+Buffer random_rows(const Recipe& recipe, size_t width) {
+  Buffer values(recipe.order.rows * width);
+  const Random random(0, Stream::builtin_data);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const size_t column = i % width;
+    const bool is_label =
+        recipe.objective.loss == Loss::cross_entropy && column == recipe.spec.inputs();
+    const bool is_weight = recipe.objective.has_row_weights && column + 1 == width;
+    values.data()[i] = is_label ? 0 : is_weight ? 1 : static_cast<float>(random.uniform(i, -1, 1));
+  }
+  return values;
+}
+
+// Levenberg-Marquardt takes a varying number of tries in a step. So it is timed on steps of one
+// try, under a damping that never fails, and the count of work turns that into a typical step.
+double measure_full_batch_step(Recipe recipe, const EngineOptions& engine) {
+  constexpr double most_flops = 4e9;
+  const double typical = full_batch_work(recipe).total();
+  recipe.order = {recipe.order.rows, recipe.order.rows};
+  while (recipe.order.rows > 64 && full_batch_work(recipe).total() > most_flops) {
+    recipe.order.rows = recipe.order.batch_size = recipe.order.rows / 2;
+  }
+  recipe.optimizer.damping = 1e4 * static_cast<double>(recipe.order.rows * recipe.spec.outputs());
+  recipe.optimizer.damping_decrease = 1;
+  const size_t width = recipe.spec.inputs() + recipe.objective.columns(recipe.spec.outputs());
+  const Buffer values = random_rows(recipe, width);
+  const Deployment deployment = deploy(survey_site({}), engine, recipe);
+  Trainer trainer(deployment, {{values.data(), recipe.order.rows, width}});
+  const TrainingState start{.parameters = typical_parameters(recipe.spec)};
+  constexpr size_t steps = 4;
+  const double seconds = seconds_for_one([&](size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      trainer.restore(start);
+      trainer.advance({0, steps});
+    }
+  });
+  return seconds / steps * typical / full_batch_work(recipe, 1).total();
+}
+
+// The strips of the factor are dealt out in turn, so the longest bounds the time. It has three
+// times the mean work, and the others wait while its owner prepares each diagonal block.
+StepTime forecast_full_batch_step(const Recipe& recipe, EngineOptions engine, size_t ranks,
+                                  const Cluster& cluster) {
+  const size_t on_node = std::min(ranks, cluster.cores_per_node);
+  const size_t nodes = divide_up(ranks, on_node);
+  const FullBatchWork work = full_batch_work(recipe);
+  engine.threads = 1;
+  const double seconds_per_flop = measure_full_batch_step(recipe, engine) / work.total();
+  const double busiest =
+      static_cast<double>(round_up(divide_up(recipe.order.rows, ranks), simd::line_grain)) /
+      static_cast<double>(recipe.order.rows);
+  const double of_factor =
+      std::min(1.0, 1 / static_cast<double>(on_node) + 3 / static_cast<double>(work.strips));
+  const auto vector_bytes = static_cast<double>(recipe.spec.parameter_count() * sizeof(double));
+  const double barriers = work.barriers * static_cast<double>(std::bit_width(on_node - 1));
+  StepTime time{.compute = seconds_per_flop * work.on_rows * std::min(1.0, busiest),
+                .node = seconds_per_flop * (work.on_first_node * of_factor + work.serial) +
+                        barriers * barrier_round_seconds};
+  if (nodes > 1) {
+    time.network =
+        (work.summed_bytes > 0 ? allreduce_seconds(work.summed_bytes, nodes, cluster) : 0) +
+        work.short_messages * allreduce_seconds(vector_bytes, nodes, cluster);
+  }
+  return time;
+}
+
 }  // namespace
 
 double measure_step(Recipe recipe, const EngineOptions& engine) {
+  if (recipe.is_full_batch()) {
+    return measure_full_batch_step(recipe, engine);
+  }
   // A larger batch costs the same for each row, and more rows than this only miss the same caches.
   constexpr size_t most_batch = 1024;
   constexpr size_t most_floats = size_t{1} << 23;
   const size_t width = recipe.spec.inputs() + recipe.objective.columns(recipe.spec.outputs());
-  const size_t asked = recipe.order.batch_size;
-  const size_t batch = std::min(asked, most_batch);
+  const double asked = recipe.step_flops();
+  const size_t batch = std::min(recipe.order.batch_size, most_batch);
   recipe.order = {
       std::max<size_t>(1, std::min(recipe.order.rows, most_floats / width) / batch) * batch, batch};
   recipe.tile_rows = std::min(recipe.tile_rows, batch);
   recipe.optimizer.learning_rate = 0;
 
-  const Buffer values(recipe.order.rows * width);
-  const Random random(0, Stream::builtin_data);
-  for (size_t i = 0; i < values.size(); ++i) {
-    const bool is_label =
-        recipe.objective.loss == Loss::cross_entropy && i % width == recipe.spec.inputs();
-    values.data()[i] = is_label ? 0 : static_cast<float>(random.uniform(i, -1, 1));
-  }
+  const Buffer values = random_rows(recipe, width);
   const Deployment deployment = deploy(survey_site({}), engine, recipe);
   Trainer trainer(deployment, {{values.data(), recipe.order.rows, width}});
   trainer.restore({.parameters = typical_parameters(recipe.spec)});
@@ -97,11 +162,14 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
     trainer.advance({step, step + count});
     step += count;
   });
-  return seconds * static_cast<double>(asked) / static_cast<double>(batch);
+  return seconds * asked / recipe.step_flops();
 }
 
 StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t ranks,
                        const Cluster& cluster) {
+  if (recipe.is_full_batch()) {
+    return forecast_full_batch_step(recipe, engine, ranks, cluster);
+  }
   const size_t on_node = std::min(ranks, cluster.cores_per_node);
   const size_t nodes = divide_up(ranks, on_node);
   Recipe one_rank = recipe;
@@ -110,7 +178,9 @@ StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t
   one_thread.threads = 1;
   const double alone = measure_step(one_rank, one_thread);
   const size_t floats = round_up(recipe.spec.parameter_count(), line_floats);
-  const double update = std::min(alone, measure_update(recipe, floats));
+  const double update = std::min(
+      alone, measure_update(recipe, floats) +
+                 alone * recipe.optimizer.type->update_flops(recipe.spec) / one_rank.step_flops());
   const auto bytes = static_cast<double>(floats * sizeof(float));
 
   const Workload workload{recipe.spec, recipe.objective, one_rank.order.batch_size};
@@ -119,7 +189,11 @@ StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t
   // A pool's ranks each fetch the new weights. Others write a gradient, which is read again.
   const double traffic = on_node == 1 ? 0 : static_cast<double>(on_node) * bytes * (pooled ? 1 : 2);
   const double barriers = (nodes > 1 ? 4 : 2) * static_cast<double>(std::bit_width(on_node - 1));
-  StepTime time{.compute = alone - update + update / static_cast<double>(on_node),
+  // An update by matrices is shared out by their lines, a cache line's worth at a time.
+  const size_t updaters = recipe.optimizer.type->update_flops(recipe.spec) > 0
+                              ? std::min(on_node, divide_up(recipe.spec.widest(), line_floats))
+                              : on_node;
+  StepTime time{.compute = alone - update + update / static_cast<double>(updaters),
                 .node = barriers * barrier_round_seconds + traffic / cluster.memory_bandwidth};
   if (nodes > 1 && recipe.tile_rows > 0) {  // Up the tree and down again.
     time.network = 2 * static_cast<double>(std::bit_width(nodes - 1)) *

@@ -18,7 +18,7 @@ double measure_step(Recipe recipe, const EngineOptions& engine);
 /// The parts of a step on many ranks of one thread each.
 struct StepTime {
   double compute = 0;  ///< Measured: one rank's rows, and its slice of the update.
-  double node = 0;     ///< Modelled: barriers and memory traffic.
+  double node = 0;     ///< Modelled: barriers, memory traffic, and a second-order step's factor.
   double network = 0;  ///< Modelled: the sum between nodes, none of it hidden by overlap.
 
   [[nodiscard]] double total() const { return compute + node + network; }

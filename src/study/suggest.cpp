@@ -14,6 +14,7 @@
 #include "data/survey.hpp"
 #include "formats/open.hpp"
 #include "formats/text/lines.hpp"
+#include "study/choose_recipe.hpp"
 
 namespace mlptrain {
 namespace {
@@ -32,6 +33,12 @@ struct Findings {
   std::vector<std::string> texts;
   std::vector<std::string> left_out;
   bool lists_inputs = false;  // Training would not leave those out by itself.
+
+  [[nodiscard]] Missing missing() const {
+    return all_missing == 0           ? Missing::error
+           : 10 * all_missing <= rows ? Missing::drop
+                                      : Missing::mean;
+  }
 };
 
 // A column or array whose name says that it is the target. Among columns, "t" may be the time, and
@@ -180,10 +187,46 @@ std::string data_section(const Config::DataSection& data, const Findings& found,
     text += fmt::format("# Text, which gets an input for each category: {}.\n",
                         quote_list(found.texts));
   }
-  if (found.all_missing > 0) {
-    const bool are_few = 10 * found.all_missing <= found.rows;
+  if (found.missing() != Missing::error) {
+    const bool are_few = found.missing() == Missing::drop;
     text += fmt::format("missing = \"{}\"  # for the {}; or \"{}\"\n", are_few ? "drop" : "mean",
                         count_of(found.all_missing, "missing value"), are_few ? "mean" : "drop");
+  }
+  return text;
+}
+
+// What the file's columns settle, for the trial fits.
+Config config_for(const Config::DataSection& data, const Findings& found) {
+  Config config = default_config();
+  config.data.builtin = Builtin::none;
+  config.data.files = data.files;
+  config.data.targets_files = data.targets_files;
+  config.data.reading = data.reading;
+  config.data.columns.inputs =
+      found.lists_inputs ? names_of(found.schema.inputs) : std::vector<std::string>();
+  config.data.columns.targets = names_of(found.schema.targets);
+  config.data.missing = found.missing();
+  config.train.loss = found.classes > 0 ? Loss::cross_entropy : Loss::mse;
+  return config;
+}
+
+Setting loss_setting(size_t classes) {
+  if (classes == 0) {
+    return {"train.loss", R"("mse")",
+            R"(or "huber"; if the target is a class, use "cross_entropy")"};
+  }
+  return {
+      "train.loss", R"("cross_entropy")",
+      fmt::format(R"(for {}; if the target is a quantity, use "mse")", count_of(classes, "class"))};
+}
+
+std::string lines_of(const std::string& section, const Proposal& settings) {
+  std::string text;
+  for (const auto& [key, value, comment] : settings) {
+    if (key.starts_with(section + '.')) {
+      text += fmt::format("{} = {}{}{}\n", key.substr(section.size() + 1), value,
+                          comment.empty() ? "" : "  # ", comment);
+    }
   }
   return text;
 }
@@ -192,46 +235,21 @@ std::string data_section(const Config::DataSection& data, const Findings& found,
 
 Suggestion suggest_config(const Config::DataSection& data, const fs::path& folder) {
   const Findings found = examine_data(data);
-  const size_t batch = found.rows < 5000 ? 32 : found.rows < 200'000 ? 64 : 256;
-  const size_t epoch = divide_up(found.rows, batch);
-  const size_t interval = std::clamp<size_t>(round_up(epoch, 50), 100, 2000);
   const size_t inputs = total_width(found.schema.inputs);
-  const size_t width = inputs <= 32 ? 64 : inputs <= 256 ? 128 : 256;
+  ChosenRecipe recipe =
+      choose_recipe(config_for(data, found), found.rows, inputs,
+                    found.classes > 0 ? found.classes : total_width(found.schema.targets));
+  recipe.settings.insert(recipe.settings.begin(), loss_setting(found.classes));
+
   std::string text = fmt::format(
-      R"(# For {rows} of {inputs}. `mlptrain keys` lists all that can be set.
-
-{data}
-[validation]
-fraction = {fraction}  # of the rows, held out; for a time series, add split = "tail"
-every_steps = {interval}
-patience = 30  # validations without a better loss; the best weights are kept
-
-[model]
-hidden = {hidden}
-
-[train]
-{loss}
-steps = {steps}  # at most
-batch_size = {batch}
-
-[optimizer]
-learning_rate = 1e-3
-schedule = "plateau"  # halves the rate whenever 10 validations bring no better loss
-cut_factor = 0.5
-cut_patience = 10
-)",
-      fmt::arg("rows", count_of(found.rows, "row")), fmt::arg("inputs", count_of(inputs, "input")),
-      fmt::arg("data", data_section(data, found, folder)),
-      fmt::arg("fraction", found.rows < 1000 ? 0.2 : 0.1), fmt::arg("interval", interval),
-      fmt::arg("hidden", std::vector(found.classes > 0 ? 2 : 4, width)),
-      fmt::arg(
-          "loss",
-          found.classes > 0
-              ? fmt::format(
-                    R"(loss = "cross_entropy"  # for {}; if the target is a quantity, use "mse")",
-                    count_of(found.classes, "class"))
-              : R"(loss = "mse"  # or "mae" or "huber"; if the target is a class, use "cross_entropy")"),
-      fmt::arg("steps", 200 * interval), fmt::arg("batch", batch));
+      "# For {} of {}. `mlptrain keys` lists all that can be set.\n#\n# {}\n\n",
+      count_of(found.rows, "row"), count_of(inputs, "input"), fmt::join(recipe.reasons, "\n# "));
+  text += data_section(data, found, folder) + lines_of("data", recipe.settings);
+  for (const char* section : {"validation", "model", "train", "optimizer", "ensemble"}) {
+    if (const std::string lines = lines_of(section, recipe.settings); !lines.empty()) {
+      text += fmt::format("\n[{}]\n{}", section, lines);
+    }
+  }
   return {std::move(text), found.schema};
 }
 

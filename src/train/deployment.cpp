@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/node_memory.hpp"
+#include "train/full_batch/needs.hpp"
 #include "train/replica.hpp"
 
 namespace mlptrain {
@@ -19,6 +20,8 @@ constexpr size_t least_rows_per_thread = 16;
 constexpr double least_flops_when_pooled = 1.5e6;
 constexpr double least_flops_when_skipping = 3e6;  // Counted as if no zero were skipped.
 constexpr double least_flops_when_summed = 6e6;
+// A full-batch step wakes its threads several times.
+constexpr double least_flops_in_full_batch = 2e7;
 // With fewer rows, a second thread of a pool still shares the gradient and the update of a large
 // network.
 constexpr size_t least_parameters_per_thread = 100'000;
@@ -41,8 +44,12 @@ size_t rows_per_worker(const Recipe& recipe, size_t workers) {
   return share(recipe.order.batch_size, {0, workers}, grain_of(recipe)).size();
 }
 
-// What a pass is planned for. With tiles, it must not depend on the workers.
+// What a pass is planned for. With tiles, it must not depend on the workers. With a full batch, it
+// only validates.
 Workload workload_for(const Recipe& recipe, size_t workers) {
+  if (recipe.is_full_batch()) {
+    return {recipe.spec, recipe.objective, 64};
+  }
   return {recipe.spec, recipe.objective,
           recipe.tile_rows > 0 ? recipe.tile_rows : rows_per_worker(recipe, workers)};
 }
@@ -71,10 +78,20 @@ void check_memory(const Deployment& plan, const HostShare& host, size_t data_flo
   const double batch = 3 * rows * units;
   const double tables = replicas * static_cast<double>(data_floats);
 
-  const double needed = (network + batch + prediction_rows * units + tables) * sizeof(float);
+  const FullBatchMemory full =
+      recipe.is_full_batch() ? full_batch_memory(recipe) : FullBatchMemory{};
+  const double needed = (network + batch + prediction_rows * units + tables) * sizeof(float) +
+                        replicas * full.bytes(workers / replicas);
   const double usable = usable_memory();
   if (needed <= usable) {
     return;
+  }
+  if (2 * replicas * full.matrices > tables + network + batch) {
+    throw SettingError("optimizer.name",
+                       fmt::format("the matrix of {} for {} on {} {}", recipe.optimizer.type->title,
+                                   count_of(recipe.spec.parameter_count(), "parameter"),
+                                   count_of(recipe.order.rows, "row"), shortage(needed, usable)),
+                       R"(Use the optimizer "soap" or "lbfgs", or a smaller network.)");
   }
   if (tables > network + batch) {
     throw too_much_data(needed, usable);
@@ -111,7 +128,10 @@ bool can_pool(const Deployment& plan) {
 
 bool fits_shared_memory(const Deployment& plan, size_t data_floats) {
   const Topology& topology = plan.topology;
-  const double bytes = static_cast<double>(Replica::floats_for(plan) + data_floats) * 4;
+  const auto workers = static_cast<double>(plan.worker_in_node(0).count);
+  const double bytes =
+      static_cast<double>(Replica::floats_for(plan) + data_floats) * 4 +
+      (plan.recipe.is_full_batch() ? full_batch_memory(plan.recipe).bytes(workers) : 0);
   return fits_in_shared_memory(topology.world, topology.node, bytes);
 }
 
@@ -119,8 +139,8 @@ bool fits_shared_memory(const Deployment& plan, size_t data_floats) {
 
 double network_floats(const Recipe& recipe, double replicas, double gradients, bool has_root) {
   const auto parameters = static_cast<double>(recipe.spec.parameter_count());
-  const double state =
-      parameters + static_cast<double>(recipe.optimizer.type->state_floats(recipe.spec));
+  const double state = (recipe.averages() ? 2 : 1) * parameters +
+                       static_cast<double>(recipe.optimizer.type->state_floats(recipe.spec));
   return replicas * state + gradients * parameters +
          (has_root ? parameters + root_copies * state : 0);
 }
@@ -131,14 +151,21 @@ SettingError too_much_data(double needed, double usable) {
 }
 
 bool would_pool(const Recipe& recipe, BackendKind backend, size_t workers, size_t rows_each) {
-  return backend == BackendKind::fused && recipe.tile_rows == 0 && workers > 1 &&
-         workers * rows_each <= most_pooled_rows;
+  return backend == BackendKind::fused && recipe.tile_rows == 0 && !recipe.is_full_batch() &&
+         workers > 1 && workers * rows_each <= most_pooled_rows;
 }
 
 size_t useful_threads(const Recipe& recipe, BackendKind backend, size_t ranks, size_t cores) {
+  if (recipe.is_full_batch()) {
+    const double by_work =
+        recipe.step_flops() / least_flops_in_full_batch / static_cast<double>(ranks);
+    return std::clamp<size_t>(static_cast<size_t>(std::min(by_work, 1e6)), 1, cores);
+  }
   const bool pools = backend == BackendKind::fused && recipe.tile_rows == 0;
   const size_t rows = rows_per_worker(recipe, ranks);
-  const double flops = static_cast<double>(rows) * recipe.spec.flops_per_row();
+  const double flops =
+      static_cast<double>(rows) * recipe.spec.flops_per_row() +
+      recipe.optimizer.type->update_flops(recipe.spec) / static_cast<double>(ranks);
   const bool skips = !workload_for(recipe, ranks).keeps_slopes();
   const double by_work = flops / (!pools  ? least_flops_when_summed
                                   : skips ? least_flops_when_skipping
@@ -149,6 +176,12 @@ size_t useful_threads(const Recipe& recipe, BackendKind backend, size_t ranks, s
     threads = recipe.spec.parameter_count() >= 2 * least_parameters_per_thread ? 2 : 1;
   }
   return std::clamp<size_t>(threads, 1, cores);
+}
+
+double Recipe::step_flops() const {
+  return is_full_batch() ? 2 * full_batch_work(*this).total()
+                         : static_cast<double>(order.batch_size) * spec.flops_per_row() +
+                               optimizer.type->update_flops(spec);
 }
 
 Range Recipe::slots_of(Range ranks, size_t of) const {
@@ -174,6 +207,9 @@ size_t Deployment::busy_ranks() const {
 Deployment deploy(const Site& site, const EngineOptions& options, const Recipe& recipe,
                   const NodeFloats& data_floats) {
   const Communicator& world = site.world;
+  if (recipe.is_full_batch()) {
+    together(world, [&] { check_full_batch(recipe); });
+  }
   Deployment plan;
   plan.recipe = recipe;
   plan.backend_kind = choose_backend(options.backend, workload_for(recipe, world.size()));

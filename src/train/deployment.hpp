@@ -33,9 +33,14 @@ struct Recipe {
   [[nodiscard]] MetricSums metric_sums() const {
     return {spec, weighs_validation ? objective : Objective(objective.loss, objective.huber_delta)};
   }
+  [[nodiscard]] bool is_full_batch() const { return optimizer.type->is_full_batch(); }
+  /// Whether the result is a moving average of the parameters.
+  [[nodiscard]] bool averages() const { return optimizer.ema_decay > 0 && !is_full_batch(); }
+  /// The work of a typical step, in float32 operations. One in float64 counts as two.
+  [[nodiscard]] double step_flops() const;
   /// Whether the optimizer must see a whole gradient before it updates.
   [[nodiscard]] bool needs_total_gradient() const {
-    return optimizer.type->is_layerwise() || optimizer.clip_norm > 0;
+    return optimizer.type->is_layerwise() || (optimizer.clip_norm > 0 && !is_full_batch());
   }
   /// The slots of a batch that some consecutive ranks fill.
   [[nodiscard]] Range slots_of(Range ranks, size_t of) const;

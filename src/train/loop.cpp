@@ -37,12 +37,16 @@ Loop::Loop(Trainer& trainer, DataLoader& loader, LoopOptions options, const Coun
 Ending Loop::run(const Callbacks& callbacks) {
   const auto ending = [&] {
     const auto stops = [&](const Callback* callback) { return callback->stops_early(counters_); };
-    return std::ranges::any_of(callbacks, stops) ? Ending::out_of_patience
-           : counters_.step >= options_.steps    ? Ending::finished
-                                                 : Ending::paused;
+    return stalled_ != Ending::paused              ? stalled_
+           : std::ranges::any_of(callbacks, stops) ? Ending::out_of_patience
+           : counters_.step >= options_.steps      ? Ending::finished
+                                                   : Ending::paused;
   };
   for (was_asked_to_pause_ = false; ending() == Ending::paused && !was_asked_to_pause_;) {
     const Stretch stretch = take_stretch(callbacks);
+    if (stretch.steps == 0) {  // Its first step was abandoned, so all is as it was.
+      return Ending::paused;
+    }
     if (!stretch.is_finite || has_exploded()) {
       return stretch.is_finite ? Ending::loss_exploded : Ending::not_finite;
     }
@@ -55,7 +59,7 @@ Ending Loop::run(const Callbacks& callbacks) {
     if (const std::optional<Ending> failure = audits ? audit() : std::nullopt) {
       return *failure;
     }
-    if (ends_interval || counters_.step == options_.steps) {
+    if (ends_interval || counters_.step == options_.steps || stalled_ != Ending::paused) {
       report(callbacks, now);
     }
     for (size_t i = 0; trainer_.world().is_root() && i < callbacks.size(); ++i) {
@@ -76,7 +80,10 @@ Loop::Stretch Loop::take_stretch(const Callbacks& callbacks) {
 
   // One allreduce sums these. Only the root's clock counts for the last two.
   enum Entry { loss_sum, poisoned, pauses, audit_is_due, next_length, entries };
-  std::array<double, entries> sums{trainer_.advance({first, end}, counters_.rate_cuts)};
+  const Advance done = trainer_.advance({first, end}, counters_.rate_cuts);
+  std::array<double, entries> sums{done.loss_sum};
+  end = done.end;
+  stalled_ = done.ending;
   for (Callback* callback : callbacks) {
     sums[pauses] += callback->should_pause(end) ? 1 : 0;
   }
@@ -97,13 +104,14 @@ Loop::Stretch Loop::take_stretch(const Callbacks& callbacks) {
   counters_.seconds += seconds;
   counters_.step = end;
   counters_.loss_sum += sums[loss_sum];
-  if (first == 0) {
+  if (first == 0 && end > 0) {
     counters_.first_loss = counters_.loss_sum / rows_in({0, end});
   }
   stretch_steps_ = static_cast<size_t>(sums[next_length]);
   was_asked_to_pause_ = sums[pauses] > 0;
   validation_.reset();
-  return {sums[poisoned] == 0 && std::isfinite(counters_.loss_sum), sums[audit_is_due] > 0};
+  return {end - first, sums[poisoned] == 0 && std::isfinite(counters_.loss_sum),
+          sums[audit_is_due] > 0};
 }
 
 // Against the rows of the whole report, so that the answer does not depend on the stretches.
@@ -176,7 +184,9 @@ Progress Loop::progress() const {
       .step = step,
       .epoch = static_cast<double>(step) / static_cast<double>(recipe.order.steps_per_epoch()),
       .seconds = counters_.seconds,
-      .learning_rate = learning_rate(recipe.optimizer, step - 1, counters_.rate_cuts),
+      .learning_rate = recipe.is_full_batch()
+                           ? NAN
+                           : learning_rate(recipe.optimizer, step - 1, counters_.rate_cuts),
       .train_loss = recent_loss(counters_, recipe.order),
       .waiting = trainer_.waiting_seconds() / std::max(1e-9, counters_.seconds - earlier_seconds_)};
 }

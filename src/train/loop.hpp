@@ -15,9 +15,9 @@ struct LoopOptions {
 struct Progress {
   size_t step = 0;
   double epoch = 0;
-  double seconds = 0;  ///< Spent on steps, over all starts.
-  double learning_rate = 0;
-  double train_loss = 0;  ///< The mean since the last report.
+  double seconds = 0;        ///< Spent on steps, over all starts.
+  double learning_rate = 0;  ///< NaN for a full-batch optimizer, which has none.
+  double train_loss = 0;     ///< The mean since the last report.
   /// The share of this start's steps that the root spent waiting for other workers and the network.
   double waiting = 0;
 };
@@ -82,6 +82,7 @@ class Loop {
 
  private:
   struct Stretch {
+    size_t steps;
     bool is_finite;
     bool audit_is_due;
   };
@@ -100,6 +101,7 @@ class Loop {
   double earlier_seconds_ = counters_.seconds;
   size_t stretch_steps_ = 1;
   bool was_asked_to_pause_ = false;
+  Ending stalled_ = Ending::paused;  // why the optimizer can go no further
   Stopwatch since_check_;
   Stopwatch since_audit_;
   std::optional<MetricSums> validation_;  // of the present weights, once asked for

@@ -1,5 +1,6 @@
 #include "train/replica.hpp"
 
+#include "kernels/simd/arrays.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/barrier.hpp"
 #include "train/sum_tree.hpp"
@@ -15,16 +16,14 @@ size_t staggered(size_t floats) {
   return round_up(floats, page_floats) + 21 * line_floats;
 }
 
-std::vector<float> ones_for_weights(const NetworkSpec& spec) {
-  std::vector<float> values(spec.parameter_count());
-  for (const Layer& layer : spec.layers()) {
-    std::fill_n(&values[layer.weights_at], layer.weight_count(), 1.0F);
-  }
-  return values;
-}
+// With a moving average, that is what a checkpoint calls the parameters, and this is the others.
+const StateArray unaveraged{"unaveraged_parameters"};
 
 size_t count_gradients(const Deployment& deployment) {
   const size_t workers = deployment.worker_in_node(0).count;
+  if (deployment.recipe.is_full_batch()) {
+    return 0;
+  }
   if (deployment.recipe.tile_rows > 0) {
     size_t buffers = 0;
     for (size_t worker = 0; worker < workers; ++worker) {
@@ -54,6 +53,7 @@ Replica::Layout::Layout(const Deployment& deployment)
       state.emplace_back(array, memory.take(array.size > 0 ? array.size : stride));
     }
   }
+  average = recipe.averages() ? memory.take(stride) : parameters;
   is_weight = recipe.optimizer.l2 > 0 ? memory.take(stride) : parameters;
   state_end = memory.size();
   gradients = memory.take(gradient_count * stride);
@@ -81,7 +81,11 @@ void Replica::restore(const TrainingState& state) {
   const Backend& backend = *deployment_.backend;
   const NetworkSpec& spec = deployment_.recipe.spec;
   on_root(topology.world, [&] {
-    backend.pack(state.parameters, packed_parameters());
+    backend.pack(state.parameters, packed_result());
+    if (deployment_.recipe.averages()) {
+      const std::vector<float>* saved = find_saved(state.optimizer, unaveraged, spec);
+      backend.pack(saved != nullptr ? *saved : state.parameters, packed_parameters());
+    }
     for (const auto& [array, offset] : layout_.state) {
       const std::vector<float>* saved = find_saved(state.optimizer, array, spec);
       if (saved != nullptr && array.size == StateArray::like_parameters) {
@@ -91,7 +95,7 @@ void Replica::restore(const TrainingState& state) {
       }
     }
     if (layout_.is_weight != layout_.parameters) {
-      backend.pack(ones_for_weights(spec), at(layout_.is_weight));
+      backend.pack(spec.ones_for_weights(), at(layout_.is_weight));
     }
   });
   if (topology.node.is_root()) {
@@ -103,11 +107,25 @@ void Replica::restore(const TrainingState& state) {
 NamedArrays<float> Replica::optimizer_state() const {
   NamedArrays<float> arrays;
   for (const auto& [array, offset] : layout_.state) {
-    arrays[array.name] = array.size == StateArray::like_parameters
-                             ? unpacked(at(offset))
-                             : std::vector(at(offset), at(offset + array.size));
+    if (array.is_saved) {
+      arrays[array.name] = array.size == StateArray::like_parameters
+                               ? unpacked(at(offset))
+                               : std::vector(at(offset), at(offset + array.size));
+    }
+  }
+  if (deployment_.recipe.averages()) {
+    arrays[unaveraged.name] = unpacked(packed_parameters());
   }
   return arrays;
+}
+
+// The gain corrects the bias of starting from nothing, so that step 0 replaces the average.
+void Replica::update_average(size_t step, WorkerId worker) const {
+  const double decay = deployment_.recipe.optimizer.ema_decay;
+  const auto gain = static_cast<float>((1 - decay) / (1 - std::pow(decay, step + 1)));
+  const Range slice = share(deployment_.backend->packed_floats(), worker, line_floats);
+  simd::move_towards(packed_parameters() + slice.begin, gain,
+                     {packed_result() + slice.begin, slice.size()});
 }
 
 std::vector<float> Replica::unpacked(const float* packed) const {

@@ -18,10 +18,14 @@ class Replica {
   /// Collective: every node takes the root's parameters, and those of its arrays that are given.
   void restore(const TrainingState& state);
   /// These two are local, between steps, and give plain order.
-  [[nodiscard]] std::vector<float> parameters() const { return unpacked(packed_parameters()); }
+  [[nodiscard]] std::vector<float> parameters() const { return unpacked(packed_result()); }
   [[nodiscard]] NamedArrays<float> optimizer_state() const;
 
   [[nodiscard]] float* packed_parameters() const { return at(layout_.parameters); }
+  /// What is validated and saved: their moving average if there is one, and else the same.
+  [[nodiscard]] float* packed_result() const { return at(layout_.average); }
+  /// Each worker takes its slice of this step's new parameters into the average.
+  void update_average(size_t step, WorkerId worker) const;
   /// The parameters and the optimizer's arrays, with zeros between them.
   [[nodiscard]] std::span<float> all_state() const {
     return {packed_parameters(), layout_.state_end - layout_.parameters};
@@ -49,6 +53,7 @@ class Replica {
     std::vector<std::pair<StateArray, size_t>> state;
     size_t barrier;
     size_t parameters;
+    size_t average;
     size_t is_weight;
     size_t state_end;
     size_t gradients;

@@ -52,16 +52,21 @@ enum class Ending {
   not_finite = 5,
   loss_exploded = 6,
   replicas_differ = 7,
-  refused = 8,  ///< It could not start, as for lack of memory.
+  refused = 8,     ///< It could not start, as for lack of memory.
+  no_descent = 9,  ///< With these three it has finished, because its optimizer can go no further.
+  singular = 10,
+  line_search_failed = 11,
 };
 
 /// In the order of a ranking.
 enum class Status { finished, stopped, failed };
 
 constexpr Status status_of(Ending ending) {
-  return ending >= Ending::not_finite                                      ? Status::failed
-         : ending == Ending::finished || ending == Ending::out_of_patience ? Status::finished
-                                                                           : Status::stopped;
+  if (ending == Ending::paused || ending == Ending::out_of_time || ending == Ending::interrupted) {
+    return Status::stopped;
+  }
+  return ending >= Ending::not_finite && ending <= Ending::refused ? Status::failed
+                                                                   : Status::finished;
 }
 
 /// Where one trial stands. A checkpoint is a list of these.

@@ -11,21 +11,27 @@ namespace mlptrain {
 
 // Aligned, so that no two threads write to one cache line.
 struct alignas(128) Trainer::Worker {
+  WorkerId id;
   Sampler sampler;
   std::unique_ptr<Pass> pass;
-  std::unique_ptr<Exchange> exchange;
+  std::unique_ptr<Pass> average_pass;
+  std::unique_ptr<Exchange>
+      exchange;  // With a full batch there is none, and the pass only validates.
   double loss_sum = 0;
   bool finite = true;
   size_t first_bad_step = SIZE_MAX;
 };
 
-double Trainer::take(const Step& step, Worker& worker) {
+double Trainer::take(const Step& step, Worker& worker) const {
   double loss = 0;
   for (const Batch& tile : worker.sampler.tiles(step.index)) {  // its rows of the global batch
     loss += worker.pass->propagate(tile);                       // forward, loss, and backward
     worker.exchange->collect(*worker.pass, step);               // the gradient, range by range
   }
   worker.exchange->update(step);  // the sum over workers, and the optimizer on its own slice
+  if (recipe_.averages()) {
+    replica_.update_average(step.index, worker.id);
+  }
   return loss;
 }
 
@@ -38,21 +44,21 @@ Step Trainer::step_at(size_t index, size_t rate_cuts) const {
           static_cast<float>(options.l2) / static_cast<float>(rows)};
 }
 
-Trainer::Trainer(const Deployment& deployment, const ResidentRows& training)
+Trainer::Trainer(const Deployment& deployment, const ResidentRows& training,
+                 std::function<bool()> should_stop)
     : deployment_(deployment),
       training_(training),
       node_ends_(recipe_.tile_rows > 0 ? node_ends(deployment.topology) : std::vector<size_t>()),
       replica_(deployment),
       threads_(deployment.threads),
-      workers_(deployment.threads),
-      batches_(deployment.threads) {
+      workers_(deployment.threads) {
   // Each thread makes its own worker, so that its memory is near its core.
-  together(world(), [&] {
-    threads_.run([&](size_t thread) { workers_[thread] = make_worker(thread); });
-    if (recipe_.optimizer.type->is_full_batch()) {
-      full_batch_ = std::make_unique<FullBatchStepper>(deployment_, replica_, threads_);
-    }
-  });
+  together(world(),
+           [&] { threads_.run([&](size_t thread) { workers_[thread] = make_worker(thread); }); });
+  if (recipe_.is_full_batch()) {
+    full_batch_ = std::make_unique<FullBatchStepper>(deployment_, training_, replica_, threads_,
+                                                     std::move(should_stop));
+  }
 }
 
 Trainer::~Trainer() = default;
@@ -61,11 +67,17 @@ std::unique_ptr<Trainer::Worker> Trainer::make_worker(size_t thread) const {
   const WorkerId id = deployment_.worker_in_node(thread);
   const Pool pool = deployment_.pooled ? Pool{id, replica_.pool()} : Pool{};
   const Barrier barrier(replica_.barrier(), id, deployment_.crowded, threads_.failed());
-  return std::make_unique<Worker>(
-      Worker{.sampler = {training_, recipe_.order, deployment_.slots_of(id.index),
-                         recipe_.tile_rows, recipe_.spec.dropout() > 0},
-             .pass = deployment_.backend->make_pass(replica_.packed_parameters(), pool),
-             .exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_})});
+  const Range slots = recipe_.is_full_batch() ? Range{} : deployment_.slots_of(id.index);
+  auto worker = std::make_unique<Worker>(
+      Worker{id, {training_, recipe_.order, slots, recipe_.tile_rows, recipe_.spec.dropout() > 0}});
+  worker->pass = deployment_.backend->make_pass(replica_.packed_parameters(), pool);
+  if (recipe_.averages()) {
+    worker->average_pass = deployment_.backend->make_pass(replica_.packed_result(), {});
+  }
+  if (!recipe_.is_full_batch()) {
+    worker->exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_});
+  }
+  return worker;
 }
 
 void Trainer::restore(const TrainingState& state) {
@@ -82,16 +94,24 @@ TrainingState Trainer::snapshot(const Counters& counters) const {
   return state;
 }
 
-double Trainer::advance(Range steps, size_t rate_cuts) {
-  double loss_sum = 0;
-  if (full_batch_) {
-    for (size_t number = steps.begin; number < steps.end; ++number) {
-      for (size_t thread = 0; thread < workers_.size(); ++thread) {
-        batches_[thread] = workers_[thread]->sampler.tiles(number).front();
-      }
-      loss_sum += full_batch_->take(step_at(number, rate_cuts), batches_);
+Advance Trainer::advance_full_batch(Range steps) {
+  constexpr std::array endings{Ending::paused, Ending::no_descent, Ending::singular,
+                               Ending::line_search_failed};
+  Advance done{steps.begin};
+  for (; done.end < steps.end && done.ending == Ending::paused; ++done.end) {
+    const std::optional<StepResult> result = full_batch_->take(step_at(done.end, 0));
+    if (!result) {
+      break;
     }
-    return loss_sum;
+    done.loss_sum += world().is_root() ? result->loss * static_cast<double>(recipe_.order.rows) : 0;
+    done.ending = endings.at(static_cast<size_t>(result->stall));
+  }
+  return done;
+}
+
+Advance Trainer::advance(Range steps, size_t rate_cuts) {
+  if (full_batch_) {
+    return advance_full_batch(steps);
   }
   threads_.run([&](size_t thread) {
     Worker& worker = *workers_[thread];
@@ -102,11 +122,15 @@ double Trainer::advance(Range steps, size_t rate_cuts) {
         worker.first_bad_step = std::min(worker.first_bad_step, number);
       }
     }
+    if (recipe_.averages()) {
+      worker.exchange->barrier();
+    }
   });
+  Advance done{steps.end};
   for (const std::unique_ptr<Worker>& worker : workers_) {
-    loss_sum += worker->loss_sum;
+    done.loss_sum += worker->loss_sum;
   }
-  return loss_sum;
+  return done;
 }
 
 // A gradient that was ever infinite or NaN stays in the parameters or the optimizer's state, so
@@ -143,7 +167,8 @@ bool Trainer::replicas_agree() {
 }
 
 double Trainer::waiting_seconds() const {
-  return workers_.front()->exchange->waiting_seconds();
+  return full_batch_ ? full_batch_->waiting_seconds()
+                     : workers_.front()->exchange->waiting_seconds();
 }
 
 MetricSums Trainer::validate(TableView rows) {
@@ -152,6 +177,7 @@ MetricSums Trainer::validate(TableView rows) {
   threads_.run([&](size_t thread) {
     constexpr size_t most_rows = 256;
     const Range mine = share(rows.rows, {thread, threads_.count()});
+    const Worker& worker = *workers_[thread];
     MetricSums sums = all;
     std::vector<const float*> some;
     std::vector<float> outputs(most_rows * recipe_.spec.outputs());
@@ -160,7 +186,7 @@ MetricSums Trainer::validate(TableView rows) {
       for (size_t row = first; row < std::min(mine.end, first + most_rows); ++row) {
         some.push_back(rows.row(row));
       }
-      workers_[thread]->pass->predict(some, outputs.data());
+      (worker.average_pass ? worker.average_pass : worker.pass)->predict(some, outputs.data());
       sums.add(some, outputs.data());
     }
     of_threads[thread] = std::move(sums);

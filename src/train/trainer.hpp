@@ -6,15 +6,24 @@
 #include "base/thread_pool.hpp"
 #include "data/sampler.hpp"
 #include "train/exchange.hpp"
-#include "train/full_batch.hpp"
+#include "train/full_batch/stepper.hpp"
 
 namespace mlptrain {
+
+/// What came of some steps.
+struct Advance {
+  size_t end = 0;       ///< The first step that was not taken.
+  double loss_sum = 0;  ///< Of the rows of those that were. The ranks' sums add up to the total.
+  Ending ending = Ending::paused;  ///< Unless the optimizer can go no further.
+};
 
 /// This rank's workers. Making one, and every function that is not const, is collective.
 class Trainer {
  public:
-  /// The deployment and the rows must outlive the trainer.
-  Trainer(const Deployment& deployment, const ResidentRows& training);
+  /// The deployment and the rows must outlive the trainer. A full-batch step may be long, so it
+  /// polls `should_stop`, and is abandoned at a yes.
+  Trainer(const Deployment& deployment, const ResidentRows& training,
+          std::function<bool()> should_stop = {});
   ~Trainer();
 
   /// Takes the root's arrays.
@@ -22,8 +31,8 @@ class Trainer {
   [[nodiscard]] std::vector<float> parameters() const { return replica_.parameters(); }
   [[nodiscard]] TrainingState snapshot(const Counters& counters) const;
 
-  /// Takes these steps, and allocates nothing. Returns the sum of the losses of this rank's rows.
-  double advance(Range steps, size_t rate_cuts = 0);
+  /// Takes these steps, and allocates nothing.
+  Advance advance(Range steps, size_t rate_cuts = 0);
 
   /// Local: checks this rank's part of the parameters and the optimizer's state, because a ReLU
   /// hides NaN.
@@ -49,7 +58,8 @@ class Trainer {
 
   [[nodiscard]] std::unique_ptr<Worker> make_worker(size_t thread) const;
   [[nodiscard]] Step step_at(size_t index, size_t rate_cuts) const;
-  static double take(const Step& step, Worker& worker);
+  double take(const Step& step, Worker& worker) const;
+  Advance advance_full_batch(Range steps);
 
   const Deployment& deployment_;
   const Recipe& recipe_ = deployment_.recipe;
@@ -59,7 +69,6 @@ class Trainer {
   ThreadPool threads_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<FullBatchStepper> full_batch_;
-  std::vector<Batch> batches_;  // of each thread, for that
 };
 
 }  // namespace mlptrain

@@ -35,6 +35,36 @@ class Api : public InScratchFolder {
   std::vector<double> y_ = std::vector<double>(2 * rows);
 };
 
+TEST_F(Api, TrainsWithEachSecondOrderOptimizerOnBinnedInputs) {
+  for (const std::string name : {"lm", "lbfgs", "soap"}) {
+    const std::string config =
+        "model = {hidden = [8], activation = 'silu'}\ntrain.steps = 30\n"
+        "data.scale = 'robust'\ndata.bins = 3\noptimizer.name = '" +
+        name + "'\n";
+    write_file("c.toml", config + "data.file = 'd.h5'");
+    succeed(training("c.toml", name));
+    FitOptions options;
+    options.config = config;
+    const Net net = fitted(options).net;
+    net.save(name + "/fitted.h5");
+    EXPECT_EQ(read_array(name + "/fitted.h5", "/layers/0/weight"),
+              read_array(name + "/model.h5", "/layers/0/weight"));
+
+    const std::array x{9.0, 11.0, 30.0};
+    std::array<double, 2> y{};
+    std::array<double, 6> slopes{};
+    net.jacobian(x.data(), 1, y.data(), slopes.data());
+    for (size_t i = 0; i < 3; ++i) {
+      std::array moved = x;
+      moved[i] += 1e-6;
+      std::array<double, 2> near{};
+      std::array<double, 6> unused{};
+      net.jacobian(moved.data(), 1, near.data(), unused.data());
+      EXPECT_NEAR((near[0] - y[0]) / 1e-6, slopes[i], 1e-4);
+    }
+  }
+}
+
 TEST_F(Api, TrainsToTheBitsOfTheCommandLineAndLeavesNoTrace) {
   write_file("c.toml", "data.file = 'd.h5'\ntrain.steps = 300");
   succeed(training("c.toml", "program"));

@@ -12,7 +12,7 @@ using Examples = InScratchFolder;
 TEST_F(Examples, EachHasATestHere) {
   EXPECT_THAT(names_in(source_path("configs")),
               ElementsAre("ensemble.toml", "fashion-mnist.toml", "large-batch.toml", "net5.toml",
-                          "sweep.toml"));
+                          "surrogate.toml", "sweep.toml"));
   for (const std::string& script : names_in(source_path("jobs"))) {
     EXPECT_THAT(read_file(source_path("tests/end_to_end/slurm_test.sh")),
                 HasSubstr(" " + fs::path(script).stem().string()));
@@ -49,6 +49,11 @@ TEST_F(Examples, TheLargeBatchConfigLearns) {
   succeed(training(source_path("configs/large-batch.toml"), "out"), 2);
   EXPECT_EQ(summary_of("out")["batch_size"], 4096);
   EXPECT_GE(summary_of("out")["validation"]["accuracy"], 0.885);
+}
+
+TEST_F(Examples, TheSurrogateHasFourDigits) {
+  succeed(training(source_path("configs/surrogate.toml"), "out"));
+  EXPECT_LT(summary_of("out")["validation"]["loss"], 1e-8);
 }
 
 TEST_F(Examples, TheEnsembleAndTheSweepLearn) {

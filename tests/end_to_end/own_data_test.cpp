@@ -247,6 +247,31 @@ TEST_F(OwnData, PcaFindsThePlaneAndPredictTakesRawInputs) {
               HasSubstr("at most 4 components"));
 }
 
+TEST_F(OwnData, RobustScalingAndBinsFollowTheQuantiles) {
+  write_file("d.csv", "a,b,y\n1,0,1\n2,0,2\n4,0,3\n8,0,4\n16,0,5\n1e6,6,600\n");
+  write_file("c.toml",
+             "data = {file = 'd.csv', scale = 'robust', bins = 2}\nvalidation.fraction = 0\n"
+             "model.hidden = []\ntrain.steps = 1");
+  succeed(training("c.toml", "out"));
+  EXPECT_THAT(read_array("out/model.h5", "/inputs/offset"), ElementsAre(6, 0));
+  EXPECT_THAT(read_array("out/model.h5", "/inputs/scale"), ElementsAre(14 - 2.5, 3));
+  EXPECT_THAT(read_array("out/model.h5", "/targets/scale"), ElementsAre(4.75 - 2.25));
+  EXPECT_THAT(read_array("out/model.h5", "/inputs/ramps"),
+              ElementsAre(0, 4.5, 3.5, 0, 500'004, 499'996));
+
+  write_file("new.csv", "a,b\n1e12,0\n");
+  succeed({"predict", "out", "new.csv", "-o", "out.h5"});
+  const std::vector<float> weights = weights_of("out");  // a, b, two ramps and the bias
+  EXPECT_NEAR(read_array("out.h5", "/predictions")[0],
+              (3 * weights[0] + 0.3 * (weights[2] + weights[3]) + weights[4]) * 2.5 + 3.5, 1e-5);
+  // Fine-tuning keeps both, whatever the config says.
+  succeed(
+      training("c.toml", "tuned", {"model.init_from=out/model.h5", "data.bins=", "data.scale="}));
+  EXPECT_EQ(read_array("tuned/model.h5", "/inputs/ramps"),
+            read_array("out/model.h5", "/inputs/ramps"));
+  EXPECT_THAT(succeed({"inspect", "tuned/model.h5"}).out, HasSubstr("2 more inputs"));
+}
+
 TEST_F(OwnData, InitSuitsThePublicTables) {
   const char* samples = std::getenv("MLPTRAIN_SAMPLE_DATA");
   if (samples == nullptr) {

@@ -38,6 +38,10 @@ struct Combination {
     exported = one_of({"net.c", "net.f90", "net.m", "net.mat", "net.onnx"});
     maybe("sweep.optimizer.learning_rate=[1e-3,2e-3]", 3);
     is_stopped = random() % 3 == 0;
+    maybe("optimizer.name=" + one_of({"soap", "lbfgs", "lm"}), 2);
+    for (const char* setting : {"optimizer.ema_decay=0.9", "data.scale=robust", "data.bins=3"}) {
+      maybe(setting, 5);
+    }
   }
 
   std::string one_of(const Words& words) { return words[random() % words.size()]; }
@@ -56,10 +60,20 @@ struct Combination {
   }
 
   // What the refusal must say, or nothing if the combination must work. Only a table in memory can
-  // be filled in or projected, and this file's does not fit the budget.
+  // be filled in, projected or taken as one batch, and this file's does not fit the budget.
   [[nodiscard]] std::string refusal() const {
     const auto has = [&](const char* setting) { return std::ranges::count(settings, setting) > 0; };
-    return streams && (has("data.pca=3") || has("data.missing=mean")) ? "data.memory_budget" : "";
+    const bool is_full_batch = has("optimizer.name=lm") || has("optimizer.name=lbfgs");
+    const bool needs_table = has("data.pca=3") || has("data.missing=mean") ||
+                             has("data.scale=robust") || has("data.bins=3");
+    const bool has_squares = has("train.loss=mse") || has("train.loss=huber");
+    return has("data.bins=3") && has("data.pca=3")     ? "data.bins"
+           : streams && needs_table                    ? "data.memory_budget"
+           : is_full_batch && has("model.dropout=0.2") ? "model.dropout"
+           : is_full_batch && is_reproducible          ? "engine.reproducible"
+           : has("optimizer.name=lm") && !has_squares  ? "train.loss"
+           : is_full_batch && streams                  ? "data.memory_budget"
+                                                       : "";
   }
 
   std::mt19937_64 random;

@@ -89,6 +89,17 @@ const std::vector<Case> cases{
     {"EnsembleOfClassifiers",
      numbers,
      {classify, "data.targets=grade", "ensemble.members=2", "model.activation=leaky_relu"}},
+    {"RobustScaling",
+     mixed,
+     {"data.scale=robust", "optimizer.name=soap", "optimizer.ema_decay=0.9",
+      "model.activation=silu", "data.missing=mean"},
+     true},
+    {"Bins",
+     mixed,
+     {"data.bins=4", "data.scale=robust", "model.activation=silu", "data.missing=mean",
+      "ensemble.members=2"},
+     true},
+    {"RobustScalingAndPca", mixed, {"data.scale=robust", "data.pca=4", "model.activation=tanh"}},
     {"LinearOnWordsAlone", {"side", "colour"}, {"model.hidden=[]"}}};
 
 struct Answer {

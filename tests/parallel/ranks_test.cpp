@@ -127,7 +127,7 @@ TEST(Training, GivesOneRanksResultWhenSumsOverlapTheGradient) {
 
 TEST(Training, GivesOneRanksResultWithEachKindOfOptimizer) {
   Problem problem(NetworkSpec({4, 9, 2}, Activation::tanh), Loss::mse, 75, 5);
-  for (const OptimizerType* type : {&row_normalised_optimizer, &steepest_descent_optimizer}) {
+  for (const OptimizerType* type : {&row_normalised_optimizer, &lbfgs_optimizer, &lm_optimizer}) {
     problem.optimizer = type;
     const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 75), 5);
     Deployment deployment =

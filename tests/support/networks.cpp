@@ -31,7 +31,16 @@ Recipe Problem::recipe(size_t batch_size) const {
   return {network.spec,
           objective,
           {table.rows, batch_size, Shuffle::epoch, false, 7},
-          {.type = optimizer, .learning_rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},
+          {.type = optimizer,
+           .learning_rate = 1e-3,
+           .beta1 = 0.9,
+           .beta2 = 0.999,
+           .epsilon = 1e-8,
+           .ema_decay = ema_decay,
+           .damping = 1e-3,
+           .damping_decrease = 0.33,
+           .damping_increase = 4,
+           .geodesic = true},
           tile_rows};
 }
 

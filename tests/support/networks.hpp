@@ -20,6 +20,7 @@ struct Problem {
   std::vector<const float*> rows;
 
   size_t tile_rows = 0;
+  double ema_decay = 0;
   const OptimizerType* optimizer = &adam_optimizer;
 
   /// With PyTorch's defaults, on shuffled batches.

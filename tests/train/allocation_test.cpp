@@ -66,6 +66,9 @@ namespace {
 
 void expect_no_allocation(const Problem& problem) {
   for (const BackendKind kind : {BackendKind::onednn, BackendKind::fused, BackendKind::reference}) {
+    if (kind == BackendKind::onednn && problem.optimizer->is_full_batch()) {
+      continue;  // The new parameters are packed in each step, which oneDNN does with a primitive.
+    }
     for (const size_t threads : {1, 2}) {
       const size_t at_start = allocations;
       const Deployment deployment = problem.deployed({kind, threads}, 150);
@@ -86,6 +89,19 @@ TEST(Step, AllocatesNothing) {
   problem.optimizer = &lamb_optimizer;
   problem.tile_rows = 20;
   expect_no_allocation(problem);
+  problem.optimizer = &soap_optimizer;
+  problem.ema_decay = 0.9;
+  expect_no_allocation(problem);
+}
+
+TEST(Step, OnAllRowsAllocatesNothing) {
+  for (const size_t width : {5, 30}) {  // The second has more parameters than residuals.
+    Problem problem(NetworkSpec({9, width, 2}, Activation::tanh), Loss::mse, 150, 1);
+    for (const OptimizerType* type : {&lm_optimizer, &lbfgs_optimizer}) {
+      problem.optimizer = type;
+      expect_no_allocation(problem);
+    }
+  }
 }
 
 }  // namespace

@@ -6,7 +6,17 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import around_training, chart, compare, factoring, release, scaling, studies
+from . import (
+    accuracy,
+    around_training,
+    chart,
+    compare,
+    factoring,
+    release,
+    scaling,
+    second_order,
+    studies,
+)
 from .engine import BUILD, yardstick
 from .workloads import WORKLOADS
 
@@ -21,6 +31,9 @@ STUDIES = {
         studies.tiles,
         studies.sweep,
         studies.saving,
+        second_order.lm,
+        second_order.lm_scaling,
+        second_order.soap,
         release.release,
         around_training.loading,
         around_training.streaming,
@@ -38,7 +51,7 @@ STUDIES = {
 
 def describe_setting() -> None:
     print(subprocess.check_output([BUILD / "mlptrain", "--version"], text=True), end="")
-    packages = ("jax", "torch", "tensorflow", "keras", "scikit-learn")
+    packages = ("jax", "torch", "tensorflow", "keras", "scikit-learn", "scipy", "catboost")
     print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
     peak, sgemm = yardstick("peak"), yardstick("sgemm")
     print(
@@ -49,17 +62,22 @@ def describe_setting() -> None:
 def main() -> None:
     lines = [f"  {name:<9} {study.__doc__}" for name, study in STUDIES.items()]
     lines.append(f"  {'scaling':<9} {scaling.__doc__}")
+    lines.append(f"  {'accuracy':<9} {accuracy.__doc__}")
     parser = argparse.ArgumentParser(
         prog="tools/bench",
         description="Times mlptrain. Leave the machine otherwise idle.",
         epilog="\n".join(["studies:", f"  {'peers':<9} {compare.__doc__}", *lines]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("study", nargs="?", default="peers", choices=["peers", *STUDIES, "scaling"])
+    parser.add_argument(
+        "study", nargs="?", default="peers", choices=["peers", *STUDIES, "scaling", "accuracy"]
+    )
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
     parser.add_argument("--rounds", type=int, default=5, help="at least 2; default 5")
     parser.add_argument("--cores", type=int, default=1, help="for peers; default 1")
-    parser.add_argument("--chart", type=Path, help="for peers and scaling: an .svg or .png")
+    parser.add_argument(
+        "--chart", type=Path, help="for peers, scaling and accuracy: an .svg or .png"
+    )
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("a spread needs at least 2 rounds")
@@ -72,6 +90,12 @@ def main() -> None:
             scaling.report(points)
             if arguments.chart:
                 scaling.draw(points, arguments.chart)
+            return
+        if arguments.study == "accuracy":
+            fits = accuracy.measure(Path(folder))
+            accuracy.report(fits)
+            if arguments.chart:
+                accuracy.draw(fits, arguments.chart)
             return
         if arguments.study in STUDIES:
             STUDIES[arguments.study](workloads, arguments.rounds, Path(folder))

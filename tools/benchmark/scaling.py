@@ -45,8 +45,8 @@ def plan(scratch: Path, ranks: int, batch: int) -> dict[str, float]:
     return {part: answer[f"{part}_seconds_per_step"] for part in ("compute", "node", "network")}
 
 
-def simulate(way: str, ranks: int, busy: float) -> float:
-    command = [str(BUILD / "mlptrain_simulator"), way, str(ranks), str(PARAMETERS), str(busy)]
+def simulate(way: str, ranks: int, busy: float, floats: int = PARAMETERS) -> float:
+    command = [str(BUILD / "mlptrain_simulator"), way, str(ranks), str(floats), str(busy)]
     return float(subprocess.check_output(command))
 
 

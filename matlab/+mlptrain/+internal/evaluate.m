@@ -1,7 +1,7 @@
 function [y, J] = evaluate(params, x)
 % The outputs for each row of x, and J(output, input, row). A classifier's are probabilities.
 x = as_numbers(params, x);
-[features, numeric_columns, numeric_inputs] = prepare(params, x);
+[features, gains, owners, numeric_columns, numeric_inputs] = prepare(params, x);
 [members, layers] = size(params.weights);
 outputs = size(params.weights{1, layers}, 1);
 
@@ -13,7 +13,8 @@ for member = 1:members
     [answer, slopes] = forward(params, member, features, nargout > 1);
     y = y + answer / members;
     for output = 1:outputs * (nargout > 1)
-        by_column = backward(params, member, output, answer, slopes);
+        by_column = backward(params, member, output, answer, slopes) .* gains;
+        by_column = by_column * owners;
         J(:, numeric_inputs, output) = ...
             J(:, numeric_inputs, output) + by_column(:, numeric_columns) / members;
     end
@@ -56,8 +57,10 @@ for column = 1:inputs
 end
 end
 
-function [features, numeric_columns, numeric_inputs] = prepare(params, x)
+function [features, gains, owners, numeric_columns, numeric_inputs] = prepare(params, x)
 % Turns raw inputs into the first layer's. A text input has a column for each of its words.
+% The gains are the derivatives of the scaled columns and the ramps by their raw columns, and
+% owners(i, j) is 1 if the i-th of those comes from column j.
 words = cellfun('length', params.categories);
 last = cumsum(max(words, 1));
 numeric_inputs = find(words == 0);
@@ -73,7 +76,21 @@ end
 for column = find(any(isnan(features), 1))
     features(isnan(features(:, column)), column) = params.input_fill(column);
 end
+encoded = features;
 features = (features - params.input_offset) ./ params.input_scale;
+gains = 1 ./ params.input_scale;
+owners = 1;
+if isfield(params, 'input_clip') && params.input_clip > 0
+    divisors = hypot(1, features / params.input_clip);
+    features = features ./ divisors;
+    gains = gains ./ divisors .^ 3;
+end
+if isfield(params, 'ramp_column') && ~isempty(params.ramp_column)
+    t = (encoded(:, params.ramp_column) - params.ramp_centre) ./ params.ramp_width;
+    features = [features, 0.3 * t ./ hypot(1, t)];
+    gains = [gains + zeros(size(encoded)), 0.3 ./ params.ramp_width ./ hypot(1, t) .^ 3];
+    owners = double([1:last(end), params.ramp_column].' == 1:last(end));
+end
 if ~isempty(params.pca_matrix)
     features = (features - params.pca_centre) * params.pca_matrix.';
 end
@@ -126,7 +143,7 @@ end
 end
 
 function derivative = backward(params, member, output, answer, slopes)
-% The derivative of one output of one network by each encoded input column, for each row.
+% The derivative of one output of one network by each scaled column and ramp, for each row.
 derivative = zeros(size(answer));
 if isempty(params.classes)
     derivative(:, output) = params.output_scale(output);
@@ -141,5 +158,4 @@ derivative = derivative * params.weights{member, 1};
 if ~isempty(params.pca_matrix)
     derivative = derivative * params.pca_matrix;
 end
-derivative = derivative ./ params.input_scale;
 end

@@ -13,6 +13,8 @@ for i = 1:2:numel(pairs)
     value = as_char(pairs{i + 1});
     if isfield(options, name)
         options.(name) = value;
+    elseif strcmp(name, 'optimizer')
+        settings(end + 1, :) = {'optimizer.name', value}; %#ok<AGROW>
     elseif isfield(sections, name)
         settings(end + 1, :) = {[sections.(name) name], value}; %#ok<AGROW>
     else

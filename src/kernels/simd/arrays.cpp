@@ -25,6 +25,14 @@ void add(const float* one, const float* other, std::span<float> sums) {
   }
 }
 
+void move_towards(const float* goals, float share, std::span<float> values) {
+  for (size_t i = 0; i < values.size(); i += width) {
+    const Vector value = hn::LoadU(tag, &values[i]);
+    const Vector gap = hn::LoadU(tag, goals + i) - value;
+    hn::StoreU(hn::MulAdd(hn::Set(tag, share), gap, value), tag, &values[i]);
+  }
+}
+
 bool all_finite(std::span<const float> values) {
   // Zero times a finite number is zero, and times anything else NaN.
   Vector poison = hn::Zero(tag);
@@ -43,6 +51,7 @@ namespace mlptrain::simd {
 HWY_EXPORT(relu_gradient);
 HWY_EXPORT(scale);
 HWY_EXPORT(add);
+HWY_EXPORT(move_towards);
 HWY_EXPORT(all_finite);
 
 void relu_gradient(const float* activations, std::span<float> deltas) {
@@ -67,6 +76,10 @@ void add_up(const float* first, size_t stride, size_t count, std::span<float> su
   if (so_far != sums.data()) {
     std::copy_n(first, sums.size(), sums.data());
   }
+}
+
+void move_towards(const float* goals, float share, std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(move_towards)(goals, share, values);
 }
 
 bool all_finite(std::span<const float> values) {

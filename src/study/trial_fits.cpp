@@ -1,0 +1,90 @@
+#include "study/trial_fits.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "formats/memory_arrays.hpp"
+#include "study/run.hpp"
+
+namespace mlptrain {
+namespace {
+
+class SilentObserver final : public Observer {
+ public:
+  bool should_stop() override { return false; }
+  void expect_silence(double) override {}
+  void note(const std::string&) override {}
+  void warn(const std::string&) override {}
+  void on_start(const StartInfo&) override {}
+  void on_progress(const Progress&) override {}
+  void on_report(const Progress&, const Score&) override {}
+};
+
+}  // namespace
+
+TrialFits::TrialFits(Config config, size_t rows, size_t most_rows) : loss_(config.train.loss) {
+  config.validation.fraction = 0;
+  config.data.sampled_share =
+      std::min(1.0, static_cast<double>(most_rows) / static_cast<double>(rows));
+  const Dataset dataset = load_dataset(config);
+  const TableView table = dataset.table.view();
+  const size_t inputs = encoded_width(dataset.schema.inputs);
+  rows_ = table.rows;
+  apply_scaling(fit_scaling(loss_ == Loss::cross_entropy ? Scale::none : Scale::standard,
+                            dataset.table, rows_, {inputs, table.width}),
+                dataset.table, inputs);
+  const Permutation order(rows_,
+                          Random(0, Stream::search));  // So that any first rows are a sample.
+  for (size_t i = 0; i < rows_; ++i) {
+    const float* row = table.row(order(i));
+    inputs_.insert(inputs_.end(), row, row + inputs);
+    targets_.insert(targets_.end(), row + inputs, row + table.width);
+  }
+  for (size_t column = 0; column < inputs; ++column) {
+    constexpr size_t most_counted = 100;
+    std::set<float> values;
+    for (size_t row = 0; row < rows_ && values.size() < most_counted; ++row) {
+      values.insert(table.row(row)[column]);
+    }
+    distinct_values_.push_back(values.size());
+  }
+}
+
+size_t TrialFits::ramps(size_t bins) const {
+  size_t count = 0;
+  for (const size_t values : distinct_values_) {
+    count += values > 2 ? std::min(bins, values - 1) : 0;
+  }
+  return count;
+}
+
+double TrialFits::run(const Proposal& proposal, size_t splits, size_t most_rows) const {
+  const size_t rows = std::min(rows_, most_rows);
+  std::vector<std::string> settings;
+  for (const Setting& setting : proposal) {
+    settings.push_back(setting.key + '=' + setting.value);
+  }
+  settings.insert(settings.end(), {fmt::format("train.loss={}", loss_name(loss_)),
+                                   "validation.fraction=0.2", "engine.threads=1"});
+  Request request{.keeps_files = false};
+  Config& config = request.config = default_config(settings);
+  config.data.builtin = Builtin::none;
+  config.data.in_memory = {array_opener("x", inputs_.data(), rows, inputs()),
+                           array_opener("y", targets_.data(), rows, targets_.size() / rows_)};
+  double squares = 0;
+  for (size_t split = 0; split < splits; ++split) {
+    config.seed = config.validation.seed = split + 1;
+    SilentObserver observer;
+    try {
+      const Summary summary = run_study({}, request, observer).summary;
+      const Score score = summary.validation.value_or(Score{});
+      squares += std::pow(score.find("rmse").value_or(score.find("loss").value_or(HUGE_VAL)), 2);
+    } catch (const Error&) {  // It diverged, or these rows have only one class.
+      return HUGE_VAL;
+    }
+  }
+  return std::isnan(squares) ? HUGE_VAL : std::sqrt(squares / static_cast<double>(splits));
+}
+
+}  // namespace mlptrain
