@@ -2,9 +2,22 @@
 
 #include <utility>
 
+#include "base/clock.hpp"
 #include "base/denormals.hpp"
 
 namespace mlptrain {
+namespace {
+
+// Waking a thread takes tens of microseconds, so one that may be needed soon stays awake a while.
+template <class Condition>
+void linger_until(const Condition& condition) {
+  constexpr double most_seconds = 300e-6;
+  for (const Stopwatch watch; !condition() && watch.seconds() < most_seconds;) {
+    std::this_thread::yield();
+  }
+}
+
+}  // namespace
 
 ThreadPool::ThreadPool(size_t count) {
   for (size_t thread = 1; thread < count; ++thread) {
@@ -22,6 +35,7 @@ void ThreadPool::dispatch(Call call) {
   }
   changed_.notify_all();
   run_task(0);
+  linger_until([&] { return busy_ == 0; });
 
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return busy_ == 0; });
@@ -51,6 +65,9 @@ void ThreadPool::worker_loop(size_t thread, const std::stop_token& stop) {
     if (--busy_ == 0) {
       changed_.notify_all();
     }
+    lock.unlock();
+    linger_until([&] { return calls_made_ > served + 1; });
+    lock.lock();
   }
 }
 

@@ -43,8 +43,8 @@ class ThreadPool {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Call call_;
-  size_t calls_made_ = 0;
-  size_t busy_ = 0;
+  std::atomic<size_t> calls_made_ = 0;
+  std::atomic<size_t> busy_ = 0;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
   std::vector<std::jthread> workers_;  // Last, so that they stop before the rest is destroyed.

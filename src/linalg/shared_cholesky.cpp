@@ -38,17 +38,6 @@ bool factor_block(double* block) {
   return true;
 }
 
-// Independent partial sums, which the compiler turns into vectors.
-double dot_with_row(const double* row, const double* values) {
-  std::array<double, 4> sums{};
-  for (size_t j = 0; j < side; j += sums.size()) {
-    for (size_t lane = 0; lane < sums.size(); ++lane) {
-      sums[lane] += row[j + lane] * values[j + lane];
-    }
-  }
-  return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
-
 }  // namespace
 
 double SharedCholesky::shared_doubles(size_t size) {
@@ -150,9 +139,10 @@ void SharedCholesky::solve(std::span<double> values) {
       const double* const row = triangle + i * side;
       part[i] = (part[i] - std::inner_product(row + i + 1, row + side, part + i + 1, 0.0)) / row[i];
     }
-    for (size_t row = 0; row < index * side; ++row) {
-      padded_[row] -= dot_with_row(strip(index) + row * side, part);
-    }
+    std::array<double, side> negated{};
+    std::transform(part, part + side, negated.begin(), std::negate());
+    simd::add_dot_products({negated.data(), 1, side}, {strip(index), index * side, side}, side,
+                           {padded_.data(), 1, 0});
   }
   std::copy_n(padded_.begin(), size_, values.begin());
 }

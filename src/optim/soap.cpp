@@ -146,7 +146,7 @@ class Soap final : public LayerwiseOptimizer {
       move(l, step);
     }
     if (step.index < refresh_interval || (step.index + 1) % refresh_interval == 0) {
-      refresh(step.index < refresh_interval ? first_shift : later_shift);
+      refresh(step.index);
     }
   }
 
@@ -249,7 +249,7 @@ class Soap final : public LayerwiseOptimizer {
 
   // The first moments are turned back out of the old bases, and into the new ones. The second
   // moments stay with their vectors, which move little.
-  void refresh(double shift) {
+  void refresh(size_t step) {
     for (const LayerMatrices& layer : layers_) {
       const Range own = own_lines(layer.moments);
       multiply_right(layer.moments.slice(own), layer.right.basis, layer.gradient[own.begin]);
@@ -262,12 +262,27 @@ class Soap final : public LayerwiseOptimizer {
     }
     total_.barrier();
     for (const Side* side : own_sides_) {
-      refresher_.refresh(side->factor, shift, side->basis);
+      refresher_.refresh(side->factor, step < refresh_interval ? first_shift : later_shift,
+                         side->basis);
       transpose_basis(*side);
     }
     total_.barrier();
     for (const LayerMatrices& layer : layers_) {
-      rotate(layer, layer.between, layer.moments[own_lines(layer.moments).begin]);
+      const Matrix own = layer.moments.slice(own_lines(layer.moments));
+      rotate(layer, layer.between, own.data);
+      cover_first_moments({own.data, own[own.count]}, step);
+    }
+  }
+
+  // A mean's square cannot exceed the mean of the squares. A first moment that has been turned onto
+  // a vector with a small second one would otherwise make a wild step.
+  void cover_first_moments(std::span<const float> first, size_t step) const {
+    const auto factor =
+        static_cast<float>((1 - std::pow(context_.options.beta2, step + 1)) /
+                           std::pow(1 - std::pow(context_.options.beta1, step + 1), 2));
+    float* second = context_.state[second_moments] + (first.data() - context_.state[first_moments]);
+    for (size_t i = 0; i < first.size(); ++i) {
+      second[i] = std::max(second[i], factor * first[i] * first[i]);
     }
   }
 

@@ -5,7 +5,9 @@
 namespace mlptrain {
 namespace {
 
-constexpr size_t stop_floats = 2 * line_floats;  // The barrier's memory comes after these.
+// The stopping meeting and two counters, two cache lines apart. The barrier's memory follows.
+constexpr size_t word_floats = 2 * line_floats;
+constexpr size_t own_floats = 3 * word_floats;
 
 }  // namespace
 
@@ -14,7 +16,7 @@ Team::Team(const Topology& topology, ThreadPool& threads, bool crowded,
     : topology_(topology),
       threads_(threads),
       should_stop_(std::move(should_stop)),
-      memory_(topology.node, stop_floats + Barrier::floats_for(size())) {
+      memory_(topology.node, own_floats + Barrier::floats_for(size())) {
   for (size_t thread = 0; thread < threads.count(); ++thread) {
     members_.push_back({*this, thread, crowded});
   }
@@ -24,10 +26,19 @@ Team::Member::Member(Team& team, size_t own_thread, bool crowded)
     : id{team.topology_.node.rank() * team.threads() + own_thread, team.size()},
       thread(own_thread),
       team_(team),
-      barrier_(team.memory_.data() + stop_floats, id, crowded, team.threads_.failed()) {}
+      barrier_(team.memory_.data() + own_floats, id, crowded, team.threads_.failed()) {}
 
 std::atomic_ref<std::uint64_t> Team::stopping_meeting() const {
   return std::atomic_ref(*reinterpret_cast<std::uint64_t*>(memory_.data()));
+}
+
+std::atomic_ref<std::uint64_t> Team::counter(std::uint64_t meetings) const {
+  float* place = memory_.data() + (1 + meetings % 2) * word_floats;
+  return std::atomic_ref(*reinterpret_cast<std::uint64_t*>(place));
+}
+
+size_t Team::Member::take_number() {
+  return team_.counter(meetings_).fetch_add(1, std::memory_order_relaxed);
 }
 
 bool Team::Member::should_stop() {
@@ -40,6 +51,9 @@ bool Team::Member::should_stop() {
 
 // A member that has already left this meeting may name the next, which must not count yet.
 bool Team::Member::meet() {
+  if (id.index == 0) {
+    team_.counter(meetings_ + 1).store(0, std::memory_order_relaxed);
+  }
   const Stopwatch watch;
   barrier_.wait();
   if (thread == 0 && barrier_.has_partners()) {

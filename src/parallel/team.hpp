@@ -20,6 +20,8 @@ class Team {
     bool should_stop();
     /// A barrier. It returns false, to all members alike, once any has been asked to stop.
     bool meet();
+    /// The next of 0, 1, 2 and so on that no member has taken since the last meeting.
+    size_t take_number();
 
     WorkerId id;    ///< In the node.
     size_t thread;  ///< In the rank.
@@ -60,6 +62,8 @@ class Team {
  private:
   // The number of the first meeting that says to stop, or 0.
   [[nodiscard]] std::atomic_ref<std::uint64_t> stopping_meeting() const;
+  // Two take turns, so that one can be cleared while another is in use.
+  [[nodiscard]] std::atomic_ref<std::uint64_t> counter(std::uint64_t meetings) const;
 
   const Topology& topology_;
   ThreadPool& threads_;

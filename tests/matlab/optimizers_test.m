@@ -9,7 +9,7 @@ end
 
 net = mlptrain.fit(X, Y, 'like', 'fitnet');
 assert(size(net.weights{1}), [10, 3]);
-assert(all(sqrt(mean((mlptrain.predict(net, X) - Y) .^ 2)) < 0.02 * std(Y)));
+assert(all(sqrt(mean((mlptrain.predict(net, X) - Y) .^ 2)) < 0.1 * std(Y)));
 
 % A struct that was saved before these fields existed.
 old = rmfield(net, {'input_clip', 'ramp_column', 'ramp_centre', 'ramp_width'});

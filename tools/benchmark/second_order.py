@@ -5,6 +5,7 @@ import shutil
 import statistics
 import subprocess
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -27,10 +28,12 @@ def command_for(scratch: Path, settings: Sequence[str]) -> list[str]:
     return [str(config), *(word for setting in settings for word in ("--set", setting))]
 
 
-def train(scratch: Path, settings: Sequence[str], ranks: int = 1, threads: int = 1) -> Any:
+def train(
+    scratch: Path, settings: Sequence[str], ranks: int = 1, threads: int = 1, cores: int = 1
+) -> Any:
     output = scratch / "run"
     shutil.rmtree(output, ignore_errors=True)
-    command = ["mpirun", "-n", str(ranks)] if ranks > 1 else pinned(threads)
+    command = ["mpirun", "-n", str(ranks)] if ranks > 1 else pinned(max(cores, threads))
     command += [str(BUILD / "mlptrain"), *command_for(scratch, settings), "-q", "-o", str(output)]
     subprocess.run([*command, "--set", f"engine.threads={threads}"], env=environment(1), check=True)
     return json.loads((output / "summary.json").read_text())
@@ -48,11 +51,21 @@ def lm(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
     def step(ranks: int, threads: int, *more: str) -> float:
         return float(train(scratch, [*settings, *more], ranks, threads)["seconds_per_step"])
 
+    def side_by_side() -> float:
+        """What the machine gives two cores that share nothing."""
+        folders = [scratch / name for name in "ab"]
+        for folder in folders:
+            folder.mkdir(exist_ok=True)
+        with ThreadPoolExecutor(2) as pool:
+            runs = pool.map(lambda folder: train(folder, settings, cores=2), folders)
+            return float(sum(run["seconds_per_step"] for run in runs) / 4)
+
     measures: dict[str, Callable[[], float]] = {
         "Rows × parameters² at the float64 peak": lambda: operations / (yardstick("peak") * 0.5e9),
         "One core": partial(step, 1, 1),
         "Two threads": partial(step, 1, 2),
         "Two ranks": partial(step, 2, 1),
+        "Two separate runs at once, halved": side_by_side,
         "One core, `geodesic = false`": partial(step, 1, 1, "optimizer.geodesic=false"),
     }
     times = interleave(measures, rounds)

@@ -127,7 +127,9 @@ BatchRows::BatchRows(const Deployment& deployment, const ResidentRows& training,
         rows.size() > 0 ? rows.begin - order.rows_of(training.shards.begin).begin : 0;
     workers_.emplace_back(deployment.recipe, training.table.slice({held, held + rows.size()}),
                           rows.begin);
+    most_panels_ = std::max(most_panels_, workers_.back().panels());
   }
+  most_panels_ = team.topology().node.max(most_panels_);
 }
 
 void BatchRows::sum_within_node(Team::Member& member, size_t count) const {

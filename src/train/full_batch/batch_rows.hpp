@@ -62,6 +62,8 @@ class BatchRows {
   static constexpr size_t loss_sums = 2;
 
   [[nodiscard]] WorkerRows& of(const Team::Member& member) { return workers_[member.thread]; }
+  /// That any worker of this node has.
+  [[nodiscard]] size_t most_panels() const { return most_panels_; }
 
   /// Collective. Calls `add(rows, sums)` after the forward pass of each panel, and returns the
   /// total of the first `count` sums, which start as zeros. It holds on rank 0 until the next call.
@@ -93,6 +95,7 @@ class BatchRows {
   size_t stride_;
   SharedDoubles sums_;  // [member][stride]
   std::vector<WorkerRows> workers_;
+  size_t most_panels_ = 0;
 };
 
 }  // namespace mlptrain

@@ -10,8 +10,9 @@ namespace {
 // that meet them half of the first-level cache.
 constexpr size_t tile_lines = 96;
 constexpr size_t input_lines = 8;
-// Forming a line of pairs takes about as long as this many dot products of lines.
-constexpr double forming_cost = 4;
+// Smaller tiles share out more evenly, but form the same pairs more often.
+constexpr size_t tiles_per_worker = 8;
+constexpr size_t least_tile_inputs = 48;
 
 constexpr size_t triangle(size_t side) {
   return side * (side + 1) / 2;
@@ -116,48 +117,36 @@ ParameterGram::ParameterGram(const NetworkSpec& spec, Team& team)
       layout_(spec),
       sums_(team, static_cast<size_t>(entries(spec))),
       panels_(team, team.size() * layout_.lines * PanelPass::stride),
-      workers_(team.threads()) {
+      pairs_(team.threads()) {
   for (size_t upper = 0, offset = 0; upper < spec.layers().size(); ++upper) {
     for (size_t lower = 0; lower <= upper; ++lower) {
       Block& block = blocks_.emplace_back(block_of(layout_, lower, upper));
       block.offset = std::exchange(offset, offset + block.deltas.size() * block.inputs.size());
     }
   }
+  cut_into_tiles();
   team.run([&](const Team::Member& member) {
-    workers_[member.thread] = {tiles_of(member.id),
-                               Buffer(2 * (tile_lines + input_lines) * PanelPass::stride)};
+    pairs_[member.thread].resize(2 * (tile_lines + input_lines) * PanelPass::stride);
   });
 }
 
-// The lines of all blocks are laid end to end by their cost, and each worker takes an equal
-// stretch.
-std::vector<ParameterGram::Tile> ParameterGram::tiles_of(WorkerId worker) const {
-  const auto line_cost = [](const Block& block) {
-    const auto sharing = static_cast<double>(std::min(tile_lines, block.deltas.size()));
-    return static_cast<double>(block.inputs.size()) * (1 + forming_cost / sharing) +
-           forming_cost * static_cast<double>(block.deltas.terms);
-  };
-  double total = 0;
-  for (const Block& block : blocks_) {
-    total += line_cost(block) * static_cast<double>(block.deltas.size());
-  }
-  std::vector<Tile> tiles;
-  double before = 0;
-  for (size_t index = 0; index < blocks_.size(); ++index) {
-    const auto lines = static_cast<double>(blocks_[index].deltas.size());
-    const auto boundary = [&](size_t owner) {
-      const double cost = total * static_cast<double>(owner) / static_cast<double>(worker.count);
-      const double line = std::round((cost - before) / line_cost(blocks_[index]));
-      return static_cast<size_t>(std::clamp(line, 0.0, lines));
-    };
-    const Range own{boundary(worker.index), boundary(worker.index + 1)};
-    const size_t count = divide_up(own.size(), tile_lines);
-    for (size_t tile = 0; tile < count; ++tile) {
-      tiles.push_back({index, share(own, {tile, count}, 3)});
+// The largest come first, so that the workers run out of tiles at about the same time.
+void ParameterGram::cut_into_tiles() {
+  const size_t most_inputs = std::max(
+      least_tile_inputs, sums_.span().size() / (tiles_per_worker * team_.size() * tile_lines));
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    const size_t deltas = blocks_[block].deltas.size();
+    const size_t inputs = blocks_[block].inputs.size();
+    const size_t down = divide_up(deltas, tile_lines);
+    const size_t across = divide_up(inputs, most_inputs);
+    for (size_t i = 0; i < down * across; ++i) {
+      tiles_.push_back({block, share(deltas, {i / across, down}, 3),
+                        share(inputs, {i % across, across}, input_lines)});
     }
-    before += line_cost(blocks_[index]) * lines;
   }
-  return tiles;
+  std::ranges::stable_sort(tiles_, std::greater(), [](const Tile& tile) {
+    return tile.deltas.size() * tile.inputs.size();
+  });
 }
 
 double* ParameterGram::panel_of(size_t member) const {
@@ -199,41 +188,43 @@ void ParameterGram::add(const Tile& tile, const double* panel, double* pairs) co
   double* const sums = sums_.data() + block.offset + tile.deltas.begin * columns;
   const PanelPass::Lines deltas =
       form(block.deltas, tile.deltas, pairs + input_lines * PanelPass::stride);
-  for (size_t first = 0; first < columns; first += input_lines) {
+  for (size_t first = tile.inputs.begin; first < tile.inputs.end; first += input_lines) {
     const PanelPass::Lines inputs =
-        form(block.inputs, {first, std::min(columns, first + input_lines)}, pairs);
+        form(block.inputs, {first, std::min(tile.inputs.end, first + input_lines)}, pairs);
     simd::add_dot_products(deltas, inputs, length, {sums + first, deltas.count, columns});
   }
 }
 
-// In each round, every member publishes one panel of its own rows, and then adds the panels of all
-// to its own part of the matrix.
+// Tiles go to whoever is free. That changes no bit, as each tile takes the panels in their order.
+void ParameterGram::add_round(Team::Member& member) const {
+  auto* const pairs = reinterpret_cast<double*>(pairs_[member.thread].data());
+  for (size_t tile = member.take_number(); tile < tiles_.size(); tile = member.take_number()) {
+    for (size_t other = 0; other < member.id.count && !member.should_stop(); ++other) {
+      if (const double* panel = panel_of(other); panel[0] > 0) {
+        add(tiles_[tile], panel, pairs);
+      }
+    }
+  }
+}
+
+// In each round, every member publishes one panel of its own rows, and all then add those panels to
+// the matrix.
 void ParameterGram::compute(BatchRows& batch, const double* parameters) {
   team_.run([&](Team::Member& member) {
+    const Range slice = share(sums_.span().size(), member.id, line_floats);
+    std::fill_n(sums_.data() + slice.begin, slice.size(), 0.0);
     WorkerRows& rows = batch.of(member);
-    const Worker& worker = workers_[member.thread];
-    for (const Tile& tile : worker.tiles) {
-      const size_t columns = blocks_[tile.block].inputs.size();
-      std::fill_n(sums_.data() + blocks_[tile.block].offset + tile.deltas.begin * columns,
-                  tile.deltas.size() * columns, 0.0);
-    }
-    for (size_t round = 0, published = 1; published > 0; ++round) {
+    for (size_t round = 0; round < batch.most_panels(); ++round) {
       panel_of(member.id.index)[0] = 0;
       if (round < rows.panels()) {
         rows.forward(round, parameters);
         publish(rows, panel_of(member.id.index));
       }
       member.meet();
-      published = 0;
-      for (size_t other = 0; other < member.id.count; ++other) {
-        if (const double* panel = panel_of(other); panel[0] > 0) {
-          ++published;
-          for (size_t i = 0; i < worker.tiles.size() && !member.should_stop(); ++i) {
-            add(worker.tiles[i], panel, reinterpret_cast<double*>(worker.pairs.data()));
-          }
-        }
+      add_round(member);
+      if (!member.meet()) {
+        break;
       }
-      published = member.meet() ? published : 0;
     }
   });
   team_.sum_across_nodes(sums_.span());

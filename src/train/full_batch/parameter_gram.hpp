@@ -48,10 +48,11 @@ class ParameterGram final : public linalg::StripSource {
     Pairs inputs;
     size_t offset;
   };
-  // Some of a block's lines, which one worker owns.
+  // A part of a block, to which one worker at a time adds.
   struct Tile {
     size_t block;
     Range deltas;
+    Range inputs;
   };
   // Where a panel's lines lie when a worker publishes them: its length, each layer's inputs, the
   // roots of the weights, and for each output the deltas of all hidden layers.
@@ -63,16 +64,13 @@ class ParameterGram final : public linalg::StripSource {
     size_t hidden_units = 0;
     size_t lines = 0;
   };
-  struct Worker {
-    std::vector<Tile> tiles;
-    Buffer pairs;
-  };
 
   static Block block_of(const PanelLayout& layout, size_t lower, size_t upper);
-  [[nodiscard]] std::vector<Tile> tiles_of(WorkerId worker) const;
+  void cut_into_tiles();
   [[nodiscard]] double* panel_of(size_t member) const;
   void publish(WorkerRows& rows, double* panel) const;
   void add(const Tile& tile, const double* panel, double* pairs) const;
+  void add_round(Team::Member& member) const;
 
   const NetworkSpec& spec_;
   Team& team_;
@@ -80,7 +78,8 @@ class ParameterGram final : public linalg::StripSource {
   SharedDoubles sums_;
   SharedDoubles panels_;       // one for each member
   std::vector<Block> blocks_;  // [upper layer][lower layer], as a triangle
-  std::vector<Worker> workers_;
+  std::vector<Tile> tiles_;
+  std::vector<Buffer> pairs_;  // for each thread
 };
 
 }  // namespace mlptrain
