@@ -57,7 +57,7 @@ class MLPTRAIN_PUBLIC Net {
 struct FitProgress {
   std::size_t step;
   std::size_t steps;
-  double learning_rate;
+  double learning_rate;  ///< NaN for an optimizer that has none.
   double train_loss;
   double validation_loss;  ///< The latest, or NaN.
 };
