@@ -35,7 +35,7 @@ typedef struct MlptrainArray {
 typedef struct MlptrainProgress {
   size_t step;
   size_t steps;
-  double learning_rate;
+  double learning_rate; /* NaN for an optimizer that has none. */
   double train_loss;
   double validation_loss; /* The latest, or NaN. */
 } MlptrainProgress;

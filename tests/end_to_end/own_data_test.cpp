@@ -29,10 +29,10 @@ TEST_F(OwnData, TextAndGapsGoFromInitToPredictions) {
   succeed({"init", "messy.csv", "-o", "c.toml"});
   EXPECT_THAT(read_file("c.toml"),
               AllOf(HasSubstr(R"(inputs = ["Colour", "size"])"), HasSubstr("'name', 'id'")));
-  EXPECT_THAT(succeed(training("c.toml", "drop", {"train.steps=1000"})).err,
-              HasSubstr("dropped 30 rows"));
-  EXPECT_THAT(succeed(training("c.toml", "mean", {"train.steps=1000", "data.missing=mean"})).err,
-              HasSubstr("in 30 rows"));
+  Words settings{"train.steps=1000", "ensemble.members=1"};
+  EXPECT_THAT(succeed(training("c.toml", "drop", settings)).err, HasSubstr("dropped 30 rows"));
+  settings.emplace_back("data.missing=mean");
+  EXPECT_THAT(succeed(training("c.toml", "mean", settings)).err, HasSubstr("in 30 rows"));
 
   write_file("new.csv", " SIZE ,other,colour\n2,a,red\n,b,green\n3,c,pink\n99,d,blue\n");
   EXPECT_THAT(succeed({"predict", "mean/model.h5", "new.csv", "-o", "out.csv"}).err,
@@ -282,8 +282,9 @@ TEST_F(OwnData, InitSuitsThePublicTables) {
     Words words{"init", fs::path(samples) / file};
     words.insert(words.end(), targets.begin(), targets.end());
     write_file("c.toml", succeed(words).out);
-    succeed(training("c.toml", file, {"sweep.seed=[1,2,3,4,5]"}));
+    succeed(training("c.toml", file, {"ensemble.members=5"}));
     const nlohmann::json members = summary_of(file)["members"];
+    EXPECT_EQ(members.size(), 5);
     const double mean = std::accumulate(
         members.begin(), members.end(), 0.0, [&](double sum, const nlohmann::json& member) {
           return sum + member["validation"][metric].get<double>() / 5;
