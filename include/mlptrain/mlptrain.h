@@ -61,6 +61,10 @@ typedef struct MlptrainOptions {
  * failure. `options` may be null. */
 MLPTRAIN_PUBLIC int mlptrain_fit(MlptrainArray x, MlptrainArray y, const MlptrainOptions* options,
                                  MlptrainNet** net);
+/* The same, but it searches every key that the config leaves open, as `mlptrain tune` does. The
+ * config's tune.trials or tune.time gives the size. */
+MLPTRAIN_PUBLIC int mlptrain_tune(MlptrainArray x, MlptrainArray y, const MlptrainOptions* options,
+                                  MlptrainNet** net);
 /* How its training ended, as summary.json with a list of any "warnings". Empty for a loaded net. */
 MLPTRAIN_PUBLIC const char* mlptrain_summary(const MlptrainNet* net);
 

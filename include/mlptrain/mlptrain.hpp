@@ -83,6 +83,10 @@ struct FitResult {
 /// same error.
 MLPTRAIN_PUBLIC FitResult fit(Array<double> x, Array<double> y, const FitOptions& options = {});
 
+/// The same, but it searches every key that the config leaves open, as `mlptrain tune` does. The
+/// config's `tune.trials` or `tune.time` gives the size.
+MLPTRAIN_PUBLIC FitResult tune(Array<double> x, Array<double> y, const FitOptions& options = {});
+
 /// Factors `count` matrices of m x n, which lie one below the other in `a`. With k = min(m, n),
 /// each gets a `q` of m x k and an `r` of k x n, whose diagonal is not negative. `threads` of 0
 /// takes all cores that the process may use.

@@ -34,10 +34,10 @@ int guarded(const char* function, std::initializer_list<const void*> pointers,
   }
 }
 
-mlptrain::FitOptions from_c(const MlptrainOptions* given) {
+mlptrain::FitOptions from_c(const char* function, const MlptrainOptions* given) {
   MlptrainOptions options = MLPTRAIN_OPTIONS;
   if (given != nullptr && (given->size < sizeof(given->size) || given->size > sizeof(options))) {
-    throw mlptrain::InputError("mlptrain_fit", "the options have an unknown size",
+    throw mlptrain::InputError(function, "the options have an unknown size",
                                "Start them from MLPTRAIN_OPTIONS.");
   }
   if (given != nullptr) {
@@ -58,6 +58,19 @@ void clear(MlptrainNet** net) {
   }
 }
 
+int train(const char* function, decltype(&mlptrain::fit) run, MlptrainArray x, MlptrainArray y,
+          const MlptrainOptions* options, MlptrainNet** net) {
+  clear(net);
+  bool was_stopped = false;
+  const int status = guarded(function, {net}, [&] {
+    mlptrain::FitResult result = run({x.values, x.rows, x.columns}, {y.values, y.rows, y.columns},
+                                     from_c(function, options));
+    *net = new MlptrainNet{result.net, std::move(result.summary)};
+    was_stopped = result.was_stopped;
+  });
+  return was_stopped ? MLPTRAIN_STOPPED : status;
+}
+
 }  // namespace
 
 const char* mlptrain_version() {
@@ -70,15 +83,12 @@ const char* mlptrain_error() {
 
 int mlptrain_fit(MlptrainArray x, MlptrainArray y, const MlptrainOptions* options,
                  MlptrainNet** net) {
-  clear(net);
-  bool was_stopped = false;
-  const int status = guarded("mlptrain_fit", {net}, [&] {
-    mlptrain::FitResult result = mlptrain::fit({x.values, x.rows, x.columns},
-                                               {y.values, y.rows, y.columns}, from_c(options));
-    *net = new MlptrainNet{result.net, std::move(result.summary)};
-    was_stopped = result.was_stopped;
-  });
-  return was_stopped ? MLPTRAIN_STOPPED : status;
+  return train("mlptrain_fit", mlptrain::fit, x, y, options, net);
+}
+
+int mlptrain_tune(MlptrainArray x, MlptrainArray y, const MlptrainOptions* options,
+                  MlptrainNet** net) {
+  return train("mlptrain_tune", mlptrain::tune, x, y, options, net);
 }
 
 const char* mlptrain_summary(const MlptrainNet* net) {

@@ -26,10 +26,20 @@ class Caller final : public Observer {
     validation_loss_ = validation.find("loss").value_or(NAN);
   }
 
+  void on_progress(const Progress& progress) override { call(progress.step, progress); }
+  void on_study(const StudyProgress& progress) override {
+    on_report(progress.own, progress.validation);
+    call(std::llround(progress.done * static_cast<double>(steps_)), progress.own);
+  }
+
+  std::vector<std::string> warnings;
+  std::exception_ptr thrown;
+
+ private:
   // What the function throws must wait until all ranks have stopped.
-  void on_progress(const Progress& progress) override {
+  void call(size_t step, const Progress& progress) {
     try {
-      stops_ = stops_ || (callback_ && !callback_({progress.step, steps_, progress.learning_rate,
+      stops_ = stops_ || (callback_ && !callback_({step, steps_, progress.learning_rate,
                                                    progress.train_loss, validation_loss_}));
     } catch (...) {
       thrown = std::current_exception();
@@ -37,10 +47,6 @@ class Caller final : public Observer {
     }
   }
 
-  std::vector<std::string> warnings;
-  std::exception_ptr thrown;
-
- private:
   const std::function<bool(const FitProgress&)>& callback_;
   size_t steps_ = 0;
   double validation_loss_ = NAN;
@@ -107,7 +113,7 @@ class Gathered {
 };
 
 // Rank 0's options count.
-Request request_for(const Communicator& ranks, const FitOptions& options) {
+Request request_for(const Communicator& ranks, const FitOptions& options, bool tunes) {
   std::string text = options.config;
   Request request{.output = options.folder};
   ranks.broadcast(text);
@@ -122,35 +128,33 @@ Request request_for(const Communicator& ranks, const FitOptions& options) {
                          "Remove this key.");
       }
     }
-    request.config = parse_config(text, "config", {"data.builtin=borehole"});
+    request.config = parse_config(text, "config", {"data.builtin=borehole"}, {}, tunes);
   });
   request.config.data.builtin = Builtin::none;
   request.config.data.rows = 0;
   return request;
 }
 
-}  // namespace
-
-FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
+FitResult run(Array<double> x, Array<double> y, const FitOptions& options, bool tunes) {
   const DefaultFloatEnvironment arithmetic;
   const Communicator ranks =
       options.communicator != nullptr ? join_host(options.communicator) : Communicator();
   check_arrays(ranks, x, y);
-  Request request = request_for(ranks, options);
+  Request request = request_for(ranks, options, tunes);
   const Gathered inputs(ranks, x);
   const Gathered targets(ranks, y);
   request.config.data.in_memory = {inputs.opener("x"), targets.opener("y")};
 
   Caller caller(options);
   Result result = run_study(ranks, request, caller);
-  Model model;
+  Blend model;
   std::string summary;
   on_root(ranks, [&] {
     if (!result.model && !result.was_finished) {
       throw RunError("fit", "it stopped before any member had weights", "Give it more time.");
     }
     const auto lock = lock_hdf5();
-    model = result.model ? std::move(*result.model) : read_model_file(result.model_file).model;
+    model = result.model ? std::move(*result.model) : read_model_file(result.model_file).blend;
     summary = encode_summary(result.summary, caller.warnings);
   });
   ranks.broadcast(model);
@@ -159,6 +163,16 @@ FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
     std::rethrow_exception(caller.thrown);
   }
   return {NetMaker::from(std::move(model)), result.summary.status == Status::stopped, summary};
+}
+
+}  // namespace
+
+FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
+  return run(x, y, options, false);
+}
+
+FitResult tune(Array<double> x, Array<double> y, const FitOptions& options) {
+  return run(x, y, options, true);
 }
 
 }  // namespace mlptrain

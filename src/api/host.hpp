@@ -3,7 +3,7 @@
 #include <cfenv>
 #include <mutex>
 #include "mlptrain/mlptrain.hpp"
-#include "model/model.hpp"
+#include "model/blend.hpp"
 
 namespace mlptrain {
 
@@ -29,9 +29,9 @@ inline std::unique_lock<std::recursive_mutex> lock_hdf5() {
   return std::unique_lock(mutex);
 }
 
-/// A friend of `Net`, which keeps `Model` out of the public header.
+/// A friend of `Net`, which keeps `Blend` out of the public header.
 struct NetMaker {
-  static Net from(Model model);
+  static Net from(Blend blend);
 };
 
 }  // namespace mlptrain

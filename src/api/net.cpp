@@ -8,8 +8,6 @@
 #include "data/words.hpp"
 #include "formats/model_file.hpp"
 #include "formats/output_file.hpp"
-#include "model/predictor.hpp"
-#include "model/row_predictor.hpp"
 
 namespace mlptrain {
 namespace {
@@ -46,18 +44,19 @@ class ObjectPool {
 };
 
 struct __attribute__((visibility("hidden"))) Net::Contents {
-  explicit Contents(Model trained) : model(std::move(trained)) {}
+  explicit Contents(Blend trained) : blend(std::move(trained)) {}
 
-  Model model;
+  Blend blend;
+  const Model& model = blend.first();
   std::vector<std::string> inputs = column_names(model.schema.inputs);
   std::vector<std::string> outputs =
       model.is_classifier() ? model.schema.classes : column_names(model.schema.targets);
-  mutable ObjectPool<RowPredictor> row_predictors;
-  mutable ObjectPool<Predictor> panel_predictors;
+  mutable ObjectPool<BlendRowPredictor> row_predictors;
+  mutable ObjectPool<BlendPredictor> panel_predictors;
 };
 
-Net NetMaker::from(Model model) {
-  return Net(std::make_shared<const Net::Contents>(std::move(model)));
+Net NetMaker::from(Blend blend) {
+  return Net(std::make_shared<const Net::Contents>(std::move(blend)));
 }
 
 Net::Net(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
@@ -65,13 +64,13 @@ Net::Net(std::shared_ptr<const Contents> contents) : contents_(std::move(content
 Net Net::load(const std::string& path) {
   const DefaultFloatEnvironment arithmetic;
   const auto lock = lock_hdf5();
-  return NetMaker::from(read_model_file(path).model);
+  return NetMaker::from(read_model_file(path).blend);
 }
 
 void Net::save(const std::string& path) const {
   const DefaultFloatEnvironment arithmetic;
   const auto lock = lock_hdf5();
-  write_atomically(path, encode_model(contents_->model));
+  write_atomically(path, encode_model(contents_->blend));
 }
 
 const std::vector<std::string>& Net::input_names() const {
@@ -99,12 +98,12 @@ void Net::predict(const double* x, size_t rows, double* y) const {
   const Model& model = contents_->model;
   const size_t inputs = contents_->inputs.size();
   const size_t outputs = contents_->outputs.size();
-  const auto one_by_one = [&](RowPredictor& predictor) {
+  const auto one_by_one = [&](BlendRowPredictor& predictor) {
     for (size_t row = 0; row < rows; ++row) {
       predictor(x + row * inputs, y + row * outputs);
     }
   };
-  const auto in_panels = [&](Predictor& predictor) {
+  const auto in_panels = [&](BlendPredictor& predictor) {
     for (size_t first = 0; first < rows; first += rows_at_once) {
       const Block block{const_cast<double*>(x) + first * inputs,
                         std::min(rows_at_once, rows - first), inputs};
@@ -115,15 +114,15 @@ void Net::predict(const double* x, size_t rows, double* y) const {
     }
   };
   if (rows < fewest_rows_for_panels) {
-    contents_->row_predictors.with_object(one_by_one, model);
+    contents_->row_predictors.with_object(one_by_one, contents_->blend);
   } else {
-    contents_->panel_predictors.with_object(in_panels, model, 1);
+    contents_->panel_predictors.with_object(in_panels, contents_->blend, 1);
   }
 }
 
 void Net::jacobian(const double* x, size_t rows, double* y, double* jacobian) const {
   const FlushDenormals mode;
-  differentiate_model(contents_->model, x, rows, y, jacobian);
+  differentiate_blend(contents_->blend, x, rows, y, jacobian);
 }
 
 }  // namespace mlptrain

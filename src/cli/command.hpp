@@ -34,6 +34,7 @@ class Arguments {
 // Each command is in the file of its name. It declares its arguments, parses them, and does its
 // work. These run on every rank,
 ExitCode run_train(Arguments& arguments, const Communicator& world);
+ExitCode run_tune(Arguments& arguments, const Communicator& world);
 ExitCode run_doctor(Arguments& arguments, const Communicator& world);
 ExitCode run_qr(Arguments& arguments, const Communicator& world);
 ExitCode run_svd(Arguments& arguments, const Communicator& world);

@@ -36,6 +36,15 @@ size_t terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+std::string time_left(double seconds) {
+  return (seconds < 0.1 ? "0 s" : format_seconds(seconds)) + " left";
+}
+
+std::string describe_cost(const ModelCost& cost) {
+  return fmt::format("{}, {}, {} a row", count_of(cost.networks, "network"),
+                     count_of(cost.parameters, "parameter"), format_seconds(cost.seconds_per_row));
+}
+
 }  // namespace
 
 void catch_stop_signals() {
@@ -100,29 +109,55 @@ std::string Console::status(const Progress& progress) const {
                               static_cast<double>(steps_.end - progress.step) /
                               static_cast<double>(progress.step - steps_.begin);
   const double rate = progress.learning_rate;
-  return fmt::format("step {}/{}  loss {:.3g}{}  {} left", progress.step, steps_.end,
-                     progress.train_loss,
-                     std::isnan(rate) ? "" : fmt::format("  rate {:.2g}", rate),
-                     seconds_left < 0.1 ? "0 s" : format_seconds(seconds_left));
+  return fmt::format(
+      "step {}/{}  loss {:.3g}{}  {}", progress.step, steps_.end, progress.train_loss,
+      std::isnan(rate) ? "" : fmt::format("  rate {:.2g}", rate), time_left(seconds_left));
+}
+
+void Console::on_study(const StudyProgress& progress) {
+  const auto status = [&] {
+    const std::optional<double> accuracy = progress.best.find("accuracy");
+    const std::optional<double> best = accuracy ? accuracy : progress.best.find("rmse");
+    return fmt::format(
+        "{}{} of {} done  {}{}",
+        progress.rungs > 1 ? fmt::format("rung {}/{}  ", progress.rung + 1, progress.rungs) : "",
+        with_commas(progress.ended_trials), count_of(progress.trials, "trial"),
+        best ? fmt::format("best {} {:.4g}", accuracy ? "accuracy" : "rmse", *best)
+             : fmt::format("loss {:.3g}", progress.own.train_loss),
+        std::isfinite(progress.seconds_left) ? "  " + time_left(progress.seconds_left) : "");
+  };
+  if (since_opening_.seconds() > seconds_to_judge) {
+    warn_of_waiting(progress.own.waiting);
+  }
+  if (const auto tenth = static_cast<size_t>(10 * progress.done);
+      !on_terminal_ && std::exchange(logged_tenth_, tenth) < tenth) {
+    since_output_ = {};
+    note(status());
+  }
+  show(progress.done, status);
 }
 
 void Console::on_progress(const Progress& progress) {
   if (since_opening_.seconds() > seconds_to_judge) {
     warn_of_waiting(progress.waiting);
   }
+  show(static_cast<double>(progress.step) / static_cast<double>(steps_.end),
+       [&] { return status(progress); });
+}
+
+void Console::show(double done, const std::function<std::string()>& status) {
   if (quiet_ ||
       since_output_.seconds() < (on_terminal_ ? seconds_between_bars : seconds_between_lines)) {
     return;
   }
   since_output_ = {};
   if (!on_terminal_) {
-    note(status(progress));
+    note(status());
     return;
   }
-  constexpr size_t length = 20;
-  const size_t filled = length * progress.step / steps_.end;
-  const std::string line =
-      fmt::format("[{:<{}}] {}", std::string(filled, '='), length, status(progress));
+  const size_t length = has_members_ ? 10 : 20;
+  const std::string filled(static_cast<size_t>(done * static_cast<double>(length)), '=');
+  const std::string line = fmt::format("[{:<{}}] {}", filled, length, status());
   print_message(fmt::format("\r{}\x1B[K", line.substr(0, terminal_columns() - 1)));
   bar_is_shown_ = true;
 }
@@ -144,8 +179,8 @@ void Console::close(const Result& result) {
     warn_of_waiting(summary.waiting);
   }
   if (result.was_finished) {
-    note(
-        fmt::format("This run has already finished its {}. Add --fresh to start it again.", steps));
+    note(fmt::format("This run has already finished its {}. Add --fresh to start it again.",
+                     summary.tune ? "search" : steps));
   } else if (!summary.members.empty()) {
     close_members(summary);
   } else if (summary.status == Status::stopped) {
@@ -163,7 +198,15 @@ void Console::close(const Result& result) {
   }
   note(summary.validation ? "Validation  " + describe_score(*summary.validation)
                           : fmt::format("Training    loss {:.4g}", summary.train_loss));
-  if (result.model || result.was_finished) {
+  if (summary.spread) {
+    note("Spread      " + describe_score(*summary.spread) + ", as deviations between the folds");
+  }
+  if (const std::optional<TuneSummary>& tune = summary.tune) {
+    note(fmt::format("Model       {}: {}", shown(result.model_file), describe_cost(tune->model)));
+    note(fmt::format("Best alone  {}, from best.toml: {}",
+                     shown(result.model_file.parent_path() / "best.h5"),
+                     describe_cost(tune->best)));
+  } else if (result.model || result.was_finished) {
     note("Model       " + shown(result.model_file));
   }
   if (std::error_code error;
@@ -181,12 +224,47 @@ void Console::close_members(const Summary& summary) {
            ? fmt::format("Stopped with {} finished, because {}. The same command resumes it.",
                          count, summary.reason)
            : fmt::format("Finished {} in {}.", count, format_seconds(since_start_.seconds())));
-  if (!summary.ranking.empty()) {
+  if (summary.tune) {
+    close_tuning(summary, *summary.tune);
+  } else if (!summary.ranking.empty()) {
     std::vector<std::vector<std::string>> rows = ranking_table(summary);
     rows.resize(std::min(rows.size(), 1 + shown_members));
     note("\n" + as_columns(rows) +
          "The whole ranking is in ranking.csv, and the best settings in best.toml.\n");
   }
+}
+
+// The settings of the blend, by the keys that say most about them.
+void Console::close_tuning(const Summary& summary, const TuneSummary& tune) {
+  std::vector<std::vector<std::string>> rows = ranking_table(summary);
+  std::vector<std::vector<std::string>> shown_rows{{"share", "rank"}};
+  std::vector<size_t> columns;
+  for (size_t column = 2; column < rows[0].size(); ++column) {
+    const std::string& key = rows[0][column];
+    const bool is_shown = key == "data.bins" || key == "model.hidden" ||
+                          key == "model.activation" || key == "optimizer.name" ||
+                          key == "optimizer.learning_rate" || key == "score";
+    if (is_shown) {
+      columns.push_back(column);
+      shown_rows[0].push_back(key == "optimizer.name" ? "optimizer"
+                                                      : key.substr(key.find('.') + 1));
+    }
+  }
+  for (const TuneSummary::Share& share : tune.blend) {
+    const size_t rank =
+        1 + (std::ranges::find(summary.ranking, share.member, &TrialSummary::member) -
+             summary.ranking.begin());
+    std::vector<std::string>& row = shown_rows.emplace_back();
+    row = {fmt::format("{:.0f}%", 100 * share.weight), std::to_string(rank)};
+    for (const size_t column : columns) {
+      const std::string& cell = rows.at(rank)[column];
+      row.push_back(rows[0][column] == "score"
+                        ? fmt::format("{:.4g}", std::strtod(cell.c_str(), nullptr))
+                        : cell);
+    }
+  }
+  note(fmt::format("\n{}The model blends these, of {} in ranking.csv.\n", as_columns(shown_rows),
+                   count_of(summary.ranking.size(), "setting")));
 }
 
 void Console::clear_bar() {

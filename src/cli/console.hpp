@@ -23,6 +23,7 @@ class Console final : public Observer {
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
   void on_start(const StartInfo& start) override;
+  void on_study(const StudyProgress& progress) override;
   void on_progress(const Progress& progress) override;
   void on_report(const Progress& progress, const Score& validation) override;
   void close(const Result& result);
@@ -31,6 +32,8 @@ class Console final : public Observer {
   void warn_of_waiting(double waiting);
   void close_members(const Summary& summary);
   [[nodiscard]] std::string status(const Progress& progress) const;
+  void close_tuning(const Summary& summary, const TuneSummary& tune);
+  void show(double done, const std::function<std::string()>& status);
   void clear_bar();
 
   Watchdog& watchdog_;
@@ -42,6 +45,7 @@ class Console final : public Observer {
   size_t batch_size_ = 0;
   Range steps_;
   size_t logged_step_ = 0;
+  size_t logged_tenth_ = 0;
   Stopwatch since_start_;
   Stopwatch since_opening_;
   Stopwatch since_output_;

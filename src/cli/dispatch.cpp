@@ -28,6 +28,7 @@ struct Command {
 constexpr std::array commands{
     Command{"train", "Train a network, an ensemble or a sweep, or resume its run", run_train},
     Command{"init", "Write a commented config that suits a data file", run_init},
+    Command{"tune", "Search for the best model that the ranks can find in a given time", run_tune},
     Command{"predict", "Write a model's predictions for a data file", run_predict},
     Command{"evaluate", "Score a model on data with known targets", run_evaluate},
     Command{"inspect", "Show what a model, checkpoint or data file holds", run_inspect},
@@ -47,6 +48,7 @@ Examples:
   mlptrain init data.csv -o net.toml
   mlptrain net.toml
   mpirun -n 8 mlptrain net.toml
+  mpirun -n 8 mlptrain tune data.csv --time 10m
   mlptrain predict runs/net/latest/model.h5 inputs.csv -o predictions.csv
 
 Exit codes: 0 done, 1 failed, 2 bad usage, config or data, 75 stopped early and resumable.)";

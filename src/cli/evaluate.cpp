@@ -20,9 +20,9 @@ void run_evaluate(Arguments& arguments) {
       "  mlptrain evaluate runs/net/latest/model.h5 test.csv\n"
       "  mlptrain evaluate model.h5 images.gz --targets-file labels.gz --json");
 
-  const Model model = data.read_model(model_path);
-  const Applied applied = evaluate(model, {data.path(), targets, data.options()});
-  tell_of_data(applied, model.schema);
+  const Blend blend = data.read_model(model_path);
+  const Applied applied = evaluate(blend, {data.path(), targets, data.options()});
+  tell_of_data(applied, blend.first().schema);
   print_result(
       json ? encode_score(applied.score)
            : fmt::format("{}: {}\n", count_of(applied.rows, "row"), describe_score(applied.score)));

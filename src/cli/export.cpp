@@ -18,7 +18,7 @@ void run_export(Arguments& arguments) {
       "  mlptrain export model.h5 -o closure.f90");
 
   require_different(output, model_path);
-  const std::string function = export_model(read_model_file(model_path).model, output);
+  const std::string function = export_model(read_model_file(model_path).blend, output);
   print_message(fmt::format("Wrote {}{}\n", output,
                             function.empty() ? "" : ", with the function " + function));
 }

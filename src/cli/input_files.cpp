@@ -15,19 +15,30 @@ ConfigFile::ConfigFile(Arguments& arguments) {
   arguments.repeated("--set", "KEY=VALUE", overrides_, "Override a key; no value unsets it");
 }
 
-Config ConfigFile::load(const Communicator& world) const {
+Config load_config(const Communicator& world, const std::string& path,
+                   const std::vector<std::string>& overrides, bool must_tune) {
   constexpr size_t longest = 32'000'000;  // Room for a list of a million column names.
   std::string text;
   std::filesystem::path folder;
   on_root(world, [&] {
-    text = read_text_file(path_, longest);
-    folder = folder_of(path_);
+    text = read_text_file(path, longest);
+    folder = folder_of(path);
   });
   world.broadcast(text);
   world.broadcast(folder);
   Config config;
-  together(world, [&] { config = parse_config(text, path_, overrides_, folder); });
+  together(world, [&] { config = parse_config(text, path, overrides, folder, must_tune); });
   return config;
+}
+
+void read_option(const char* command, const char* name, const std::string& text,
+                 const config::Kind& kind) {
+  if (!text.empty() && !kind.read(config::parse_value(text).value_or(config::Value{text}), {}) &&
+      !kind.read({text}, {})) {
+    throw InputError(name,
+                     fmt::format("it is {}, but it must be {}", quote(text), kind.description),
+                     fmt::format("See mlptrain {} --help.", command));
+  }
 }
 
 DataFile::DataFile(Arguments& arguments, const char* help, const char* name) {
@@ -54,15 +65,17 @@ std::unique_ptr<Source> DataFile::open() const {
   return open_data(path_, options());
 }
 
-Model DataFile::read_model(const std::string& path) const {
-  Model model = read_model_file(path).model;
+Blend DataFile::read_model(const std::string& path) const {
+  Blend blend = read_model_file(path).blend;
   const Config config = settings();
-  model.missing = config.places.contains("data.missing") ? config.data.missing : model.missing;
-  if (model.missing == Missing::mean && model.input_statistics.means.empty()) {
-    throw InputError("--set", "this model does not know the means of its inputs",
-                     "Use data.missing=drop.");
+  for (Model& model : blend.models) {
+    model.missing = config.places.contains("data.missing") ? config.data.missing : model.missing;
+    if (model.missing == Missing::mean && model.input_statistics.means.empty()) {
+      throw InputError("--set", "this model does not know the means of its inputs",
+                       "Use data.missing=drop.");
+    }
   }
-  return model;
+  return blend;
 }
 
 void check_hdf5_output(const char* command, const std::string& output, const DataFile& data) {

@@ -3,16 +3,27 @@
 #include <memory>
 #include "cli/command.hpp"
 #include "config/config.hpp"
+#include "config/kinds.hpp"
 #include "data/source.hpp"
+#include "model/blend.hpp"
 
 namespace mlptrain::cli {
+
+/// Collective. Only the root reads the file.
+Config load_config(const Communicator& world, const std::string& path,
+                   const std::vector<std::string>& overrides, bool must_tune = false);
+
+/// An option takes the same forms as a config key of its kind. It is empty if it was left out.
+void read_option(const char* command, const char* name, const std::string& text,
+                 const config::Kind& kind);
 
 /// The arguments CONFIG and --set.
 class ConfigFile {
  public:
   explicit ConfigFile(Arguments& arguments);
-  /// Collective. Only the root reads the file.
-  [[nodiscard]] Config load(const Communicator& world) const;
+  [[nodiscard]] Config load(const Communicator& world) const {
+    return load_config(world, path_, overrides_);
+  }
 
  private:
   std::string path_;
@@ -28,7 +39,7 @@ class DataFile {
   [[nodiscard]] ReadOptions options() const { return settings().data.reading; }
   [[nodiscard]] std::unique_ptr<Source> open() const;
   /// Reads a model to apply to this file, and gives it any `data.missing` that was set.
-  [[nodiscard]] Model read_model(const std::string& path) const;
+  [[nodiscard]] Blend read_model(const std::string& path) const;
 
  private:
   [[nodiscard]] Config settings() const;

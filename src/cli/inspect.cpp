@@ -22,8 +22,32 @@ struct Findings {
   Json json;
 };
 
+// Neighbours of one shape, such as the folds of one setting, share a line.
+void list_blend(const Blend& blend, Findings& findings) {
+  const char* label = "Blend";
+  for (size_t i = 0; i < blend.models.size();) {
+    const NetworkSpec& spec = blend.models[i].network.spec;
+    const auto has_this_shape = [&](const NetworkSpec& other) {
+      return other.widths() == spec.widths() && other.activation() == spec.activation();
+    };
+    double weight = 0;
+    size_t networks = 0;
+    for (; i < blend.models.size() && has_this_shape(blend.models[i].network.spec); ++i) {
+      weight += blend.weights[i];
+      networks += blend.models[i].member_count();
+    }
+    findings.text +=
+        fmt::format("{:<9}{:.0f}% from {} of {}\n", std::exchange(label, ""), 100 * weight,
+                    count_of(networks, "network"), describe_network(spec));
+    findings.json["blend"].push_back({{"weight", weight},
+                                      {"members", networks},
+                                      {"widths", spec.widths()},
+                                      {"activation", activation_name(spec.activation())}});
+  }
+}
+
 Findings inspect_model(const ModelFile& file) {
-  const Model& model = file.model;
+  const Model& model = file.blend.first();
   const NetworkSpec& spec = model.network.spec;
   const char* kind = file.step ? "checkpoint" : "model";
   const char* loss = loss_name(model.loss);
@@ -58,9 +82,12 @@ Findings inspect_model(const ModelFile& file) {
         fmt::format("PCA      {}\n", count_of(model.projection.components(), "component"));
     findings.json["pca"] = model.projection.components();
   }
-  if (!model.other_members.empty()) {
-    findings.text += fmt::format("Members  {}\n", with_commas(model.member_count()));
-    findings.json["members"] = model.member_count();
+  if (const size_t members = file.blend.network_count(); members > 1) {
+    findings.text += fmt::format("Members  {}\n", with_commas(members));
+    findings.json["members"] = members;
+  }
+  if (file.blend.models.size() > 1) {
+    list_blend(file.blend, findings);
   }
   if (file.step) {
     findings.text += fmt::format("Step     {}\n", with_commas(*file.step));

@@ -41,18 +41,29 @@ std::string describe_engine(const Deployment& deployment) {
 }
 
 std::string describe_job(const StartInfo& start) {
-  const size_t members = start.config.ensemble_members;
-  return fmt::format(
-      "{} of {}, on {} in {}", start.config.sweep.axes.empty() ? "an ensemble" : "a sweep",
-      members > 1 && members < start.trials
-          ? fmt::format("{} of {}", count_of(start.trials / members, "ensemble"), members)
-          : count_of(start.trials, "member"),
-      count_of(start.ranks, "rank"), count_of(start.groups, "group"));
+  const Config& config = start.config;
+  const std::string ranks =
+      fmt::format("on {} in {}", count_of(start.ranks, "rank"), count_of(start.groups, "group"));
+  if (const Search* search = start.search) {
+    return fmt::format("a search of {} for {} data, with {}, {}",
+                       count_of(search->candidates.size(), "setting"),
+                       search->is_smooth ? "smooth" : "noisy",
+                       search->folds > 1 ? count_of(search->folds, "fold") : "one split", ranks);
+  }
+  const size_t members = config.ensemble_members;
+  const size_t folds = config.validation.folds;
+  const size_t trials = start.trials / std::max<size_t>(1, folds);
+  return fmt::format("{} of {}{}{}, {}", config.searches() ? "a sweep" : "an ensemble",
+                     members > 1 && members < trials
+                         ? fmt::format("{} of {}", count_of(trials / members, "ensemble"), members)
+                         : count_of(trials, "member"),
+                     folds > 0 ? fmt::format(" on each of {} folds", folds) : "",
+                     config.searches() && config.sweep.halving ? ", with halving" : "", ranks);
 }
 
 std::vector<std::string> explain_like(const StartInfo& start) {
   const Config& config = start.config;
-  if (config.like == Like::none || is_swept(config, "like")) {
+  if (config.like == Like::none || is_swept(config, "like") || config.tunes()) {
     return {};
   }
   const Order& order = start.recipe.order;
@@ -107,8 +118,9 @@ void warn_of_waste(const StartInfo& start, const Deployment& deployment, Logger&
     logger.warn("oneDNN has no optimised kernel for a layer here. Try engine.backend = \"fused\".");
   }
   if (const OptimizerOptions& optimizer = start.recipe.optimizer;
-      !start.recipe.is_full_batch() && optimizer.schedule == Schedule::cosine &&
-      optimizer.final_learning_rate == 0 && start.trial_steps > optimizer.schedule_steps) {
+      !start.recipe.is_full_batch() && start.search == nullptr &&
+      optimizer.schedule == Schedule::cosine && optimizer.final_learning_rate == 0 &&
+      start.trial_steps > optimizer.schedule_steps) {
     logger.warn(
         fmt::format("the cosine schedule reaches a rate of 0 at step {}, so later steps change "
                     "nothing. To train on, start a new run with model.init_from.",
@@ -133,7 +145,7 @@ void introduce(const StartInfo& start, Logger& logger) {
                                : ""));
   }
   line("Columns", describe_schema(start.dataset.schema));
-  if (start.config.sweep.axes.empty()) {
+  if (!start.config.searches()) {
     line("Network", describe_network(start.recipe.spec));
     line("Training", describe_training(start.recipe, start.trial_steps));
   }
@@ -149,6 +161,14 @@ void introduce(const StartInfo& start, Logger& logger) {
   line("Run", shown(start.folder) + (start.steps_taken > 0 ? resuming : ""));
   if (start.deployment != nullptr) {
     warn_of_waste(start, *start.deployment, logger);
+  }
+  if (start.search != nullptr && start.ranks == 1 && start.cores > 1) {
+    logger.note(fmt::format("Each trial takes one core. With mpirun -n {0}, {0} run at once.",
+                            start.cores));
+  } else if (start.search != nullptr && start.groups > 2 * start.search->trials) {
+    logger.warn(fmt::format("{} leave most of {} idle. Raise --trials, or give --time.",
+                            count_of(start.search->trials, "trial"),
+                            count_of(start.ranks, "rank")));
   }
   const char* label = "Like";
   for (const std::string& text : explain_like(start)) {

@@ -5,21 +5,10 @@
 #include "base/text.hpp"
 #include "cli/input_files.hpp"
 #include "cli/print.hpp"
-#include "config/kinds.hpp"
 #include "study/forecast.hpp"
 
 namespace mlptrain::cli {
 namespace {
-
-// An option takes the same forms as a config key of its kind.
-void read_option(const char* name, const std::string& text, const config::Kind& kind) {
-  if (!text.empty() && !kind.read(config::parse_value(text).value_or(config::Value{text}), {}) &&
-      !kind.read({text}, {})) {
-    throw InputError(name,
-                     fmt::format("it is {}, but it must be {}", quote(text), kind.description),
-                     "See mlptrain plan --help.");
-  }
-}
 
 size_t steps_within(const Estimate& estimate, double seconds) {
   return static_cast<size_t>(seconds / estimate.step.total() /
@@ -54,10 +43,11 @@ struct PlanOptions {
 
 Cluster read_cluster(const PlanOptions& given) {
   Cluster cluster;
-  read_option("--cores-per-node", given.cores, config::whole(cluster.cores_per_node, 1, 100'000));
+  read_option("plan", "--cores-per-node", given.cores,
+              config::whole(cluster.cores_per_node, 1, 100'000));
   const auto read = [](const char* name, const std::string& text, double& field, double unit) {
     double number = field / unit;
-    read_option(name, text, config::real(number, {1e-6, 1e9, "above 0"}));
+    read_option("plan", name, text, config::real(number, {1e-6, 1e9, "above 0"}));
     field = number * unit;
   };
   read("--latency", given.latency, cluster.latency, 1e-6);
@@ -72,6 +62,7 @@ std::string as_json(const Forecast& found, const Cluster& cluster, double second
     json["steps_that_fit"] = steps_within(found.estimates.back(), seconds);
   }
   json["recommended"] = json_of(found.estimates[found.recommended]);
+  json["spend_ranks_on"] = found.recommended + 1 < found.estimates.size() ? "tune" : "train";
   json["assumed"] = {{"cores_per_node", cluster.cores_per_node},
                      {"latency_seconds", cluster.latency},
                      {"bytes_per_second", cluster.bandwidth},
@@ -99,7 +90,13 @@ std::string as_text(const Forecast& found, const Cluster& cluster, double second
                       count_of(best.ranks, "rank"), count_of(best.threads, "thread"),
                       count_of(best.nodes, "node"));
   if (&best != &asked) {
-    text += "To use more, raise train.min_rows_per_rank, or train an ensemble or a sweep.\n";
+    text += fmt::format(
+        "All {} are better spent on `mlptrain tune`, whose trials keep each one busy. To use them "
+        "for "
+        "this config, raise train.min_rows_per_rank, or train an ensemble or a sweep.\n",
+        count_of(asked.ranks, "rank"));
+  } else if (asked.ranks > 1) {
+    text += "They are well spent on this config, which is then quicker than `mlptrain tune`.\n";
   }
   if (seconds > 0) {
     text +=
@@ -134,10 +131,14 @@ void run_plan(Arguments& arguments) {
 
   size_t ranks = 1;
   double seconds = 0;
-  read_option("--ranks", given.ranks, config::whole(ranks, 1, 10'000'000));
-  read_option("--time", given.time, config::duration(seconds));
+  read_option("plan", "--ranks", given.ranks, config::whole(ranks, 1, 10'000'000));
+  read_option("plan", "--time", given.time, config::duration(seconds));
   const Cluster cluster = read_cluster(given);
   const Config config = config_file.load({});
+  if (config.tunes()) {
+    throw InputError(config.file, "it is a config for tune, whose time is the one that it is given",
+                     "Plan the best.toml of its run, or remove [tune].");
+  }
   try {
     const Forecast found = forecast(config, ranks, cluster);
     print_result(json ? as_json(found, cluster, seconds) : as_text(found, cluster, seconds));

@@ -24,12 +24,12 @@ void run_predict(Arguments& arguments) {
   require_different(output, model_path);
   require_different(output, std::filesystem::path(model_path) / "model.h5");
   require_different(output, data.path());
-  const Model model = data.read_model(model_path);
-  if (probabilities && !model.is_classifier()) {
+  const Blend blend = data.read_model(model_path);
+  if (probabilities && !blend.first().is_classifier()) {
     throw InputError(model_path, "this model is no classifier", "Leave out --probabilities.");
   }
-  const Applied applied = predict(model, {data.path(), {}, data.options()}, output, probabilities);
-  tell_of_data(applied, model.schema);
+  const Applied applied = predict(blend, {data.path(), {}, data.options()}, output, probabilities);
+  tell_of_data(applied, blend.first().schema);
   print_message(fmt::format("Wrote {} to {}\n", count_of(applied.rows, "prediction"), output));
 }
 

@@ -1,73 +1,17 @@
-#include <fmt/format.h>
-
-#include <cmath>
-#include <ctime>
-
-#include "base/clock.hpp"
-#include "base/machine.hpp"
-#include "base/text.hpp"
-#include "cli/console.hpp"
 #include "cli/input_files.hpp"
-#include "parallel/launch.hpp"
-#include "study/run.hpp"
+#include "cli/run_options.hpp"
 
 namespace mlptrain::cli {
-namespace {
-
-// The seconds until it is time to save before SLURM ends the job, or infinity if it names no end.
-double allotted_seconds() {
-  const double end = std::strtod(environment("SLURM_JOB_END_TIME").c_str(), nullptr);
-  const double left = end - static_cast<double>(std::time(nullptr));
-  return end > 0 ? left - std::clamp(left / 10, 1.0, 120.0) : HUGE_VAL;
-}
-
-// Whether the launcher started several processes that MPI has not joined up. Each would train on
-// its own, into the same folder. The first of them throws the explanation.
-bool is_one_of_many_roots(const Communicator& world) {
-  const WorkerId id = launch_rank();
-  if (world.size() > 1 || id.count <= 1) {
-    return false;
-  }
-  if (id.index == 0) {
-    throw InputError("the launcher",
-                     fmt::format("it started {} tasks, but MPI sees each as a separate rank 0",
-                                 with_commas(id.count)),
-                     fmt::format("With srun, add --mpi=pmix, or another from srun --mpi=list. With "
-                                 "mpirun, use the one of {}.",
-                                 mpi_version()));
-  }
-  sleep_seconds(1);  // The launcher may end them all at the first exit.
-  return true;
-}
-
-}  // namespace
 
 ExitCode run_train(Arguments& arguments, const Communicator& world) {
-  std::string output;
-  bool fresh = false;
-  bool quiet = false;
   ConfigFile config_file(arguments);
-  arguments.option("-o,--output", "DIR", output, "The run's folder, in place of runs/<config>/NNN");
-  arguments.flag("--fresh", fresh, "Start again; an old DIR is moved aside, not deleted");
-  arguments.flag("-q,--quiet", quiet, "Print only warnings and errors");
+  RunOptions options(arguments);
   arguments.parse(
       "  mlptrain net.toml\n"
       "  mlptrain net.toml --set train.steps=5000 --set model.hidden=[128,128]\n"
       "  mlptrain net.toml --set sweep.optimizer.learning_rate=[1e-3,3e-3,1e-2]\n"
       "  mpirun -n 64 mlptrain net.toml --output results/big");
-
-  if (is_one_of_many_roots(world)) {
-    return bad_input;
-  }
-  catch_stop_signals();
-  const Request request{config_file.load(world), output, fresh, allotted_seconds()};
-  Watchdog watchdog(world, request.config.engine.stall_seconds);
-  Console console(quiet, watchdog);
-  const Result result = run_study(world, request, console);
-  if (world.is_root()) {
-    console.close(result);
-  }
-  return result.summary.status == Status::finished ? done : stopped_early;
+  return options.run(world, [&] { return config_file.load(world); });
 }
 
 }  // namespace mlptrain::cli

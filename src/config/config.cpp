@@ -18,12 +18,13 @@ using config::Key;
 using config::Value;
 
 // Pairs of which a config gives one. An override of either replaces the other.
-constexpr std::array<std::pair<const char*, const char*>, 5> rivals{{
+constexpr std::array<std::pair<const char*, const char*>, 6> rivals{{
     {"train.steps", "train.epochs"},
     {"data.file", "data.builtin"},
     {"data.targets_file", "data.builtin"},
     {"validation.fraction", "validation.file"},
     {"validation.fraction", "validation.targets_file"},
+    {"validation.folds", "validation.file"},
 }};
 
 // Deeper than any dense network that trains, and shallow enough that no size overflows.
@@ -106,25 +107,36 @@ std::vector<Value> readings_of(const std::string& text) {
   return readings;
 }
 
-void apply_override(const std::string& assignment, const std::vector<Key>& keys, GivenKeys& given) {
-  const size_t equals = assignment.find('=');
-  if (equals == std::string::npos) {
-    throw InputError("--set", fmt::format("{} has no value", quote(assignment)),
-                     "Write it like --set train.steps=5000.");
-  }
-  const std::string name(trim(std::string_view(assignment).substr(0, equals)));
-  const std::string text(trim(std::string_view(assignment).substr(equals + 1)));
+void override_key(const std::string& name, std::vector<Value> readings,
+                  const std::vector<Key>& keys, GivenKeys& given) {
   require_known(name, "--set", keys);
   given.erase(name);
   // An override of a key, or of its sweep, replaces any sweep of it.
   std::erase_if(given, [&](const auto& entry) {
     return is_axis_name(entry.first) && key_of(entry.first) == key_of(name);
   });
-  if (text.empty()) {
-    return;
+  if (!readings.empty()) {
+    erase_rivals(name, given);
+    given[name] = {std::move(readings), "--set", fs::current_path(), SIZE_MAX};
   }
-  erase_rivals(name, given);
-  given[name] = {readings_of(text), "--set", fs::current_path(), SIZE_MAX};
+}
+
+void apply_override(const std::string& assignment, const std::vector<Key>& keys, GivenKeys& given) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError("--set", fmt::format("{} has no value", quote(assignment)),
+                     "Write it like --set train.steps=5000.");
+  }
+  std::string name(trim(std::string_view(assignment).substr(0, equals)));
+  std::erase(name, '"');  // A config has the key of an axis in quotes.
+  const std::string text(trim(std::string_view(assignment).substr(equals + 1)));
+  if (is_axis_name(name) && text.starts_with('{')) {  // A range.
+    for (const config::Entry& entry : config::parse_document(name + '=' + text, "--set")) {
+      override_key(entry.key, {entry.value}, keys, given);
+    }
+  } else {
+    override_key(name, text.empty() ? std::vector<Value>() : readings_of(text), keys, given);
+  }
 }
 
 void read_given(const Key& key, const Given& given) {
@@ -228,7 +240,7 @@ fs::path folder_of(const fs::path& file) {
 }
 
 Config parse_config(const std::string& text, const fs::path& file,
-                    const std::vector<std::string>& overrides, fs::path folder) {
+                    const std::vector<std::string>& overrides, fs::path folder, bool must_tune) {
   Config config;
   config.file = file;
   const std::vector<Key> keys = config::keys_of(config);
@@ -252,6 +264,10 @@ Config parse_config(const std::string& text, const fs::path& file,
     } else if (key.has_default) {
       read_given(key, {{config::parse_value(key.sample).value_or(Value{})}, "the default", {}, 0});
     }
+  }
+  if (must_tune && !config.tunes()) {
+    config.tune.trials = config.sweep.samples > 0 ? std::min(config.sweep.samples, most_tuned) : 20;
+    config.places["tune.trials"] = config.file;
   }
   apply_like(config);
   try {

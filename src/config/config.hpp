@@ -59,6 +59,7 @@ struct Config {
 
   struct ValidationSection {
     double fraction = 0;
+    size_t folds = 0;
     SplitKind split{};
     Paths files;
     Paths targets_files;
@@ -110,23 +111,37 @@ struct Config {
   struct SweepSection {
     size_t samples = 0;
     size_t sample_seed = 0;
+    bool halving = false;
     std::vector<Axis> axes;
   } sweep;
+
+  struct TuneSection {
+    size_t trials = 0;
+    double time = 0;
+    double work = 0;
+  } tune;
 
   std::string file;                           ///< As the user named it.
   std::map<std::string, std::string> places;  ///< Of the keys that were given: "net.toml:12".
 
-  /// Whether it is a sweep or an ensemble, whose files list their trials as members.
-  [[nodiscard]] bool has_members() const { return ensemble_members > 1 || !sweep.axes.empty(); }
+  [[nodiscard]] bool tunes() const { return tune.trials > 0 || tune.time > 0; }
+  /// Whether it ranks several settings.
+  [[nodiscard]] bool searches() const { return tunes() || !sweep.axes.empty(); }
+  /// Whether it has several trials, which its files list as members.
+  [[nodiscard]] bool has_members() const {
+    return searches() || ensemble_members > 1 || validation.folds > 0;
+  }
 
   /// The error's message, behind the place where its key was set.
   [[nodiscard]] std::string locate(const SettingError& error) const;
 };
 
 /// Reads the text of `file`, then each "key=value" of `overrides`. Paths become absolute.
-/// Passing `folder_of(file)` spares the file system that question.
+/// Passing `folder_of(file)` spares the file system that question. One that `must_tune` and gives
+/// no size for that gets the usual one.
 Config parse_config(const std::string& text, const std::filesystem::path& file,
-                    const std::vector<std::string>& overrides, std::filesystem::path folder = {});
+                    const std::vector<std::string>& overrides, std::filesystem::path folder = {},
+                    bool must_tune = false);
 
 /// Every key at its default, apart from these overrides. Its data is the built-in one.
 Config default_config(const std::vector<std::string>& overrides = {});

@@ -14,13 +14,19 @@ std::pair<std::string, std::string> split_name(const std::string& key) {
   return {dot == std::string::npos ? "" : key.substr(0, dot), key.substr(dot + 1)};
 }
 
+// A key that `tune` is free to choose has no one value.
+std::optional<config::Value> written(const Config& config, const config::Key& key) {
+  const bool is_open =
+      config.tunes() ? !config.places.contains(key.name) : follows_swept_like(config, key.name);
+  return is_open ? std::nullopt : key.kind.write();
+}
+
 }  // namespace
 
 Settings settings_of(Config config) {
   Settings settings;
   for (const config::Key& key : config::keys_of(config)) {
-    if (const std::optional<config::Value> value = key.kind.write();
-        value && !follows_swept_like(config, key.name)) {
+    if (const std::optional<config::Value> value = written(config, key)) {
       settings[key.name] = *value;
     }
   }
@@ -36,12 +42,11 @@ std::string write_config(Config config) {
   std::string text;
   std::string section;
   for (const config::Key& key : config::keys_of(config)) {
-    const auto [its_section, word] = split_name(key.name);
-    if (std::exchange(section, its_section) != its_section) {
-      text += fmt::format("\n[{}]\n", section);
-    }
-    if (const std::optional<config::Value> value = key.kind.write();
-        value && !follows_swept_like(config, key.name)) {
+    if (const std::optional<config::Value> value = written(config, key)) {
+      const auto [its_section, word] = split_name(key.name);
+      if (std::exchange(section, its_section) != its_section) {
+        text += fmt::format("\n[{}]\n", section);
+      }
       text += fmt::format("{} = {}\n", word, config::to_toml(*value));
     }
   }

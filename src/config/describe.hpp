@@ -22,7 +22,10 @@ std::string write_config(Config config);
 /// The reference for all keys, in Markdown.
 std::string describe_keys();
 
-/// A sentence for each key that the config sets or sweeps, but that no member is affected by.
-std::vector<std::string> idle_keys(const Config& config);
+/// Whether the key has no effect on a config without a sweep.
+bool is_idle(const Config& config, const std::string& key);
+/// A sentence for each key that the config sets or sweeps, but that none of these, which are
+/// some of its candidates, is affected by.
+std::vector<std::string> idle_keys(const Config& config, std::span<const Config> some);
 
 }  // namespace mlptrain

@@ -1,8 +1,6 @@
-
 #include <fmt/format.h>
 #include <algorithm>
 #include "config/describe.hpp"
-#include "config/like.hpp"
 #include "config/sweep.hpp"
 #include "optim/registry.hpp"
 
@@ -64,28 +62,42 @@ bool has_kinks_under_lm(const Config& config) {
 
 }  // namespace
 
-std::vector<std::string> idle_keys(const Config& config) {
-  constexpr size_t most_examined = 256;
-  const size_t candidates = count_candidates(config);
-  std::vector<Config> some;
-  for (size_t i = 0; i < std::min(candidates, most_examined); ++i) {
-    some.push_back(candidate_config(
-        config, share(candidates, {i, std::min(candidates, most_examined)}).begin));
-  }
+bool is_idle(const Config& config, const std::string& key) {
+  static const std::vector<Dependence> all = dependences();
+  const auto found = std::ranges::find(all, key, &Dependence::key);
+  return found != all.end() && !found->is_met(config);
+}
+
+std::vector<std::string> idle_keys(const Config& config, std::span<const Config> some) {
   // A run's own config.toml gives every key, so a default never counts.
   Settings usual = settings_of(default_config());
   Settings given = settings_of(config);
   std::vector<std::string> sentences;
   for (const Dependence& dependence : dependences()) {
     const std::string& key = dependence.key;
-    if ((is_swept(config, key) || (given[key] != usual[key] && !follows_like(config, key))) &&
+    if ((is_swept(config, key) || (config.places.contains(key) && given[key] != usual[key])) &&
         std::none_of(some.begin(), some.end(), dependence.is_met)) {
       sentences.push_back(fmt::format("{} does nothing without {}.", key, dependence.need));
     }
   }
+  if (config.validation.folds > 0 && config.places.contains("validation.fraction") &&
+      given["validation.fraction"] != usual["validation.fraction"]) {
+    sentences.emplace_back("validation.fraction does nothing beside validation.folds.");
+  }
+  if (config.sweep.halving && !config.searches()) {
+    sentences.emplace_back("sweep.halving does nothing without a key to sweep.");
+  }
+  if (config.tunes() && config.ensemble_members > 1) {
+    sentences.emplace_back(
+        "ensemble.members does nothing in tune, which chooses its own ensemble.");
+  }
+  if (config.tune.work > 0 && !config.tunes()) {
+    sentences.emplace_back("tune.work does nothing without tune.trials or tune.time.");
+  }
   if (std::ranges::any_of(some, has_kinks_under_lm)) {
     sentences.emplace_back(
-        R"(Levenberg-Marquardt stalls early at the kinks of a ReLU. Set model.activation = "silu" or "tanh".)");
+        "Levenberg-Marquardt stalls early at the kinks of a ReLU. "
+        R"(Set model.activation = "silu" or "tanh".)");
   }
   return sentences;
 }

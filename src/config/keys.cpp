@@ -97,6 +97,10 @@ std::vector<Key> validation_keys(Config::ValidationSection& validation) {
   return {
       {"validation.fraction", real(validation.fraction, fraction), "0.1", by_default,
        "The share of rows held out. 0 turns validation off."},
+      {"validation.folds", whole(validation.folds, 2, 1000), "5", for_example,
+       "Cross-validation, in place of `fraction`: each fold is held out from a network of its own. "
+       "The "
+       "scores are out of fold, and the model is the mean of those networks."},
       {"validation.split",
        choice(validation.split, std::array{"auto", "random", "stratified", "tail"}), R"("auto")",
        by_default,
@@ -309,10 +313,27 @@ std::vector<Key> study_keys(Config& config) {
        "[a, b]}`."},
       {"sweep.sample_seed", whole(config.sweep.sample_seed, 0, any_seed), "0", by_default,
        "Decides that draw."},
+      {"sweep.halving", flag(config.sweep.halving), "false", by_default,
+       "Successive halving: trains all combinations for a small share of their steps, and at each "
+       "rung "
+       "gives the best third three times as many."},
   };
   for (const Axis& axis : config.sweep.axes) {
     keys.push_back({axis_name(axis), {.write = [&axis] { return Value{axis.values}; }}});
   }
+  keys.insert(keys.end(),
+              {{"tune.trials", whole(config.tune.trials, 1, most_tuned), "20", for_example,
+                "Searches this many settings, as `mlptrain tune --trials` does. The keys that the "
+                "config gives "
+                "stay fixed."},
+               {"tune.time", duration(config.tune.time), R"("10m")", for_example,
+                "The same for a time. A timing at the first start turns it into whichever of "
+                "`trials` and `work` "
+                "are not set."},
+               {"tune.work", operation_count(config.tune.work), "2e11", for_example,
+                "The operations of one full-length trial. Without it or `time`, those of the "
+                "recipe that `init` "
+                "chooses."}});
   return keys;
 }
 

@@ -223,6 +223,12 @@ Kind byte_count(double& bytes) {
           [&bytes] { return only_if(bytes > 0, {bytes}); }};
 }
 
+Kind operation_count(double& operations) {
+  Kind kind = real(operations, {1e6, 1e20, "from 1e6 to 1e20"});
+  kind.write = [&operations] { return only_if(operations > 0, {operations}); };
+  return kind;
+}
+
 Kind flag(bool& field) {
   return {"true or false",
           [&field](const Value& value, const fs::path&) {

@@ -35,6 +35,7 @@ Kind widths(std::vector<size_t>& field, size_t most);
 Kind real(double& field, Interval interval);
 Kind duration(double& seconds);
 Kind byte_count(double& bytes);
+Kind operation_count(double& operations);
 Kind flag(bool& field);
 Kind flag_or_auto(std::optional<bool>& field);
 /// With `is_balanced`, the word "balanced" may stand for the list.

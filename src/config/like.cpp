@@ -105,6 +105,12 @@ bool follows_swept_like(const Config& config, const std::string& key) {
   return is_swept(config, "like") && follows_like(config, key);
 }
 
+bool is_given(const Config& config, const std::string& key) {
+  const ToolDefaults* defaults = defaults_for(config, key);
+  return config.places.contains(key) || (key == "train.steps" && config.train.epochs > 0) ||
+         (defaults != nullptr && tools_value(config, *defaults) != nullptr);
+}
+
 std::vector<std::string> changes_by_like(Config config) {
   std::vector<std::string> changes;
   for (const config::Key& key : config::keys_of(config)) {

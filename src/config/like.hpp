@@ -16,6 +16,9 @@ bool follows_like(const Config& config, const std::string& key);
 /// Whether the key has no one value, because a sweep over `like` decides it.
 bool follows_swept_like(const Config& config, const std::string& key);
 
+/// Whether the config gives the key, its rival, or a `like` that has a value for it.
+bool is_given(const Config& config, const std::string& key);
+
 /// What `like` has changed, such as "train.batch_size = 32".
 std::vector<std::string> changes_by_like(Config config);
 

@@ -17,15 +17,6 @@ constexpr std::array<std::string_view, 3> axis_suffixes{"", ".uniform", ".log_un
 // Up to here, a random search never draws a combination twice.
 constexpr double largest_shuffled_grid = 1 << 24;
 
-// Infinite if an axis is a range.
-double grid_size(const Config& config) {
-  double size = 1;
-  for (const Axis& axis : config.sweep.axes) {
-    size *= axis.kind == Axis::Kind::list ? static_cast<double>(axis.values.size()) : HUGE_VAL;
-  }
-  return size;
-}
-
 double number_in(const config::Value& value) {
   const auto* whole_number = value.as<std::int64_t>();
   const auto* real_number = value.as<double>();
@@ -53,7 +44,8 @@ config::Value draw_from(const Axis& axis, double place) {
 
 void check_axis(const Axis& axis, const Config& config) {
   const std::string name = axis_name(axis);
-  for (const char* shared : {"checkpoint.", "ensemble.", "sweep.", "train.time_limit"}) {
+  for (const char* shared :
+       {"checkpoint.", "ensemble.", "sweep.", "tune.", "train.time_limit", "validation.folds"}) {
     if (axis.key.starts_with(shared)) {
       throw SettingError(name, "all members share this key", "Set it outside [sweep].");
     }
@@ -68,7 +60,7 @@ void check_axis(const Axis& axis, const Config& config) {
         name, "a range is two numbers, the lower first, and a logarithmic one lies above 0",
         "For example: {log_uniform = [1e-4, 1e-2]}");
   }
-  if (config.sweep.samples == 0) {
+  if (config.sweep.samples == 0 && !config.tunes()) {
     throw SettingError(name, "a range has no grid",
                        "Under [sweep], add samples = 20 to draw from it.");
   }
@@ -92,7 +84,8 @@ Axis axis_named(const std::string& name) {
 }
 
 bool is_axis_name(const std::string& name) {
-  return name.starts_with(sweep_prefix) && name != "sweep.samples" && name != "sweep.sample_seed";
+  return name.starts_with(sweep_prefix) && name != "sweep.samples" && name != "sweep.sample_seed" &&
+         name != "sweep.halving";
 }
 
 bool is_swept(const Config& config, const std::string& key) {
@@ -108,18 +101,30 @@ void check_sweep(const Config& config) {
     throw SettingError("sweep.samples", "the sweep has no key to vary",
                        R"(Under [sweep], add one like "optimizer.learning_rate" = [1e-3, 3e-3].)");
   }
+  if (config.tunes()) {
+    return;
+  }
   if (config.sweep.samples == 0 && grid_size(config) > most_members) {
     throw SettingError(axis_name(axes.back()),
                        fmt::format("the grid has over {} combinations", with_commas(most_members)),
                        "Under [sweep], add samples = 100 to draw some of them.");
   }
-  if (const size_t trials = count_candidates(config) * config.ensemble_members;
+  if (const size_t trials = count_candidates(config) * config.ensemble_members *
+                            std::max<size_t>(1, config.validation.folds);
       trials > most_members) {
-    throw SettingError("ensemble.members",
+    throw SettingError(config.ensemble_members > 1 ? "ensemble.members" : "validation.folds",
                        fmt::format("with the sweep it makes {} members, and a run has at most {}",
                                    with_commas(trials), with_commas(most_members)),
                        "Lower it, or draw fewer combinations with sweep.samples.");
   }
+}
+
+double grid_size(const Config& config) {
+  double size = 1;
+  for (const Axis& axis : config.sweep.axes) {
+    size *= axis.kind == Axis::Kind::list ? static_cast<double>(axis.values.size()) : HUGE_VAL;
+  }
+  return size;
 }
 
 size_t count_candidates(const Config& config) {
@@ -149,14 +154,19 @@ Choices choices_of(const Config& config, size_t candidate) {
   return choices;
 }
 
-Config candidate_config(const Config& config, size_t candidate) {
+Config with_choices(const Config& config, const Choices& choices) {
   Config alone = config;
   const std::vector<config::Key> keys = config::keys_of(alone);
-  for (const auto& [key, value] : choices_of(config, candidate)) {
+  for (const auto& [key, value] : choices) {
     std::ranges::find(keys, key, &config::Key::name)->kind.read(value, {});
+    alone.places.emplace(key, config.file);
+    alone.train.epochs = key == "train.steps" ? 0 : alone.train.epochs;
   }
-  apply_like(alone);
+  if (config.like != Like::none || is_swept(config, "like")) {
+    apply_like(alone);
+  }
   alone.sweep = {};
+  alone.tune = {};
   return alone;
 }
 

@@ -115,4 +115,12 @@ std::string to_toml(const Value& value) {
   return std::visit(write, value.content);
 }
 
+std::string toml_list(const std::vector<std::string>& texts) {
+  Value::List list;
+  for (const std::string& text : texts) {
+    list.push_back({text});
+  }
+  return to_toml({list});
+}
+
 }  // namespace mlptrain::config

@@ -20,6 +20,7 @@ struct Value {
   }
   /// A whole number equals the same number as a real one, since TOML writes 300.0 as 300.
   bool operator==(const Value& other) const;
+  void serialize(auto& archive) { archive(content); }
 };
 
 struct Entry {
@@ -33,5 +34,8 @@ std::vector<Entry> parse_document(const std::string& text, const std::string& fi
 /// What may stand to the right of an equals sign.
 std::optional<Value> parse_value(const std::string& text);
 std::string to_toml(const Value& value);
+
+/// A list of these texts, as TOML.
+std::string toml_list(const std::vector<std::string>& texts);
 
 }  // namespace mlptrain::config

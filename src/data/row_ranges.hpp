@@ -39,4 +39,8 @@ struct Split {
 /// equal parts. Both sides can then be read in long stretches.
 Split hold_out_runs(Range rows, size_t count, std::uint64_t seed);
 
+/// Holds out one fold, or about `most` of its rows. Each of up to 1,024 equal parts of the rows
+/// gives every fold one run, in an order that is rotated at random. For a tail there is one part.
+Split hold_out_fold(size_t rows, bool is_tail, WorkerId fold, std::uint64_t seed, size_t most);
+
 }  // namespace mlptrain

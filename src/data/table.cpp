@@ -13,6 +13,15 @@
 
 namespace mlptrain {
 
+Table::Table(const Table& other)
+    : width_(other.width_),
+      centred_(other.centred_),
+      rows_(other.rows_),
+      values_(rows_ * width_),
+      origins_(other.origins_) {
+  std::copy_n(other.values_.data(), values_.size(), values_.data());
+}
+
 void Table::append(RowReader& reader, double budget, double sampled_share) {
   reserve(rows_ + (sampled_share < 1 ? 0 : reader.announced_rows().value_or(0)), reader.file());
   const Random random(0, Stream::split);

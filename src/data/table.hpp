@@ -28,6 +28,11 @@ class Table {
  public:
   /// The first `centred` columns get an origin near their values, and the others zero.
   Table(size_t width, size_t centred) : width_(width), centred_(centred) {}
+  Table(const Table& other);
+  Table(Table&&) = default;
+  Table& operator=(const Table&) = delete;
+  Table& operator=(Table&&) = default;
+  ~Table() = default;
 
   /// Adds all of the reader's rows. Refuses those that memory, or a `budget` above 0, cannot hold.
   /// With a share below 1, it keeps that much of them at random.

@@ -7,8 +7,6 @@
 #include "config/config.hpp"
 #include "formats/open.hpp"
 #include "formats/table_writer.hpp"
-#include "model/predictor.hpp"
-#include "model/row_predictor.hpp"
 #include "parallel/topology.hpp"
 
 namespace mlptrain {
@@ -17,16 +15,19 @@ namespace {
 namespace fs = std::filesystem;
 
 // Waking a thread for each block costs tens of microseconds, which a small network cannot repay.
-size_t threads_for(const Model& model) {
+size_t threads_for(const Blend& blend) {
   constexpr size_t parameters_per_thread = 4000;
   constexpr size_t most_threads = 16;  // One thread reads the file, and soon cannot feed more.
-  const size_t useful = model.network.spec.parameter_count() / parameters_per_thread;
+  const size_t parameters = blend.models.size() > 1 ? blend.parameter_count()
+                                                    : blend.first().network.spec.parameter_count();
+  const size_t useful = parameters / parameters_per_thread;
   return std::clamp<size_t>(useful, 1, std::min(most_threads, share_host({}, {}).cores));
 }
 
 // Calls `take(result)` for each block of the file.
 template <class Take>
-Applied stream(const Model& model, DataRequest data, bool with_targets, const Take& take) {
+Applied stream(const Blend& blend, DataRequest data, bool with_targets, const Take& take) {
+  const Model& model = blend.first();
   std::vector<std::string>& dims = data.options.sample_dims;
   dims = dims.empty() ? model.schema.sample_dims : dims;
   data.options.keeps_blank_rows = model.missing != Missing::error;
@@ -35,7 +36,7 @@ Applied stream(const Model& model, DataRequest data, bool with_targets, const Ta
   Vocabulary vocabulary = vocabulary_of(model.schema);
   RowReader reader(parts, Sources(parts.front()), model.schema, {with_targets, model.missing},
                    &vocabulary);
-  Predictor predictor(model, threads_for(model));
+  BlendPredictor predictor(blend, threads_for(blend));
   Applied applied{.matched_by_position = reader.matched_by_position()};
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
     take(predictor(block));
@@ -57,7 +58,8 @@ Applied stream(const Model& model, DataRequest data, bool with_targets, const Ta
   return applied;
 }
 
-OutputTable table_for(const Model& model, bool with_probabilities) {
+OutputTable table_for(const Blend& blend, bool with_probabilities) {
+  const Model& model = blend.first();
   OutputTable table{.labels = model.schema.classes};
   const std::vector<std::string> names = column_names(model.schema.targets);
   for (size_t i = 0; i < names.size(); ++i) {
@@ -66,7 +68,7 @@ OutputTable table_for(const Model& model, bool with_probabilities) {
     table.columns.push_back(
         {names[i], std::abs(scaling.offsets[i]) > 10 * scaling.scales[i] ? 17 : 9});
   }
-  for (size_t i = 0; !model.other_members.empty() && i < names.size(); ++i) {
+  for (size_t i = 0; blend.network_count() > 1 && i < names.size(); ++i) {
     table.columns.push_back({names[i] + "_std"});
   }
   for (size_t i = 0; with_probabilities && i < table.labels.size(); ++i) {
@@ -101,23 +103,25 @@ void write_prediction(const Model& model, std::span<const float> outputs, const 
 
 }  // namespace
 
-Applied evaluate(const Model& model, const DataRequest& data) {
+Applied evaluate(const Blend& blend, const DataRequest& data) {
+  const Model& model = blend.first();
   MetricSums tally(model.network.spec, model.objective());
-  Applied applied = stream(model, data, true, [&](Predictor::Result result) {
+  Applied applied = stream(blend, data, true, [&](Predictor::Result result) {
     tally.add(result.scaled_rows, result.outputs);
   });
   applied.score = tally.score(model.target_scaling);
   return applied;
 }
 
-Applied predict(const Model& model, const DataRequest& data, const fs::path& output,
+Applied predict(const Blend& blend, const DataRequest& data, const fs::path& output,
                 bool with_probabilities) {
-  const OutputTable table = table_for(model, with_probabilities);
+  const Model& model = blend.first();
+  const OutputTable table = table_for(blend, with_probabilities);
   const std::unique_ptr<TableWriter> writer = create_table(output, table);
   const size_t outputs = model.network.spec.outputs();
   const size_t width = table.columns.size();
   std::vector<double> values;
-  Applied applied = stream(model, data, false, [&](Predictor::Result result) {
+  Applied applied = stream(blend, data, false, [&](Predictor::Result result) {
     values.resize(result.scaled_rows.size() * width);
     const Block block{values.data(), result.scaled_rows.size(), width};
     for (size_t row = 0; row < block.rows; ++row) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "data/read_options.hpp"
-#include "model/model.hpp"
+#include "model/blend.hpp"
 #include "model/score.hpp"
 
 /// A model applied to a data file. The file is streamed, so it may be of any length.
@@ -22,11 +22,11 @@ struct DataRequest {
   ReadOptions options;
 };
 
-Applied evaluate(const Model& model, const DataRequest& data);
+Applied evaluate(const Blend& blend, const DataRequest& data);
 
 /// Writes one row for each of the file's. A classifier gives its label, and on request then the
 /// probability of each class. An ensemble gives its spread after its mean or label.
-Applied predict(const Model& model, const DataRequest& data, const std::filesystem::path& output,
+Applied predict(const Blend& blend, const DataRequest& data, const std::filesystem::path& output,
                 bool with_probabilities);
 
 }  // namespace mlptrain

@@ -41,6 +41,13 @@ bool catalog_file(Catalog& catalog, const Part& part, bool trains, size_t centre
   return true;
 }
 
+// How many rows fit in this share of the memory budget, or 0 if all of them fit in the whole.
+size_t rows_within(double part, const Catalog& catalog, double budget) {
+  const double rows = budget / static_cast<double>(catalog.origins.size() * sizeof(float));
+  const bool outgrows = budget > 0 && static_cast<double>(catalog.files.size()) > rows;
+  return outgrows ? std::max<size_t>(1, static_cast<size_t>(part * rows)) : 0;
+}
+
 void collect_labels(const Part& part, const Schema& schema, std::set<double>& labels) {
   const Sources sources(part);
   ColumnSlice pick = locate(schema, sources, true).targets.front();
@@ -76,24 +83,31 @@ bool catalog_files(Dataset& dataset, const Config& config, size_t centred, bool 
     }
     rows = i < count_training_parts(config) ? catalog.files.size() : rows;
   }
-  const double budget_rows =
-      data.memory_budget / static_cast<double>(catalog.origins.size() * sizeof(float));
-  const bool outgrows =
-      data.memory_budget > 0 && static_cast<double>(catalog.files.size()) > budget_rows;
-  if (!always && !outgrows) {
+  const size_t window =
+      rows_within(window_share / static_cast<double>(data.shards), catalog, data.memory_budget);
+  if (!always && window == 0) {
     return false;
   }
+  dataset.window = dataset.window > 0 ? dataset.window : window;
+  dataset.training_rows = rows;
+  dataset.fingerprint.checksum = data.files.empty() ? 0 : checksum.value();
+  dataset.catalog = std::move(catalog);
+  return true;
+}
 
-  const auto rows_within = [&](double part) {
-    return std::max<size_t>(1, static_cast<size_t>(part * budget_rows));
-  };
-  if (outgrows && dataset.window == 0) {
-    dataset.window = rows_within(window_share / static_cast<double>(data.shards));
-  }
+void split_catalog(Dataset& dataset, const Config& config, size_t fold) {
+  Catalog catalog = dataset.catalog.value_or(Catalog{});
+  const size_t rows = dataset.training_rows;
+  const size_t affordable = rows_within(validation_share, catalog, config.data.memory_budget);
   const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows
-                           : outgrows                     ? rows_within(validation_share)
+                           : affordable > 0               ? affordable
                                                           : SIZE_MAX;
-  if (config.validation.fraction > 0 && config.validation.split == SplitKind::tail) {
+  if (config.validation.folds > 0) {
+    Split split = hold_out_fold(rows, config.validation.split == SplitKind::tail,
+                                {fold, config.validation.folds}, config.validation.seed, most_held);
+    catalog.training = std::move(split.kept);
+    catalog.validation = std::move(split.held);
+  } else if (config.validation.fraction > 0 && config.validation.split == SplitKind::tail) {
     const size_t kept = rows - rows_to_hold_out(config.validation, rows, most_held);
     catalog.training.add({0, kept});
     catalog.validation.add({kept, rows});
@@ -111,9 +125,8 @@ bool catalog_files(Dataset& dataset, const Config& config, size_t centred, bool 
   dataset.training_rows = catalog.training.size();
   dataset.validation_rows = catalog.validation.size();
   dataset.fingerprint = {dataset.training_rows, 0, dataset.validation_rows, dataset.window,
-                         data.files.empty() ? 0 : checksum.value()};
+                         dataset.fingerprint.checksum};
   dataset.catalog = std::move(catalog);
-  return true;
 }
 
 std::vector<std::string> find_classes(const Site& site, const Config& config,

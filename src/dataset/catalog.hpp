@@ -18,6 +18,8 @@ inline bool is_kept_in_files(const Config::DataSection& data, double bytes) {
 /// to be loaded instead. That depends on the config and the files, never on the memory that is
 /// free.
 bool catalog_files(Dataset& dataset, const Config& config, size_t centred, bool always);
+/// Divides the catalog's rows into those for training and those for validation.
+void split_catalog(Dataset& dataset, const Config& config, size_t fold);
 
 /// Collective: the sorted labels in the training files. One rank of each host reads some of them.
 std::vector<std::string> find_classes(const Site& site, const Config& config, const Schema& schema);

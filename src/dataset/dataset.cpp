@@ -164,7 +164,7 @@ void expand_files(Config& config) {
   expand_pair(config.validation.files, config.validation.targets_files, "validation");
 }
 
-Dataset load_dataset(const Config& config, bool without_rows) {
+Dataset read_dataset(const Config& config, bool without_rows) {
   const std::vector<Part> parts = training_parts(config.data);
   Sources first(parts.front());
   widen_to_widest(*first.data, parts);
@@ -190,8 +190,19 @@ Dataset load_dataset(const Config& config, bool without_rows) {
   if (!first.data->can_seek() || has_word_labels(schema, first) ||
       needs_whole_table(config, dataset, chosen) ||
       !catalog_files(dataset, config, centred, without_rows)) {
-    load_rows(dataset, config, chosen.text_inputs, std::move(first));
+    read_rows(dataset, config, chosen.text_inputs, std::move(first));
   }
+  return dataset;
+}
+
+Dataset split_dataset(Dataset dataset, const Config& config, size_t fold) {
+  if (config.validation.folds > dataset.training_rows) {
+    throw SettingError("validation.folds",
+                       fmt::format("{} cannot make {}", count_of(dataset.training_rows, "row"),
+                                   count_of(config.validation.folds, "fold")),
+                       "Use fewer folds, or more rows.");
+  }
+  dataset.catalog ? split_catalog(dataset, config, fold) : split_rows(dataset, config, fold);
   if (config.data.bins > 0 && !dataset.parent) {
     dataset.ramps =
         fit_ramps(dataset.table, dataset.training_rows, dataset.schema.inputs, config.data.bins);

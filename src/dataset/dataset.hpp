@@ -46,6 +46,7 @@ struct Dataset {
   size_t training_rows = 0;
   size_t validation_rows = 0;
   size_t window = 0;
+  bool has_gaps = false;  ///< In the table as it was read.
   Fingerprint fingerprint;
   /// With it, the table is empty. A classifier's labels are still to be found.
   std::optional<Catalog> catalog;
@@ -68,13 +69,22 @@ std::vector<Part> training_parts(const Config::DataSection& data);
 /// The training files, and then those for validation.
 std::vector<Part> all_parts(const Config& config);
 
-/// `without_rows` asks for a catalog wherever the files allow one.
-Dataset load_dataset(const Config& config, bool without_rows = false);
+/// Reads the rows, or catalogues them. `without_rows` asks for a catalog wherever the files allow
+/// one.
+Dataset read_dataset(const Config& config, bool without_rows = false);
+/// Splits what was read, and fits to its training rows all but the scaling.
+Dataset split_dataset(Dataset dataset, const Config& config, size_t fold = 0);
+/// Both of these, for the first fold.
+inline Dataset load_dataset(const Config& config, bool without_rows = false) {
+  return split_dataset(read_dataset(config, without_rows), config);
+}
 
-/// Reads all rows into the dataset's table: it finds the words of the text columns, splits off the
-/// validation rows, encodes the categories and fills the gaps. `first` is the first part, opened.
-void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
+/// Reads all rows into the dataset's table, and finds the words of the text columns. `first` is the
+/// first part, opened.
+void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
                Sources first);
+/// Splits off the validation rows, encodes the categories and fills the gaps.
+void split_rows(Dataset& dataset, const Config& config, size_t fold);
 
 /// Throws unless there are two or more. They are sorted.
 void require_classes(const Schema& schema);

@@ -7,9 +7,8 @@
 
 namespace mlptrain {
 
-void Fold::load() {
-  expand_files(config_);
-  dataset_ = std::make_unique<Dataset>(load_dataset(config_));
+void Fold::load(Dataset whole, size_t fold) {
+  dataset_ = std::make_unique<Dataset>(split_dataset(std::move(whole), config_, fold));
   sizes_ = dataset_->sizes(config_);
   catalog_ = dataset_->catalog.value_or(Catalog{});
 }

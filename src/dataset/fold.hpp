@@ -19,8 +19,8 @@ class Fold {
   /// Any use of HDF5 holds `hdf5`, which must outlive the fold.
   Fold(Config config, std::mutex& hdf5) : config_(std::move(config)), hdf5_(hdf5) {}
 
-  /// On the root: reads the rows, or only enough to catalogue them.
-  void load();
+  /// On the root: takes rows that were read, or their catalog, and splits off this fold of them.
+  void load(Dataset whole, size_t fold);
   /// Collective: fits the preprocessing, unless the root has a `saved` model to take it from, and
   /// gives every rank what it needs for a loader. `nodes` are those that share a table.
   void distribute(const Site& site, const Topology& nodes, const std::optional<Model>& saved);

@@ -69,23 +69,38 @@ Fingerprint fingerprint(const Dataset& dataset) {
   return {.rows = view.rows, .columns = view.width, .checksum = checksum.value()};
 }
 
-void split_off(Dataset& dataset, const Config& config, size_t most) {
-  const Config::ValidationSection& validation = config.validation;
+void warn_of_rare_classes(Dataset& dataset, size_t folds) {
+  const std::vector<size_t> counts =
+      count_classes(dataset.table.view(), total_width(dataset.schema.inputs));
+  const auto rarest = std::ranges::min_element(
+      counts, {}, [](size_t count) { return count > 0 ? count : SIZE_MAX; });
+  if (*rarest < folds) {
+    dataset.warnings.push_back(fmt::format(
+        "{}: the class {} has only {} for {}, so its scores say little. Merge it with another, or "
+        "add rows.",
+        dataset.name, quote(dataset.schema.classes[rarest - counts.begin()]),
+        count_of(*rarest, "row"), count_of(folds, "fold")));
+  }
+}
+
+std::vector<bool> rows_to_split_off(const Dataset& dataset,
+                                    const Config::ValidationSection& validation, size_t fold) {
   const size_t rows = dataset.training_rows;
+  const size_t most = validation.max_rows > 0 ? validation.max_rows : SIZE_MAX;
+  const bool is_tail = validation.split == SplitKind::tail;
+  const size_t labels = total_width(dataset.schema.inputs);
+  const bool stratifies =
+      !is_tail && validation.split != SplitKind::random && !dataset.schema.classes.empty();
+  if (validation.folds > 0) {
+    return fold_rows(dataset.table.view(), stratifies ? std::optional(labels) : std::nullopt,
+                     is_tail, {fold, validation.folds}, validation.seed, most);
+  }
   const size_t count = rows_to_hold_out(validation, rows, most);
-  std::vector<bool> held;
-  if (validation.split == SplitKind::tail) {
-    held = last_rows(rows, count);
-  } else if (validation.split != SplitKind::random && !dataset.schema.classes.empty()) {
-    held = stratified_rows(dataset.table.view(), total_width(dataset.schema.inputs), count,
-                           validation.seed);
-  }
-  if (std::find(held.begin(), held.end(), true) == held.end()) {
-    held = random_rows(rows, count, validation.seed);
-  }
-  dataset.table.hold_out(held);
-  dataset.validation_rows = std::count(held.begin(), held.end(), true);
-  dataset.training_rows -= dataset.validation_rows;
+  const std::vector<bool> held =
+      is_tail      ? last_rows(rows, count)
+      : stratifies ? stratified_rows(dataset.table.view(), labels, count, validation.seed)
+                   : std::vector<bool>();
+  return std::ranges::count(held, true) > 0 ? held : random_rows(rows, count, validation.seed);
 }
 
 void fill_gaps(Dataset& dataset) {
@@ -107,13 +122,12 @@ void fill_gaps(Dataset& dataset) {
 
 }  // namespace
 
-void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
+void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_inputs,
                Sources first) {
   Table& table = dataset.table;
   const Schema& schema = dataset.schema;
   Vocabulary vocabulary = vocabulary_of(schema, dataset.parent ? TextInputs() : text_inputs,
                                         config.train.loss == Loss::cross_entropy);
-  bool has_gaps = false;
   const auto append = [&](const std::vector<Part>& parts, Sources opened, bool trains) {
     RowReader reader(parts, std::move(opened), schema,
                      {.missing = config.data.missing,
@@ -127,7 +141,7 @@ void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
           reader.file(), "every row lacks a value",
           R"(Leave the empty column out of data.inputs, or set data.missing = "mean".)");
     }
-    has_gaps = has_gaps || reader.issues().rows_with_gaps > 0;
+    dataset.has_gaps = dataset.has_gaps || reader.issues().rows_with_gaps > 0;
     append_warnings(reader.issues(), reader.file(), config.data.missing, dataset.warnings);
   };
 
@@ -146,8 +160,20 @@ void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
   if (config.data.builtin == Builtin::none || !config.validation.files.empty()) {
     dataset.fingerprint = fingerprint(dataset);
   }
-  if (config.validation.fraction > 0) {
-    split_off(dataset, config, most_held);
+}
+
+void split_rows(Dataset& dataset, const Config& config, size_t fold) {
+  Table& table = dataset.table;
+  const Schema& schema = dataset.schema;
+  const size_t own_rows = dataset.training_rows;
+  if (config.validation.folds > 0 && !schema.classes.empty()) {
+    warn_of_rare_classes(dataset, config.validation.folds);
+  }
+  if (config.validation.folds > 0 || config.validation.fraction > 0) {
+    const std::vector<bool> held = rows_to_split_off(dataset, config.validation, fold);
+    table.hold_out(held);
+    dataset.validation_rows = std::ranges::count(held, true);
+    dataset.training_rows -= dataset.validation_rows;
   }
   if (!schema.classes.empty()) {
     dataset.class_counts =
@@ -155,12 +181,12 @@ void load_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
     dataset.class_counts.resize(schema.classes.size());
   }
 
-  if (vocabulary.size() > (schema.classes.empty() ? 0 : 1)) {
+  if (schema.has_text()) {
     table.encode(schema.inputs, dataset.name);
   }
   dataset.input_statistics =
       measure_inputs(table, encoded_width(schema.inputs), dataset.training_rows, own_rows);
-  if (has_gaps) {
+  if (dataset.has_gaps) {
     fill_gaps(dataset);
   }
 }

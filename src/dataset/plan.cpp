@@ -146,7 +146,9 @@ Config Plan::resolve(Config config) const {
   }
   if (data.is_catalogued) {
     config.data.shuffle_window = data.window;
-    config.validation.max_rows = data.validation_rows;
+    // Folds differ in size, so none has a limit for all.
+    config.validation.max_rows =
+        config.validation.folds > 0 ? config.validation.max_rows : data.validation_rows;
   }
   if (!config.optimizer.type->is_full_batch()) {
     config.train.tile_rows = pins.tile_rows;

@@ -18,7 +18,7 @@ namespace {
 std::optional<Model> read_intact_model(const std::filesystem::path& path, bool& is_model) {
   try {
     is_model = is_model_file(path);
-    return is_model ? std::optional(read_model_file(path).model) : std::nullopt;
+    return is_model ? std::optional(read_model_file(path).blend.first()) : std::nullopt;
   } catch (const InputError&) {  // If more than the checksum is wrong, reading the weights says so.
     return std::nullopt;
   }

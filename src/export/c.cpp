@@ -20,7 +20,7 @@ constexpr Language c_language{
         " thread_local true typedef typeof typeof_unqual union unsigned volatile while"
         " main linux unix alloca double_t float_t locale_t ptrdiff_t size_t wchar_t offsetof"
         " fpclassify isfinite isgreater isless isnormal isunordered signbit"
-        " HUGE_VAL INFINITY M_E M_PI "};
+        " HUGE_VAL INFINITY M_E M_PI MEMBERS "};
 
 // A function of such a name would replace the library's throughout the user's program.
 bool is_in_c_library(const std::string& name) {
@@ -51,37 +51,54 @@ std::string c_list(const Values& values, const Format& format_one) {
   return fmt::format("    {}", fmt::join(wrapped(values, format_one), ",\n    "));
 }
 
-std::string column_table(const Encoding& encoding, const Scaling& scaling) {
+std::string column_table(const Encoding& encoding, const FlatBlend& flat) {
   std::vector<std::string> rows;
-  rows.reserve(scaling.size());
-  for (size_t i = 0; i < scaling.size(); ++i) {
-    rows.push_back(fmt::format("    {{{}, {}, {}, {}, {}}}", encoding.sources[i],
-                               static_cast<int>(encoding.categories[i]) - 1,
-                               c_double(encoding.fills[i]), decimal(scaling.offsets[i]),
-                               decimal(scaling.scales[i])));
+  rows.reserve(flat.scales.size());
+  for (size_t i = 0; i < flat.scales.size(); ++i) {
+    const size_t column = i % encoding.sources.size();
+    rows.push_back(fmt::format("    {{{}, {}, {}, {}, {}}}", encoding.sources[column],
+                               static_cast<int>(encoding.categories[column]) - 1,
+                               c_double(flat.fills[i]), decimal(flat.offsets[i]),
+                               decimal(flat.scales[i])));
+  }
+  return fmt::to_string(fmt::join(rows, ",\n"));
+}
+
+std::string submodel_table(const FlatBlend& flat) {
+  std::vector<std::string> rows;
+  rows.reserve(flat.member_counts.size());
+  for (size_t i = 0; i < flat.member_counts.size(); ++i) {
+    rows.push_back(fmt::format(
+        "    {{{}, {}, {}, {}, {}, {}, {}, {}, {}}}", decimal(flat.member_weights[i]),
+        decimal(flat.inverse_clips[i]), flat.member_counts[i], flat.layer_counts[i],
+        flat.activations[i], flat.ramp_starts[i], flat.ramp_starts[i + 1] - flat.ramp_starts[i],
+        flat.parameter_starts[i],
+        (flat.parameter_starts[i + 1] - flat.parameter_starts[i]) / flat.member_counts[i]));
   }
   return fmt::to_string(fmt::join(rows, ",\n"));
 }
 
 }  // namespace
 
-Export c_source(const Model& model, const std::filesystem::path& path) {
+Export c_source(const Blend& blend, const std::filesystem::path& path) {
   std::string name = function_name(path.stem(), c_language);
   name += is_in_c_library(name) ? "_net" : "";
-  const Encoding encoding = encoding_of(model);
-  TemplateContext context = common_context(model, name, c_language);
-  context.values.insert({{"widths", c_list(model.network.spec.widths(),
-                                           [](size_t width) { return std::to_string(width); })},
-                         {"column_table", column_table(encoding, model.input_scaling)},
-                         {"ramp_table", c_list(model.ramps, c_ramp)},
-                         {"column_words", c_list(encoding.words, c_string)},
-                         {"labels", c_list(model.schema.classes, c_string)},
-                         {"output_offsets", c_list(model.target_scaling.offsets, c_double)},
-                         {"output_scales", c_list(model.target_scaling.scales, c_double)},
-                         {"centre", c_list(model.projection.centre, c_double)},
-                         {"components", c_list(model.projection.matrix, c_double)}});
+  const Encoding encoding = encoding_of(blend.first());
+  const FlatBlend flat = flatten(blend);
+  TemplateContext context = common_context(blend, name, c_language);
+  context.values.insert(
+      {{"submodel_table", submodel_table(flat)},
+       {"widths", c_list(flat.widths, [](size_t width) { return std::to_string(width); })},
+       {"column_table", column_table(encoding, flat)},
+       {"ramp_table", c_list(flat.ramps, c_ramp)},
+       {"column_words", c_list(encoding.words, c_string)},
+       {"labels", c_list(blend.first().schema.classes, c_string)},
+       {"output_offsets", c_list(flat.output_offsets, c_double)},
+       {"output_scales", c_list(flat.output_scales, c_double)},
+       {"centre", c_list(flat.centres, c_double)},
+       {"components", c_list(flat.components, c_double)}});
   context.values["parameters"] =
-      c_list(parameters_by_input(model), [](float value) { return decimal(value) + 'f'; });
+      c_list(flat.parameters, [](float value) { return decimal(value) + 'f'; });
   return {fill_template(c_language.code, context), name};
 }
 

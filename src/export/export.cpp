@@ -10,12 +10,14 @@
 
 namespace mlptrain {
 
-std::string export_model(const Model& model, const std::filesystem::path& path) {
-  for (size_t member = 0; member < model.member_count(); ++member) {
-    if (!std::ranges::all_of(model.parameters_of(member),
-                             [](float value) { return std::isfinite(value); })) {
-      throw InputError(shown(path), "the model has a weight that is infinite or NaN",
-                       "Export an earlier checkpoint, or train with a lower learning rate.");
+std::string export_model(const Blend& blend, const std::filesystem::path& path) {
+  for (const Model& model : blend.models) {
+    for (size_t member = 0; member < model.member_count(); ++member) {
+      if (!std::ranges::all_of(model.parameters_of(member),
+                               [](float value) { return std::isfinite(value); })) {
+        throw InputError(shown(path), "the model has a weight that is infinite or NaN",
+                         "Export an earlier checkpoint, or train with a lower learning rate.");
+      }
     }
   }
   const std::map<std::string, decltype(&exporting::c_source)> encoders{
@@ -29,7 +31,7 @@ std::string export_model(const Model& model, const std::filesystem::path& path) 
     throw InputError(shown(path), "its extension names no format to export",
                      "End the name in .m, .mat, .c, .f90 or .onnx.");
   }
-  exporting::Export result = encoder->second(model, path);
+  exporting::Export result = encoder->second(blend, path);
   write_atomically(path, result.bytes);
   return std::move(result.function);
 }

@@ -36,30 +36,39 @@ std::string data_statements(const char* array, const std::vector<Number>& values
   return statements;
 }
 
-std::string fortran_tables(const Model& model, const Encoding& encoding) {
+std::string fortran_tables(const Blend& blend, const Encoding& encoding, bool clips) {
   std::vector<size_t> sources = encoding.sources;
   for (size_t& source : sources) {
     ++source;
   }
-  std::string tables = data_statements("widths", model.network.spec.widths()) +
-                       data_statements("sources", sources) +
-                       data_statements("categories", encoding.categories) +
-                       data_statements("offsets", model.input_scaling.offsets) +
-                       data_statements("scales", model.input_scaling.scales) +
-                       data_statements("centre", model.projection.centre) +
-                       data_statements("components", model.projection.matrix);
-  const RampLists ramps = ramp_lists(model, 1);
-  tables += data_statements("ramp_columns", ramps.columns) +
-            data_statements("ramp_centres", ramps.centres) +
-            data_statements("ramp_widths", ramps.widths);
-  if (model.missing == Missing::mean) {
-    tables += data_statements("fills", encoding.fills);
+  const FlatBlend flat = flatten(blend);
+  std::string tables =
+      data_statements("member_weights", flat.member_weights) +
+      data_statements("members", flat.member_counts) +
+      data_statements("layer_counts", flat.layer_counts) +
+      data_statements("activation_numbers", flat.activations) +
+      data_statements("parameter_starts", flat.parameter_starts) +
+      data_statements("widths", flat.widths) + data_statements("sources", sources) +
+      data_statements("categories", encoding.categories) +
+      data_statements("offsets", flat.offsets) + data_statements("scales", flat.scales) +
+      data_statements("centre", flat.centres) + data_statements("components", flat.components);
+  if (const RampLists ramps = ramp_lists(flat.ramps, 1); !flat.ramps.empty()) {
+    tables += data_statements("ramp_starts", flat.ramp_starts) +
+              data_statements("ramp_columns", ramps.columns) +
+              data_statements("ramp_centres", ramps.centres) +
+              data_statements("ramp_widths", ramps.widths);
   }
-  if (!model.is_classifier()) {
-    tables += data_statements("output_offsets", model.target_scaling.offsets) +
-              data_statements("output_scales", model.target_scaling.scales);
+  if (clips) {
+    tables += data_statements("inverse_clips", flat.inverse_clips);
   }
-  tables += data_statements("parameters", parameters_by_input(model));
+  if (blend.first().missing == Missing::mean) {
+    tables += data_statements("fills", flat.fills);
+  }
+  if (!blend.first().is_classifier()) {
+    tables += data_statements("output_offsets", flat.output_offsets) +
+              data_statements("output_scales", flat.output_scales);
+  }
+  tables += data_statements("parameters", flat.parameters);
   tables.pop_back();
   return tables;
 }
@@ -97,7 +106,8 @@ std::string text_cases(const std::vector<std::string>& texts) {
 
 }  // namespace
 
-Export fortran_module(const Model& model, const std::filesystem::path& path) {
+Export fortran_module(const Blend& blend, const std::filesystem::path& path) {
+  const Model& model = blend.first();
   const std::string name = function_name(path.stem(), fortran_language);
   const Encoding encoding = encoding_of(model);
   size_t longest = 1;
@@ -106,11 +116,11 @@ Export fortran_module(const Model& model, const std::filesystem::path& path) {
       longest = std::max(longest, text.size());
     }
   }
-  TemplateContext context = common_context(model, name, fortran_language);
+  TemplateContext context = common_context(blend, name, fortran_language);
   context.values.insert({{"longest_text", std::to_string(longest)},
                          {"column_words", text_cases(encoding.words)},
                          {"labels", text_cases(model.schema.classes)}});
-  context.values["tables"] = fortran_tables(model, encoding);
+  context.values["tables"] = fortran_tables(blend, encoding, context.conditions.contains("clips"));
   if (model.schema.has_text() || model.is_classifier()) {
     context.conditions.insert("texts");
   }

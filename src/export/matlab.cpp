@@ -58,8 +58,7 @@ MatlabValue classes_value(const std::vector<std::string>& labels) {
   return row_value(values);
 }
 
-// The struct that matlab/+mlptrain/+internal/evaluate.m runs, for both .m and .mat files.
-MatlabVariables matlab_fields(const Model& model) {
+MatlabVariables fields_of(const Model& model) {
   const NetworkSpec& spec = model.network.spec;
   MatlabValue weights{MatlabValue::cell, model.member_count(), spec.layers().size()};
   MatlabValue biases = weights;
@@ -73,7 +72,7 @@ MatlabVariables matlab_fields(const Model& model) {
     }
   }
   const Scaling outputs = model.is_classifier() ? Scaling{} : model.target_scaling;
-  const RampLists ramps = ramp_lists(model, 1);
+  const RampLists ramps = ramp_lists(model.ramps, 1);
   const size_t components = model.projection.empty() ? 0 : spec.inputs();
   return {{"input_names", texts_value(column_names(model.schema.inputs))},
           {"categories", categories_value(model.schema.inputs)},
@@ -93,6 +92,29 @@ MatlabVariables matlab_fields(const Model& model) {
           {"pca_matrix", matrix_value<double>(model.projection.matrix, components)},
           {"weights", std::move(weights)},
           {"biases", std::move(biases)}};
+}
+
+MatlabValue struct_value(MatlabVariables fields) {
+  MatlabValue value{MatlabValue::structure, 1, 1};
+  for (auto& [name, field] : fields) {
+    value.field_names.push_back(name);
+    value.cells.push_back(std::move(field));
+  }
+  return value;
+}
+
+// The struct that matlab/+mlptrain/+internal/evaluate.m runs, for both .m and .mat files.
+MatlabVariables matlab_fields(const Blend& blend) {
+  MatlabVariables fields = fields_of(blend.first());
+  if (blend.models.size() > 1) {
+    MatlabValue others{MatlabValue::cell, 1, blend.models.size() - 1};
+    for (const Model& model : std::span(blend.models).subspan(1)) {
+      others.cells.push_back(struct_value(fields_of(model)));
+    }
+    fields.emplace_back("others", std::move(others));
+    fields.emplace_back("blend_weights", row_value(blend.weights));
+  }
+  return fields;
 }
 
 // The keywords of MATLAB and Octave, and what the generated constants call.
@@ -136,24 +158,28 @@ std::string matlab_literal(const MatlabValue& value) {
   return value.kind == MatlabValue::weights ? fmt::format("double(single({}))", literal) : literal;
 }
 
-std::string field_assignments(const Model& model) {
-  std::vector<std::string> statements;
-  for (const auto& [field, value] : matlab_fields(model)) {
-    if (value.cells.empty() || value.cells.front().kind != MatlabValue::weights) {
-      statements.push_back(fmt::format("params.{} = {};", field, matlab_literal(value)));
-      continue;
-    }
+// A struct, and a cell array of weights or of structs, is assigned part by part.
+void assign(const std::string& target, const MatlabValue& value,
+            std::vector<std::string>& statements) {
+  const MatlabValue::Kind inner = value.cells.empty() ? value.kind : value.cells.front().kind;
+  if (value.kind == MatlabValue::structure) {
     for (size_t i = 0; i < value.cells.size(); ++i) {
-      statements.push_back(fmt::format("params.{}{{{}, {}}} = {};", field, i % value.rows + 1,
-                                       i / value.rows + 1, matlab_literal(value.cells[i])));
+      assign(fmt::format("{}.{}", target, value.field_names[i]), value.cells[i], statements);
     }
+  } else if (value.kind == MatlabValue::cell &&
+             (inner == MatlabValue::weights || inner == MatlabValue::structure)) {
+    for (size_t i = 0; i < value.cells.size(); ++i) {
+      assign(fmt::format("{}{{{}, {}}}", target, i % value.rows + 1, i / value.rows + 1),
+             value.cells[i], statements);
+    }
+  } else {
+    statements.push_back(fmt::format("{} = {};", target, matlab_literal(value)));
   }
-  return fmt::to_string(fmt::join(statements, "\n"));
 }
 
 }  // namespace
 
-Export matlab_function(const Model& model, const std::filesystem::path& path) {
+Export matlab_function(const Blend& blend, const std::filesystem::path& path) {
   const std::string all_code = fmt::format("{}{}", embedded::network_m, embedded::evaluate_m);
   const Language language{all_code, "%", 1, false, matlab_reserved};
   const std::string name = function_name(path.stem(), language);
@@ -163,17 +189,19 @@ Export matlab_function(const Model& model, const std::filesystem::path& path) {
                      "has another meaning in the code",
                      fmt::format("Name the file {}.m.", name));
   }
-  TemplateContext context = common_context(model, name, language);
+  TemplateContext context = common_context(blend, name, language);
   context.values["evaluate"] = embedded::evaluate_m.substr(0, embedded::evaluate_m.size() - 1);
-  context.values["fields"] = field_assignments(model);
+  std::vector<std::string> statements;
+  assign("params", struct_value(matlab_fields(blend)), statements);
+  context.values["fields"] = fmt::to_string(fmt::join(statements, "\n"));
   return {fill_template(embedded::network_m, context), name};
 }
 
-Export mat_file(const Model& model, const std::filesystem::path& path) {
-  MatlabVariables variables = matlab_fields(model);
+Export mat_file(const Blend& blend, const std::filesystem::path& path) {
+  MatlabVariables variables = matlab_fields(blend);
   // Both encoders can throw, which GCC 12 mishandles inside an aggregate initializer.
   MatlabValue model_file{.kind = MatlabValue::bytes};
-  model_file.utf8 = encode_model(model);
+  model_file.utf8 = encode_model(blend);
   variables.emplace_back("model_file", std::move(model_file));
   std::string bytes = encode_mat(variables, path);
   return {std::move(bytes)};

@@ -78,9 +78,8 @@ Name is_number(OnnxGraph& graph, const Name& value) {
   return graph.apply("Equal", {value, value});
 }
 
-Name encoded_columns(OnnxGraph& graph, const Model& model) {
+Name encoded_columns(OnnxGraph& graph, const Model& model, const Name& raw) {
   const Encoding encoding = encoding_of(model);
-  const Name raw = raw_columns(graph, model);
   Name values = raw;
   if (model.schema.has_text()) {
     const Name categories = graph.constant(
@@ -104,7 +103,7 @@ Name clipped(OnnxGraph& graph, const Name& values, double bound) {
 }
 
 Name ramps_of(OnnxGraph& graph, const Model& model, const Name& encoded) {
-  const RampLists ramps = ramp_lists(model, 0);
+  const RampLists ramps = ramp_lists(model.ramps, 0);
   Name values =
       graph.apply("Gather", {encoded, graph.constant("ramp_columns", ramps.columns)}, "axis", 1);
   values = graph.apply("Sub", {values, graph.constant("ramp_centres", ramps.centres)});
@@ -113,8 +112,8 @@ Name ramps_of(OnnxGraph& graph, const Model& model, const Name& encoded) {
   return graph.apply("Mul", {values, graph.constant("ramp_height", std::vector{Ramp::height})});
 }
 
-Name scaled_columns(OnnxGraph& graph, const Model& model) {
-  const Name encoded = encoded_columns(graph, model);
+Name scaled_columns(OnnxGraph& graph, const Model& model, const Name& raw) {
+  const Name encoded = encoded_columns(graph, model, raw);
   Name values =
       graph.apply("Sub", {encoded, graph.constant("offset", model.input_scaling.offsets)});
   values = graph.apply("Div", {values, graph.constant("scale", model.input_scaling.scales)});
@@ -184,28 +183,45 @@ Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features)
   return member_outputs.size() > 1 ? graph.apply("Mean", member_outputs) : member_outputs.front();
 }
 
-void build_graph(OnnxGraph& graph, const Model& model) {
-  const Name scaled = scaled_columns(graph, model);
-  const Name features = graph.cast(projected(graph, model, scaled), Tensor::FLOAT);
-  const Name mean = mean_of_members(graph, model, features);
-  Name y = graph.cast(mean, Tensor::DOUBLE);
+// In the user's units.
+Name outputs_of(OnnxGraph& graph, const Model& model, const Name& features) {
+  Name y = graph.cast(mean_of_members(graph, model, features), Tensor::DOUBLE);
   if (!model.is_classifier()) {
     y = graph.apply("Mul", {y, graph.constant("scale", model.target_scaling.scales)});
     y = graph.apply("Add", {y, graph.constant("offset", model.target_scaling.offsets)});
+  }
+  return y;
+}
+
+void build_graph(OnnxGraph& graph, const Blend& blend) {
+  const Model& first = blend.first();
+  const Name raw = raw_columns(graph, first);
+  Name features;
+  Name mean;
+  for (size_t i = 0; i < blend.models.size(); ++i) {
+    const Model& model = blend.models[i];
+    features =
+        graph.cast(projected(graph, model, scaled_columns(graph, model, raw)), Tensor::FLOAT);
+    Name part = outputs_of(graph, model, features);
+    if (blend.models.size() > 1) {
+      part = graph.apply("Mul", {part, graph.constant("share", std::vector{blend.weights[i]})});
+    }
+    mean = i > 0 ? graph.apply("Add", {mean, part}) : part;
   }
 
   // An activation may turn NaN into a number, so rows that lack an input are marked here.
   const Name row_sums =
       graph.apply("ReduceSum", {features, graph.constant("axis", std::vector<size_t>{1})});
   const Name is_complete = is_number(graph, row_sums);
-  y = graph.apply("Where", {is_complete, y, graph.constant("nan", std::vector<double>{NAN})});
-  graph.output("y", y, Tensor::DOUBLE, model.network.spec.outputs(),
-               joined_lines(model.is_classifier() ? model.schema.classes
-                                                  : column_names(model.schema.targets)));
-  if (model.is_classifier()) {
-    const Name choice = graph.apply("ArgMax", {mean}, "axis", 1);
+  const Name y =
+      graph.apply("Where", {is_complete, mean, graph.constant("nan", std::vector<double>{NAN})});
+  graph.output("y", y, Tensor::DOUBLE, first.network.spec.outputs(),
+               joined_lines(first.is_classifier() ? first.schema.classes
+                                                  : column_names(first.schema.targets)));
+  if (first.is_classifier()) {
+    const Name choice = graph.apply("ArgMax", {graph.cast(mean, Tensor::FLOAT)}, "axis", 1);
     const Name label =
-        graph.apply("Gather", {graph.constant("classes", model.schema.classes), choice});
+        graph.apply("Gather", {graph.constant("classes", first.schema.classes), choice});
     const Name none = graph.constant("no_label", std::vector<std::string>{""});
     graph.output("label", graph.apply("Where", {is_complete, label, none}), Tensor::STRING, 1,
                  "The most probable class");
@@ -215,11 +231,11 @@ void build_graph(OnnxGraph& graph, const Model& model) {
 }  // namespace
 
 // The versions are those of ONNX 1.8, whatever the library's own, so that old runtimes read it.
-Export onnx_file(const Model& model, const std::filesystem::path& path) {
+Export onnx_file(const Blend& blend, const std::filesystem::path& path) {
   onnx::ModelProto file;
   file.set_ir_version(7);
   file.add_opset_import()->set_version(13);
-  if (model.schema.has_text()) {
+  if (blend.first().schema.has_text()) {
     onnx::OperatorSetIdProto& for_words = *file.add_opset_import();
     for_words.set_domain("ai.onnx.ml");
     for_words.set_version(2);
@@ -228,7 +244,7 @@ Export onnx_file(const Model& model, const std::filesystem::path& path) {
   file.set_producer_version(version());
   file.mutable_graph()->set_name(as_utf8(path.stem().string()));
   OnnxGraph graph(*file.mutable_graph());
-  build_graph(graph, model);
+  build_graph(graph, blend);
   if (file.ByteSizeLong() > INT_MAX) {
     throw InputError(shown(path), "the model is over the 2 GB that an ONNX file can hold",
                      "Export a smaller model, or read model.h5 itself.");
@@ -240,7 +256,7 @@ Export onnx_file(const Model& model, const std::filesystem::path& path) {
 
 #else
 
-mlptrain::exporting::Export mlptrain::exporting::onnx_file(const Model& /*model*/,
+mlptrain::exporting::Export mlptrain::exporting::onnx_file(const Blend& /*blend*/,
                                                            const std::filesystem::path& path) {
   throw InputError(shown(path), "this mlptrain was built without ONNX",
                    "Install ONNX and Protobuf, and build again.");

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include "base/text.hpp"
+#include "export/formats.hpp"
 #include "formats/text/lines.hpp"
 #include "mlptrain/version.hpp"
 
@@ -118,38 +119,42 @@ std::string function_name(const std::string& requested, const Language& language
   return is_taken ? name + "_net" : name;
 }
 
-TemplateContext common_context(const Model& model, const std::string& function,
+TemplateContext common_context(const Blend& blend, const std::string& function,
                                const Language& language) {
-  const NetworkSpec& spec = model.network.spec;
-  const size_t members = model.member_count();
+  const Model& first = blend.first();
+  const size_t members = blend.network_count();
   TemplateContext context;
-  context.values = {{"name", function},
-                    {"version", version()},
-                    {"summary", fmt::format("It has {} in {}.",
-                                            count_of(members * spec.parameter_count(), "parameter"),
-                                            members > 1 ? count_of(members, "member")
-                                                        : count_of(spec.layers().size(), "layer"))},
-                    {"description", description_of(model, language)},
-                    {"inputs", std::to_string(total_width(model.schema.inputs))},
-                    {"columns", std::to_string(encoded_width(model.schema.inputs))},
-                    {"features", std::to_string(spec.inputs())},
-                    {"outputs", std::to_string(spec.outputs())},
-                    {"layers", std::to_string(spec.layers().size())},
-                    {"widest", std::to_string(spec.widest())},
-                    {"units", std::to_string(spec.units())},
-                    {"parameter_count", std::to_string(spec.parameter_count())},
-                    {"members", std::to_string(members)},
-                    {"ramps", std::to_string(model.ramps.size())},
-                    {"ramp_height", decimal(Ramp::height)},
-                    {"clip", decimal(model.input_scaling.clip)},
-                    {"leaky_slope", decimal(leaky_slope)}};
-  context.conditions = {activation_name(spec.activation()),
-                        model.is_classifier() ? "classifier" : "regression",
-                        model.missing == Missing::mean ? "fills" : "no_fills",
-                        model.ramps.empty() ? "no_ramps" : "ramps",
-                        model.input_scaling.clip > 0 ? "clips" : "no_clip",
-                        model.projection.empty() ? "no_projection" : "projection",
-                        model.schema.has_text() ? "words" : "no_words"};
+  context.values = {
+      {"name", function},
+      {"version", version()},
+      {"summary", fmt::format("It has {} in {}.", count_of(blend.parameter_count(), "parameter"),
+                              members > 1 ? count_of(members, "member")
+                                          : count_of(most_layers(blend), "layer"))},
+      {"description", description_of(first, language)},
+      {"inputs", std::to_string(total_width(first.schema.inputs))},
+      {"columns", std::to_string(encoded_width(first.schema.inputs))},
+      {"features", std::to_string(largest(blend, &NetworkSpec::inputs))},
+      {"outputs", std::to_string(first.network.spec.outputs())},
+      {"layers", std::to_string(most_layers(blend))},
+      {"widest", std::to_string(largest(blend, &NetworkSpec::widest))},
+      {"units", std::to_string(largest(blend, &NetworkSpec::units))},
+      {"parameter_count", std::to_string(blend.parameter_count())},
+      {"submodels", std::to_string(blend.models.size())},
+      {"ramp_height", decimal(Ramp::height)},
+      {"leaky_slope", decimal(leaky_slope)}};
+  context.conditions = {first.is_classifier() ? "classifier" : "regression",
+                        first.missing == Missing::mean ? "fills" : "no_fills",
+                        first.projection.empty() ? "no_projection" : "projection",
+                        first.schema.has_text() ? "words" : "no_words"};
+  size_t ramps = 0;
+  for (const Model& model : blend.models) {
+    const Activation activation = model.network.spec.activation();
+    ramps += model.ramps.size();
+    context.values[activation_name(activation)] = std::to_string(static_cast<int>(activation));
+    context.conditions.insert({activation_name(activation), ramps > 0 ? "ramps" : "",
+                               model.input_scaling.clip > 0 ? "clips" : ""});
+  }
+  context.values["ramps"] = std::to_string(ramps);
   return context;
 }
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 #include <vector>
-#include "model/model.hpp"
+#include "model/blend.hpp"
 
 namespace mlptrain::exporting {
 
@@ -31,7 +31,7 @@ struct TemplateContext {
 };
 
 /// The sizes, the conditions, and the comment that lists the inputs and outputs.
-TemplateContext common_context(const Model& model, const std::string& function,
+TemplateContext common_context(const Blend& blend, const std::string& function,
                                const Language& language);
 
 /// Values are not searched for placeholders, so a user's text in one stays as it is.

@@ -295,6 +295,42 @@ Model read_model(Reader& file) {
   return model;
 }
 
+std::string blend_prefix(size_t model) {
+  return model > 0 ? fmt::format("/blend/{}/", model) : "";
+}
+
+void write_blend(Writer& file, const Blend& blend) {
+  for (size_t i = 0; i < blend.models.size(); ++i) {
+    file.set_prefix(blend_prefix(i));
+    write_model(file, blend.models[i]);
+  }
+  file.set_prefix("");
+  if (blend.models.size() > 1) {
+    file.write<double>("/blend/weights", blend.weights);
+  }
+}
+
+Blend read_blend(Reader& file) {
+  Blend blend = read_model(file);
+  while (file.has(blend_prefix(blend.models.size()))) {
+    file.set_prefix(blend_prefix(blend.models.size()));
+    blend.models.push_back(read_model(file));
+    file.set_prefix("");
+  }
+  if (blend.models.size() > 1) {
+    blend.weights = read_doubles(file, "/blend/weights");
+  }
+  const auto is_like_first = [&](const Model& model) {
+    return model.schema == blend.first().schema &&
+           model.projection.components() == blend.first().projection.components();
+  };
+  if (blend.weights.size() != blend.models.size() ||
+      !std::ranges::all_of(blend.models, is_like_first)) {
+    file.fail("the models of its blend do not fit each other");
+  }
+  return blend;
+}
+
 // `write` fills the file between its heading and the checksum of all its values.
 std::string encode(std::int64_t version, const char* kind,
                    const std::function<void(Writer&)>& write) {
@@ -306,9 +342,9 @@ std::string encode(std::int64_t version, const char* kind,
   return std::move(file).finish();
 }
 
-// Any of our files, as a checkpoint. That of a model has no trials.
-Checkpoint decode(Reader& file, std::int64_t& version) {
-  version = file.attribute<std::int64_t>("format_version");
+// Any of our files, as a checkpoint and as a model. It may be only one of them.
+Checkpoint decode(Reader& file, ModelFile& as_model) {
+  const std::int64_t version = as_model.version = file.attribute<std::int64_t>("format_version");
   if (version > format_version) {
     throw NewerFormatError(file.name(),
                            fmt::format("it has format version {}, and this mlptrain reads up to {}",
@@ -318,7 +354,8 @@ Checkpoint decode(Reader& file, std::int64_t& version) {
   const std::string kind = file.text_attribute("kind");
   Checkpoint found;
   if (kind == "model" || file.has("/layers")) {
-    found.model = read_model(file);
+    as_model.blend = read_blend(file);
+    found.model = kind != "model" ? std::optional(as_model.blend.first()) : std::nullopt;
   }
   if (kind != "model" && version == 1) {
     found.trials =
@@ -350,11 +387,11 @@ bool has_hdf5_signature(const std::filesystem::path& path) {
 
 }  // namespace
 
-// A model that does not bend its inputs has the layout of format 1, and says so, so that any
+// A lone model that does not bend its inputs has the layout of format 1, and says so, so that any
 // release can open it.
-std::string encode_model(const Model& model) {
-  return encode(model.bends_inputs() ? 2 : 1, "model",
-                [&](Writer& file) { write_model(file, model); });
+std::string encode_model(const Blend& blend) {
+  return encode(blend.models.size() > 1 || blend.first().bends_inputs() ? 2 : 1, "model",
+                [&](Writer& file) { write_blend(file, blend); });
 }
 
 std::string encode_checkpoint(Checkpoint checkpoint) {
@@ -364,14 +401,14 @@ std::string encode_checkpoint(Checkpoint checkpoint) {
       write_model(file, *checkpoint.model);
     }
     file.attribute("steps", static_cast<std::int64_t>(checkpoint.steps));
-    write_trials(file, std::move(checkpoint.trials));
+    write_trials(file, std::move(checkpoint.trials), !checkpoint.model);
   });
 }
 
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   Reader file(path);
-  std::int64_t version = 0;
-  return decode(file, version);
+  ModelFile as_model;
+  return decode(file, as_model);
 }
 
 bool is_model_file(const std::filesystem::path& path) {
@@ -395,12 +432,11 @@ ModelFile read_model_file(const std::filesystem::path& path) {
     throw InputError(file.name(), "it has no format_version, so it is no model", remedy);
   }
   ModelFile result;
-  Checkpoint found = decode(file, result.version);
-  if (!found.model) {
+  const Checkpoint found = decode(file, result);
+  if (result.blend.models.empty()) {
     throw InputError(file.name(), "it holds the state of a sweep or ensemble, not a model",
                      "Give the model.h5 of that run.");
   }
-  result.model = std::move(*found.model);
   result.step = found.trials.empty() ? std::nullopt : std::optional(found.steps);
   return result;
 }

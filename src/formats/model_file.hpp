@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "mlptrain/error.hpp"
-#include "model/model.hpp"
+#include "model/blend.hpp"
 #include "train/state.hpp"
 
 /// Models and checkpoints in HDF5. docs/formats.md gives the layout.
@@ -27,11 +27,11 @@ struct Checkpoint {
 
 struct ModelFile {
   std::int64_t version = format_version;
-  Model model;
+  Blend blend;
   std::optional<size_t> step;  ///< If the file is a checkpoint.
 };
 
-std::string encode_model(const Model& model);
+std::string encode_model(const Blend& blend);
 std::string encode_checkpoint(Checkpoint checkpoint);
 
 /// Of any format version up to ours. Throws an `InputError` unless every value is as it was

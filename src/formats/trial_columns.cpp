@@ -94,11 +94,7 @@ struct TrialColumns {
       }
     }
     std::vector names(distinct.begin(), distinct.end());
-    bool exists = !names.empty();
-    if constexpr (!writes) {
-      exists = file.has(group + path + "_arrays");
-    }
-    if (exists) {
+    if (has(path + "_arrays", !names.empty())) {
       dataset(path + "_arrays", names);
     }
     for (const std::string& name : names) {
@@ -131,6 +127,52 @@ struct TrialColumns {
            [&](TrialState& trial) -> double& { return (trial.*member).weighted.loss; });
   }
 
+  // Whether the file has this column, which it need not.
+  [[nodiscard]] bool has(const std::string& name, bool is_wanted) const {
+    if constexpr (writes) {
+      return is_wanted;
+    } else {
+      return file.has(group + name);
+    }
+  }
+
+  // What pooling folds and ranking without units take.
+  void score_parts(const std::string& name, Score TrialState::*member) const {
+    scalar(name + "/weight",
+           [&](TrialState& trial) -> double& { return (trial.*member).weighted.weight; });
+    for (const auto& [field_name, field] :
+         {std::pair("/mean", &OutputScore::mean), std::pair("/variance", &OutputScore::variance),
+          std::pair("/mse", &OutputScore::mse), std::pair("/output_weight", &OutputScore::weight),
+          std::pair("/weighted_mse", &OutputScore::weighted_mse)}) {
+      std::vector<std::vector<double>> values(trials.size());
+      for (size_t i = 0; writes && i < trials.size(); ++i) {
+        std::ranges::transform((trials[i].*member).outputs, std::back_inserter(values[i]), field);
+      }
+      lists<double>(name + field_name, [&](size_t i) { return &values[i]; });
+      for (size_t i = 0; !writes && i < trials.size(); ++i) {
+        std::vector<OutputScore>& outputs = (trials[i].*member).outputs;
+        outputs.resize(values[i].size());
+        for (size_t o = 0; o < outputs.size(); ++o) {
+          outputs[o].*field = values[i][o];
+        }
+      }
+    }
+  }
+
+  // What only a study of several trials has use for.
+  void roles() const {
+    const auto role = [&](const char* name, size_t TrialRole::*member) {
+      scalar(name, [=](TrialState& trial) -> size_t& { return trial.role.*member; });
+    };
+    role("candidate", &TrialRole::candidate);
+    role("repeat", &TrialRole::repeat);
+    role("rung", &TrialRole::rung);
+    role("planned_steps", &TrialRole::steps);
+    scalar("ended_at", &TrialState::ended_at);
+    score_parts("validation", &TrialState::validation);
+    score_parts("ensemble", &TrialState::ensemble);
+  }
+
   void counters() const {
     const auto counter = [&](const char* name, auto member) {
       scalar(
@@ -148,7 +190,7 @@ struct TrialColumns {
     counter("rate_cuts", &Counters::rate_cuts);
   }
 
-  void all() const {
+  void all(bool has_roles) const {
     counters();
     scalar("ending", &TrialState::ending);
     scalar("detail", &TrialState::detail);
@@ -164,6 +206,9 @@ struct TrialColumns {
     weights("best_parameters", &TrainingState::best_parameters);
     named_arrays("optimizer", &TrainingState::optimizer);
     named_arrays("optimizer_float64", &TrainingState::optimizer_float64);
+    if (has("candidate", has_roles)) {
+      roles();
+    }
   }
 };
 
@@ -178,13 +223,13 @@ constexpr std::array format_1_moments{"first_moments", "second_moments"};
 
 }  // namespace
 
-void write_trials(hdf5::Writer& file, std::vector<TrialState> trials) {
-  TrialColumns<hdf5::Writer>{file, "/training/", trials}.all();
+void write_trials(hdf5::Writer& file, std::vector<TrialState> trials, bool has_roles) {
+  TrialColumns<hdf5::Writer>{file, "/training/", trials}.all(has_roles);
 }
 
 std::vector<TrialState> read_trials(hdf5::Reader& file) {
   std::vector<TrialState> trials = empty_trials(file, "/training/");
-  TrialReader{file, "/training/", trials}.all();
+  TrialReader{file, "/training/", trials}.all(false);
   return trials;
 }
 

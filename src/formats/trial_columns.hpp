@@ -8,7 +8,8 @@
 /// the file has few objects however many trials there are.
 namespace mlptrain {
 
-void write_trials(hdf5::Writer& file, std::vector<TrialState> trials);
+/// A plain run needs no roles, which would double the datasets of its checkpoint.
+void write_trials(hdf5::Writer& file, std::vector<TrialState> trials, bool has_roles);
 std::vector<TrialState> read_trials(hdf5::Reader& file);
 
 /// Format 1 had one layout for a plain run, whose parameters are the file's model,

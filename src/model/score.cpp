@@ -1,6 +1,7 @@
 #include "model/score.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace mlptrain {
 namespace {
@@ -22,16 +23,52 @@ enum OutputSum : size_t {
   absolute_error,
   target,
   squared_target,
+  output_weight_sum,
   output_sums
 };
 
 // As scikit-learn has it: a constant target gives 1 if it is met, and else 0.
-double r_squared(const double* sums, double rows) {
+double r_squared(double squared_errors, double variation) {
+  return variation > 0 ? 1 - squared_errors / variation : squared_errors == 0 ? 1 : 0;
+}
+
+// The target's squared deviations from its mean, or 0 if they are only rounding.
+double variation_of(const double* sums, double rows) {
   const double variation = sums[squared_target] - sums[target] * sums[target] / rows;
-  if (variation <= 1e-14 * sums[squared_target]) {
-    return sums[squared_error] == 0 ? 1 : 0;
+  return variation > 1e-14 * sums[squared_target] ? variation : 0;
+}
+
+// The mean of `value` over the scores, where each counts by `weight`.
+double mean_over(std::span<const Score> scores, const auto& weight, const auto& value) {
+  double total = 0;
+  double sum = 0;
+  for (const Score& score : scores) {
+    const auto its_weight = static_cast<double>(std::invoke(weight, score));
+    total += its_weight;
+    sum += its_weight > 0 ? its_weight * value(score) : 0;
   }
-  return 1 - sums[squared_error] / variation;
+  return sum / total;
+}
+
+OutputScore pooled_output(std::span<const Score> scores, size_t output) {
+  const auto of = [&](double OutputScore::*field) {
+    return [=](const Score& score) { return score.outputs[output].*field; };
+  };
+  OutputScore pooled;
+  const double first = scores[0].outputs[output].mean;  // So that a constant stays exactly one.
+  pooled.mean = first + mean_over(scores, &Score::rows, [&](const Score& score) {
+                  return score.outputs[output].mean - first;
+                });
+  pooled.variance = mean_over(scores, &Score::rows, [&](const Score& score) {
+    const OutputScore& part = score.outputs[output];
+    return part.variance + std::pow(part.mean - pooled.mean, 2);
+  });
+  pooled.mse = mean_over(scores, &Score::rows, of(&OutputScore::mse));
+  pooled.weighted_mse = mean_over(scores, of(&OutputScore::weight), of(&OutputScore::weighted_mse));
+  for (const Score& score : scores) {
+    pooled.weight += score.outputs[output].weight;
+  }
+  return pooled;
 }
 
 }  // namespace
@@ -47,6 +84,64 @@ Score make_score(Loss loss, size_t rows, const std::vector<double>& values) {
 std::optional<double> Score::find(const std::string& name) const {
   const auto found = std::ranges::find(metrics, name, &Metric::name);
   return found == metrics.end() ? std::nullopt : std::optional(found->value);
+}
+
+double Score::relative_error(bool is_weighted) const {
+  double sum = 0;
+  double total = 0;
+  for (const OutputScore& output : outputs) {
+    const double weight = output.variance == 0 ? 0 : is_weighted ? output.weight : 1;
+    const double mse = is_weighted ? output.weighted_mse : output.mse;
+    sum += weight > 0 ? weight * std::sqrt(mse / output.variance) : 0;
+    total += weight;
+  }
+  return sum / total;
+}
+
+Score pooled_score(std::span<const Score> scores) {
+  Score pooled = scores[0];
+  if (scores.size() == 1) {
+    return pooled;
+  }
+  pooled.rows = 0;
+  pooled.weighted = {};
+  for (const Score& score : scores) {
+    pooled.rows += score.rows;
+    pooled.weighted.weight += score.weighted.weight;
+  }
+  double r2 = 0;
+  for (size_t o = 0; o < pooled.outputs.size(); ++o) {
+    const OutputScore& output = pooled.outputs[o] = pooled_output(scores, o);
+    r2 += r_squared(output.mse, output.variance) / static_cast<double>(pooled.outputs.size());
+  }
+  for (size_t i = 0; i < pooled.metrics.size(); ++i) {
+    Metric& metric = pooled.metrics[i];
+    const double power = metric.name == "rmse" ? 2 : 1;
+    const auto value = [&](const Score& score) { return std::pow(score.metrics[i].value, power); };
+    metric.value =
+        metric.name == "r2" ? r2 : std::pow(mean_over(scores, &Score::rows, value), 1 / power);
+  }
+  const auto weighted_mean = [&](double WeightedScore::*field, double power) {
+    const auto weight = [](const Score& score) { return score.weighted.weight; };
+    const auto value = [&](const Score& score) { return std::pow(score.weighted.*field, power); };
+    return std::pow(mean_over(scores, weight, value), 1 / power);
+  };
+  pooled.weighted.loss = weighted_mean(&WeightedScore::loss, 1);
+  pooled.weighted.error = weighted_mean(&WeightedScore::error, pooled.outputs.empty() ? 1 : 2);
+  return pooled;
+}
+
+Score spread_of(std::span<const Score> scores) {
+  Score spread{.metrics = scores[0].metrics};
+  const auto count = static_cast<double>(scores.size());
+  const auto equally = [](const Score&) { return 1; };
+  for (size_t i = 0; i < spread.metrics.size(); ++i) {
+    const auto value = [&](const Score& score) { return score.metrics[i].value; };
+    const double mean = mean_over(scores, equally, value);
+    const auto square = [&](const Score& score) { return std::pow(value(score) - mean, 2); };
+    spread.metrics[i].value = std::sqrt(mean_over(scores, equally, square) * count / (count - 1));
+  }
+  return spread;
 }
 
 std::vector<std::string> metric_names(Loss loss) {
@@ -116,6 +211,7 @@ void MetricSums::add_errors(const float* outputs, const float* targets, double r
     sums[absolute_error] += std::abs(error);
     sums[target] += truth;
     sums[squared_target] += truth * truth;
+    sums[output_weight_sum] += weight;
   }
 }
 
@@ -145,6 +241,7 @@ Score MetricSums::score(const Scaling& targets) const {
   const double rows = sums_[row_count];
   std::vector<double> values{sums_[loss_sum] / rows};
   double weighted_error = sums_[weighted_wrong] / sums_[weight_sum];
+  std::vector<OutputScore> by_output;
   if (objective_.loss == Loss::cross_entropy) {
     values.push_back(sums_[correct] / rows);
   } else {
@@ -158,7 +255,12 @@ Score MetricSums::score(const Scaling& targets) const {
       squared += sums[squared_error] * unit * unit;
       weighted_squared += sums[weighted_squared_error] * unit * unit;
       absolute += sums[absolute_error] * unit;
-      r2 += r_squared(sums, rows);
+      const double variation = variation_of(sums, rows);
+      r2 += r_squared(sums[squared_error], variation);
+      by_output.push_back({targets.offsets[o] + sums[target] / rows * unit,
+                           variation / rows * unit * unit, sums[squared_error] / rows * unit * unit,
+                           sums[output_weight_sum],
+                           sums[weighted_squared_error] / sums[output_weight_sum] * unit * unit});
     }
     const auto outputs = static_cast<double>(outputs_);
     values.insert(values.end(), {std::sqrt(squared / (rows * outputs)), absolute / (rows * outputs),
@@ -166,8 +268,9 @@ Score MetricSums::score(const Scaling& targets) const {
     weighted_error = std::sqrt(weighted_squared / sums_[weight_sum]);
   }
   Score score = make_score(objective_.loss, static_cast<size_t>(rows), values);
+  score.outputs = std::move(by_output);
   if (has_weights()) {
-    score.weighted = {weighted_error, weighted_loss()};
+    score.weighted = {weighted_error, weighted_loss(), sums_[weight_sum]};
   }
   return score;
 }

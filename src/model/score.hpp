@@ -23,6 +23,16 @@ struct Metric {
 struct WeightedScore {
   double error = NAN;  ///< The RMSE, or the share that is misclassified.
   double loss = NAN;
+  double weight = 0;  ///< The sum of the weights.
+};
+
+/// How one output of a regression does, in the user's units.
+struct OutputScore {
+  double mean = 0;  ///< These two are the target's own.
+  double variance = 0;
+  double mse = 0;
+  double weight = 0;
+  double weighted_mse = 0;
 };
 
 /// How well a model does on some rows: `loss`, then `rmse`, `mae` and `r2`, or `accuracy`.
@@ -30,14 +40,23 @@ struct Score {
   size_t rows = 0;
   std::vector<Metric> metrics;  ///< Plain means, as they are reported.
   WeightedScore weighted;       ///< For choosing between models. NaN where nothing has a weight.
+  std::vector<OutputScore> outputs;
 
   [[nodiscard]] std::optional<double> find(const std::string& name) const;
   /// The plain RMSE, or the share that is misclassified. Lower is better, and NaN is no score.
   [[nodiscard]] double error() const {
     return find("rmse").value_or(1 - find("accuracy").value_or(NAN));
   }
-  void serialize(auto& archive) { archive(rows, metrics, weighted); }
+  /// The mean over the outputs of each one's RMSE over its own deviation, so that no unit has a
+  /// say. Constant outputs are left out, and it is NaN if no other is left.
+  [[nodiscard]] double relative_error(bool is_weighted) const;
+  void serialize(auto& archive) { archive(rows, metrics, weighted, outputs); }
 };
+
+/// The score that the rows of all these would have together. There must be at least one.
+Score pooled_score(std::span<const Score> scores);
+/// Each metric's sample standard deviation over two scores or more.
+Score spread_of(std::span<const Score> scores);
 
 /// Those of a score, in its order.
 std::vector<std::string> metric_names(Loss loss);

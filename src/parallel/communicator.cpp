@@ -146,6 +146,17 @@ std::string Communicator::receive(size_t from) const {
   return packet;
 }
 
+std::optional<size_t> Communicator::next_sender(bool waits) const {
+  int is_there = waits && size() > 1 ? 1 : 0;
+  MPI_Status status{};
+  if (is_there != 0) {
+    MPI_Probe(MPI_ANY_SOURCE, 0, handle_->comm, &status);
+  } else if (size() > 1) {
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, handle_->comm, &is_there, &status);
+  }
+  return is_there != 0 ? std::optional<size_t>(status.MPI_SOURCE) : std::nullopt;
+}
+
 void Communicator::broadcast_bytes(std::span<std::byte> bytes, size_t root) const {
   if (size() > 1) {
     in_pieces(bytes, [&](std::byte* piece, int count) {

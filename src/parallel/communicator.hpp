@@ -47,6 +47,8 @@ class Communicator {
   void receive_bytes(std::span<std::byte> bytes, size_t from) const;
   void send(const std::string& packet, size_t to) const;
   [[nodiscard]] std::string receive(size_t from) const;
+  /// Not collective either: a rank whose message is waiting. Unless it `waits`, there may be none.
+  [[nodiscard]] std::optional<size_t> next_sender(bool waits) const;
 
   void broadcast_bytes(std::span<std::byte> bytes, size_t root = 0) const;
 

@@ -22,8 +22,9 @@ std::string page(const Markup& title, const Markup& content) {
 
 std::string page_of_one(const Run& run) {
   const std::span<const Run> runs(&run, 1);
-  return page(run.name, overview_section(run) + warnings_section(runs) + members_section(run) +
-                            curves_section(run) + fit_section(run) + time_section(runs) +
+  return page(run.name, overview_section(run) + warnings_section(runs) + blend_section(run) +
+                            members_section(run) + search_sections(run) + curves_section(run) +
+                            fit_section(run) + time_section(runs) +
                             settings_section("Settings", run.settings));
 }
 

@@ -69,6 +69,8 @@ TrialResult result_of(const TrialSummary& summary) {
 
 void add_members(const Summary& summary, Run& run) {
   run.is_sweep = !summary.ranking.empty();
+  run.tune = summary.tune;
+  run.trials = run.is_sweep ? summary.members : run.trials;
   run.member_count = summary.members.size();
   run.failed_members = std::ranges::count(summary.members, Status::failed, &TrialSummary::status);
   const std::vector<TrialSummary>& listed = run.is_sweep ? summary.ranking : summary.members;

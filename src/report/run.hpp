@@ -55,6 +55,8 @@ struct Run : TrialResult {
   size_t member_count = 0;
   size_t failed_members = 0;
   std::vector<TrialResult> members;  ///< The first of them, and in a sweep the best.
+  std::vector<TrialSummary> trials;  ///< All of a search's.
+  std::optional<TuneSummary> tune;
   Diagnostics diagnostics;
 };
 

@@ -40,8 +40,16 @@ std::string describe_run(const Run& run) {
                         count_of(run.threads, "thread"), run.backend);
   }
   if (run.member_count > 0) {
-    text += run.is_sweep ? " The figures are those of the sweep's best member."
-                         : " The validation scores are those of the whole ensemble.";
+    text +=
+        run.tune
+            ? " The validation scores are the blend's, and the other figures the best setting's."
+        : run.is_sweep ? " The figures are those of the sweep's best member."
+                       : " The validation scores are those of the whole ensemble.";
+  }
+  if (run.spread) {
+    text +=
+        " The scores are out of fold, with their deviation between the folds, and the predictions "
+        "below are those of the first fold.";
   }
   return text;
 }
@@ -89,6 +97,11 @@ Markup trial_table(const char* noun, std::span<const TrialResult> trials) {
   std::vector<std::string> cells{noun};
   cells.insert(cells.end(), keys.begin(), keys.end());
   std::transform(metrics.begin(), metrics.end(), std::back_inserter(cells), metric_heading);
+  const bool has_rungs =
+      std::ranges::any_of(trials, [](const auto& one) { return one.standing.rung > 0; });
+  if (has_rungs) {
+    cells.emplace_back("rung");
+  }
   cells.insert(cells.end(), {"training loss", "steps", "time", "status"});
   Markup rows = table_row("th", cells);
   for (const TrialResult& trial : trials) {
@@ -98,6 +111,9 @@ Markup trial_table(const char* noun, std::span<const TrialResult> trials) {
     }
     for (const std::string& metric : metrics) {
       cells.push_back(metric_text(metric, trial.score(metric)));
+    }
+    if (has_rungs) {
+      cells.push_back(std::to_string(trial.standing.rung));
     }
     cells.insert(cells.end(), {figure_text(trial.train_loss), with_commas(trial.steps),
                                seconds_text(trial.seconds), trial.status_text()});
@@ -114,7 +130,12 @@ Markup overview_section(const Run& run) {
     figures += element("div", element("dt", name) + element("dd", value));
   };
   for (const Metric& metric : run.metrics()) {
-    add("Validation " + metric_heading(metric.name), metric_text(metric.name, metric.value));
+    const std::optional<double> spread = run.spread.value_or(Score{}).find(metric.name);
+    add("Validation " + metric_heading(metric.name),
+        metric_text(metric.name, metric.value) +
+            (spread ? " ± " + (metric.name == "accuracy" ? percent_text(*spread)
+                                                         : fmt::format("{:.2g}", *spread))
+                    : ""));
   }
   add("Training loss", figure_text(run.train_loss));
   add("Steps", with_commas(run.steps));
@@ -151,7 +172,8 @@ Markup members_section(const Run& run) {
   }
   const std::string note =
       fmt::format("{} of {}{}{}. {} has them all.", with_commas(run.members.size()),
-                  count_of(run.member_count, "member"), run.is_sweep ? ", best first" : "",
+                  run.tune ? "the settings" : count_of(run.member_count, "member"),
+                  run.is_sweep ? ", best first" : "",
                   run.metrics().empty() ? "" : ", with their validation scores",
                   run.is_sweep ? "ranking.csv" : "summary.json");
   return section("ranking", run.is_sweep ? "Ranking" : "Members",

@@ -17,6 +17,11 @@ Markup settings_section(const char* heading, const SettingTexts& settings);
 Markup members_section(const Run& run);
 Markup comparison_section(std::span<const TrialResult> trials);
 
+/// What `tune`'s answer is made of.
+Markup blend_section(const Run& run);
+/// Which keys mattered in a search, and how its error fell with time.
+Markup search_sections(const Run& run);
+
 Markup curves_section(const Run& run);
 Markup curves_section(std::span<const TrialResult> trials);
 

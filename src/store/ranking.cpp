@@ -7,38 +7,78 @@
 namespace mlptrain {
 namespace {
 
-auto standing(const TrialSummary& trial, Criterion criterion) {
-  const Score score = trial.validation.value_or(Score{});
-  double error = score.error();
-  double loss = score.find("loss").value_or(trial.train_loss);
-  if (criterion != Criterion::plain && !std::isnan(score.weighted.loss)) {
-    loss = score.weighted.loss;
-    error = criterion == Criterion::weighted_error ? score.weighted.error : loss;
-  }
+auto order_of(const TrialSummary& trial) {
   const auto ordered = [](double value) { return std::isnan(value) ? HUGE_VAL : value; };
-  return std::tuple(trial.status, trial.steps == 0, ordered(error), ordered(loss), trial.member);
+  const Standing& standing = trial.standing;
+  return std::tuple(standing.status == Status::failed, !standing.has_steps,
+                    SIZE_MAX - standing.rung, standing.status, standing.has_failures,
+                    ordered(standing.score), ordered(standing.loss), standing.first_member,
+                    trial.status == Status::failed, trial.member);
+}
+
+// In the order of their first use. The settings of `tune` differ in which keys they have.
+std::vector<std::string> keys_in(std::span<const TrialSummary> ranking) {
+  std::vector<std::string> keys;
+  for (const TrialSummary& candidate : ranking) {
+    for (const auto& choice : candidate.choices) {
+      if (std::ranges::count(keys, choice.first) == 0) {
+        keys.push_back(choice.first);
+      }
+    }
+  }
+  return keys;
+}
+
+std::string choice_text(const Choices& choices, const std::string& key) {
+  const auto found = std::ranges::find(choices, key, &Choices::value_type::first);
+  if (found == choices.end()) {
+    return "";
+  }
+  const auto* text = found->second.as<std::string>();
+  return text != nullptr ? *text : config::to_toml(found->second);
+}
+
+double loss_of(const Score& validation, Criterion criterion) {
+  const bool weighs = criterion >= Criterion::weighted && !std::isnan(validation.weighted.loss);
+  return weighs ? validation.weighted.loss : validation.find("loss").value_or(NAN);
 }
 
 }  // namespace
 
-bool ranks_above(const TrialSummary& one, const TrialSummary& other, Criterion criterion) {
-  return standing(one, criterion) < standing(other, criterion);
+double ranking_score(const Score& validation, Criterion criterion) {
+  if (criterion == Criterion::log_loss) {
+    return loss_of(validation, criterion);
+  }
+  const bool weighs = criterion == Criterion::weighted && !std::isnan(validation.weighted.error);
+  const double relative = criterion == Criterion::rmse ? NAN : validation.relative_error(weighs);
+  return !std::isnan(relative) ? relative : weighs ? validation.weighted.error : validation.error();
 }
 
-std::vector<TrialSummary> ranked(std::vector<TrialSummary> trials, Criterion criterion) {
-  std::ranges::sort(trials, [&](const TrialSummary& one, const TrialSummary& other) {
-    return ranks_above(one, other, criterion);
-  });
+Standing standing_of(const TrialSummary& trial, Criterion criterion) {
+  return {trial.status,
+          trial.steps > 0,
+          trial.standing.rung,
+          trial.status == Status::failed,
+          trial.validation ? ranking_score(*trial.validation, criterion) : NAN,
+          trial.validation ? loss_of(*trial.validation, criterion) : trial.train_loss,
+          trial.member};
+}
+
+bool ranks_above(const TrialSummary& one, const TrialSummary& other) {
+  return order_of(one) < order_of(other);
+}
+
+std::vector<TrialSummary> ranked(std::vector<TrialSummary> trials) {
+  std::ranges::sort(trials, ranks_above);
   return trials;
 }
 
 std::vector<std::vector<std::string>> ranking_table(const Summary& sweep) {
   const TrialSummary& best = sweep.ranking.front();
   const std::vector<Metric> metrics = best.validation.value_or(Score{}).metrics;
+  const std::vector<std::string> keys = keys_in(sweep.ranking);
   std::vector<std::vector<std::string>> rows{{"rank", "member"}};
-  for (const auto& choice : best.choices) {
-    rows[0].push_back(choice.first);
-  }
+  rows[0].insert(rows[0].end(), keys.begin(), keys.end());
   rows[0].insert(rows[0].end(), {"status", "train_loss"});
   for (const Metric& metric : metrics) {
     rows[0].push_back("validation_" + metric.name);
@@ -47,15 +87,17 @@ std::vector<std::vector<std::string>> ranking_table(const Summary& sweep) {
   if (has_weights) {
     rows[0].insert(rows[0].end(), {"weighted_error", "weighted_loss"});
   }
+  if (sweep.shows_scores) {
+    rows[0].insert(rows[0].end(), {"rung", "score"});
+  }
   const auto cell = [](double value) {
     return std::isnan(value) ? "" : fmt::format("{:.7g}", value);
   };
 
   for (const TrialSummary& member : sweep.ranking) {
     std::vector<std::string> row{std::to_string(rows.size()), std::to_string(member.member)};
-    for (const auto& choice : member.choices) {
-      const auto* text = choice.second.as<std::string>();
-      row.push_back(text != nullptr ? *text : config::to_toml(choice.second));
+    for (const std::string& key : keys) {
+      row.push_back(choice_text(member.choices, key));
     }
     row.emplace_back(status_name(member.status));
     row.push_back(
@@ -66,6 +108,9 @@ std::vector<std::vector<std::string>> ranking_table(const Summary& sweep) {
     }
     if (has_weights) {
       row.insert(row.end(), {cell(score.weighted.error), cell(score.weighted.loss)});
+    }
+    if (sweep.shows_scores) {
+      row.insert(row.end(), {std::to_string(member.standing.rung), cell(member.standing.score)});
     }
     rows.push_back(std::move(row));
   }

@@ -14,6 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PinnedSettings, batch_size, schedule_steps, r
                                    tile_rows, weighs_validation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, rows, columns, validation_rows, window, checksum,
                                    parent_checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Search, trials, folds, work, is_smooth, shared, candidates)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, requested, resolved, data, ranks, pins)
 
 namespace {
@@ -98,7 +99,10 @@ Settings recorded_settings(const Config& config) {
 std::string encode_record(const Record& record) {
   nlohmann::json json = record;
   json["format_version"] = format_version;
-  return json.dump(2) + '\n';
+  if (record.search) {
+    json["search"] = *record.search;
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 std::optional<Record> read_record(const std::filesystem::path& path) {
@@ -109,10 +113,15 @@ std::optional<Record> read_record(const std::filesystem::path& path) {
       throw InputError(shown(path), "a newer mlptrain wrote it", "Resume the run with that one.");
     }
     Record record = version == 1 ? record_of_format_1(json) : nlohmann::json(json).get<Record>();
+    if (json.contains("search")) {
+      record.search = nlohmann::json(json["search"]).get<Search>();
+    }
     const auto has_zero = [](const PinnedSettings& pins) {
       return pins.batch_size == 0 || pins.report_every == 0 || pins.tile_rows == 0;
     };
-    if (record.ranks == 0 || std::ranges::any_of(record.pins, has_zero)) {
+    if (record.ranks == 0 ||
+        (record.search && (record.search->folds == 0 || record.search->candidates.empty())) ||
+        std::ranges::any_of(record.pins, has_zero)) {
       throw InputError(shown(path), "it is damaged", remedy);
     }
     return record;
@@ -138,7 +147,8 @@ std::vector<ChangedKey> changed_keys(const Record& record, Config config, bool h
     // A run's own config.toml is that run too.
     const bool has_changed = now != before && now != value_of(record.resolved, key.name);
     // A key that came after the record was written is no change while it has its default.
-    const bool is_new = !before && key.has_default && now == value_of(defaults, key.name);
+    const bool is_new =
+        !before && !config.tunes() && key.has_default && now == value_of(defaults, key.name);
     const bool is_allowed = key.on_resume == OnResume::may_grow
                                 ? !is_shorter
                                 : is_new || key.on_resume == OnResume::free ||

@@ -7,6 +7,16 @@
 
 namespace mlptrain {
 
+/// What `tune` settles at its first start.
+struct Search {
+  size_t trials = 0;  ///< It sizes the rungs. There may be fewer candidates, if no more differ.
+  size_t folds = 1;   ///< 1 for a single split.
+  double work = 0;    ///< Of a trial of full length.
+  bool is_smooth = false;
+  Settings shared;  ///< By all candidates, beyond what the config gives.
+  std::vector<Settings> candidates;
+};
+
 /// What makes a run the run that it is, for a resume to compare. It is kept as `run.json`.
 struct Record {
   Settings requested;  ///< By the first start.
@@ -14,7 +24,9 @@ struct Record {
   std::set<Fingerprint> data;
   size_t ranks = 0;  ///< That one trial had at the first start.
   /// Of each candidate. A sweep or an ensemble of format 1 has none: they follow from `ranks`.
+  /// Nor has `tune`, whose follow from each trial's settings.
   std::vector<PinnedSettings> pins;
+  std::optional<Search> search;
 };
 
 /// A config's settings as a record holds them.

@@ -93,6 +93,11 @@ void Store::begin(const Record& record, const Config& resolved,
   std::error_code error;
   fs::create_directory(folder_.checkpoints(), error);
   check_written(folder_.checkpoints(), error);
+  rewind_metrics(trials);
+}
+
+void Store::rewind_metrics(std::span<const TrialState> trials) {
+  checkpoints_->finish();
   metrics_ = std::make_unique<MetricsLog>(folder_.metrics(), config_, trials);
 }
 
@@ -117,19 +122,22 @@ void Store::save(Checkpoint checkpoint) {
   checkpoints_->save(steps, std::move(encode), config_.checkpoint.keep);
 }
 
-void Store::finish(const Summary& summary, const std::optional<Model>& model, const Config& best) {
+void Store::finish(const Summary& summary, const Products& products) {
   checkpoints_->finish();
   folder_.confirm_claim();
   if (!summary.ranking.empty()) {
     write_atomically(folder_.path() / "ranking.csv", as_csv(ranking_table(summary)));
   }
-  if (!summary.ranking.empty() && model) {
+  if (!summary.ranking.empty() && products.model) {
     write_atomically(folder_.path() / "best.toml",
-                     "# The sweep's best settings.\n" + write_config(best));
+                     "# The search's best settings.\n" + write_config(products.best));
   }
-  if (model) {
-    const std::lock_guard lock(hdf5_);
-    write_atomically(folder_.model(), encode_model(*model));
+  const std::lock_guard lock(hdf5_);
+  if (products.best_network) {
+    write_atomically(folder_.path() / "best.h5", encode_model(*products.best_network));
+  }
+  if (products.model) {
+    write_atomically(folder_.model(), encode_model(*products.model));
   }
   write_atomically(folder_.summary(), encode_summary(summary));
 }

@@ -7,6 +7,13 @@
 
 namespace mlptrain {
 
+/// What a run leaves beside its summary. It has no model if it failed.
+struct Products {
+  std::optional<Blend> model;
+  Config best;                        ///< Of a search.
+  std::optional<Model> best_network;  ///< From `tune`: what that config trains.
+};
+
 /// A run's files, on rank 0. Its functions are called in the order in which they stand here. Until
 /// `resume` or `begin` nothing changes on disk, so input that is refused leaves no trace.
 class Store {
@@ -27,6 +34,8 @@ class Store {
 
   /// Takes a new folder, unless it has resumed, and makes it one that can be resumed.
   void begin(const Record& record, const Config& resolved, std::span<const TrialState> trials);
+  /// Drops the rows of `metrics.csv` that these trials have yet to reach, or to reach again.
+  void rewind_metrics(std::span<const TrialState> trials);
   /// Keeps any model.h5 under a name of its own, and returns that.
   [[nodiscard]] std::filesystem::path copy_model(size_t steps) const;
   void log(const MetricsRow& row) const { metrics_->append(row); }
@@ -34,8 +43,7 @@ class Store {
   void save(Checkpoint checkpoint);
   [[nodiscard]] bool has_failed() const { return checkpoints_ && checkpoints_->has_failed(); }
 
-  /// Writes the result. There is no model if the run failed, and `best` is a sweep's best config.
-  void finish(const Summary& summary, const std::optional<Model>& model, const Config& best);
+  void finish(const Summary& summary, const Products& products);
   /// The last one loaded or saved, or an empty path.
   [[nodiscard]] const std::filesystem::path& newest_checkpoint() const {
     return checkpoints_->newest();

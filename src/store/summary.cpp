@@ -7,6 +7,9 @@ namespace mlptrain {
 NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
                                       {Status::finished, "finished"},
                                       {Status::stopped, "stopped"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelCost, networks, parameters, seconds_per_row)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneSummary::Share, member, weight, networks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneSummary, trials, folds, blend, model, best)
 
 namespace {
 
@@ -25,7 +28,7 @@ Json json_of(const Score& score) {
 }
 
 Score score_from(const Json& json) {
-  Score score{json.at("rows")};
+  Score score{json.value("rows", size_t{0})};
   for (const auto& item : json.items()) {
     if (item.key() != "rows") {
       score.metrics.push_back({item.key(), number_from(item.value())});
@@ -50,6 +53,9 @@ Json json_of(const TrialSummary& trial) {
   if (trial.best_step > 0) {
     json["best_step"] = trial.best_step;
   }
+  for (const Metric& metric : trial.spread.value_or(Score{}).metrics) {
+    json["validation_spread"][metric.name] = metric.value;
+  }
   return json;
 }
 
@@ -60,6 +66,12 @@ void add_members(Json& json, const char* name, std::span<const TrialSummary> tri
       member["settings"][key] = value;
     }
     member.update(json_of(trial));
+    member.update({{"rung", trial.standing.rung},
+                   {"score", trial.standing.score},
+                   {"ended_at", trial.ended_at}});
+    if (trial.fold) {
+      member["fold"] = *trial.fold;
+    }
     json[name].push_back(std::move(member));
   }
 }
@@ -85,6 +97,18 @@ TrialSummary trial_from(const Json& json) {
     trial.validation = score_from(json["validation"]);
   }
   trial.best_step = json.value("best_step", size_t{0});
+  if (json.contains("validation_spread")) {
+    trial.spread = score_from(json["validation_spread"]);
+  }
+  if (json.contains("fold")) {
+    trial.fold = json["fold"].get<size_t>();
+  }
+  trial.ended_at = json.value("ended_at", 0.0);
+  trial.standing.rung = json.value("rung", size_t{0});
+  trial.standing = standing_of(trial, Criterion::rmse);
+  if (json.contains("score")) {
+    trial.standing.score = number_from(json["score"]);
+  }
   return trial;
 }
 
@@ -104,7 +128,10 @@ Summary summary_from(const Json& json) {
     summary.ranking.push_back(trial_from(candidate));
   }
   if (summary.ranking.empty() && json.contains("best_member")) {  // A sweep of format 1.
-    summary.ranking = ranked(summary.members, Criterion::plain);
+    summary.ranking = ranked(summary.members);
+  }
+  if (json.contains("tune")) {
+    summary.tune = nlohmann::json(json["tune"]).get<TuneSummary>();
   }
   return summary;
 }
@@ -135,6 +162,8 @@ const char* reason_for(Ending ending) {
       return "the matrix was singular under any damping";
     case Ending::line_search_failed:
       return "the line search found no lower loss";
+    case Ending::pruned:
+      return "successive halving dropped it";
     default:
       return "";
   }
@@ -157,6 +186,9 @@ std::string encode_summary(const Summary& summary, const std::vector<std::string
   json["version"] = summary.written_by;
   if (!warnings.empty()) {
     json["warnings"] = warnings;
+  }
+  if (summary.tune) {
+    json["tune"] = nlohmann::json(*summary.tune);
   }
   if (!summary.ranking.empty()) {
     json["best_member"] = summary.member;

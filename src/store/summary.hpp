@@ -8,7 +8,27 @@
 
 namespace mlptrain {
 
-/// The figures of one trial, or of the ensemble that one candidate's trials make.
+/// Which figure of a validation score ranks it. Lower is better.
+enum class Criterion {
+  rmse,      ///< In the user's units, which is all that format 1 knows, or the share misclassified.
+  plain,     ///< `Score::relative_error`, or that share.
+  weighted,  ///< The same, with training's weights.
+  log_loss,  ///< A classifier's, with those weights.
+};
+double ranking_score(const Score& validation, Criterion criterion);
+
+/// What decides a place in a ranking. Candidates that differ only in a seed have the same one.
+struct Standing {
+  Status status = Status::finished;  ///< It has failed only if all its trials have.
+  bool has_steps = false;
+  size_t rung = 0;
+  bool has_failures = false;
+  double score = NAN;
+  double loss = NAN;  ///< It breaks a tie, and ranks where there are no validation rows.
+  size_t first_member = 0;
+};
+
+/// The figures of one trial, or of all that one candidate has.
 struct TrialSummary {
   size_t member = 0;  ///< The trial's index. For an ensemble, that of its best trial.
   Choices choices;    ///< The settings that set it apart.
@@ -24,6 +44,32 @@ struct TrialSummary {
   double train_loss = 0;
   std::optional<Score> validation;
   size_t best_step = 0;  ///< With early stopping, the step whose weights the model has.
+  std::optional<size_t> fold;
+  std::optional<Score> spread;  ///< Of a candidate's scores, between its folds.
+  double ended_at = 0;
+  Standing standing;
+};
+
+/// What it takes to evaluate a model.
+struct ModelCost {
+  size_t networks = 0;
+  size_t parameters = 0;
+  double seconds_per_row = 0;  ///< For one row at a time, on one thread.
+};
+
+/// What `tune` has made of its trials.
+struct TuneSummary {
+  struct Share {
+    size_t member = 0;  ///< The candidate's, as in the ranking.
+    double weight = 0;
+    size_t networks = 0;
+  };
+
+  size_t trials = 0;
+  size_t folds = 0;
+  std::vector<Share> blend;
+  ModelCost model;
+  ModelCost best;  ///< Of the best single network.
 };
 
 /// How a run's last start ended, with the figures of its model. It is kept as `summary.json`.
@@ -34,6 +80,8 @@ struct Summary : TrialSummary {
   std::string written_by = version();
   std::vector<TrialSummary> members;  ///< Every trial of a sweep or an ensemble.
   std::vector<TrialSummary> ranking;  ///< A sweep's candidates, best first.
+  bool shows_scores = false;  ///< The ranking's order does not follow from one metric of each row.
+  std::optional<TuneSummary> tune;
 
   /// How many of the ranking the file keeps. `ranking.csv` has them all.
   static constexpr size_t most_ranked = 50;
@@ -50,17 +98,11 @@ std::optional<Summary> read_summary(const std::filesystem::path& path);
 /// A JSON object of `rows` and each metric.
 std::string encode_score(const Score& score);
 
-/// Which validation score comes first in a ranking. The other two fall back on the plain one where
-/// nothing has a weight.
-enum class Criterion {
-  plain,           ///< The RMSE or the accuracy, which no choice of scaling can flatter.
-  weighted_error,  ///< The same, with training's weights.
-  weighted_loss,
-};
-
-/// One that has finished comes first. Then the criterion decides, then the loss, then the index.
-bool ranks_above(const TrialSummary& one, const TrialSummary& other, Criterion criterion);
-std::vector<TrialSummary> ranked(std::vector<TrialSummary> trials, Criterion criterion);
+Standing standing_of(const TrialSummary& trial, Criterion criterion);
+/// The higher rung comes first, and within it one that has finished, and without a failure. Then
+/// the score decides, then the loss, then the index.
+bool ranks_above(const TrialSummary& one, const TrialSummary& other);
+std::vector<TrialSummary> ranked(std::vector<TrialSummary> trials);
 
 /// A sweep's ranking as rows of cells, under a header.
 std::vector<std::vector<std::string>> ranking_table(const Summary& sweep);

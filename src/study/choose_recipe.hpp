@@ -1,17 +1,17 @@
 #pragma once
 
-#include "study/trial_fits.hpp"
+#include "study/recipes.hpp"
 
 namespace mlptrain {
 
 struct ChosenRecipe {
   std::vector<std::string> reasons;  ///< Sentences on what was tried, and what it showed.
   Proposal settings;
+  const NoisyKind* noisy = nullptr;  ///< Null if the data is smooth.
 };
 
-/// Chooses the network, the optimizer and the length by trial fits on a sample of the config's
-/// data, which has this many rows, input columns and outputs. Their length is a count of
-/// operations, so the speed of the machine has no say.
-ChosenRecipe choose_recipe(const Config& config, size_t rows, size_t inputs, size_t outputs);
+/// Chooses the network, the optimizer and the length by trial fits on a sample of this many rows.
+/// Their length is a count of operations times `effort`, so the speed of the machine has no say.
+ChosenRecipe choose_recipe(const TrialFits& fits, size_t rows, double effort = 1);
 
 }  // namespace mlptrain

@@ -13,7 +13,8 @@ constexpr double least_useful_efficiency = 0.5;
 
 double bytes_per_node(const Config& config, const Plan& plan, const Recipe& recipe,
                       const Estimate& estimate, size_t models_at_once) {
-  double data = static_cast<double>(plan.data.floats() * sizeof(float)) /
+  double data = static_cast<double>(plan.data.floats() * sizeof(float) *
+                                    std::max<size_t>(1, config.validation.folds)) /
                 static_cast<double>(std::min(config.data.shards, estimate.nodes));
   data = config.data.memory_budget > 0 ? std::min(data, config.data.memory_budget) : data;
   const auto ranks = static_cast<double>(divide_up(estimate.ranks, estimate.nodes));
@@ -57,7 +58,8 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
 
   const double bytes = static_cast<double>(sizes.floats() * sizeof(float));
   const bool is_catalogued = dataset.catalog && is_kept_in_files(first.data, bytes);
-  const size_t members = count_candidates(config) * config.ensemble_members;
+  const size_t members = count_candidates(config) * config.ensemble_members *
+                         std::max<size_t>(1, config.validation.folds);
   for (const size_t count : counts_up_to(ranks)) {
     const size_t nodes = divide_up(count, cluster.cores_per_node);
     const size_t groups =
@@ -71,8 +73,8 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
                       .batch_size = plan.pins.batch_size,
                       .steps = plan.steps(first),
                       .models_in_turn = divide_up(members, groups),
-                      .is_measured = each <= here.share.cores};
-    if (estimate.is_measured) {
+                      .is_measured = count <= here.share.cores && groups == 1};
+    if (each <= here.share.cores) {
       const BackendKind backend = choose_backend(
           engine.backend, {result.spec, recipe.objective, divide_up(estimate.batch_size, each)});
       const size_t cores = count == ranks ? std::max<size_t>(1, here.share.cores / count) : 1;

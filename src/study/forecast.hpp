@@ -13,7 +13,9 @@ struct Estimate {
   size_t batch_size = 0;
   size_t steps = 0;  ///< Of one model.
   size_t models_in_turn = 1;
-  bool is_measured = false;  ///< Here, with threads that stand in for ranks. Otherwise modelled.
+  /// Here, with threads that stand in for ranks. Otherwise it is modelled, as it is wherever
+  /// several models train at once.
+  bool is_measured = false;
   StepTime step;
   double efficiency = 0;  ///< Rows a second a core, against one core on the config's own batch.
   double bytes_per_node = 0;

@@ -6,108 +6,116 @@
 #include "study/callbacks.hpp"
 
 namespace mlptrain {
+namespace {
 
-Group::Group(Site site, Study& study, std::vector<Trial> queue, Observer& observer, Store* store)
-    : site_(std::move(site)), study_(study), observer_(observer), store_(store) {
-  for (Trial& trial : queue) {
-    steps_.begin += trial.state.training.counters.step;
-    steps_.end += std::max(trial.steps, trial.state.training.counters.step);
-    queue_.push_back(std::move(trial));
+// Between two stretches of its own steps, rank 0 answers the groups that wait for a trial.
+constexpr double serving_stretch_seconds = 0.002;
+
+}  // namespace
+
+Group::Group(Site site, Study& study, Observer& observer, TrialQueue* queue, TimeSpent& time)
+    : site_(std::move(site)), study_(study), observer_(observer), queue_(queue), time_(time) {}
+
+bool Group::should_stop() {
+  if (poll_) {
+    poll_();
   }
-  offset_ = steps_.begin;
-  open_next();
+  return observer_.should_stop();
 }
 
-void Group::open_next() {
-  while (!session_ && !error_ && !queue_.empty()) {
-    Trial& trial = queue_.front();
-    offset_ -= trial.state.training.counters.step;
-    observer_.expect_silence(HUGE_VAL);  // Reading its shards may take any time.
-    const std::exception_ptr error = catch_agreed(site_.world, [&] {
-      session_ =
-          std::make_unique<Session>(site_, study_.config_of(trial), study_.fold(trial.fold), trial,
-                                    time_, [this] { return observer_.should_stop(); });
-    });
-    if (error) {
-      refuse(error);
-    }
+void Group::open(Trial trial) {
+  trial_ = std::move(trial);
+  steps_ = steps_.value_or(trial_.step());
+  const bool serves = queue_ != nullptr && site_.world.size() < study_.site().world.size();
+  observer_.expect_silence(HUGE_VAL);  // Reading its shards may take any time.
+  const std::exception_ptr error = catch_agreed(site_.world, [&] {
+    session_ = std::make_unique<Session>(
+        site_, study_.config_of(trial_), study_.fold(trial_.fold), trial_, time_,
+        [this] { return should_stop(); },
+        serves ? serving_stretch_seconds : LoopOptions().stretch_seconds);
+  });
+  if (error) {
+    refuse(error);
   }
 }
 
 // A trial that cannot start, as for lack of memory, costs only itself. But a fault in a data file
 // would meet the others too, and a trial that has run before may run again.
 void Group::refuse(const std::exception_ptr& error) {
-  const Trial& trial = queue_.front();
   try {
     std::rethrow_exception(error);
   } catch (const Error& cause) {
     if (dynamic_cast<const InputError*>(&cause) != nullptr &&
         dynamic_cast<const SettingError*>(&cause) == nullptr) {
       error_ = error;
-    } else if (trial.state.training.counters.step > 0) {
+    } else if (trial_.step() > 0) {
       const RunError named(fmt::format("member {}: {} The same command resumes the run.",
-                                       trial.index, cause.what()));
+                                       trial_.index, cause.what()));
       error_ = study_.config().has_members() ? std::make_exception_ptr(named) : error;
     } else {
-      report_.trials[trial.index] = {Ending::refused, cause.what()};
+      report_.trials[trial_.index] = {Ending::refused, cause.what()};
       first_refusal_ = first_refusal_ ? first_refusal_ : error;
-      offset_ += trial.steps;
-      queue_.pop_front();
     }
   }
 }
 
-void Group::train(double seconds) {
+void Group::start_round(double seconds) {
   const size_t every = study_.config().checkpoint.every_steps;
-  const size_t step = offset_ + (session_ ? session_->loop().counters().step : 0);
-  const size_t due = every > 0 ? round_up(step + 1, every) : SIZE_MAX;
-  const Stopwatch watch;
-  const auto must_pause = [&] {  // After a failed write, the next save reports it.
-    return observer_.should_stop() || watch.seconds() >= seconds ||
-           (store_ != nullptr && store_->has_failed());
-  };
-  for (bool goes_on = true; goes_on && !error_;) {
-    open_next();
-    goes_on = false;
-    if (session_) {
-      observer_.expect_silence(0);
-      Pause pause(due, offset_, must_pause);
-      error_ = catch_agreed(site_.world, [&] { goes_on = train_current(pause); });
-    }
-  }
+  due_step_ = every > 0 ? round_up(steps_.value_or(0) + 1, every) : SIZE_MAX;
+  round_seconds_ = seconds;
+  since_round_ = {};
 }
 
-// Returns whether to go on with the next trial.
-bool Group::train_current(Callback& pause) {
-  const Trial& trial = queue_.front();
-  const Scaling& targets = study_.fold(trial.fold).target_scaling();
-  LogMetrics log(trial.index, targets, [&](const MetricsRow& row) {
-    store_ != nullptr ? store_->log(row) : report_.metrics.push_back(row);
+bool Group::train(const std::function<void()>& poll) {
+  poll_ = poll;
+  const size_t first = session_->loop().counters().step;
+  const size_t steps_to_go = due_step_ - std::min(due_step_, steps_.value_or(0));
+  Pause pause(first + std::min(steps_to_go, SIZE_MAX - first), [&] {
+    return should_stop() || since_round_.seconds() >= round_seconds_ ||
+           (queue_ != nullptr && queue_->has_failed());
   });
-  ShowProgress show(observer_, targets, offset_);
-  Callbacks callbacks{&pause, &log};
-  if (study_.site().world.is_root()) {
-    callbacks.push_back(&show);
-  }
+  Relay relay(
+      study_.fold(trial_.fold).target_scaling(),
+      [&](const Progress& progress, const Score& score) {
+        const MetricsRow row{trial_.index, progress, {score.rows, score.metrics}};
+        queue_ != nullptr ? queue_->on_report(row) : report_.metrics.push_back(row);
+      },
+      [&](const Progress& progress) {
+        if (queue_ != nullptr) {
+          queue_->on_progress(trial_.index, progress);
+        }
+      });
 
-  const Ending ending = session_->run(callbacks);
-  const bool is_paused = session_->loop().was_asked_to_pause();
-  waiting_ = session_->loop().progress().waiting;
-  if (ending != Ending::paused) {
-    report_.trials[trial.index] = session_->state(true);
-    session_.reset();
-    offset_ += trial.steps;
-    queue_.pop_front();
-  }
-  return !is_paused;
+  bool goes_on = false;
+  observer_.expect_silence(0);
+  error_ = catch_agreed(site_.world, [&] {
+    const Ending ending = session_->run({&pause, &relay});
+    const Loop& loop = session_->loop();
+    steps_ = steps_.value_or(0) + loop.counters().step - first;
+    waiting_ = loop.progress().waiting;
+    const bool is_paused = loop.was_asked_to_pause();
+    if (ending != Ending::paused) {
+      report_.trials[trial_.index] = session_->state(true);
+      session_.reset();
+    }
+    goes_on = !is_paused;
+  });
+  poll_ = nullptr;
+  return goes_on;
 }
 
-GroupReport Group::report(bool is_last) {
-  if (session_ && !error_) {
-    error_ = catch_agreed(site_.world,
-                          [&] { report_.trials[queue_.front().index] = session_->state(is_last); });
+std::pair<double, double> Group::paused_floats_and_seconds() const {
+  const Recipe& recipe = session_->deployment().recipe;
+  const size_t floats =
+      recipe.optimizer.type->state_floats(recipe.spec) + 2 * recipe.spec.parameter_count();
+  return {static_cast<double>(floats), session_->loop().counters().seconds};
+}
+
+void Group::report_paused(bool is_last) {
+  if (!error_) {
+    error_ =
+        catch_agreed(site_.world, [&] { report_.trials[trial_.index] = session_->state(is_last); });
   }
-  return std::exchange(report_, {});
 }
 
 }  // namespace mlptrain

@@ -3,6 +3,7 @@
 #include "dataset/plan.hpp"
 #include "store/logger.hpp"
 #include "store/metrics_log.hpp"
+#include "store/record.hpp"
 
 namespace mlptrain {
 
@@ -16,11 +17,26 @@ struct StartInfo {
   const Deployment* deployment;  ///< Of rank 0's first trial. Null if it has none to train.
   bool lacks_shared_memory;      ///< `/dev/shm` is too small for the data.
   size_t ranks;
+  size_t cores;  ///< That each rank has to itself.
   size_t groups;
   size_t trials;
   size_t ended_trials;
-  size_t steps_taken;  ///< By all trials, in earlier starts.
-  Range steps;         ///< Those that `on_progress` will count through, over rank 0's trials.
+  size_t steps_taken;    ///< By all trials, in earlier starts.
+  Range steps;           ///< Those taken and those asked for, of the trials that are known so far.
+  const Search* search;  ///< Null unless it tunes.
+};
+
+/// Where a study of several trials stands.
+struct StudyProgress {
+  size_t rung = 0;  ///< From 0.
+  size_t rungs = 1;
+  size_t ended_trials = 0;  ///< These two are of that rung.
+  size_t trials = 0;
+  double done = 0;  ///< The share of all the work, which never falls.
+  double seconds_left = HUGE_VAL;
+  Score best;        ///< It has no metrics until a candidate's trials have all ended.
+  Progress own;      ///< Of the trial on rank 0,
+  Score validation;  ///< and its latest score.
 };
 
 /// The program that runs a study: the command line or the library. Apart from the first two
@@ -34,8 +50,24 @@ class Observer : public Logger {
   virtual void expect_silence(double seconds) = 0;
 
   virtual void on_start(const StartInfo& start) = 0;
+  /// For several trials: about ten times a second, and at each validation on rank 0.
+  virtual void on_study(const StudyProgress& progress) = 0;
+  /// For a plain run, these two instead.
   virtual void on_progress(const Progress& progress) = 0;
   virtual void on_report(const Progress& progress, const Score& validation) = 0;
+};
+
+/// It shows nothing, and never stops.
+class SilentObserver final : public Observer {
+ public:
+  bool should_stop() override { return false; }
+  void expect_silence(double) override {}
+  void note(const std::string&) override {}
+  void warn(const std::string&) override {}
+  void on_start(const StartInfo&) override {}
+  void on_study(const StudyProgress&) override {}
+  void on_progress(const Progress&) override {}
+  void on_report(const Progress&, const Score&) override {}
 };
 
 }  // namespace mlptrain

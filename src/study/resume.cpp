@@ -35,6 +35,11 @@ std::string describe_data(const std::set<Fingerprint>& data) {
   return fmt::format("{}", fmt::join(phrases, "; "));
 }
 
+// Their lengths decide which trials survive, so they cannot be raised.
+bool has_rungs(const Config& config) {
+  return config.tunes() || (config.sweep.halving && config.searches());
+}
+
 // What makes the study another run than the record's.
 struct Differences {
   std::vector<ChangedKey> keys;
@@ -79,8 +84,9 @@ bool has_finished(const std::optional<Summary>& summary, const Study& study,
     return false;
   }
   const auto has_ended = [&](const TrialSummary& trial) {
-    const size_t candidate = trial.member / study.members();
-    return !trial.reason.empty() || (candidate < steps.size() && trial.steps >= steps[candidate]);
+    const size_t candidate = trial.member / study.repeats();
+    return has_rungs(study.config()) || !trial.reason.empty() ||
+           (candidate < steps.size() && trial.steps >= steps[candidate]);
   };
   return summary->members.empty() ? has_ended(*summary)
                                   : std::ranges::all_of(summary->members, has_ended);
@@ -88,8 +94,7 @@ bool has_finished(const std::optional<Summary>& summary, const Study& study,
 
 }  // namespace
 
-Continuation find_continuation(Study& study, Store& store) {
-  std::optional<Record> record = store.find_earlier_run();
+Continuation find_continuation(Study& study, const Store& store, std::optional<Record> record) {
   if (!record) {
     return {};
   }
@@ -98,8 +103,8 @@ Continuation find_continuation(Study& study, Store& store) {
   const char* length = study.config().train.epochs > 0 ? "train.epochs" : "train.steps";
   std::vector<size_t> steps_before;
   std::vector<size_t> steps_now;
-  Differences differences = compare(*record, study, false);
-  if (!differences.any()) {
+  Differences differences = compare(*record, study, has_rungs(study.config()));
+  if (!differences.any() && !has_rungs(study.config())) {
     const Config before = with_length_of(*record, study.config());
     if (record->pins.size() != study.candidates()) {  // Format 1 left them to be derived again.
       record->pins = study.first_pins(before, record->ranks);
@@ -111,7 +116,7 @@ Continuation find_continuation(Study& study, Store& store) {
     const bool is_shorter = !std::ranges::equal(steps_before, steps_now, std::less_equal());
     differences = compare(*record, study, is_shorter);
     // The first start's length still means the run, but not while its members are going past it.
-    if (is_shorter && !differences.any() && study.trials() > 1 &&
+    if (is_shorter && !differences.any() && study.config().has_members() &&
         !has_finished(summary, study, steps_before)) {
       differences.keys = {
           {length, value_of(record->resolved, length), value_of(study.record().requested, length)}};

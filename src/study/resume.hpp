@@ -14,8 +14,9 @@ struct Continuation {
   Summary summary;      ///< Of the run that leaves nothing to do.
 };
 
-/// Compares the study with the run in the store, and changes nothing on disk. A study that is to
-/// resume takes over that run's pins. Throws if a folder that was named holds another run.
-Continuation find_continuation(Study& study, Store& store);
+/// Compares the study with any run in the store, whose record is given, and changes nothing on
+/// disk. A study that is to resume takes over that run's pins. Throws if a folder that was named
+/// holds another run.
+Continuation find_continuation(Study& study, const Store& store, std::optional<Record> record);
 
 }  // namespace mlptrain

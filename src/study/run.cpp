@@ -7,9 +7,10 @@
 #include "formats/files.hpp"
 #include "parallel/agreement.hpp"
 #include "report/report.hpp"
-#include "study/results.hpp"
 #include "study/resume.hpp"
 #include "study/scheduler.hpp"
+#include "study/tune/blending.hpp"
+#include "study/tune/search.hpp"
 
 namespace mlptrain {
 namespace {
@@ -24,72 +25,148 @@ class Start {
         request_(request),
         config_(request.config),
         observer_(observer),
-        study_(config_, survey_site(world)) {}
+        site_(survey_site(world)) {}
 
   Result run() {
-    on_root(world_, [&] { find_run(); });
-    world_.broadcast(continuation_.action);
+    find_run();
     if (continuation_.action == Action::nothing_to_do) {
       return {continuation_.summary, store_ ? store_->folder().model() : "", std::nullopt, true};
     }
+    restore_results();
 
-    Scheduler scheduler(study_, restore_trials(), observer_, store_.get());
-    const bool has_work = world_.max(scheduler.own_group().session() != nullptr ? 1 : 0) == 1;
-    on_root(world_, [&] { begin(scheduler.own_group(), has_work); });
-
-    Ending ending = Ending::paused;
+    Ending ending = train_rung(true);
     while (ending == Ending::paused) {
-      ending = scheduler.train_until_checkpoint(seconds_left());
-      ending = checkpoint(scheduler, ending);
+      ending = train_rung(false);
     }
 
     Result result;
     observer_.expect_silence(config_.has_members() ? HUGE_VAL : 0);  // Scoring may take any time.
-    on_root(world_, [&] { result = finish(ending, scheduler.own_group()); });
+    on_root(world_, [&] { result = finish(ending); });
     world_.broadcast(result.summary.status);
     return result;
   }
 
  private:
+  // Loads the study, and compares it with any run that the request may mean.
   void find_run() {
-    if (request_.keeps_files) {
-      store_ = std::make_unique<Store>(config_, request_.output, request_.fresh, observer_,
-                                       study_.hdf5());
-      continuation_ = find_continuation(study_, *store_);
+    std::optional<Record> earlier;
+    bool has_search = false;
+    on_root(world_, [&] {
+      if (request_.keeps_files) {
+        store_ =
+            std::make_unique<Store>(config_, request_.output, request_.fresh, observer_, hdf5_);
+        earlier = store_->find_earlier_run();
+      }
+      has_search =
+          earlier && earlier->search && changed_keys(*earlier, config_, true, true).empty();
+    });
+    world_.broadcast(has_search);
+    load_study(has_search, earlier ? earlier->search : std::nullopt);
+    on_root(world_, [&] {
+      continuation_ =
+          store_ ? find_continuation(*study_, *store_, std::move(earlier)) : Continuation();
+    });
+    world_.broadcast(continuation_.action);
+    if (has_search && continuation_.action == Action::start) {
+      load_study(false, {});
     }
   }
 
-  // Collective: loads any checkpoint, and shares the data. Rank 0 gets the trials still to train.
-  std::vector<Trial> restore_trials() {
+  void load_study(bool has_search, std::optional<Search> search) {
+    study_.reset();
+    if (!has_search) {
+      search =
+          config_.tunes() ? plan_search(site_, config_, since_start_, observer_) : std::nullopt;
+    }
+    study_ = std::make_unique<Study>(config_, site_, hdf5_, std::move(search));
+  }
+
+  // Loads any checkpoint, and shares the data.
+  void restore_results() {
     Checkpoint checkpoint;
     on_root(world_, [&] {
       if (continuation_.action == Action::resume) {
         checkpoint = store_->resume().value_or(Checkpoint{});
       }
     });
-    study_.distribute(checkpoint.model);
-    std::vector<Trial> trials;
+    study_->distribute(checkpoint.model);
     on_root(world_, [&] {
-      results_ = std::make_unique<Results>(study_, std::move(checkpoint), observer_);
-      trials = results_->unfinished_trials();
+      results_ = std::make_unique<Results>(*study_, std::move(checkpoint));
+      lengthened_ = results_->restarted();
+      leaderboard_ = std::make_unique<Leaderboard>(*results_);
+      leaderboard_->promote();
+      queue_ = std::make_unique<TrialQueue>(*leaderboard_, *results_, store_.get(), observer_);
     });
-    return trials;
+  }
+
+  // The groups depend on the size of the rung, and not on what is left of it, so that a resumed
+  // trial has as many ranks as before. Those of `tune` are single ranks, and a sweep's survivors
+  // get as many as their steps can use.
+  size_t groups_for_rung() {
+    size_t trials = queue_->fill();
+    if (config_.tunes()) {
+      trials = world_.size();
+    } else if (results_->rung() > 0) {
+      size_t useful = 1;
+      for (const TrialState& trial : results_->states()) {
+        if (trial.role.rung == results_->rung() && trial.role.repeat == 0) {
+          const Config config = study_->config_of(trial.role);
+          const Recipe recipe = study_->plan_of(trial.role, config).recipe(config);
+          useful = std::max(useful, useful_threads(recipe, BackendKind::fused, 1, world_.size()));
+        }
+      }
+      trials = std::max(trials, divide_up(world_.size(), useful));
+    }
+    return study_->groups_for(std::max<size_t>(1, trials));
+  }
+
+  // Returns `paused` if another rung follows. Only successive halving has more than one.
+  Ending train_rung(bool is_first) {
+    size_t groups = 1;
+    on_root(world_, [&] { groups = groups_for_rung(); });
+    world_.broadcast(groups);
+    const Grouping grouping = form_groups(*study_, groups);
+    Group group(grouping.own, *study_, observer_, queue_.get(), time_);
+    Scheduler scheduler(*study_, grouping, group, queue_.get(), observer_);
+    if (is_first) {
+      const bool has_work = world_.max(group.has_trial() ? 1 : 0) == 1;
+      on_root(world_, [&] { begin(group, groups, has_work); });
+    }
+
+    Ending ending = Ending::paused;
+    bool has_ended = false;
+    while (ending == Ending::paused && !has_ended) {
+      ending = scheduler.train_until_checkpoint(seconds_left());
+      has_ended = checkpoint(scheduler, ending != Ending::paused);
+    }
+    waiting_ = group.waiting();
+    on_root(world_, [&] {
+      const size_t restarted = results_->restarted();
+      if (has_ended && (results_->rung() == results_->last_rung() ||
+                        (ending == Ending::paused && !leaderboard_->promote()))) {
+        ending = Ending::finished;
+      }
+      if (store_ && results_->restarted() > restarted) {
+        store_->rewind_metrics(results_->states());
+      }
+    });
+    world_.broadcast(ending);
+    return ending;
   }
 
   // Takes the folder, now that a trial is known to start, and says what is about to happen.
-  void begin(Group& group, bool has_work) {
+  void begin(const Group& group, size_t groups, bool has_work) {
     if (!has_work && results_->steps_taken() == 0 && group.first_refusal()) {
       std::rethrow_exception(group.first_refusal());
     }
-    const Deployment* deployment =
-        group.session() != nullptr ? &group.session()->deployment() : nullptr;
-    warn_of_machine(deployment);
-    Config resolved = study_.resolved_config();
+    const Deployment* deployment = group.deployment();
+    warn_of_machine(deployment, groups);
+    Config resolved = study_->resolved_config();
     if (deployment != nullptr && !config_.has_members()) {
       resolved.engine.backend = deployment->backend_kind;
       resolved.engine.threads = deployment->threads;
     }
-    record_ = study_.record();
+    record_ = study_->record();
     record_.resolved = recorded_settings(resolved);
     if (!continuation_.why_new.empty()) {
       observer_.note(continuation_.why_new);
@@ -97,38 +174,44 @@ class Start {
     if (store_) {
       store_->begin(record_, resolved, results_->states());
     }
-    if (const size_t restarted = results_->restarted(); restarted > 0) {
+    if (lengthened_ > 0) {
       const std::filesystem::path copy = store_->copy_model(results_->steps_taken());
       observer_.note(fmt::format(
           "The checkpoint lacks the optimizer's state of {}, so that training starts again.{}",
-          count_of(restarted, "finished member"),
+          count_of(lengthened_, "finished member"),
           copy.empty() ? "" : fmt::format(" The model so far is kept as {}.", shown(copy))));
     }
 
-    const Config first = candidate_config(config_, 0);
-    const Recipe recipe = study_.plan_of(0).recipe(first);
-    observer_.on_start({config_, folder(), study_.fold(0).dataset(), recipe,
-                        study_.plan_of(0).steps(first), deployment, study_.lacks_shared_memory(),
-                        world_.size(), study_.groups(), study_.trials(),
-                        study_.trials() - results_->count(Status::stopped), results_->steps_taken(),
-                        group.steps()});
-    for (const std::string& warning : study_.warnings()) {
+    Range steps;
+    for (const TrialState& trial : results_->states()) {
+      steps.begin += trial.training.counters.step;
+      steps.end += std::max(trial.role.steps, trial.training.counters.step);
+    }
+    const Config first = study_->config_of(TrialRole{});
+    const Recipe recipe = study_->plan_of({}, first).recipe(first);
+    const size_t trials = results_->states().size();
+    observer_.on_start({config_, folder(), study_->fold(0).dataset(), recipe,
+                        results_->length_of(0).steps, deployment, study_->lacks_shared_memory(),
+                        world_.size(), site_.share.cores, groups, trials,
+                        trials - results_->count(Status::stopped), results_->steps_taken(), steps,
+                        study_->search()});
+    for (const std::string& warning : study_->warnings()) {
       observer_.warn(warning);
     }
-    group.time().loading = since_start_.seconds();
+    queue_->announce();
+    time_.loading = since_start_.seconds();
   }
 
-  void warn_of_machine(const Deployment* deployment) const {
+  void warn_of_machine(const Deployment* deployment, size_t groups) const {
     doctor::Needs needs;
-    for (size_t candidate = 0; candidate < study_.candidates() && !needs.blas; ++candidate) {
-      const Config config = candidate_config(config_, candidate);
-      needs.blas = config.data.pca > 0 || config.model.init == Init::orthogonal;
-    }
-    needs.more_cores = deployment != nullptr && config_.engine.threads == 0 &&
-                       study_.groups() == 1 &&
+    needs.blas = std::ranges::any_of(study_->some_configs(), [](const Config& config) {
+      return config.data.pca > 0 || config.model.init == Init::orthogonal;
+    });
+    needs.more_cores = deployment != nullptr && config_.engine.threads == 0 && !config_.tunes() &&
+                       groups == 1 &&
                        useful_threads(deployment->recipe, deployment->backend_kind, world_.size(),
                                       SIZE_MAX) > deployment->threads;
-    for (const std::string& warning : doctor::quick_warnings(study_.site(), needs)) {
+    for (const std::string& warning : doctor::quick_warnings(site_, needs)) {
       observer_.warn(warning);
     }
   }
@@ -138,65 +221,77 @@ class Start {
     return std::min(limit, request_.allotted_seconds) - since_start_.seconds();
   }
 
-  // Collective: brings the groups' results to rank 0, and saves them. Returns `finished` once all
-  // trials have ended, and else `ending`.
-  Ending checkpoint(Scheduler& scheduler, Ending ending) {
-    TimeSpent& time = scheduler.own_group().time();
+  // Collective: saves where all trials stand. Returns whether those of this rung have all ended.
+  bool checkpoint(Scheduler& scheduler, bool is_last) {
     const Stopwatch watch;
-    const double validation_before = time.validation;
-    std::vector<GroupReport> reports = scheduler.gather(ending != Ending::paused);
+    const double validation_before = time_.validation;
+    scheduler.gather(is_last);
+    bool has_ended = false;
     on_root(world_, [&] {
-      bool has_news = false;
-      for (GroupReport& report : reports) {
-        for (size_t i = 0; store_ && i < report.metrics.size(); ++i) {
-          store_->log(report.metrics[i]);
-        }
-        has_news = has_news || !report.trials.empty();
-        results_->record(std::move(report.trials));
-      }
       // If nothing is left of the study, its last good checkpoint is worth more.
-      if (store_ && has_news && results_->count(Status::failed) < study_.trials()) {
+      if (store_ && results_->has_news() &&
+          results_->count(Status::failed) < results_->states().size()) {
         store_->save(results_->checkpoint());
       }
-      ending = results_->count(Status::stopped) == 0 ? Ending::finished : ending;
+      has_ended = results_->count(Status::stopped) == 0;
     });
     scheduler.rethrow_errors();
-    world_.broadcast(ending);
-    time.checkpoints += watch.seconds() - (time.validation - validation_before);
+    world_.broadcast(has_ended);
+    time_.checkpoints += watch.seconds() - (time_.validation - validation_before);
 
-    if (world_.max(results_ && results_->has_unscored() ? 1 : 0) == 1) {
-      observer_.expect_silence(HUGE_VAL);
-      on_root(world_, [&] { results_->score_ensembles(); });
+    if (world_.max(leaderboard_ && leaderboard_->has_unscored() ? 1 : 0) == 1 || has_ended) {
+      observer_.expect_silence(config_.has_members() ? HUGE_VAL : 0);
+      on_root(world_, [&] { leaderboard_->score_ensembles(); });
     }
-    return ending;
+    return has_ended;
   }
 
   // Writes the model, the summary and the report. Then it throws if every trial has failed.
-  Result finish(Ending ending, Group& group) {
-    Result result{results_->summarise(ending)};
+  Result finish(Ending ending) {
+    Result result{leaderboard_->summarise(ending)};
     Summary& summary = result.summary;
-    summary.time = group.time();
-    summary.waiting = group.waiting();
-    const size_t best = summary.member / study_.members();
-    result.model = results_->model_of(best);
+    summary.time = time_;
+    summary.waiting = waiting_;
+    const std::span<const size_t> best =
+        leaderboard_->deciding_trials(results_->states()[summary.member].role.candidate);
+    const auto has_weights = [&](size_t trial) {
+      return !results_->states()[trial].result().empty();
+    };
+    const auto first = std::ranges::find_if(best, has_weights);
+    const TrialRole& role = results_->states()[first != best.end() ? *first : best.front()].role;
+
+    Products products;
+    products.best = study_->config_of(role);
+    products.best = study_->plan_of({role.candidate}, products.best).resolve(products.best);
+    std::optional<Model> shown_model;  // The report shows one fold's, on that fold's held-out rows.
+    if (first != best.end()) {
+      products.model = results_->blend_of(best);
+      shown_model = results_->blend_of(config_.tunes() ? std::span(first, 1) : best).first();
+    } else if (summary.status == Status::finished) {
+      summary.status = Status::failed;
+      summary.reason = "every member that halving kept has failed";
+    }
+    if (config_.tunes() && shown_model) {
+      products.best_network = shown_model;
+      conclude_tuning(*results_, *leaderboard_, summary, products);
+    }
     if (store_) {
       result.model_file = store_->folder().model();
-      store_->finish(summary, result.model,
-                     study_.plan_of(best).resolve(candidate_config(config_, best)));
-      leave_report(result, study_.fold(study_.fold_of(best)));
+      store_->finish(summary, products);
+      leave_report(summary, shown_model, study_->fold(study_->fold_of(role)));
     }
     if (summary.status == Status::failed) {
       throw failure(summary);
     }
+    result.model = std::move(products.model);
     return result;
   }
 
   // A failure is only a warning, because the result is safe by then.
-  void leave_report(const Result& result, Fold& fold) const {
+  void leave_report(const Summary& summary, const std::optional<Model>& model, Fold& fold) const {
     try {
-      const Sample sample = result.model ? fold.sample(report_rows) : Sample{};
-      report_run(folder(), record_, result.summary, result.model,
-                 {sample.rows, sample.is_validation});
+      const Sample sample = model ? fold.sample(report_rows) : Sample{};
+      report_run(folder(), record_, summary, model, {sample.rows, sample.is_validation});
     } catch (const Error& error) {
       observer_.warn(fmt::format("there is no report, because {}", error.what()));
     }
@@ -238,11 +333,18 @@ class Start {
   const Request& request_;
   const Config& config_;
   Observer& observer_;
-  Study study_;
+  Site site_;
+  std::mutex hdf5_;  // Held by whichever thread uses HDF5.
+  std::unique_ptr<Study> study_;
   std::unique_ptr<Store> store_;
   Continuation continuation_;
   std::unique_ptr<Results> results_;
+  std::unique_ptr<Leaderboard> leaderboard_;
+  std::unique_ptr<TrialQueue> queue_;
+  size_t lengthened_ = 0;  // The trials that begin again because their steps were raised.
   Record record_;
+  TimeSpent time_;
+  double waiting_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/blend.hpp"
 #include "store/summary.hpp"
 #include "study/observer.hpp"
 
@@ -17,12 +18,12 @@ struct Request {
 struct Result {
   Summary summary;
   std::filesystem::path model_file;
-  std::optional<Model> model;  ///< Unless the run `was_finished`, or no trial has weights yet.
+  std::optional<Blend> model;  ///< Unless the run `was_finished`, or no trial has weights yet.
   bool was_finished = false;   ///< By an earlier start, so that this one had nothing to do.
 };
 
 /// Collective: starts or resumes the run that the request means, be it one trial, an ensemble or a
-/// sweep, and takes it as far as it can go. Bad input, divergence and a failed write are thrown on
+/// search, and takes it as far as it can go. Bad input, divergence and a failed write are thrown on
 /// every rank as an `AgreedError`.
 Result run_study(const Communicator& world, const Request& request, Observer& observer);
 

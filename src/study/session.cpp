@@ -14,7 +14,7 @@ Deployment deploy_on(const Site& group, const Config& config, const Fold& fold, 
 }  // namespace
 
 Session::Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time,
-                 std::function<bool()> should_stop)
+                 std::function<bool()> should_stop, double stretch_seconds)
     : fold_(fold),
       keeps_state_(trial.keeps_state),
       deployment_(deploy_on(group, config, fold, trial.plan)),
@@ -22,7 +22,8 @@ Session::Session(const Site& group, const Config& config, Fold& fold, Trial& tri
       trainer_(deployment_, loader_->training(), std::move(should_stop)),
       early_stopping_(config.validation.patience, std::move(trial.state.training.best_parameters)),
       loop_(trainer_, *loader_,
-            {trial.steps, trial.plan.pins.report_every, trial.plan.data.validation_rows > 0},
+            {trial.steps(), trial.plan.pins.report_every, trial.plan.data.validation_rows > 0,
+             stretch_seconds},
             trial.state.training.counters, time) {
   TrainingState state = std::move(trial.state.training);
   on_root(group.world, [&] {

@@ -12,7 +12,8 @@ class Session {
   /// It takes the trial's arrays, which only the group's root needs. The references must outlive
   /// the session. `should_stop` is the trainer's.
   Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time,
-          std::function<bool()> should_stop = {});
+          std::function<bool()> should_stop = {},
+          double stretch_seconds = LoopOptions().stretch_seconds);
 
   /// Trains until the trial ends or is paused. Early stopping comes before these callbacks.
   Ending run(const Callbacks& callbacks);

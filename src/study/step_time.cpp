@@ -11,15 +11,15 @@ namespace {
 
 constexpr double barrier_round_seconds = 0.15e-6;  // One cache line from core to core.
 
-// `work(count)` does something that many times. The median of five timings, each of 30 ms or more.
+// `work(count)` does something that many times. The median of five timings.
 template <class Work>
-double seconds_for_one(const Work& work) {
+double seconds_for_one(const Work& work, double least_seconds = 0.03) {
   std::vector<double> timings;
   for (size_t count = 1; timings.size() < 5;) {
     const Stopwatch watch;
     work(count);
     const double seconds = watch.seconds();
-    if (seconds < 0.03) {
+    if (seconds < least_seconds) {
       count *= 2;
     } else {
       timings.push_back(seconds / static_cast<double>(count));
@@ -85,8 +85,9 @@ Buffer random_rows(const Recipe& recipe, size_t width) {
 
 // Levenberg-Marquardt takes a varying number of tries in a step. So it is timed on steps of one
 // try, under a damping that never fails, and the count of work turns that into a typical step.
-double measure_full_batch_step(Recipe recipe, const EngineOptions& engine) {
-  constexpr double most_flops = 4e9;
+double measure_full_batch_step(Recipe recipe, const EngineOptions& engine,
+                               double least_seconds = 0.03) {
+  const double most_flops = 4e9 * least_seconds / 0.03;
   const double typical = full_batch_work(recipe).total();
   recipe.order = {recipe.order.rows, recipe.order.rows};
   while (recipe.order.rows > 64 && full_batch_work(recipe).total() > most_flops) {
@@ -100,12 +101,14 @@ double measure_full_batch_step(Recipe recipe, const EngineOptions& engine) {
   Trainer trainer(deployment, {{values.data(), recipe.order.rows, width}});
   const TrainingState start{.parameters = typical_parameters(recipe.spec)};
   constexpr size_t steps = 4;
-  const double seconds = seconds_for_one([&](size_t count) {
-    for (size_t i = 0; i < count; ++i) {
-      trainer.restore(start);
-      trainer.advance({0, steps});
-    }
-  });
+  const double seconds = seconds_for_one(
+      [&](size_t count) {
+        for (size_t i = 0; i < count; ++i) {
+          trainer.restore(start);
+          trainer.advance({0, steps});
+        }
+      },
+      least_seconds);
   return seconds / steps * typical / full_batch_work(recipe, 1).total();
 }
 
@@ -138,9 +141,27 @@ StepTime forecast_full_batch_step(const Recipe& recipe, EngineOptions engine, si
 
 }  // namespace
 
-double measure_step(Recipe recipe, const EngineOptions& engine) {
+// Small layers are bound by their activations and updates, and not by their products. The weights
+// were fitted to 1,000 of tune's trials on Zen 4, whose times they give within 16% (one deviation).
+double step_work(const Recipe& recipe) {
   if (recipe.is_full_batch()) {
-    return measure_full_batch_step(recipe, engine);
+    return recipe.step_flops();
+  }
+  const NetworkSpec& spec = recipe.spec;
+  const bool skips_zeros = spec.activation() == Activation::relu && spec.dropout() == 0;
+  const auto first = static_cast<double>(spec.layers().front().weight_count());
+  const auto inputs = static_cast<double>(spec.inputs());
+  const double units = static_cast<double>(spec.units()) - inputs;
+  const double per_row = 2 * first + (skips_zeros ? 0.4 : 1) * (spec.flops_per_row() - 4 * first) +
+                         24 * inputs + (spec.dropout() > 0 ? 95 : 55) * units;
+  const double rotations = recipe.optimizer.type->update_flops(spec);
+  return static_cast<double>(recipe.order.batch_size) * per_row + 0.5 * rotations +
+         (rotations > 0 ? 1200 : 160) * static_cast<double>(spec.parameter_count());
+}
+
+double measure_step(Recipe recipe, const EngineOptions& engine, double least_seconds) {
+  if (recipe.is_full_batch()) {
+    return measure_full_batch_step(recipe, engine, least_seconds);
   }
   // A larger batch costs the same for each row, and more rows than this only miss the same caches.
   constexpr size_t most_batch = 1024;
@@ -158,10 +179,12 @@ double measure_step(Recipe recipe, const EngineOptions& engine) {
   Trainer trainer(deployment, {{values.data(), recipe.order.rows, width}});
   trainer.restore({.parameters = typical_parameters(recipe.spec)});
   size_t step = 0;
-  const double seconds = seconds_for_one([&](size_t count) {
-    trainer.advance({step, step + count});
-    step += count;
-  });
+  const double seconds = seconds_for_one(
+      [&](size_t count) {
+        trainer.advance({step, step + count});
+        step += count;
+      },
+      least_seconds);
   return seconds * asked / recipe.step_flops();
 }
 

@@ -12,8 +12,13 @@ struct Cluster {
   double memory_bandwidth = 200e9;  ///< Bytes a second, for all cores of a node.
 };
 
-/// The seconds of a step in this process, on random rows.
-double measure_step(Recipe recipe, const EngineOptions& engine);
+/// The seconds of a step in this process, on random rows. It takes several timings of at least
+/// `least_seconds` each.
+double measure_step(Recipe recipe, const EngineOptions& engine, double least_seconds = 0.03);
+
+/// A count of operations that is in proportion to a step's time on one thread, whatever the network
+/// and the optimizer. It needs no timing.
+double step_work(const Recipe& recipe);
 
 /// The parts of a step on many ranks of one thread each.
 struct StepTime {

@@ -20,6 +20,7 @@ namespace mlptrain {
 namespace {
 
 namespace fs = std::filesystem;
+using config::toml_list;
 
 // Whole numbers are taken for classes up to here.
 constexpr size_t most_numbered_classes = 20;
@@ -149,14 +150,6 @@ Findings examine_data(const Config::DataSection& data) {
   return found;
 }
 
-std::string toml_list(const std::vector<std::string>& texts) {
-  config::Value::List list;
-  for (const std::string& text : texts) {
-    list.push_back({text});
-  }
-  return config::to_toml({list});
-}
-
 std::string toml_path(const fs::path& path, const fs::path& folder) {
   const fs::path relative = folder.empty() ? path : path.lexically_relative(folder);
   return config::to_toml({as_utf8((*relative.begin() == ".." ? path : relative).string())});
@@ -233,12 +226,26 @@ std::string lines_of(const std::string& section, const Proposal& settings) {
 
 }  // namespace
 
+std::vector<std::string> settings_for_columns(const Config::DataSection& data) {
+  const Findings found = examine_data(data);
+  std::vector settings{"data.targets=" + toml_list(names_of(found.schema.targets)),
+                       "train.loss=" + loss_setting(found.classes).value};
+  if (found.lists_inputs) {
+    settings.push_back("data.inputs=" + toml_list(names_of(found.schema.inputs)));
+  }
+  if (found.missing() != Missing::error) {
+    settings.emplace_back(found.missing() == Missing::drop ? "data.missing=drop"
+                                                           : "data.missing=mean");
+  }
+  return settings;
+}
+
 Suggestion suggest_config(const Config::DataSection& data, const fs::path& folder) {
   const Findings found = examine_data(data);
   const size_t inputs = total_width(found.schema.inputs);
-  ChosenRecipe recipe =
-      choose_recipe(config_for(data, found), found.rows, inputs,
-                    found.classes > 0 ? found.classes : total_width(found.schema.targets));
+  const TrialFits fits(config_for(data, found), found.rows, inputs,
+                       found.classes > 0 ? found.classes : total_width(found.schema.targets));
+  ChosenRecipe recipe = choose_recipe(fits, found.rows);
   recipe.settings.insert(recipe.settings.begin(), loss_setting(found.classes));
 
   std::string text = fmt::format(

@@ -13,4 +13,8 @@ struct Suggestion {
 /// `folder` are written relative to it, and others in full.
 Suggestion suggest_config(const Config::DataSection& data, const std::filesystem::path& folder);
 
+/// What that config would say of the columns alone, as overrides: the targets, any inputs to leave
+/// out, the missing values and the loss.
+std::vector<std::string> settings_for_columns(const Config::DataSection& data);
+
 }  // namespace mlptrain

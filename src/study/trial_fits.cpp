@@ -8,38 +8,29 @@
 #include "study/run.hpp"
 
 namespace mlptrain {
-namespace {
 
-class SilentObserver final : public Observer {
- public:
-  bool should_stop() override { return false; }
-  void expect_silence(double) override {}
-  void note(const std::string&) override {}
-  void warn(const std::string&) override {}
-  void on_start(const StartInfo&) override {}
-  void on_progress(const Progress&) override {}
-  void on_report(const Progress&, const Score&) override {}
-};
-
-}  // namespace
-
-TrialFits::TrialFits(Config config, size_t rows, size_t most_rows) : loss_(config.train.loss) {
-  config.validation.fraction = 0;
+TrialFits::TrialFits(Config config, size_t rows, size_t inputs, size_t outputs)
+    : loss_(config.train.loss == Loss::huber ? Loss::mse : config.train.loss), outputs_(outputs) {
+  const size_t most_rows = std::clamp<size_t>(2'000'000 / (inputs + outputs), 200, 8000);
+  config.validation = {};
+  config.model.init_from.clear();
+  config.data.bins = config.data.pca = 0;
   config.data.sampled_share =
       std::min(1.0, static_cast<double>(most_rows) / static_cast<double>(rows));
   const Dataset dataset = load_dataset(config);
   const TableView table = dataset.table.view();
-  const size_t inputs = encoded_width(dataset.schema.inputs);
+  inputs = encoded_width(dataset.schema.inputs);
+  const size_t end = inputs + total_width(dataset.schema.targets);  // Weights may follow.
   rows_ = table.rows;
   apply_scaling(fit_scaling(loss_ == Loss::cross_entropy ? Scale::none : Scale::standard,
-                            dataset.table, rows_, {inputs, table.width}),
+                            dataset.table, rows_, {inputs, end}),
                 dataset.table, inputs);
   const Permutation order(rows_,
                           Random(0, Stream::search));  // So that any first rows are a sample.
   for (size_t i = 0; i < rows_; ++i) {
     const float* row = table.row(order(i));
     inputs_.insert(inputs_.end(), row, row + inputs);
-    targets_.insert(targets_.end(), row + inputs, row + table.width);
+    targets_.insert(targets_.end(), row + inputs, row + end);
   }
   for (size_t column = 0; column < inputs; ++column) {
     constexpr size_t most_counted = 100;

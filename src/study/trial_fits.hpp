@@ -15,9 +15,12 @@ using Proposal = std::vector<Setting>;
 /// Short runs on a sample of a data set, in memory and on one thread.
 class TrialFits {
  public:
-  /// Reads the config's data once, and keeps about `most_rows` of its `rows`, drawn at random.
-  TrialFits(Config config, size_t rows, size_t most_rows);
+  /// Reads the config's data once, and keeps up to about 8,000 of its `rows`, drawn at random.
+  /// `inputs` and `outputs` count the network's.
+  TrialFits(Config config, size_t rows, size_t inputs, size_t outputs);
 
+  [[nodiscard]] bool classifies() const { return loss_ == Loss::cross_entropy; }
+  [[nodiscard]] size_t outputs() const { return outputs_; }
   [[nodiscard]] size_t rows() const { return rows_; }
   /// With a column for each category.
   [[nodiscard]] size_t inputs() const { return inputs_.size() / rows_; }
@@ -32,6 +35,7 @@ class TrialFits {
 
  private:
   Loss loss_;
+  size_t outputs_;
   size_t rows_ = 0;
   std::vector<double> inputs_;
   std::vector<double> targets_;

@@ -10,9 +10,7 @@
 namespace mlptrain {
 namespace {
 
-// Steps run in stretches of about this long, with one small collective after each. Their length
-// follows the clock, and has no bearing on any number that the run computes.
-constexpr double stretch_seconds = 0.1;
+// Of a stretch of steps, over the one before.
 constexpr double fastest_growth = 16;
 
 // Looking for NaN reads the whole network. It happens this often, and before every checkpoint.
@@ -92,7 +90,8 @@ Loop::Stretch Loop::take_stretch(const Callbacks& callbacks) {
     since_check_ = {};
   }
   if (trainer_.world().is_root()) {
-    const double fitting = stretch_seconds * static_cast<double>(end - first) / watch.seconds();
+    const double fitting =
+        options_.stretch_seconds * static_cast<double>(end - first) / watch.seconds();
     sums[audit_is_due] = since_audit_.seconds() >= audit_seconds ? 1 : 0;
     sums[next_length] =
         std::clamp(fitting, 1.0, fastest_growth * static_cast<double>(stretch_steps_));

@@ -9,6 +9,9 @@ struct LoopOptions {
   size_t steps = 0;
   size_t report_every = 1;
   bool validates = false;
+  /// Steps run in stretches of about this long, with one small collective after each. Their length
+  /// follows the root's clock, and has no bearing on any number that the run computes.
+  double stretch_seconds = 0.1;
 };
 
 /// Where a trial stands, for people to watch.

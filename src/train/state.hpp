@@ -56,6 +56,7 @@ enum class Ending {
   no_descent = 9,  ///< With these three it has finished, because its optimizer can go no further.
   singular = 10,
   line_search_failed = 11,
+  pruned = 12,  ///< It has finished, because successive halving has dropped it.
 };
 
 /// In the order of a ranking.
@@ -69,6 +70,15 @@ constexpr Status status_of(Ending ending) {
                                                                    : Status::finished;
 }
 
+/// What a trial is for, in its study.
+struct TrialRole {
+  size_t candidate = 0;
+  size_t repeat =
+      0;  ///< Among its candidate's: first through the folds, and then through the seeds.
+  size_t rung = 0;
+  size_t steps = 0;  ///< That it is to have taken at the end of this rung.
+};
+
 /// Where one trial stands. A checkpoint is a list of these.
 struct TrialState {
   Ending ending = Ending::paused;
@@ -78,11 +88,13 @@ struct TrialState {
   bool is_trimmed = false;
   size_t result_step = 0;  ///< The step whose weights are the result: the last or the best.
   Score validation;        ///< Of those weights. It has no metrics if they were not scored.
-  Score ensemble;          ///< On an ensemble's first trial: that of all its trials together.
+  Score ensemble;          ///< On a fold's first member: that of all its members together.
   size_t ranks = 0;
   size_t threads = 0;
   std::string backend;
   std::string kernels;
+  TrialRole role;
+  double ended_at = 0;  ///< In seconds of the whole run.
 
   [[nodiscard]] Status status() const { return status_of(ending); }
   [[nodiscard]] const std::vector<float>& result() const {
@@ -96,7 +108,7 @@ struct TrialState {
   }
   void serialize(auto& archive) {
     archive(ending, detail, training, is_trimmed, result_step, validation, ensemble, ranks, threads,
-            backend, kernels);
+            backend, kernels, role, ended_at);
   }
 };
 

@@ -65,6 +65,35 @@ TEST_F(Api, TrainsWithEachSecondOrderOptimizerOnBinnedInputs) {
   }
 }
 
+TEST_F(Api, TunesAsTheCommandDoesAndDifferentiatesTheBlend) {
+  const std::string config = "tune = {trials = 6, work = 3e8}\nmodel.activation = 'silu'\n";
+  write_file("c.toml", config + "data.file = 'd.h5'");
+  succeed({"tune", "c.toml", "-o", "program"});
+  succeed({"predict", "program", "d.h5", "-o", "p.h5"});
+  const std::vector<double> expected = read_array("p.h5", "/predictions");
+
+  const Net net = tune({x_.data(), rows, 3}, {y_.data(), rows, 2}, {config}).net;
+  net.save("tuned.h5");
+  EXPECT_EQ(read_array("tuned.h5", "/blend/weights"),
+            read_array("program/model.h5", "/blend/weights"));
+  std::vector<double> together(2 * rows);
+  net.predict(x_.data(), rows, together.data());
+  for (size_t row = 0; row < 5; ++row) {
+    std::array<double, 2> alone{};
+    std::array<double, 2> exact{};
+    std::array<double, 6> slopes{};
+    net.predict(&x_[3 * row], 1, alone.data());
+    net.jacobian(&x_[3 * row], 1, exact.data(), slopes.data());
+    for (const double value : {together[2 * row], alone[0], exact[0]}) {
+      EXPECT_NEAR(value, expected.at(4 * row), 1e-3);
+    }
+    std::array moved{x_[3 * row], x_[3 * row + 1] + 1e-6, x_[3 * row + 2]};
+    std::array<double, 6> unused{};
+    net.jacobian(moved.data(), 1, alone.data(), unused.data());
+    EXPECT_NEAR((alone[0] - exact[0]) / 1e-6, slopes[1], 1e-3);
+  }
+}
+
 TEST_F(Api, TrainsToTheBitsOfTheCommandLineAndLeavesNoTrace) {
   write_file("c.toml", "data.file = 'd.h5'\ntrain.steps = 300");
   succeed(training("c.toml", "program"));

@@ -52,7 +52,7 @@ TEST_F(Jobs, RanksBeyondTheMembersFormGroups) {
   succeed(training("c.toml", "out", {"ensemble.members=2", "engine.backend=onednn"}), 5);
   succeed(training("c.toml", "three", {"engine.backend=onednn"}), 3);
   succeed(training("c.toml", "two", {"engine.backend=onednn", "seed=2"}), 2);
-  const Model model = read_model_file("out/model.h5").model;
+  const Model model = read_model_file("out/model.h5").blend.first();
   EXPECT_EQ(model.network.parameters, weights_of("three"));
   EXPECT_THAT(model.other_members, ElementsAre(weights_of("two")));
 }
@@ -171,7 +171,7 @@ TEST_F(Jobs, ASweepOfEnsemblesRanksEachSettingByItsEnsembleAlone) {
   }
   EXPECT_EQ(summary["validation"], summary["ranking"][0]["validation"]);
   EXPECT_EQ(lines_of(read_file("out/ranking.csv")).size(), 4);
-  EXPECT_EQ(read_model_file("out/model.h5").model.member_count(), 3);
+  EXPECT_EQ(read_model_file("out/model.h5").blend.first().member_count(), 3);
   succeed(training("out/best.toml", "best"));
   EXPECT_TRUE(read_file("out/model.h5") == read_file("best/model.h5"));
 }

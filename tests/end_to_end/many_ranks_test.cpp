@@ -115,5 +115,19 @@ TEST_F(ManyRanks, APlanCountsNodesAndRowsAndWritesNothing) {
               HasSubstr("--ranks: it is 'many'"));
 }
 
+TEST_F(ManyRanks, APlanSendsSpareRanksToTuneAndCallsAnEnsembleModelled) {
+  const std::string config = source_path("configs/net5.toml");
+  const auto advice = [&](const char* ranks) {
+    return nlohmann::json::parse(
+        succeed({"plan", config, "--ranks", ranks, "--json", "--set", "train.min_rows_per_rank=0"})
+            .out)["spend_ranks_on"];
+  };
+  EXPECT_EQ(advice("1"), "train");
+  EXPECT_EQ(advice("10000"), "tune");
+  const Words rows =
+      lines_of(succeed({"plan", config, "--ranks", "2", "--set", "ensemble.members=4"}).out);
+  EXPECT_THAT(rows, testing::Contains(testing::ContainsRegex("^ *2 .*modelled")));
+}
+
 }  // namespace
 }  // namespace mlptrain::test

@@ -74,8 +74,8 @@ TEST_F(OwnData, FineTuningKeepsTheScalingAndTheCategories) {
              "data.file = 'few.csv'\nmodel.init_from = 'first/model.h5'\ntrain.steps = 1\n");
   write_file("few.csv", "size,Colour,y\n1,red,5\n2,red,6\n");
   succeed(training("d.toml", "second"));
-  const Model first = read_model_file("first/model.h5").model;
-  const Model second = read_model_file("second/model.h5").model;
+  const Model first = read_model_file("first/model.h5").blend.first();
+  const Model second = read_model_file("second/model.h5").blend.first();
   EXPECT_EQ(second.schema, first.schema);
   EXPECT_EQ(second.input_scaling, first.input_scaling);
   EXPECT_EQ(second.target_scaling, first.target_scaling);
@@ -209,7 +209,8 @@ TEST_F(OwnData, WordsKeepTheirSpellingAndIdleKeysAreNamed) {
              "'cross_entropy'}\nsweep.'optimizer.momentum' = [0.9, 0.5]");
   EXPECT_THAT(succeed(training("c.toml", "out")).err,
               AllOf(HasSubstr("'Good' and 'good'"), HasSubstr("optimizer.momentum does nothing")));
-  EXPECT_THAT(read_model_file("out").model.schema.classes, ElementsAre("+", "007", "Good", "good"));
+  EXPECT_THAT(read_model_file("out").blend.first().schema.classes,
+              ElementsAre("+", "007", "Good", "good"));
 }
 
 TEST_F(OwnData, TheTailIsHeldOutForATimeSeries) {
@@ -218,7 +219,7 @@ TEST_F(OwnData, TheTailIsHeldOutForATimeSeries) {
       "c.toml",
       "data.file = 'd.csv'\nvalidation = {fraction = 0.25, split = 'tail'}\ntrain.steps = 1");
   succeed(training("c.toml", "out"));
-  EXPECT_THAT(read_model_file("out/model.h5").model.target_scaling.offsets, ElementsAre(2));
+  EXPECT_THAT(read_model_file("out/model.h5").blend.first().target_scaling.offsets, ElementsAre(2));
 }
 
 TEST_F(OwnData, PcaFindsThePlaneAndPredictTakesRawInputs) {

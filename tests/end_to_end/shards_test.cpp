@@ -71,7 +71,7 @@ TEST_F(Shards, GiveOneModelWhoeverHoldsThemAndHowever) {
     }
     EXPECT_EQ(summary_of(loss + "cut")["validation"]["rows"], 200);
   }
-  EXPECT_THAT(read_model_file("cross_entropywhole/model.h5").model.schema.classes,
+  EXPECT_THAT(read_model_file("cross_entropywhole/model.h5").blend.first().schema.classes,
               ElementsAre("3", "5", "7"));
 }
 
@@ -80,8 +80,8 @@ TEST_F(Shards, AreScaledAndValidatedAsOneTableIs) {
     const Words settings{"data.scale=" + scale, "validation.file=part-03.h5", "train.steps=50"};
     succeed(training("c.toml", "sharded", settings), 2);
     succeed(training("c.toml", "plain", {settings[0], settings[1], settings[2], "data.shards=1"}));
-    const Scaling found = read_model_file("sharded/model.h5").model.input_scaling;
-    const Scaling expected = read_model_file("plain/model.h5").model.input_scaling;
+    const Scaling found = read_model_file("sharded/model.h5").blend.first().input_scaling;
+    const Scaling expected = read_model_file("plain/model.h5").blend.first().input_scaling;
     EXPECT_THAT(found.offsets, testing::Pointwise(testing::DoubleNear(1e-7), expected.offsets));
     EXPECT_THAT(found.scales, testing::Pointwise(testing::DoubleNear(1e-7), expected.scales));
     const Exit exit = succeed({"evaluate", "sharded/model.h5", "part-03.h5", "--json"});

@@ -54,6 +54,10 @@ for pair in train:net5 sweep:sweep; do
   cmp "runs/$config/job-$whole/model.h5" "runs/$config/job-$cut/model.h5"
 done
 
+job=$(submit tune net5 --trials 3 --set train.steps=90 --set data.rows=500)
+wait_until is_in "$job" COMPLETED
+test -s "runs/net5/job-$job/best.toml"
+
 # Once its requeues are used up, a job that stops stays stopped.
 job=$(MAX_REQUEUES=0 submit ten-thousand-ranks net5 --set train.time_limit=0.1)
 wait_until is_in "$job" FAILED

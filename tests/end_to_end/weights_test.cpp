@@ -79,12 +79,12 @@ TEST_F(Weights, OfRowsDecideARanking) {
 TEST_F(Weights, OfOutputsDecideARanking) {
   succeed(training("c.toml", "out",
                    {"data.targets=[same,other]", "train.output_weights=[1,0]", "train.steps=60",
-                    "sweep.seed=[1,2,3,4,5,6]"}));
-  for (const std::string seed : {"1", "2", "3", "4", "5", "6"}) {
-    succeed(training("c.toml", seed,
+                    "sweep.train.batch_size=[5,6,7,8,9,10]"}));
+  for (const std::string size : {"5", "6", "7", "8", "9", "10"}) {
+    succeed(training("c.toml", size,
                      {"data.targets=[same,other]", "train.output_weights=[1,0]", "train.steps=60",
-                      "seed=" + seed}));
-    EXPECT_LE(error_on_weighted_rows("out", 2), error_on_weighted_rows(seed, 2)) << seed;
+                      "train.batch_size=" + size}));
+    EXPECT_LE(error_on_weighted_rows("out", 2), error_on_weighted_rows(size, 2)) << size;
   }
 }
 

@@ -100,6 +100,13 @@ const std::vector<Case> cases{
       "ensemble.members=2"},
      true},
     {"RobustScalingAndPca", mixed, {"data.scale=robust", "data.pca=4", "model.activation=tanh"}},
+    {"FoldsWithPca", mixed, {"validation.folds=3", "data.pca=4", "ensemble.members=2"}},
+    {"TunedBlend",
+     mixed,
+     {"tune.trials=18", "validation.folds=2", "data.missing=mean", "optimizer.name=adamw",
+      "tune.work=1e8", "sweep.model.hidden=[[9],[7,5,6]]", "sweep.model.activation=[tanh,silu]",
+      "sweep.data.bins=[2,3]", "sweep.data.scale=[standard,robust]"},
+     true},
     {"LinearOnWordsAlone", {"side", "colour"}, {"model.hidden=[]"}}};
 
 struct Answer {
@@ -124,7 +131,7 @@ class Exports : public InScratchFolder, public testing::WithParamInterface<Case>
                                        "train.steps = 200\noptimizer.learning_rate = 0.01\n",
                                        inputs_));
     succeed(training("net.toml", "run", GetParam().settings));
-    model_ = read_model_file("run/model.h5").model;
+    model_ = read_model_file("run/model.h5").blend.first();
     outputs_ = model_.network.spec.outputs();
 
     rows.resize(sample_count);

@@ -10,7 +10,7 @@ using Damage = InScratchFolder;
 
 // Everything that the file holds, encoded afresh.
 std::string reread(const std::string& fixture, const fs::path& path) {
-  return fixture.ends_with("model.h5") ? encode_model(read_model_file(path).model)
+  return fixture.ends_with("model.h5") ? encode_model(read_model_file(path).blend)
                                        : encode_checkpoint(read_checkpoint(path));
 }
 

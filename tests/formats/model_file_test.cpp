@@ -27,14 +27,14 @@ TEST_F(ModelFiles, ComeBackWhole) {
   write_atomically("m.h5", encode_model(model));
   const ModelFile file = read_model_file("m.h5");
   EXPECT_FALSE(file.step);
-  EXPECT_EQ(file.model.network.parameters, model.network.parameters);
-  EXPECT_EQ(file.model.schema, model.schema);
-  EXPECT_EQ(file.model.input_scaling, model.input_scaling);
-  EXPECT_EQ(file.model.loss, model.loss);
+  EXPECT_EQ(file.blend.first().network.parameters, model.network.parameters);
+  EXPECT_EQ(file.blend.first().schema, model.schema);
+  EXPECT_EQ(file.blend.first().input_scaling, model.input_scaling);
+  EXPECT_EQ(file.blend.first().loss, model.loss);
   EXPECT_EQ(read_array("m.h5", "/layers/1/weight")[7], model.network.parameters[20 + 7]);
 
   write_atomically("c.h5", encode_checkpoint({123, {{.training = state}}, model}));
-  EXPECT_EQ(read_model_file("c.h5").model.network.parameters, state.parameters);
+  EXPECT_EQ(read_model_file("c.h5").blend.first().network.parameters, state.parameters);
   const TrainingState found = read_checkpoint("c.h5").trials.at(0).training;
   EXPECT_EQ(found.parameters, state.parameters);
   EXPECT_EQ(found.optimizer, state.optimizer);

@@ -6,10 +6,10 @@
 #include <random>
 
 #include "kernels/simd/arrays.hpp"
-#include "kernels/simd/target.hpp"
 #include "nn/dropout.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
+#include "targets.hpp"
 
 namespace mlptrain::test {
 namespace {
@@ -267,11 +267,7 @@ TEST_P(OnEveryTarget, FindsAValueThatIsNotFiniteAnywhere) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, OnEveryTarget, testing::ValuesIn(simd::runnable_targets()),
-                         [](const testing::TestParamInfo<std::string>& target) {
-                           std::string name = target.param;
-                           std::erase(name, '-');
-                           return name;
-                         });
+                         name_of_target);
 
 }  // namespace
 }  // namespace mlptrain::test

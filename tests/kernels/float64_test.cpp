@@ -3,12 +3,12 @@
 #include <random>
 
 #include "kernels/panel_pass.hpp"
-#include "kernels/simd/target.hpp"
 #include "linalg/shared_cholesky.hpp"
 #include "nn/double_pass.hpp"
 #include "optim/full_batch.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
+#include "targets.hpp"
 
 namespace mlptrain::test {
 namespace {
@@ -132,8 +132,7 @@ TEST_P(Float64, ASharedCholeskySolvesAndHasTheSameBitsOnAnyTeam) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Float64, testing::ValuesIn(simd::runnable_targets()),
-                         [](const auto& target) { return target.param; });
+INSTANTIATE_TEST_SUITE_P(On, Float64, testing::ValuesIn(simd::runnable_targets()), name_of_target);
 
 }  // namespace
 }  // namespace mlptrain::test

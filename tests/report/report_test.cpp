@@ -58,7 +58,7 @@ class Reports : public InScratchFolder {
 
   static Model trained(const std::string& config, const std::string& folder) {
     succeed(training(config, folder));
-    return read_model_file(fs::path(folder) / "model.h5").model;
+    return read_model_file(fs::path(folder) / "model.h5").blend.first();
   }
 
   static std::string page_of(const fs::path& folder) {

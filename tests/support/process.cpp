@@ -164,7 +164,7 @@ nlohmann::json summary_of(const fs::path& folder) {
 }
 
 std::vector<float> weights_of(const fs::path& folder) {
-  return read_model_file(folder / "model.h5").model.network.parameters;
+  return read_model_file(folder / "model.h5").blend.first().network.parameters;
 }
 
 std::vector<std::string> curves_of(const fs::path& folder) {

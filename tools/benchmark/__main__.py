@@ -16,6 +16,7 @@ from . import (
     scaling,
     second_order,
     studies,
+    tuning,
 )
 from .engine import BUILD, yardstick
 from .workloads import WORKLOADS
@@ -34,6 +35,8 @@ STUDIES = {
         second_order.lm,
         second_order.lm_scaling,
         second_order.soap,
+        tuning.tune_noisy,
+        tuning.tune_smooth,
         release.release,
         around_training.loading,
         around_training.streaming,

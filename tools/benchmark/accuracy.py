@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,12 +36,28 @@ class Fit:
 Fits = dict[str, dict[str, dict[str, Fit]]]  # by kind of table, contender and table
 
 
-def run(*command: str | Path) -> str:
+def run(*command: str | Path, cores: int = 1) -> str:
     settings = environment(1) | {"PYTHONPATH": str(ROOT / "tools")}
-    done = subprocess.run([*pinned(1), *command], env=settings, text=True, capture_output=True)
+    done = subprocess.run([*pinned(cores), *command], env=settings, text=True, capture_output=True)
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
     return done.stdout
+
+
+def tables(kind: str) -> Iterator[tuple[str, Path, Path]]:
+    """Each one's name, training rows and test rows."""
+    for train in sorted(Path(os.environ["MLPTRAIN_SAMPLE_DATA"], kind).glob("*-train.csv*")):
+        test = train.with_name(train.name.replace("-train", "-test"))
+        yield train.name.partition("-train")[0], train, test
+
+
+def deviation(test: Path) -> float:
+    return float(np.loadtxt(test, delimiter=",", skiprows=1)[:, -1].std())
+
+
+def test_error(folder: Path, test: Path) -> float:
+    score = json.loads(run(BUILD / "mlptrain", "evaluate", folder, test, "--json"))
+    return float(score["rmse"]) / deviation(test)
 
 
 def ours(train: Path, test: Path, scratch: Path) -> Fit:
@@ -53,23 +70,22 @@ def ours(train: Path, test: Path, scratch: Path) -> Fit:
     run(program, "init", train, "--targets", "y", "-o", config)
     run(program, config, "--output", output)
     seconds = time.perf_counter() - start
-    rmse = json.loads(run(program, "evaluate", output, test, "--json"))["rmse"]
-    return Fit(seconds, rmse / float(np.loadtxt(test, delimiter=",", skiprows=1)[:, -1].std()))
+    return Fit(seconds, test_error(output, test))
+
+
+def peer(function: str, train: Path, test: Path, cores: int = 1) -> Fit:
+    command = [sys.executable, "-m", "benchmark.peers.fit_table", function]
+    return Fit(*map(float, run(*command, train, test, cores=cores).split()))
 
 
 def measure(scratch: Path) -> Fits:
     fits: Fits = {}
     for kind in ("smooth", "noisy"):
         fits[kind] = {name: {} for name in (OURS, *PEERS)}
-        for train in sorted(Path(os.environ["MLPTRAIN_SAMPLE_DATA"], kind).glob("*-train.csv*")):
-            table = train.name.partition("-train")[0]
-            test = train.with_name(train.name.replace("-train", "-test"))
+        for table, train, test in tables(kind):
             fits[kind][OURS][table] = ours(train, test, scratch)
             for name, function in PEERS.items():
-                answer = run(
-                    sys.executable, "-m", "benchmark.peers.fit_table", function, train, test
-                )
-                fits[kind][name][table] = Fit(*map(float, answer.split()))
+                fits[kind][name][table] = peer(function, train, test)
     return fits
 
 
@@ -84,7 +100,7 @@ def report(fits: Fits) -> None:
     for kind, contenders in fits.items():
         form = ".1e" if kind == "smooth" else ".3f"
         print_table(
-            [kind.capitalize(), *contenders[OURS], "Geometric mean"],
+            [kind.capitalize(), *next(iter(contenders.values())), "Geometric mean"],
             [
                 [
                     name,

@@ -151,11 +151,15 @@ def soap(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
         return float(train(scratch, settings)["validation"]["loss"])
 
     target, adam = min((loss(settings), settings) for settings in adams)
-    base = [*common, "optimizer.name=soap", "train.batch_size=512", "optimizer.learning_rate=0.01"]
-    base += ["optimizer.beta1=0.95", "optimizer.beta2=0.95"]
-    for epochs in (4, 6, 8, 10, 12, 16, 20, 30, 40):
-        chosen = [*base, f"train.epochs={epochs}"]
-        if (reached := loss(chosen)) <= target:
+    base = [*common, "optimizer.name=soap", "train.batch_size=512"]
+    base += ["optimizer.beta1=0.97", "optimizer.beta2=0.95"]
+    for epochs in (6, 8, 9, 10, 11, 12, 16, 20, 30, 40):
+        soaps = [
+            [*base, f"optimizer.learning_rate={rate}", f"train.epochs={epochs}"]
+            for rate in (0.015, 0.03)
+        ]
+        reached, chosen = min((loss(settings), settings) for settings in soaps)
+        if reached <= target:
             break
     contenders = {"Adam": adam, "SOAP": chosen}
     times = interleave(

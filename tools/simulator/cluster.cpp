@@ -41,13 +41,13 @@ std::vector<s4u::Host*> build_nodes(size_t count, double fold) {
 
 void simulate(const Setup& setup, const std::function<void(const Communicator&)>& work) {
   smpi_init_options();
-  std::vector<std::string> words{"simulator", "--log=root.thres:warning",
-                                 "--cfg=smpi/allreduce:" + setup.allreduce};
+  std::vector<std::string> words{
+      "simulator", "--log=root.thres:warning", "--cfg=smpi/allreduce:" + setup.allreduce,
+      std::string("--cfg=smpi/simulate-computation:") + (setup.counts_computation ? "yes" : "no")};
   for (const char* option :
-       {"smpi/privatization:no", "smpi/simulate-computation:no", "smpi/wtime:0",
-        "smpi/bcast:binomial_tree", "smpi/reduce:binomial", "smpi/host-speed:1Gf",
-        "network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:0",
-        "contexts/stack-size:256", "contexts/guard-size:0"}) {
+       {"smpi/privatization:no", "smpi/wtime:0", "smpi/bcast:binomial_tree", "smpi/reduce:binomial",
+        "smpi/host-speed:1Gf", "network/model:CM02", "network/crosstraffic:0",
+        "network/TCP-gamma:0", "contexts/stack-size:256", "contexts/guard-size:0"}) {
     words.push_back(std::string("--cfg=") + option);
   }
   std::vector<char*> arguments(words.size() + 1);
@@ -80,7 +80,9 @@ double now() {
 }
 
 void spend(double seconds) {
+  smpi_bench_end();
   s4u::this_actor::sleep_for(seconds);
+  smpi_bench_begin();
 }
 
 }  // namespace mlptrain::simulator

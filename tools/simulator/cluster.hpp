@@ -16,12 +16,13 @@ struct Setup {
   std::string allreduce;  ///< SimGrid's name for the algorithm.
   /// Divides every bandwidth. Messages that are as many times shorter then take the true time.
   double fold = 1;
+  bool counts_computation = false;  ///< Whether real work moves the simulated time on.
 };
 
 /// Runs `work` on every simulated rank. They share this process. It can be called once.
 void simulate(const Setup& setup, const std::function<void(const Communicator& world)>& work);
 
-/// Simulated time, which only messages and `spend` move on.
+/// Simulated time, which messages and `spend` move on.
 double now();
 void spend(double seconds);
 

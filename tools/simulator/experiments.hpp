@@ -8,6 +8,17 @@ namespace mlptrain::simulator {
 /// batches. Returns the largest difference between their weights.
 double compare_with_serial(size_t ranks, size_t steps);
 
+struct SchedulingResult {
+  size_t finished = 0;
+  double seconds = 0;
+  double busy_share = 0;  ///< Of all ranks' time, that in trials.
+  double peak_bytes = 0;  ///< Of the whole simulator, which bounds those of rank 0.
+};
+
+/// The engine's scheduler, queue and results, on a sweep of net5's network whose trials only wait,
+/// for 3 to 300 s. What the ranks compute besides counts at its real time. No file is written.
+SchedulingResult time_scheduler(size_t ranks, size_t trials);
+
 /// These two return the simulated seconds of a step in which nothing is really computed.
 
 /// One rank leads each node. It spends `busy_seconds` on what the node does by itself, and then the

@@ -16,6 +16,13 @@ int main(int argc, char** argv) {
                words[1], difference);
     return difference < 1e-5 ? 0 : 1;
   }
+  if (words.size() == 3 && words[0] == "scheduler") {
+    const SchedulingResult result = time_scheduler(std::stoul(words[1]), std::stoul(words[2]));
+    fmt::print(
+        "{} trials took {:.0f} s, with the ranks {:.1f}% busy and at most {:.2f} GB on rank 0.\n",
+        result.finished, result.seconds, 100 * result.busy_share, result.peak_bytes / 1e9);
+    return result.finished == std::stoul(words[2]) ? 0 : 1;
+  }
   if (words.size() == 4 && (words[0] == "leaders" || words[0] == "flat")) {
     const auto time = words[0] == "flat" ? time_flat : time_leaders;
     fmt::print("{}\n", time(std::stoul(words[1]), std::stoul(words[2]), std::stod(words[3])));
@@ -23,6 +30,7 @@ int main(int argc, char** argv) {
   }
   fmt::print(stderr,
              "usage: mlptrain_simulator arithmetic RANKS STEPS\n"
+             "       mlptrain_simulator scheduler RANKS TRIALS\n"
              "       mlptrain_simulator leaders|flat RANKS PARAMETERS BUSY_SECONDS\n");
   return 2;
 }

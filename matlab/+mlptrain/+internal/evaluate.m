@@ -1,6 +1,27 @@
 function [y, J] = evaluate(params, x)
 % The outputs for each row of x, and J(output, input, row). A classifier's are probabilities.
 x = as_numbers(params, x);
+submodels = {params};
+blend_weights = 1;
+if isfield(params, 'others')
+    submodels = [submodels, params.others];
+    blend_weights = params.blend_weights;
+end
+y = 0;
+J = 0;
+for submodel = 1:numel(submodels)
+    if nargout > 1
+        [answer, derivative] = mean_of_members(submodels{submodel}, x);
+        J = J + blend_weights(submodel) * derivative;
+    else
+        answer = mean_of_members(submodels{submodel}, x);
+    end
+    y = y + blend_weights(submodel) * answer;
+end
+end
+
+function [y, J] = mean_of_members(params, x)
+% The same for networks that share their shape and their scaling.
 [features, gains, owners, numeric_columns, numeric_inputs] = prepare(params, x);
 [members, layers] = size(params.weights);
 outputs = size(params.weights{1, layers}, 1);

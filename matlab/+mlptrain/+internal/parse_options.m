@@ -2,7 +2,8 @@ function [options, settings] = parse_options(pairs)
 % Sorts name-value pairs into the options of fit itself, and rows of a config key and its value.
 options = struct('init_from', [], 'ranks', 1, 'output', '', 'verbose', false);
 sections = struct('hidden', 'model.', 'activation', 'model.', 'steps', 'train.', ...
-    'epochs', 'train.', 'batch_size', 'train.', 'loss', 'train.', 'learning_rate', 'optimizer.');
+    'epochs', 'train.', 'batch_size', 'train.', 'loss', 'train.', 'learning_rate', 'optimizer.', ...
+    'trials', 'tune.', 'time', 'tune.');
 settings = cell(0, 2);
 for i = 1:2:numel(pairs)
     name = as_char(pairs{i});

@@ -1,6 +1,7 @@
 function text = setting_text(key, value)
 % "key=value", with the value in TOML. To MATLAB a list of one is a number, so the key must tell.
-if strncmp(key, 'sweep.', 6) && ~any(strcmp(key, {'sweep.samples', 'sweep.sample_seed'}))
+if strncmp(key, 'sweep.', 6) && ~any(strcmp(key, ...
+        {'sweep.samples', 'sweep.sample_seed', 'sweep.halving'}))
     text = [key '=' as_list(key, value)];
 else
     text = [key '=' as_toml(key, value)];

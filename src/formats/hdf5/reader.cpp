@@ -68,11 +68,11 @@ void Reader::fail(const std::string& cause) const {
 }
 
 bool Reader::has(const std::string& path) const {
-  return H5Oexists_by_name(*file_, path.c_str(), H5P_DEFAULT) > 0;
+  return H5Oexists_by_name(*file_, (prefix_ + path).c_str(), H5P_DEFAULT) > 0;
 }
 
 bool Reader::has_attribute(const char* name) const {
-  return H5Aexists(*file_, name) > 0;
+  return H5Aexists(*file_, (prefix_ + name).c_str()) > 0;
 }
 
 std::vector<std::string> Reader::any_texts(const std::string& path) const {
@@ -123,9 +123,9 @@ std::vector<std::string> Reader::numeric_arrays() const {
 }
 
 Handle Reader::open(const std::string& path) const {
-  Handle dataset = H5Dopen2(*file_, path.c_str(), H5P_DEFAULT);
+  Handle dataset = H5Dopen2(*file_, (prefix_ + path).c_str(), H5P_DEFAULT);
   if (!dataset) {
-    fail(fmt::format("the dataset {} is missing", quote(path)));
+    fail(fmt::format("the dataset {} is missing", quote(prefix_ + path)));
   }
   return dataset;
 }
@@ -160,7 +160,7 @@ std::vector<std::string> Reader::read_texts(const std::string& path) {
 }
 
 void Reader::read_attribute(const char* name, hid_t type, void* value) const {
-  const Handle attribute = H5Aopen(*file_, name, H5P_DEFAULT);
+  const Handle attribute = H5Aopen(*file_, (prefix_ + name).c_str(), H5P_DEFAULT);
   if (!attribute || H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1 ||
       H5Aread(*attribute, type, value) < 0) {
     fail(fmt::format("the attribute {} cannot be read", quote(name)));
@@ -168,7 +168,7 @@ void Reader::read_attribute(const char* name, hid_t type, void* value) const {
 }
 
 std::string Reader::text_attribute(const char* name) {
-  const Handle type = H5Aget_type(*Handle(H5Aopen(*file_, name, H5P_DEFAULT)));
+  const Handle type = H5Aget_type(*Handle(H5Aopen(*file_, (prefix_ + name).c_str(), H5P_DEFAULT)));
   const size_t size = text_size(type);
   if (size == 0 || size > most_text_bytes) {
     fail(fmt::format("the attribute {} is not a text", quote(name)));

@@ -20,6 +20,9 @@ class Reader {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint32_t checksum() const { return checksum_.value(); }
 
+  /// From now on, this comes before the name of every dataset and of the root's attributes.
+  void set_prefix(std::string prefix) { prefix_ = std::move(prefix); }
+
   [[nodiscard]] bool has(const std::string& path) const;
   [[nodiscard]] bool has_attribute(const char* name) const;
   /// The paths of all objects, without the leading slash, in alphabetical order.
@@ -67,6 +70,7 @@ class Reader {
 
   ErrorSilencer silence_;
   std::string name_;
+  std::string prefix_;
   Handle file_;
   Checksum checksum_;
 };

@@ -110,13 +110,14 @@ FixedTexts::FixedTexts(std::span<const std::string> texts) {
 
 void Writer::write_texts(const std::string& path, std::span<const std::string> texts) {
   const FixedTexts fixed(texts);
-  write_dataset(path, *fixed.type, {texts.size()}, fixed.bytes.data());
+  write_dataset(prefix_ + path, *fixed.type, {texts.size()}, fixed.bytes.data());
   checksum_.add(fixed.bytes);
 }
 
 void Writer::write_attribute(const char* name, hid_t type, const void* value) {
   const Handle scalar = H5Screate(H5S_SCALAR);
-  const Handle attribute = H5Acreate2(*file_, name, type, *scalar, H5P_DEFAULT, H5P_DEFAULT);
+  const Handle attribute =
+      H5Acreate2(*file_, (prefix_ + name).c_str(), type, *scalar, H5P_DEFAULT, H5P_DEFAULT);
   check(H5Awrite(*attribute, type, value), name);
 }
 

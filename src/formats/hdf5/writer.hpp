@@ -27,11 +27,14 @@ class Writer {
   /// Of all that was written, in order.
   [[nodiscard]] std::uint32_t checksum() const { return checksum_.value(); }
 
+  /// From now on, this comes before the name of every dataset and attribute.
+  void set_prefix(std::string prefix) { prefix_ = std::move(prefix); }
+
   /// Groups on the way to `path` are made as needed. Without `dimensions` it is a plain list.
   template <class T>
   void write(const std::string& path, std::span<const T> values,
              const std::vector<size_t>& dimensions = {}) {
-    write_dataset(path, native_type<T>(),
+    write_dataset(prefix_ + path, native_type<T>(),
                   dimensions.empty() ? std::vector{values.size()} : dimensions, values.data());
     checksum_.add(values);
   }
@@ -54,6 +57,7 @@ class Writer {
 
   ErrorSilencer silence_;
   std::string image_;
+  std::string prefix_;
   Handle file_;
   Checksum checksum_;
 };

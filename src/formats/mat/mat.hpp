@@ -16,7 +16,8 @@ struct MatlabValue {
     weights,  ///< Doubles too, but each has the value of a float, and so needs fewer digits.
     text,
     bytes,  ///< A column of them, kept in `utf8`.
-    cell
+    cell,
+    structure  ///< One struct, whose `cells` have the `field_names`.
   };
 
   Kind kind = numbers;
@@ -25,6 +26,7 @@ struct MatlabValue {
   std::vector<double> values;
   std::string utf8;
   std::vector<MatlabValue> cells;
+  std::vector<const char*> field_names;
 };
 
 using MatlabVariables = std::vector<std::pair<const char*, MatlabValue>>;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include "formats/files.hpp"
@@ -25,6 +26,11 @@ matvar_t* mat_variable(const char* name, const MatlabValue& value) {
   }
   if (value.kind == MatlabValue::bytes) {
     return make_variable(name, MAT_C_UINT8, MAT_T_UINT8, {value.utf8.size(), 1}, value.utf8.data());
+  }
+  if (value.kind == MatlabValue::structure) {
+    std::vector<matvar_t*> fields(value.cells.size() + 1);  // matio takes these over, up to a null.
+    std::ranges::transform(value.field_names, value.cells, fields.begin(), mat_variable);
+    return make_variable(name, MAT_C_STRUCT, MAT_T_STRUCT, {1, 1}, fields.data());
   }
   if (value.kind != MatlabValue::cell) {
     return make_variable(name, MAT_C_DOUBLE, MAT_T_DOUBLE, {value.rows, value.columns},

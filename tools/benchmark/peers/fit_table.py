@@ -4,8 +4,12 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
+import optuna
 import torch
 from catboost import CatBoostRegressor
 from scipy.optimize import least_squares
@@ -71,6 +75,37 @@ def scipy_least_squares(x: np.ndarray, y: np.ndarray) -> Predict:
 def sklearn_mlp(x: np.ndarray, y: np.ndarray) -> Predict:
     model = MLPRegressor(hidden_layer_sizes=(64, 64, 64), max_iter=500, tol=1e-6, random_state=0)
     model.fit(x, y)
+    return lambda new: np.asarray(model.predict(new))
+
+
+def search_sklearn_mlp(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[float, MLPRegressor]:
+    """The best of 30 s of Optuna's default sampler, on a fifth of the rows, with its error there."""
+    held = np.random.default_rng(0).random(len(x)) < 0.2
+    fitted = []
+
+    def objective(trial: optuna.Trial) -> float:
+        model = MLPRegressor(
+            hidden_layer_sizes=[trial.suggest_int("width", 16, 256, log=True)] * trial.suggest_int("depth", 1, 4),
+            activation=trial.suggest_categorical("activation", ["relu", "tanh"]),
+            alpha=trial.suggest_float("alpha", 1e-5, 1, log=True),
+            learning_rate_init=trial.suggest_float("rate", 3e-4, 2e-2, log=True),
+            max_iter=300,
+            tol=1e-6,
+            random_state=0,
+        ).fit(x[~held], y[~held])
+        fitted.append((float(np.mean((model.predict(x[held]) - y[held]) ** 2)), model))
+        return fitted[-1][0]
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+    study.optimize(objective, timeout=30)
+    return min(fitted, key=itemgetter(0))
+
+
+def optuna_sklearn_mlp(x: np.ndarray, y: np.ndarray) -> Predict:
+    """A search in each of two processes, since scikit-learn's loop holds Python's lock."""
+    with ProcessPoolExecutor(2) as pool:
+        _, model = min(pool.map(partial(search_sklearn_mlp, x, y), (0, 1)), key=itemgetter(0))
     return lambda new: np.asarray(model.predict(new))
 
 

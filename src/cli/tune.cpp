@@ -1,0 +1,78 @@
+#include "base/text.hpp"
+#include "cli/input_files.hpp"
+#include "cli/run_options.hpp"
+#include "config/sweep.hpp"
+#include "dataset/dataset.hpp"
+#include "parallel/agreement.hpp"
+#include "study/suggest.hpp"
+
+namespace mlptrain::cli {
+namespace {
+
+using Overrides = std::vector<std::string>;
+
+// What `init` would find in the file's columns lies beneath the user's own settings.
+Config config_for_data(const Communicator& world, const std::string& file, Overrides overrides) {
+  overrides.insert(overrides.begin(), "data.file=" + config::toml_list({file}));
+  Overrides found;
+  on_root(world, [&] {
+    Config config = parse_config("", file, overrides, {}, true);
+    expand_files(config);
+    found = settings_for_columns(config.data);
+  });
+  world.broadcast(found);
+  overrides.insert(overrides.begin(), found.begin(), found.end());
+  Config config;
+  together(world, [&] { config = parse_config("", file, overrides, {}, true); });
+  return config;
+}
+
+}  // namespace
+
+ExitCode run_tune(Arguments& arguments, const Communicator& world) {
+  std::string path;
+  std::vector<std::string> targets;
+  std::string targets_file;
+  std::string trials;
+  std::string time;
+  Overrides settings;
+  arguments.positional("DATA|CONFIG", path, "A data file, or a .toml file whose keys stay fixed");
+  arguments.list("--targets", "NAME", targets,
+                 "The columns or arrays to predict; default the last");
+  arguments.option("--targets-file", "F", targets_file, "The targets, if they are kept apart");
+  arguments.option("--trials", "N", trials, "How many settings to try; default 20");
+  arguments.option("--time", "T", time, "Or how long to search, such as 30s or 2h");
+  arguments.repeated("--set", "KEY=VALUE", settings,
+                     "Fix a key, or sweep it in place of the search");
+  RunOptions options(arguments);
+  arguments.parse(
+      "  mlptrain tune concrete.csv --targets strength\n"
+      "  mpirun -n 64 mlptrain tune data.csv --targets y --time 10m\n"
+      "  mlptrain tune net.toml --trials 50 --set model.activation=tanh");
+
+  Overrides overrides;
+  together(world, [&] {
+    if (!trials.empty() && !time.empty()) {
+      throw InputError("--time", "--trials is given too", "Keep one: the time decides the trials.");
+    }
+    Config::TuneSection size;
+    read_option("tune", "--trials", trials, config::whole(size.trials, 1, most_tuned));
+    read_option("tune", "--time", time, config::duration(size.time));
+  });
+  if (!trials.empty() || !time.empty()) {
+    overrides = {"tune.trials=" + trials, "tune.time=" + time};
+  }
+  if (!targets.empty()) {
+    overrides.push_back("data.targets=" + config::toml_list(targets));
+  }
+  if (!targets_file.empty()) {
+    overrides.push_back("data.targets_file=" + config::toml_list({targets_file}));
+  }
+  overrides.insert(overrides.end(), settings.begin(), settings.end());
+  return options.run(world, [&] {
+    return lower_case(path).ends_with(".toml") ? load_config(world, path, overrides, true)
+                                               : config_for_data(world, path, overrides);
+  });
+}
+
+}  // namespace mlptrain::cli
