@@ -176,7 +176,7 @@ TEST_F(Folds, HalvingResumesFromAnyStepEvenWithoutRoomForStates) {
   succeed(training("c.toml", "whole", settings));
   for (const size_t rows : {3, 10}) {
     Process process(training("c.toml", "cut", settings));
-    wait_until([&] { return curves_of("cut").size() > rows; });
+    wait_until([&] { return fs::exists("cut/metrics.csv") && curves_of("cut").size() > rows; });
     process.signal(rows == 3 ? SIGKILL : SIGTERM);
     process.wait();
   }

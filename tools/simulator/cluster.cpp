@@ -37,6 +37,16 @@ std::vector<s4u::Host*> build_nodes(size_t count, double fold) {
   return nodes;
 }
 
+// SimGrid 3.32 crashes when it probes `MPI_COMM_WORLD` for any source. A duplicate would give each
+// rank its own copy of the list of all.
+MPI_Comm same_ranks_as_world() {
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_group(MPI_COMM_WORLD, &all);
+  MPI_Comm_create(MPI_COMM_WORLD, all, &comm);
+  return comm;
+}
+
 }  // namespace
 
 void simulate(const Setup& setup, const std::function<void(const Communicator&)>& work) {
@@ -67,7 +77,7 @@ void simulate(const Setup& setup, const std::function<void(const Communicator&)>
     actor->set_property("rank", std::to_string(rank));
     actor->start([&] {
       MPI_Init(nullptr, nullptr);
-      work(borrow(MPI_COMM_WORLD));
+      work(borrow(same_ranks_as_world()));
       MPI_Finalize();
     });
   }
