@@ -24,7 +24,7 @@ shift
 run=${RUN:-runs/$(basename "$config" .toml)/job-$SLURM_JOB_ID}
 
 # --bcast copies the program to each node, so that 10,000 ranks do not load it from one file server.
-srun --cpu-bind=cores --kill-on-bad-exit=1 --bcast="/tmp/mlptrain-$SLURM_JOB_ID" \
+srun --cpu-bind=cores --distribution=block:block --kill-on-bad-exit=1 --bcast="/tmp/mlptrain-$SLURM_JOB_ID" \
   "$(command -v mlptrain)" "$config" --output "$run" "$@" && exit
 status=$?
 

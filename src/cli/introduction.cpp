@@ -32,11 +32,13 @@ std::string describe_training(const Recipe& recipe, size_t steps) {
 
 std::string describe_engine(const Deployment& deployment) {
   const size_t nodes = deployment.topology.nodes;
+  const size_t domains = deployment.domains.count();
   const size_t tile = deployment.recipe.tile_rows;
   return fmt::format(
-      "{} x {}{}, back end {} ({}){}", count_of(deployment.topology.world.size(), "rank"),
+      "{} x {}{}{}, back end {} ({}){}", count_of(deployment.topology.world.size(), "rank"),
       count_of(deployment.threads, "thread"), nodes > 1 ? " on " + count_of(nodes, "node") : "",
-      deployment.backend->name(), deployment.backend->kernels(),
+      domains > 1 ? " with " + count_of(domains, "NUMA domain") : "", deployment.backend->name(),
+      deployment.backend->kernels(),
       tile > 0 ? ", reproducible in tiles of " + count_of(tile, "row") : "");
 }
 
@@ -113,6 +115,11 @@ void warn_of_waste(const StartInfo& start, const Deployment& deployment, Logger&
     logger.warn(
         "/dev/shm is too small, so each rank keeps its own copy of the network and the data. "
         "Enlarge it; in Docker, that is --shm-size.");
+  }
+  if (deployment.declined_bf16) {
+    logger.warn(
+        "this run uses float32, since bf16 would not be faster. It needs AMX or AMD's AVX512-BF16, "
+        "100,000 parameters, 64 rows for each rank, and an optimizer that takes batches.");
   }
   if (deployment.backend->is_unoptimised()) {
     logger.warn("oneDNN has no optimised kernel for a layer here. Try engine.backend = \"fused\".");

@@ -273,6 +273,12 @@ std::vector<Key> engine_keys(EngineOptions& engine) {
        R"("auto")", by_default,
        "The kernels. `reference` is slow double precision, for checking the others.",
        OnResume::free},
+      {"engine.precision",
+       choice(engine.precision, {{"float32", Precision::float32}, {"bf16", Precision::bf16}}),
+       R"("float32")", by_default,
+       "`bf16` rounds what training multiplies to 8 bits, where that is faster. It suits large "
+       "classifiers and noisy data, and not precise surrogates.",
+       OnResume::free},
       {"engine.threads", whole_or_auto(engine.threads, 1024), R"("auto")", by_default,
        "For each rank. `auto` takes as many of the rank's cores as the work can use.",
        OnResume::free},

@@ -8,20 +8,6 @@
 namespace mlptrain::exporting {
 namespace {
 
-// The keywords up to C23, and the macros and types of the headers that the template includes.
-constexpr Language c_language{
-    .code = embedded::network_c,
-    .comment = "//",
-    .first_index = 0,
-    .ignores_case = false,
-    .reserved =
-        " alignas alignof asm auto bool break case constexpr continue default do extern false goto"
-        " inline long nullptr register restrict short signed sizeof static_assert switch"
-        " thread_local true typedef typeof typeof_unqual union unsigned volatile while"
-        " main linux unix alloca double_t float_t locale_t ptrdiff_t size_t wchar_t offsetof"
-        " fpclassify isfinite isgreater isless isnormal isunordered signbit"
-        " HUGE_VAL INFINITY M_E M_PI MEMBERS "};
-
 // A function of such a name would replace the library's throughout the user's program.
 bool is_in_c_library(const std::string& name) {
   const std::unique_ptr<void, int (*)(void*)> library(dlopen("libm.so.6", RTLD_LAZY), dlclose);
@@ -40,6 +26,10 @@ std::string c_string(const std::string& text) {
 
 std::string c_double(double value) {
   return std::isnan(value) ? "NAN" : decimal(value);
+}
+
+std::string c_float(float value) {
+  return decimal(value) + 'f';
 }
 
 std::string c_ramp(const Ramp& ramp) {
@@ -88,7 +78,9 @@ Export c_source(const Blend& blend, const std::filesystem::path& path) {
   TemplateContext context = common_context(blend, name, c_language);
   context.values.insert(
       {{"submodel_table", submodel_table(flat)},
-       {"widths", c_list(flat.widths, [](size_t width) { return std::to_string(width); })},
+       {"parameter_count", std::to_string(flat.parameters.size())},
+       {"fits", c_list(flat.fits, c_float)},
+       {"blocks", c_list(flat.blocks, [](size_t width) { return std::to_string(width); })},
        {"column_table", column_table(encoding, flat)},
        {"ramp_table", c_list(flat.ramps, c_ramp)},
        {"column_words", c_list(encoding.words, c_string)},
@@ -97,9 +89,8 @@ Export c_source(const Blend& blend, const std::filesystem::path& path) {
        {"output_scales", c_list(flat.output_scales, c_double)},
        {"centre", c_list(flat.centres, c_double)},
        {"components", c_list(flat.components, c_double)}});
-  context.values["parameters"] =
-      c_list(flat.parameters, [](float value) { return decimal(value) + 'f'; });
-  return {fill_template(c_language.code, context), name};
+  context.values["parameters"] = c_list(flat.parameters, c_float);
+  return {fill_template(make_way_for(name, embedded::network_c, c_language), context), name};
 }
 
 }  // namespace mlptrain::exporting

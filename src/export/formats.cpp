@@ -1,5 +1,7 @@
 #include "export/formats.hpp"
 
+#include "nn/rational.hpp"
+
 #include <cmath>
 
 namespace mlptrain::exporting {
@@ -13,17 +15,54 @@ void append(std::vector<T>& table, const std::vector<T>& values) {
 void append_by_input(std::vector<float>& table, const NetworkSpec& spec,
                      std::span<const float> parameters) {
   for (const Layer& layer : spec.layers()) {
-    for (size_t input = 0; input < layer.inputs; ++input) {
-      for (size_t output = 0; output < layer.outputs; ++output) {
-        table.push_back(parameters[layer.weights_at + output * layer.inputs + input]);
+    const size_t width = round_up(layer.outputs, block_units);
+    const size_t weights = table.size();
+    const size_t biases = weights + round_up(layer.inputs, block_units) * width;
+    table.resize(biases + width);
+    for (size_t output = 0; output < layer.outputs; ++output) {
+      for (size_t input = 0; input < layer.inputs; ++input) {
+        table[weights + input * width + output] =
+            parameters[layer.weights_at + output * layer.inputs + input];
       }
+      table[biases + output] = parameters[layer.biases_at() + output];
     }
-    table.insert(table.end(), parameters.data() + layer.biases_at(),
-                 parameters.data() + layer.end());
   }
 }
 
+template <size_t Terms>
+std::vector<float> as_list(const OddRational<Terms>& function) {
+  constexpr size_t most_terms = 7;
+  std::vector<float> list(1 + 2 * most_terms);
+  list[0] = function.limit;
+  std::ranges::copy(function.numerator, &list[1]);
+  std::ranges::copy(function.denominator, &list[1 + most_terms]);
+  return list;
+}
+
+std::vector<float> fit_of(Activation activation) {
+  switch (activation) {
+    case Activation::tanh:
+      return as_list(rational_tanh);
+    case Activation::gelu:
+      return as_list(rational_normal);
+    case Activation::silu:
+      return as_list(rational_logistic);
+    case Activation::relu:
+    case Activation::leaky_relu:
+      break;
+  }
+  return as_list(OddRational<1>{});
+}
+
 }  // namespace
+
+NetworkSpec padded(const NetworkSpec& spec) {
+  std::vector<size_t> widths = spec.widths();
+  for (size_t& width : widths) {
+    width = round_up(width, block_units);
+  }
+  return NetworkSpec(widths);
+}
 
 RampLists ramp_lists(std::span<const Ramp> ramps, size_t first_index) {
   RampLists lists;
@@ -68,8 +107,11 @@ FlatBlend flatten(const Blend& blend) {
     flat.member_counts.push_back(model.member_count());
     flat.layer_counts.push_back(spec.layers().size());
     flat.activations.push_back(static_cast<size_t>(spec.activation()));
-    append(flat.widths, spec.widths());
-    flat.widths.resize((i + 1) * (layers + 1));
+    for (const size_t width : spec.widths()) {
+      flat.blocks.push_back(divide_up(width, block_units));
+    }
+    flat.blocks.resize((i + 1) * (layers + 1));
+    append(flat.fits, fit_of(spec.activation()));
     append(flat.fills, encoding_of(model).fills);
     append(flat.offsets, model.input_scaling.offsets);
     append(flat.scales, model.input_scaling.scales);

@@ -27,6 +27,11 @@ RampLists ramp_lists(std::span<const Ramp> ramps, size_t first_index);
 
 Encoding encoding_of(const Model& model);
 
+/// In C and Fortran, layers are padded with zeros to whole blocks of units. Compilers vectorise a
+/// loop at -O2 only if they know that it leaves no remainder.
+inline constexpr size_t block_units = 8;
+NetworkSpec padded(const NetworkSpec& spec);
+
 /// A blend as flat tables, for C and Fortran. Its models are their "submodels".
 struct FlatBlend {
   // One value for each model.
@@ -40,7 +45,8 @@ struct FlatBlend {
   std::vector<size_t> parameter_starts{0};
 
   // The models' lists, one after the other.
-  std::vector<size_t> widths;  ///< Each list is padded with zeros to the longest.
+  std::vector<size_t> blocks;  ///< In each width. Each list is padded with zeros to the longest.
+  std::vector<float> fits;     ///< Its activation's `OddRational<7>`, or zeros for a rectifier.
   std::vector<double> fills;
   std::vector<double> offsets;
   std::vector<double> scales;

@@ -6,10 +6,6 @@
 namespace mlptrain::exporting {
 namespace {
 
-// Fortran reserves no names, and a generic name may be that of an intrinsic.
-constexpr Language fortran_language{
-    .code = embedded::network_f90, .comment = "!", .first_index = 1, .ignores_case = true};
-
 template <class Number>
 std::string fortran_literal(Number value) {
   if constexpr (std::is_integral_v<Number>) {
@@ -36,19 +32,19 @@ std::string data_statements(const char* array, const std::vector<Number>& values
   return statements;
 }
 
-std::string fortran_tables(const Blend& blend, const Encoding& encoding, bool clips) {
+std::string fortran_tables(const Blend& blend, const FlatBlend& flat, const Encoding& encoding,
+                           const TemplateContext& context) {
   std::vector<size_t> sources = encoding.sources;
   for (size_t& source : sources) {
     ++source;
   }
-  const FlatBlend flat = flatten(blend);
   std::string tables =
       data_statements("member_weights", flat.member_weights) +
       data_statements("members", flat.member_counts) +
       data_statements("layer_counts", flat.layer_counts) +
       data_statements("activation_numbers", flat.activations) +
       data_statements("parameter_starts", flat.parameter_starts) +
-      data_statements("widths", flat.widths) + data_statements("sources", sources) +
+      data_statements("blocks", flat.blocks) + data_statements("sources", sources) +
       data_statements("categories", encoding.categories) +
       data_statements("offsets", flat.offsets) + data_statements("scales", flat.scales) +
       data_statements("centre", flat.centres) + data_statements("components", flat.components);
@@ -58,7 +54,10 @@ std::string fortran_tables(const Blend& blend, const Encoding& encoding, bool cl
               data_statements("ramp_centres", ramps.centres) +
               data_statements("ramp_widths", ramps.widths);
   }
-  if (clips) {
+  if (context.conditions.contains("smooth")) {
+    tables += data_statements("fits", flat.fits);
+  }
+  if (context.conditions.contains("clips")) {
     tables += data_statements("inverse_clips", flat.inverse_clips);
   }
   if (blend.first().missing == Missing::mean) {
@@ -117,14 +116,17 @@ Export fortran_module(const Blend& blend, const std::filesystem::path& path) {
     }
   }
   TemplateContext context = common_context(blend, name, fortran_language);
-  context.values.insert({{"longest_text", std::to_string(longest)},
+  const FlatBlend flat = flatten(blend);
+  context.values.insert({{"parameter_count", std::to_string(flat.parameters.size())},
+                         {"longest_text", std::to_string(longest)},
                          {"column_words", text_cases(encoding.words)},
                          {"labels", text_cases(model.schema.classes)}});
-  context.values["tables"] = fortran_tables(blend, encoding, context.conditions.contains("clips"));
+  context.values["tables"] = fortran_tables(blend, flat, encoding, context);
   if (model.schema.has_text() || model.is_classifier()) {
     context.conditions.insert("texts");
   }
-  return {fill_template(fortran_language.code, context), name};
+  return {fill_template(make_way_for(name, embedded::network_f90, fortran_language), context),
+          name};
 }
 
 }  // namespace mlptrain::exporting

@@ -117,12 +117,6 @@ MatlabVariables matlab_fields(const Blend& blend) {
   return fields;
 }
 
-// The keywords of MATLAB and Octave, and what the generated constants call.
-constexpr std::string_view matlab_reserved =
-    " break catch classdef continue do end_try_catch end_unwind_protect endfor endfunction endif"
-    " endparfor endswitch endwhile global parfor spmd try until unwind_protect"
-    " unwind_protect_cleanup while char reshape single ";
-
 std::string matlab_string(const std::string& text) {
   std::string literal = "'";
   bool has_codes = false;
@@ -180,21 +174,20 @@ void assign(const std::string& target, const MatlabValue& value,
 }  // namespace
 
 Export matlab_function(const Blend& blend, const std::filesystem::path& path) {
-  const std::string all_code = fmt::format("{}{}", embedded::network_m, embedded::evaluate_m);
-  const Language language{all_code, "%", 1, false, matlab_reserved};
-  const std::string name = function_name(path.stem(), language);
+  const std::string name = function_name(path.stem(), matlab_language);
   if (path.filename() != name + ".m") {
     throw InputError(shown(path),
                      "MATLAB calls a function by its file's name, and this one is no identifier or "
                      "has another meaning in the code",
                      fmt::format("Name the file {}.m.", name));
   }
-  TemplateContext context = common_context(blend, name, language);
-  context.values["evaluate"] = embedded::evaluate_m.substr(0, embedded::evaluate_m.size() - 1);
+  TemplateContext context = common_context(blend, name, matlab_language);
+  context.values["evaluate"] = make_way_for(name, embedded::evaluate_m, matlab_language);
+  context.values["evaluate"].pop_back();
   std::vector<std::string> statements;
   assign("params", struct_value(matlab_fields(blend)), statements);
   context.values["fields"] = fmt::to_string(fmt::join(statements, "\n"));
-  return {fill_template(embedded::network_m, context), name};
+  return {fill_template(make_way_for(name, embedded::network_m, matlab_language), context), name};
 }
 
 Export mat_file(const Blend& blend, const std::filesystem::path& path) {

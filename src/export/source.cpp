@@ -10,35 +10,6 @@
 namespace mlptrain::exporting {
 namespace {
 
-bool is_letter(char byte) {
-  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-}
-
-bool is_in_identifier(char byte) {
-  return is_letter(byte) || (byte >= '0' && byte <= '9') || byte == '_';
-}
-
-// The template's identifiers outside comments, quotes and placeholders, less the fields of structs.
-std::set<std::string> identifiers_in(const Language& language) {
-  const std::string_view code = language.code;
-  std::set<std::string> identifiers;
-  for (size_t at = 0, next = 0; at < code.size(); at = next) {
-    const char before = at > 0 ? code[at - 1] : ' ';
-    next = at + 1;
-    if (code.substr(at).starts_with(language.comment)) {
-      next = code.find('\n', at);
-    } else if (code[at] == '@' || (code[at] == '\'' && before != '.')) {  // MATLAB's .' transposes.
-      next = std::min(code.find(code[at], next), code.size()) + 1;
-    } else if (is_in_identifier(code[at])) {
-      next = std::find_if_not(code.begin() + at, code.end(), is_in_identifier) - code.begin();
-      if (before != '.') {
-        identifiers.emplace(code.substr(at, next - at));
-      }
-    }
-  }
-  return identifiers;
-}
-
 // A user's text for a comment. The quotes keep a backslash from the end of the line.
 std::string quoted_for_comment(const std::string& raw) {
   constexpr size_t longest = 60;
@@ -100,29 +71,13 @@ std::string description_of(const Model& model, const Language& language) {
 
 }  // namespace
 
-std::string function_name(const std::string& requested, const Language& language) {
-  constexpr size_t longest = 50;  // With any suffix, it is within the 63 of Fortran and MATLAB.
-  std::string name = requested.empty() || !is_letter(requested.front()) ? "net_" : "";
-  for (const char byte : requested) {
-    if (is_in_identifier(byte) || !name.ends_with('_')) {
-      name += is_in_identifier(byte) ? byte : '_';
-    }
-  }
-  name.resize(std::min(name.size(), longest));
-
-  const std::set<std::string> identifiers = identifiers_in(language);
-  const std::string spelling = language.ignores_case ? lower_case(name) : name;
-  bool is_taken = language.reserved.find(' ' + spelling + ' ') != std::string_view::npos;
-  for (const char* suffix : {"", "_category", "_class", "_inputs", "_outputs"}) {
-    is_taken = is_taken || identifiers.contains(spelling + suffix);
-  }
-  return is_taken ? name + "_net" : name;
-}
-
 TemplateContext common_context(const Blend& blend, const std::string& function,
                                const Language& language) {
   const Model& first = blend.first();
   const size_t members = blend.network_count();
+  const size_t widest = round_up(largest(blend, &NetworkSpec::widest), block_units);
+  // A batch call's three panels take up to 96 kB of the stack, unless a layer has over 1,024 units.
+  const size_t panel_rows = widest <= 256 ? 32 : widest <= 512 ? 16 : 8;
   TemplateContext context;
   context.values = {
       {"name", function},
@@ -136,9 +91,10 @@ TemplateContext common_context(const Blend& blend, const std::string& function,
       {"features", std::to_string(largest(blend, &NetworkSpec::inputs))},
       {"outputs", std::to_string(first.network.spec.outputs())},
       {"layers", std::to_string(most_layers(blend))},
-      {"widest", std::to_string(largest(blend, &NetworkSpec::widest))},
-      {"units", std::to_string(largest(blend, &NetworkSpec::units))},
-      {"parameter_count", std::to_string(blend.parameter_count())},
+      {"widest", std::to_string(widest)},
+      {"panel_rows", std::to_string(panel_rows)},
+      {"units", std::to_string(
+                    largest(blend, [](const NetworkSpec& spec) { return padded(spec).units(); }))},
       {"submodels", std::to_string(blend.models.size())},
       {"ramp_height", decimal(Ramp::height)},
       {"leaky_slope", decimal(leaky_slope)}};
@@ -146,13 +102,20 @@ TemplateContext common_context(const Blend& blend, const std::string& function,
                         first.missing == Missing::mean ? "fills" : "no_fills",
                         first.projection.empty() ? "no_projection" : "projection",
                         first.schema.has_text() ? "words" : "no_words"};
+  for (size_t number = 0; number < activation_names.size(); ++number) {
+    context.values[activation_names.at(number)] = std::to_string(number);
+  }
   size_t ramps = 0;
   for (const Model& model : blend.models) {
     const Activation activation = model.network.spec.activation();
     ramps += model.ramps.size();
-    context.values[activation_name(activation)] = std::to_string(static_cast<int>(activation));
-    context.conditions.insert({activation_name(activation), ramps > 0 ? "ramps" : "",
+    const bool is_smooth = activation != Activation::relu && activation != Activation::leaky_relu;
+    context.conditions.insert({activation_name(activation), is_smooth ? "smooth" : "",
+                               ramps > 0 ? "ramps" : "",
                                model.input_scaling.clip > 0 ? "clips" : ""});
+  }
+  if (ramps > 0 || context.conditions.contains("clips")) {
+    context.conditions.insert("softens");
   }
   context.values["ramps"] = std::to_string(ramps);
   return context;

@@ -1,5 +1,7 @@
 #include "kernels/backend.hpp"
 
+#include "kernels/onednn/probe.hpp"
+#include "kernels/simd/bf16.hpp"
 #include "kernels/simd/target.hpp"
 
 namespace mlptrain {
@@ -25,13 +27,34 @@ bool onednn_is_faster(const Workload& workload) {
   return wastes_lanes || repays_packing || !simd::has_fused_multiply_add();
 }
 
+// AMX's tiles must repay converting the weights in each step, and the calls of a library.
+bool amx_is_faster(const Workload& workload) {
+  return onednn::has_amx() && onednn::runs_on_one_thread() && workload.rows >= 64 &&
+         workload.spec.parameter_count() >= 100'000;
+}
+
+// On Intel's CPUs, AVX512-BF16 does no more in a cycle than float32.
+bool bf16_vectors_are_faster(const Workload& workload) {
+  return simd::has_bf16() && is_amd() && workload.rows >= 64 &&
+         workload.spec.parameter_count() >= 100'000;
+}
+
 }  // namespace
+
+Precision choose_precision(BackendKind kind, const Workload& workload) {
+  const bool is_free = kind == BackendKind::automatic;
+  const bool gains = ((is_free || kind == BackendKind::onednn) && amx_is_faster(workload)) ||
+                     ((is_free || kind == BackendKind::fused) && bf16_vectors_are_faster(workload));
+  return gains ? workload.precision : Precision::float32;
+}
 
 BackendKind choose_backend(BackendKind kind, const Workload& workload) {
   if (kind != BackendKind::automatic) {
     return kind;
   }
-  return onednn_is_faster(workload) ? BackendKind::onednn : BackendKind::fused;
+  const bool is_faster =
+      workload.precision == Precision::bf16 ? amx_is_faster(workload) : onednn_is_faster(workload);
+  return is_faster && onednn::runs_on_one_thread() ? BackendKind::onednn : BackendKind::fused;
 }
 
 std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload) {

@@ -10,16 +10,21 @@
 
 namespace mlptrain {
 
+/// Of the operands of training's products. Sums, parameters and predictions are always float32.
+enum class Precision { float32, bf16 };
+
 /// What a back end plans for.
 struct Workload {
   NetworkSpec spec;
   Objective objective;
   size_t rows = 1;  ///< The most that one worker takes in a step.
+  Precision precision = Precision::float32;
 
   /// Whether the backward pass needs the activation's derivatives stored. That of a ReLU without
-  /// dropout follows from its output.
+  /// dropout follows from its output, where that is kept in float32.
   [[nodiscard]] bool keeps_slopes() const {
-    return spec.activation() != Activation::relu || spec.dropout() > 0;
+    return spec.activation() != Activation::relu || spec.dropout() > 0 ||
+           precision == Precision::bf16;
   }
 };
 
@@ -40,7 +45,7 @@ class GradientSink {
 /// the rows of all, so no partial gradients need reducing. The default is a worker alone.
 struct Pool {
   WorkerId worker;
-  float* memory = nullptr;  ///< Zeroed, `pool_floats()` for each worker. Null for a worker alone.
+  float* memory = nullptr;  ///< `pool_floats()` for each worker. Null for a worker alone.
 };
 
 /// One worker's forward and backward passes, with their scratch memory. No method allocates.
@@ -92,6 +97,9 @@ class Backend {
 };
 
 enum class BackendKind { automatic, onednn, fused, reference };
+
+/// The workload's precision, or float32 if bfloat16 would be slower with this back end and CPU.
+Precision choose_precision(BackendKind kind, const Workload& workload);
 
 /// `kind` itself, or for `automatic` the faster back end for this workload on this CPU.
 BackendKind choose_backend(BackendKind kind, const Workload& workload);

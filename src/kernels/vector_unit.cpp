@@ -19,6 +19,14 @@ VectorUnit cpu_vector_unit() {
 #endif
 }
 
+bool is_amd() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 std::string_view name_of(VectorUnit unit) {
   constexpr std::array names{"unknown", "SSE", "AVX", "AVX2", "AVX-512"};
   return names.at(static_cast<std::size_t>(unit));

@@ -2,11 +2,12 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace mlptrain {
 
 /// No `switch` on it has a default, so the compiler lists the places that a new one needs.
-enum class Activation {
+enum class Activation : std::uint8_t {
   relu,
   leaky_relu,  ///< With `leaky_slope` below zero.
   tanh,

@@ -93,7 +93,13 @@ struct SoapLayout {
 void multiply_lines(StorageOrder order, Matrix a, Range lines, Matrix b, float* out,
                     bool adds = false) {
   const KBlock block{a.data, a.stride, b.data, b.count};
-  multiply({order, Epilogue::none, adds, {&block, 1}, lines, b.stride, b.stride, out});
+  multiply({.order = order,
+            .accumulate = adds,
+            .k_blocks = {&block, 1},
+            .lines = lines,
+            .columns = b.stride,
+            .stride = b.stride,
+            .out = out});
 }
 
 // In these two, an empty basis stands for the identity.

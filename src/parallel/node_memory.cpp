@@ -16,13 +16,40 @@ struct NodeMemory::Window {
 
 NodeMemory::NodeMemory(const Communicator& node, size_t size) : NodeMemory(node, size, Buffer()) {}
 
+NodeMemory::NodeMemory(const Communicator& node, size_t size, Untouched) {
+  if (node.size() == 1) {
+    own_ = Buffer(size);
+    floats_ = own_.span();
+  } else {
+    open_window(node, size);
+  }
+}
+
 NodeMemory::NodeMemory(const Communicator& node, size_t size, Buffer contents) {
   if (node.size() == 1) {
     own_ = contents.size() == size && size > 0 ? std::move(contents) : Buffer(size);
     floats_ = own_.span();
     return;
   }
+  open_window(node, size);
+  // From the back, shrinking the source, so that a large table is never held twice.
+  constexpr size_t piece_floats = size_t{1} << 22;
+  for (size_t end = size; end > 0;) {
+    const Range piece{end - std::min(end, piece_floats), end};
+    const Range mine = share(piece, {node.rank(), node.size()}, line_floats);
+    std::fill(data() + mine.begin, data() + mine.end, 0.0F);
+    node.barrier();
+    if (contents.size() > piece.begin) {
+      std::copy(contents.data() + piece.begin, contents.data() + contents.size(),
+                data() + piece.begin);
+      contents.resize(piece.begin);
+    }
+    end = piece.begin;
+  }
+  node.barrier();
+}
 
+void NodeMemory::open_window(const Communicator& node, size_t size) {
   // One line to align the start, and one that may be read past the end.
   const size_t padded = size + 2 * line_floats;
   auto bytes = static_cast<MPI_Aint>(node.is_root() ? padded * sizeof(float) : 0);
@@ -34,18 +61,9 @@ NodeMemory::NodeMemory(const Communicator& node, size_t size, Buffer contents) {
   auto space = static_cast<size_t>(bytes);
   std::align(line_floats * sizeof(float), size * sizeof(float), start, space);
   floats_ = {static_cast<float*>(start), size};
-
   if (node.is_root()) {
-    // From the back, shrinking the source, so that a large table is never held twice.
-    constexpr size_t piece = size_t{1} << 22;
-    std::fill(data() + contents.size(), data() + size + line_floats, 0.0F);
-    while (contents.size() > 0) {
-      const size_t kept = contents.size() - std::min(piece, contents.size());
-      std::copy(contents.data() + kept, contents.data() + contents.size(), data() + kept);
-      contents.resize(kept);
-    }
+    std::fill_n(data() + size, line_floats, 0.0F);
   }
-  node.barrier();
 }
 
 NodeMemory::~NodeMemory() {

@@ -9,10 +9,15 @@
 namespace mlptrain {
 
 /// Floats that all ranks of a node see, with the guarantees of a `Buffer`. Making and destroying
-/// it are collective over the node.
+/// it are collective over the node. A page lies in the NUMA domain that first touches it, so the
+/// ranks take turns at that.
 class NodeMemory {
  public:
+  struct Untouched {};
+
   NodeMemory(const Communicator& node, size_t size);
+  /// Leaves zeroing each part to those who will use it.
+  NodeMemory(const Communicator& node, size_t size, Untouched);
   /// Shares the contents of the node root's buffer, which has `size` floats. The other ranks pass
   /// an empty one. A rank alone keeps the buffer itself.
   NodeMemory(const Communicator& node, size_t size, Buffer contents);
@@ -25,6 +30,8 @@ class NodeMemory {
 
  private:
   struct Window;
+
+  void open_window(const Communicator& node, size_t size);
 
   Buffer own_;
   std::unique_ptr<Window> window_;

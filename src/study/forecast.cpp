@@ -75,8 +75,7 @@ Forecast forecast(const Config& config, size_t ranks, const Cluster& cluster) {
                       .models_in_turn = divide_up(members, groups),
                       .is_measured = count <= here.share.cores && groups == 1};
     if (each <= here.share.cores) {
-      const BackendKind backend = choose_backend(
-          engine.backend, {result.spec, recipe.objective, divide_up(estimate.batch_size, each)});
+      const BackendKind backend = choose_kernels(recipe, engine, each).first;
       const size_t cores = count == ranks ? std::max<size_t>(1, here.share.cores / count) : 1;
       estimate.threads = first.engine.threads > 0 ? first.engine.threads
                                                   : useful_threads(recipe, backend, each, cores);

@@ -207,8 +207,12 @@ std::vector<Score> Leaderboard::fold_scores(std::span<const size_t> trials) {
     std::erase_if(own, [](const Score& score) { return score.metrics.empty(); });
     if (!own.empty()) {
       const TrialRole& role = results_.states()[members[0]].role;
+      const size_t rows = results_.study().fold(study_.fold_of(role)).sizes().validation_rows;
+      for (Score& score : own) {
+        score.rows = rows;  // A checkpoint does not keep them.
+      }
       scores.push_back(pooled_score(own));
-      scores.back().rows = results_.study().fold(study_.fold_of(role)).sizes().validation_rows;
+      scores.back().rows = rows;
     }
   }
   return scores;

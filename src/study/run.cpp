@@ -164,6 +164,7 @@ class Start {
     Config resolved = study_->resolved_config();
     if (deployment != nullptr && !config_.has_members()) {
       resolved.engine.backend = deployment->backend_kind;
+      resolved.engine.precision = deployment->precision;
       resolved.engine.threads = deployment->threads;
     }
     record_ = study_->record();

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/simd/arrays.hpp"
 #include "model/model.hpp"
 #include "train/full_batch/needs.hpp"
 
@@ -47,6 +48,30 @@ double measure_update(const Recipe& recipe, size_t floats) {
       optimizer->update(0, arrays[0]);
     }
   });
+}
+
+// What each member of a group does in a staged sum: it reads a gradient's worth from their cache.
+double measure_group_sum(size_t floats) {
+  const Buffer slices(group_workers * round_up(floats / group_workers, line_floats));
+  const std::span first = slices.span().first(slices.size() / group_workers);
+  std::ranges::fill(slices.span(), 0.0F);
+  return seconds_for_one([&](size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      simd::add_up(first.data(), first.size(), group_workers, first);
+    }
+  });
+}
+
+// How many times a staged step moves the size of the parameters to or from a node's memory.
+double staged_transfers(size_t workers, size_t nodes) {
+  constexpr size_t numa_domains = 2;
+  const size_t groups = divide_up(workers, group_workers);
+  const size_t sums = 2 * groups;          // Each group's is written and read.
+  const size_t total = nodes > 1 ? 4 : 0;  // Written, sent, received and read.
+  const size_t update = 6;                 // Weights and two moments are read and written.
+  const size_t weights =
+      2 * numa_domains + groups;  // Into each copy, and from there to each cache.
+  return static_cast<double>(sums + total + update + weights);
 }
 
 // A step's time depends on how many ReLUs give zero. With new weights it is half of them, and in a
@@ -206,21 +231,31 @@ StepTime forecast_step(const Recipe& recipe, const EngineOptions& engine, size_t
                  alone * recipe.optimizer.type->update_flops(recipe.spec) / one_rank.step_flops());
   const auto bytes = static_cast<double>(floats * sizeof(float));
 
-  const Workload workload{recipe.spec, recipe.objective, one_rank.order.batch_size};
-  const bool pooled =
-      would_pool(recipe, choose_backend(engine.backend, workload), on_node, workload.rows);
+  const bool pooled = would_pool(recipe, choose_kernels(recipe, engine, ranks).first, on_node,
+                                 one_rank.order.batch_size);
+  const bool staged = !pooled && would_stage(recipe, on_node, floats);
+  const bool overlapped = engine.overlap && !pooled && floats >= large_gradient_floats;
+  const auto buckets = static_cast<double>(bucket_count(floats));
   // A pool's ranks each fetch the new weights. Others write a gradient, which is read again.
-  const double traffic = on_node == 1 ? 0 : static_cast<double>(on_node) * bytes * (pooled ? 1 : 2);
-  const double barriers = (nodes > 1 ? 4 : 2) * static_cast<double>(std::bit_width(on_node - 1));
+  const double transfers = staged         ? staged_transfers(on_node, nodes)
+                           : on_node == 1 ? 0
+                                          : static_cast<double>(on_node) * (pooled ? 1 : 2);
+  const double meetings = (nodes > 1 ? 4 : 2) + buckets * ((staged ? 2 : 0) + (overlapped ? 2 : 0));
+  const double barriers = meetings * static_cast<double>(std::bit_width(on_node - 1));
   // An update by matrices is shared out by their lines, a cache line's worth at a time.
   const size_t updaters = recipe.optimizer.type->update_flops(recipe.spec) > 0
                               ? std::min(on_node, divide_up(recipe.spec.widest(), line_floats))
                               : on_node;
   StepTime time{.compute = alone - update + update / static_cast<double>(updaters),
-                .node = barriers * barrier_round_seconds + traffic / cluster.memory_bandwidth};
+                .node = barriers * barrier_round_seconds +
+                        transfers * bytes / cluster.memory_bandwidth +
+                        (staged ? measure_group_sum(floats) : 0)};
   if (nodes > 1 && recipe.tile_rows > 0) {  // Up the tree and down again.
     time.network = 2 * static_cast<double>(std::bit_width(nodes - 1)) *
                    (cluster.latency + bytes / cluster.bandwidth);
+  } else if (nodes > 1 && overlapped) {  // The gradient is a third of the computation.
+    const double each = allreduce_seconds(bytes / buckets, nodes, cluster);
+    time.network = each + (buckets - 1) * std::max(0.0, each - time.compute / 3 / buckets);
   } else if (nodes > 1) {
     time.network = allreduce_seconds(bytes, nodes, cluster);
   }

@@ -143,8 +143,12 @@ void TrialQueue::show(bool is_urgent) {
       std::lerp(share_of_rungs(progress_.rung), share_of_rungs(progress_.rung + 1),
                 running + waiting_.size() > 0 ? std::min(0.999, work / rung_work_) : 1);
   progress_.done = std::max(progress_.done, done);
-  progress_.seconds_left =
-      since_start_.seconds() * (1 - progress_.done) / std::max(0.0, progress_.done - first_done_);
+  // Just after a resume, the earlier jobs' pace says more than this one's.
+  const double done_here = progress_.done - first_done_;
+  const double pace = done_here > 0.02
+                          ? since_start_.seconds() / done_here
+                          : (earlier_seconds_ + since_start_.seconds()) / progress_.done;
+  progress_.seconds_left = pace * (1 - progress_.done);
   if (!leaderboard_.leaders().empty()) {
     progress_.best = leaderboard_.leaders().front().validation.value_or(Score{});
   }

@@ -33,9 +33,6 @@ constexpr size_t most_pooled_rows = 2048;
 // grows by doubling.
 constexpr double root_copies = 4;
 
-// Below this many floats, a sum between nodes is mostly latency, and cutting it up only adds more.
-constexpr size_t least_overlapped_floats = size_t{1} << 18;
-
 size_t grain_of(const Recipe& recipe) {
   return std::max<size_t>(1, recipe.tile_rows);
 }
@@ -46,12 +43,13 @@ size_t rows_per_worker(const Recipe& recipe, size_t workers) {
 
 // What a pass is planned for. With tiles, it must not depend on the workers. With a full batch, it
 // only validates.
-Workload workload_for(const Recipe& recipe, size_t workers) {
+Workload workload_for(const Recipe& recipe, size_t workers,
+                      Precision precision = Precision::float32) {
   if (recipe.is_full_batch()) {
     return {recipe.spec, recipe.objective, 64};
   }
   return {recipe.spec, recipe.objective,
-          recipe.tile_rows > 0 ? recipe.tile_rows : rows_per_worker(recipe, workers)};
+          recipe.tile_rows > 0 ? recipe.tile_rows : rows_per_worker(recipe, workers), precision};
 }
 
 std::string shortage(double needed, double usable) {
@@ -120,10 +118,18 @@ void check_same_kernels(const Communicator& world, const Backend& backend) {
   });
 }
 
-bool can_pool(const Deployment& plan) {
+void choose_exchange(Deployment& plan, bool wants_overlap) {
+  const Recipe& recipe = plan.recipe;
   const size_t workers = plan.topology.largest_node * plan.threads;
-  return would_pool(plan.recipe, plan.backend_kind, workers,
-                    rows_per_worker(plan.recipe, plan.topology.world.size() * plan.threads));
+  const size_t floats = plan.backend->packed_floats();
+  plan.pooled = would_pool(recipe, plan.backend_kind, workers,
+                           rows_per_worker(recipe, plan.topology.world.size() * plan.threads));
+  plan.staged = !plan.pooled && would_stage(recipe, workers, floats);
+  plan.overlapped = wants_overlap && plan.topology.nodes > 1 && !plan.pooled &&
+                    recipe.tile_rows == 0 && floats >= large_gradient_floats;
+  plan.domains = floats >= large_gradient_floats && !recipe.is_full_batch()
+                     ? find_domains(plan.topology.node, plan.threads)
+                     : Domains();
 }
 
 bool fits_shared_memory(const Deployment& plan, size_t data_floats) {
@@ -148,6 +154,23 @@ double network_floats(const Recipe& recipe, double replicas, double gradients, b
 SettingError too_much_data(double needed, double usable) {
   return {"data.memory_budget", "a node's part of the data " + shortage(needed, usable),
           "Stream it under a smaller budget, or use more data.shards and nodes."};
+}
+
+std::pair<BackendKind, Precision> choose_kernels(const Recipe& recipe, const EngineOptions& options,
+                                                 size_t ranks) {
+  Workload workload = workload_for(recipe, ranks, options.precision);
+  workload.precision = choose_precision(options.backend, workload);
+  return {choose_backend(options.backend, workload), workload.precision};
+}
+
+// Only the last bucket has no computation to hide behind, and a group's must fit in its cache.
+size_t bucket_count(size_t floats) {
+  return std::max<size_t>(8, floats >> 17);
+}
+
+bool would_stage(const Recipe& recipe, size_t workers, size_t floats) {
+  return recipe.tile_rows == 0 && !recipe.is_full_batch() && workers > group_workers &&
+         floats >= large_gradient_floats;
 }
 
 bool would_pool(const Recipe& recipe, BackendKind backend, size_t workers, size_t rows_each) {
@@ -212,7 +235,8 @@ Deployment deploy(const Site& site, const EngineOptions& options, const Recipe& 
   }
   Deployment plan;
   plan.recipe = recipe;
-  plan.backend_kind = choose_backend(options.backend, workload_for(recipe, world.size()));
+  std::tie(plan.backend_kind, plan.precision) = choose_kernels(recipe, options, world.size());
+  plan.declined_bf16 = plan.precision != options.precision;
   plan.threads = options.threads > 0
                      ? options.threads
                      : useful_threads(recipe, plan.backend_kind, world.size(), site.share.cores);
@@ -228,20 +252,17 @@ Deployment deploy(const Site& site, const EngineOptions& options, const Recipe& 
   };
   arrange(options.shared_memory ? site.host : Communicator());
   together(world, [&] {
-    plan.backend =
-        make_backend(plan.backend_kind, workload_for(recipe, world.size() * plan.threads));
+    plan.backend = make_backend(plan.backend_kind,
+                                workload_for(recipe, world.size() * plan.threads, plan.precision));
   });
   check_same_kernels(world, *plan.backend);
 
-  plan.pooled = can_pool(plan);
+  choose_exchange(plan, options.overlap);
   if (!fits_shared_memory(plan, data_floats(plan.topology))) {
     arrange(Communicator());
-    plan.pooled = can_pool(plan);
+    choose_exchange(plan, options.overlap);
     plan.short_of_sharing = true;
   }
-  plan.overlapped = options.overlap && plan.topology.nodes > 1 && !plan.pooled &&
-                    recipe.tile_rows == 0 &&
-                    plan.backend->packed_floats() >= least_overlapped_floats;
   return plan;
 }
 

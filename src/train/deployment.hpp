@@ -8,6 +8,7 @@
 #include "kernels/backend.hpp"
 #include "model/score.hpp"
 #include "optim/optimizer.hpp"
+#include "parallel/domains.hpp"
 #include "parallel/topology.hpp"
 
 namespace mlptrain {
@@ -19,6 +20,7 @@ struct EngineOptions {
   bool reproducible = false;
   bool overlap = false;
   double stall_seconds = 0;  ///< For the watchdog.
+  Precision precision = Precision::float32;
 };
 
 /// A trial's network, loss, order of rows and optimizer: all that decides its steps.
@@ -51,14 +53,18 @@ struct Recipe {
 /// of the result.
 struct Deployment {
   Topology topology;
+  Domains domains;  ///< With more than one, each has a copy of the parameters.
   Recipe recipe;
   size_t threads = 1;
   BackendKind backend_kind = BackendKind::automatic;
+  Precision precision = Precision::float32;
   std::unique_ptr<Backend> backend;
+  bool declined_bf16 = false;     ///< It was wanted, but would be slower or cannot be had.
   bool pooled = false;            ///< A node's workers form one `Pool`.
   bool crowded = false;           ///< Workers outnumber cores.
   bool short_of_sharing = false;  ///< Shared memory was wanted, but is too small.
   bool overlapped = false;  ///< Sums between nodes start while the gradient is still computed.
+  bool staged = false;  ///< A node sums its gradients in levels, a cache-sized bucket at a time.
 
   [[nodiscard]] WorkerId worker_in_node(size_t thread) const {
     return {topology.node.rank() * threads + thread, topology.node.size() * threads};
@@ -83,6 +89,24 @@ double network_floats(const Recipe& recipe, double replicas, double gradients, b
 
 /// The refusal of data that needs more bytes on a node than are free.
 SettingError too_much_data(double needed, double usable);
+
+/// The back end and the precision, for a batch that is shared by this many ranks.
+std::pair<BackendKind, Precision> choose_kernels(const Recipe& recipe, const EngineOptions& options,
+                                                 size_t ranks);
+
+/// The neighbouring workers that add up their gradients first. So many share a cache on most
+/// servers.
+inline constexpr size_t group_workers = 8;
+
+/// Below this many floats, a gradient fits in a core's cache, and a sum between nodes is mostly
+/// latency.
+inline constexpr size_t large_gradient_floats = size_t{1} << 18;
+
+/// How many parts a large gradient is summed in.
+size_t bucket_count(size_t floats);
+
+/// Whether this many workers of a node would sum their own gradients in levels.
+bool would_stage(const Recipe& recipe, size_t workers, size_t floats);
 
 /// Whether this many workers of a node would form a `Pool`.
 bool would_pool(const Recipe& recipe, BackendKind backend, size_t workers, size_t rows_each);

@@ -31,16 +31,26 @@ size_t count_gradients(const Deployment& deployment) {
     }
     return std::max<size_t>(1, buffers);
   }
+  if (deployment.staged) {
+    return divide_up(workers, group_workers);
+  }
   const size_t pools = deployment.pooled ? 1 : workers;
   return pools == 1 && deployment.topology.nodes == 1 && !deployment.recipe.needs_total_gradient()
              ? 0
              : pools;
 }
 
+// A bucket ends with the range that fills it.
+size_t longest_bucket(const Backend& backend) {
+  const size_t floats = backend.packed_floats();
+  return divide_up(floats, bucket_count(floats)) + backend.longest_range();
+}
+
 }  // namespace
 
 Replica::Layout::Layout(const Deployment& deployment)
     : stride(staggered(deployment.backend->packed_floats())),
+      bucket_stride(deployment.staged ? staggered(longest_bucket(*deployment.backend)) : 0),
       gradient_count(count_gradients(deployment)) {
   const Recipe& recipe = deployment.recipe;
   const OptimizerType& optimizer = *recipe.optimizer.type;
@@ -56,7 +66,9 @@ Replica::Layout::Layout(const Deployment& deployment)
   average = recipe.averages() ? memory.take(stride) : parameters;
   is_weight = recipe.optimizer.l2 > 0 ? memory.take(stride) : parameters;
   state_end = memory.size();
+  copies = memory.take(deployment.domains.count() > 1 ? deployment.domains.count() * stride : 0);
   gradients = memory.take(gradient_count * stride);
+  buckets = memory.take(workers * bucket_stride);
   chunk_sums = memory.take(recipe.needs_total_gradient() ? 2 * stride / line_floats : 0);
   pool = memory.take(deployment.pooled ? workers * deployment.backend->pool_floats() : 0);
   floats = memory.size();
@@ -65,7 +77,40 @@ Replica::Layout::Layout(const Deployment& deployment)
 Replica::Replica(const Deployment& deployment)
     : deployment_(deployment),
       layout_(deployment),
-      memory_(deployment.topology.node, layout_.floats) {}
+      memory_(deployment.topology.node, layout_.floats, NodeMemory::Untouched()) {}
+
+void Replica::claim(WorkerId worker) const {
+  const auto zero = [&](Range range, WorkerId id) {
+    const Range mine = share(range, id, line_floats);
+    std::fill(at(mine.begin), at(mine.end), 0.0F);
+  };
+  zero({0, layout_.parameters}, worker);
+  for (size_t array = layout_.parameters; array < layout_.state_end; array += stride()) {
+    zero({array, std::min(layout_.state_end, array + stride())}, worker);
+  }
+  if (const Domains& domains = deployment_.domains; domains.count() > 1) {
+    const size_t copy = layout_.copies + domains.index_of(worker.index) * stride();
+    zero({copy, copy + stride()}, domains.within_domain(worker));
+  }
+  // These lie in the order of the workers that write them.
+  zero({layout_.gradients, layout_.buckets}, worker);
+  zero({layout_.buckets, layout_.chunk_sums}, worker);
+  zero({layout_.chunk_sums, layout_.pool}, worker);
+  // Each pass zeroes its own part of the pool.
+}
+
+float* Replica::nearest_parameters(size_t worker) const {
+  const Domains& domains = deployment_.domains;
+  return domains.count() > 1 ? at(layout_.copies + domains.index_of(worker) * stride())
+                             : packed_parameters();
+}
+
+void Replica::refresh_copy(WorkerId worker) const {
+  const Range slice = share(deployment_.backend->packed_floats(),
+                            deployment_.domains.within_domain(worker), line_floats);
+  std::copy_n(packed_parameters() + slice.begin, slice.size(),
+              nearest_parameters(worker.index) + slice.begin);
+}
 
 OptimizerContext Replica::optimizer_context() const {
   OptimizerContext context{

@@ -11,8 +11,11 @@ namespace mlptrain {
 /// order, with the buffers that the node's workers exchange gradients through.
 class Replica {
  public:
-  /// Collective.
+  /// Collective. Before any other use, every worker must `claim` its parts, and the ranks must
+  /// meet.
   explicit Replica(const Deployment& deployment);
+  /// Zeroes what this worker will write, which places it in the worker's NUMA domain.
+  void claim(WorkerId worker) const;
   static size_t floats_for(const Deployment& deployment) { return Layout(deployment).floats; }
 
   /// Collective: every node takes the root's parameters, and those of its arrays that are given.
@@ -22,6 +25,10 @@ class Replica {
   [[nodiscard]] NamedArrays<float> optimizer_state() const;
 
   [[nodiscard]] float* packed_parameters() const { return at(layout_.parameters); }
+  /// What a worker trains on: the same or, on a node of several NUMA domains, its domain's copy.
+  [[nodiscard]] float* nearest_parameters(size_t worker) const;
+  /// Each worker brings its slice of that copy up to date.
+  void refresh_copy(WorkerId worker) const;
   /// What is validated and saved: their moving average if there is one, and else the same.
   [[nodiscard]] float* packed_result() const { return at(layout_.average); }
   /// Each worker takes its slice of this step's new parameters into the average.
@@ -35,13 +42,19 @@ class Replica {
   [[nodiscard]] float* pool() const { return at(layout_.pool); }
   [[nodiscard]] float* chunk_sums() const { return at(layout_.chunk_sums); }
 
-  /// Partial gradients, one for each pool, lone worker or subtree of tiles. The total ends up in
-  /// the first. There are none where one pool has all rows, and the optimizer is elementwise.
+  /// Partial gradients, one for each pool, group, lone worker or subtree of tiles. The total ends
+  /// up in the first. There are none where one pool has all rows, and the optimizer is elementwise.
   [[nodiscard]] size_t gradient_count() const { return layout_.gradient_count; }
   [[nodiscard]] float* gradient(size_t index) const {
     return at(layout_.gradients + index * stride());
   }
   [[nodiscard]] size_t stride() const { return layout_.stride; }
+
+  /// Where a worker writes its gradient for the current bucket, if the sum is staged.
+  [[nodiscard]] float* bucket(size_t worker) const {
+    return at(layout_.buckets + worker * bucket_stride());
+  }
+  [[nodiscard]] size_t bucket_stride() const { return layout_.bucket_stride; }
 
  private:
   // Offsets in the node's memory.
@@ -49,6 +62,7 @@ class Replica {
     explicit Layout(const Deployment& deployment);
 
     size_t stride;  // between arrays that are laid out like the parameters
+    size_t bucket_stride;
     size_t gradient_count;
     std::vector<std::pair<StateArray, size_t>> state;
     size_t barrier;
@@ -56,7 +70,9 @@ class Replica {
     size_t average;
     size_t is_weight;
     size_t state_end;
+    size_t copies;
     size_t gradients;
+    size_t buckets;
     size_t chunk_sums;
     size_t pool;
     size_t floats;

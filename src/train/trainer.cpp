@@ -14,7 +14,7 @@ struct alignas(128) Trainer::Worker {
   WorkerId id;
   Sampler sampler;
   std::unique_ptr<Pass> pass;
-  std::unique_ptr<Pass> average_pass;
+  std::unique_ptr<Pass> result_pass;
   std::unique_ptr<Exchange>
       exchange;  // With a full batch there is none, and the pass only validates.
   double loss_sum = 0;
@@ -23,6 +23,10 @@ struct alignas(128) Trainer::Worker {
 };
 
 double Trainer::take(const Step& step, Worker& worker) const {
+  if (deployment_.domains.count() > 1) {
+    replica_.refresh_copy(worker.id);  // the new parameters, into each NUMA domain
+    worker.exchange->barrier();
+  }
   double loss = 0;
   for (const Batch& tile : worker.sampler.tiles(step.index)) {  // its rows of the global batch
     loss += worker.pass->propagate(tile);                       // forward, loss, and backward
@@ -52,7 +56,13 @@ Trainer::Trainer(const Deployment& deployment, const ResidentRows& training,
       replica_(deployment),
       threads_(deployment.threads),
       workers_(deployment.threads) {
-  // Each thread makes its own worker, so that its memory is near its core.
+  // Each thread touches its own memory first, so that it lies near its core.
+  threads_.run([&](size_t thread) {
+    const WorkerId id = deployment_.worker_in_node(thread);
+    const auto confined = deployment_.domains.confine(id.index);
+    replica_.claim(id);
+  });
+  deployment_.topology.node.barrier();
   together(world(),
            [&] { threads_.run([&](size_t thread) { workers_[thread] = make_worker(thread); }); });
   if (recipe_.is_full_batch()) {
@@ -65,14 +75,15 @@ Trainer::~Trainer() = default;
 
 std::unique_ptr<Trainer::Worker> Trainer::make_worker(size_t thread) const {
   const WorkerId id = deployment_.worker_in_node(thread);
+  const auto confined = deployment_.domains.confine(id.index);
   const Pool pool = deployment_.pooled ? Pool{id, replica_.pool()} : Pool{};
   const Barrier barrier(replica_.barrier(), id, deployment_.crowded, threads_.failed());
   const Range slots = recipe_.is_full_batch() ? Range{} : deployment_.slots_of(id.index);
   auto worker = std::make_unique<Worker>(
       Worker{id, {training_, recipe_.order, slots, recipe_.tile_rows, recipe_.spec.dropout() > 0}});
-  worker->pass = deployment_.backend->make_pass(replica_.packed_parameters(), pool);
-  if (recipe_.averages()) {
-    worker->average_pass = deployment_.backend->make_pass(replica_.packed_result(), {});
+  worker->pass = deployment_.backend->make_pass(replica_.nearest_parameters(id.index), pool);
+  if (replica_.packed_result() != replica_.nearest_parameters(id.index)) {
+    worker->result_pass = deployment_.backend->make_pass(replica_.packed_result(), {});
   }
   if (!recipe_.is_full_batch()) {
     worker->exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_});
@@ -115,6 +126,7 @@ Advance Trainer::advance(Range steps, size_t rate_cuts) {
   }
   threads_.run([&](size_t thread) {
     Worker& worker = *workers_[thread];
+    const auto confined = deployment_.domains.confine(worker.id.index);
     worker.loss_sum = 0;
     for (size_t number = steps.begin; number < steps.end; ++number) {
       worker.loss_sum += take(step_at(number, rate_cuts), worker);
@@ -186,7 +198,7 @@ MetricSums Trainer::validate(TableView rows) {
       for (size_t row = first; row < std::min(mine.end, first + most_rows); ++row) {
         some.push_back(rows.row(row));
       }
-      (worker.average_pass ? worker.average_pass : worker.pass)->predict(some, outputs.data());
+      (worker.result_pass ? worker.result_pass : worker.pass)->predict(some, outputs.data());
       sums.add(some, outputs.data());
     }
     of_threads[thread] = std::move(sums);

@@ -91,6 +91,19 @@ TEST_F(Tune, HasTheSameBitsOnAnyRanksAndAcrossStopsAndKills) {
   expect_same_run("one", "cut");
 }
 
+TEST_F(Tune, BlendsRestoredTrialsAsItDoesNewOnes) {
+  const Words settings{"tune.trials=8"};
+  succeed(tuning("whole", settings));
+  fs::copy("whole", "cut", fs::copy_options::recursive);
+  for (const char* file : {"cut/summary.json", "cut/model.h5", "cut/best.h5"}) {
+    fs::remove(file);
+  }
+  succeed(tuning("cut", settings));
+  expect_same_run("whole", "cut");
+  EXPECT_EQ(score_of("whole"), score_of("cut"));
+  EXPECT_EQ(summary_of("whole")["best_member"], summary_of("cut")["best_member"]);
+}
+
 TEST_F(Tune, FindsNothingInNoise) {
   succeed(tuning("out", {"tune.trials=30"}, {"--targets", "junk"}), 2);
   EXPECT_LE(summary_of("out")["validation"]["r2"], 0.05);

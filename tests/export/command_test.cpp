@@ -60,6 +60,22 @@ TEST_F(ExportCommand, OddNamesGiveCodeThatCompiles) {
   EXPECT_EQ(exit.out, "0.7311 x\nyé");
 }
 
+TEST_F(ExportCommand, TheTemplatesGiveWayToANameThatWasOnceFree) {
+  write_file("model.h5", encode_model(odd_model()));
+  for (const std::string name : {"submodel", "submodels", "finish", "blocks", "width_of", "t"}) {
+    for (const char* suffix : {".c", ".f90", ".m"}) {
+      EXPECT_THAT(message_for(name + suffix), HasSubstr("function " + name + '\n'));
+    }
+  }
+  succeed({"export", "model.h5", "-o", "mean_of_members.m"});
+  const Exit exit = run_script(R"(
+      gcc -fsyntax-only -Wall -Wextra -Werror ./*.c
+      gfortran -fsyntax-only -std=f2008 -Wall -Wextra -Werror ./*.f90
+      octave-cli -q -f -H --eval 'printf("%.4f %.4f", mean_of_members(1)(1), submodels(1)(1))')");
+  EXPECT_EQ(exit.code, 0) << exit.err;
+  EXPECT_EQ(exit.out, "0.7311 0.7311");
+}
+
 TEST_F(ExportCommand, ATinyNetworkCompilesWithoutWarningsWhenFullyOptimised) {
   Model model = odd_model();
   model.network = {NetworkSpec({1, 1, 2}), {1, 2, 3, 4, 5, 6}};

@@ -224,6 +224,19 @@ class Exports : public InScratchFolder, public testing::WithParamInterface<Case>
     }
   }
 
+  // The driver has been built. Its rows fill several panels, and part of one more.
+  void expect_batch_like(const std::vector<Answer>& singles) const {
+    const std::vector<Answer> batch = answers_of({}, "./driver batch");
+    expect_predictions(batch);
+    ASSERT_EQ(batch.size(), singles.size());
+    for (size_t i = 0; i < batch.size() * outputs_; ++i) {
+      const double found = batch[i / outputs_].values[i % outputs_];
+      const double expected = singles[i / outputs_].values[i % outputs_];
+      const double scale = model_.is_classifier() ? 1 : model_.target_scaling.scales[i % outputs_];
+      EXPECT_THAT(found, testing::NanSensitiveDoubleNear(expected, 1e-5 * scale)) << i;
+    }
+  }
+
   void expect_jacobians(const std::vector<Answer>& answers) const {
     const size_t inputs = inputs_.size();
     double worst = 0;
@@ -271,6 +284,7 @@ TEST_P(Exports, C) {
   const std::vector<Answer> answers = answers_of(
       {"net.c"}, c_compiler + " $kind net.c \"$here/driver.c\" -lm -o driver && ./driver");
   expect_predictions(answers);
+  expect_batch_like(answers);
   expect_jacobians(answers);
 }
 
@@ -283,6 +297,7 @@ TEST_P(Exports, Fortran) {
                                   " -fcheck=all -cpp $kind net.f90 \"$here/driver.F90\""
                                   " -o driver && ./driver");
   expect_predictions(answers);
+  expect_batch_like(answers);
   expect_jacobians(answers);
 }
 

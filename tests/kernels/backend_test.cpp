@@ -5,7 +5,10 @@
 #include <cmath>
 #include <random>
 
+#include "kernels/simd/activation.hpp"
 #include "kernels/simd/arrays.hpp"
+#include "kernels/simd/bf16.hpp"
+#include "kernels/vector_unit.hpp"
 #include "nn/dropout.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
@@ -37,11 +40,12 @@ struct Answer {
 };
 
 // One step on all of a problem's rows, shared by the workers of a pool that is planned for more.
-Answer answer(BackendKind kind, const Problem& problem, size_t workers = 1, size_t spare_rows = 0) {
+Answer answer(BackendKind kind, const Problem& problem, size_t workers = 1, size_t spare_rows = 0,
+              Precision precision = Precision::float32) {
   const NetworkSpec& spec = problem.network.spec;
   const size_t rows = problem.rows.size();
-  const auto backend =
-      make_backend(kind, {spec, problem.objective, divide_up(rows, workers) + spare_rows});
+  const auto backend = make_backend(
+      kind, {spec, problem.objective, divide_up(rows, workers) + spare_rows, precision});
   const Buffer parameters(backend->packed_floats());
   backend->pack(problem.network.parameters, parameters.data());
   const Buffer pool(workers * backend->pool_floats());
@@ -166,6 +170,91 @@ TEST_P(OnEveryTarget, FastBackEndsMatchTheReference) {
 }
 
 // These outgrow the cache, so their sums are cut into k-blocks and their operands prefetched.
+TEST_P(OnEveryTarget, Bf16GradientsHaveEightBitsAndPredictionsAll) {
+  for (std::uint64_t seed = 1; seed < 80; seed += 2) {
+    const Problem problem = random_problem(seed);
+    const Activation activation = problem.network.spec.activation();
+    if (activation == Activation::relu || activation == Activation::leaky_relu ||
+        problem.objective.loss == Loss::mae) {
+      continue;  // Rounding would move some rows across a kink.
+    }
+    SCOPED_TRACE(describe(problem));
+    const Answer expected = answer(BackendKind::reference, problem);
+    std::vector<Answer> found{
+        answer(BackendKind::fused, problem, 1 + seed % 3, seed % 5, Precision::bf16)};
+    if (cpu_vector_unit() == VectorUnit::avx512 && GetParam() == "AVX-512") {
+      found.push_back(answer(BackendKind::onednn, problem, 1, seed % 5, Precision::bf16));
+    }
+    for (const Answer& one : found) {
+      EXPECT_NEAR(one.loss, expected.loss, 2e-2 * expected.loss);
+      EXPECT_LT(relative_error(one.gradient, expected.gradient), 3e-2);
+      EXPECT_GT(relative_error(one.gradient, expected.gradient), 1e-5);
+      EXPECT_LT(relative_error(one.outputs, expected.outputs), 1e-5);
+    }
+  }
+}
+
+// Whole numbers below 256 have 8 bits, and a little more must be rounded away.
+TEST_P(OnEveryTarget, Bf16ProductsOfSmallWholeNumbersAreExact) {
+  std::mt19937 random(3);
+  constexpr size_t side = 208;
+  const Buffer operands(2 * side * side);
+  for (float& value : operands.span()) {
+    value = (static_cast<float>(random() % 401) - 200) * 1.001F;
+  }
+  const float* vectors = operands.data() + side * side;
+  for (size_t trial = 0; trial < 40; ++trial) {
+    const bool is_row_major = trial % 2 == 0;
+    const simd::KBlock k_block{operands.data(), side, vectors, random() % 200};
+    const Range lines{random() % 3, 3 + random() % 120};
+    const size_t columns = simd::lanes() * (1 + random() % (64 / simd::lanes()));
+    const Buffer out(lines.size() * 64);
+    simd::multiply_bf16(
+        {.order = is_row_major ? simd::StorageOrder::row_major : simd::StorageOrder::column_major,
+         .k_blocks = {&k_block, 1},
+         .lines = lines,
+         .columns = columns,
+         .stride = 64,
+         .out = out.data()});
+    for (size_t i = 0; i < lines.size() * columns; ++i) {
+      const size_t line = lines.begin + i / columns;
+      float exact = 0;
+      for (size_t k = 0; k < k_block.length; ++k) {
+        exact += std::round(k_block.scalars[is_row_major ? line * side + k : k * side + line]) *
+                 std::round(vectors[k * 64 + i % columns]);
+      }
+      ASSERT_EQ(out.data()[i / columns * 64 + i % columns], exact) << trial;
+    }
+  }
+}
+
+// docs/performance.md states these bounds.
+TEST_P(OnEveryTarget, SmoothActivationsStayWithinTheirStatedErrors) {
+  std::vector<float> inputs;
+  for (int step = -64'000; step < 64'000; ++step) {
+    inputs.push_back(static_cast<float>(step % 64 == 0 ? std::sinh(step * 1e-3) : step * 3.3e-4));
+  }
+  inputs.back() = NAN;
+  for (const Activation activation : {Activation::tanh, Activation::gelu, Activation::silu}) {
+    std::vector<float> values = inputs;
+    std::vector<float> slopes(values.size());
+    simd::activate(activation, values, slopes.data());
+    double value_error = 0;
+    double slope_error = 0;
+    for (size_t i = 0; i + 1 < inputs.size(); ++i) {
+      const Activated exact = activate(activation, inputs[i]);
+      const double size =
+          activation == Activation::tanh ? std::abs(exact.value) : std::abs(inputs[i]);
+      value_error =
+          std::max(value_error, std::abs(values[i] - exact.value) / std::max(size, 1e-30));
+      slope_error = std::max(slope_error, std::abs(slopes[i] - exact.slope));
+    }
+    EXPECT_LT(value_error, 4e-7) << activation_name(activation);
+    EXPECT_LT(slope_error, 4e-6) << activation_name(activation);
+    EXPECT_TRUE(std::isnan(values.back()));
+  }
+}
+
 TEST_P(OnEveryTarget, LargeShapesMatchTheReference) {
   for (const Problem& problem :
        {Problem(NetworkSpec({515, 130, 3}), Loss::mse, 70, 1),

@@ -8,6 +8,7 @@
 #include "parallel/agreement.hpp"
 #include "parallel/barrier.hpp"
 #include "parallel/node_memory.hpp"
+#include "parallel/pending_sums.hpp"
 #include "support/files.hpp"
 #include "support/networks.hpp"
 #include "support/optimizers.hpp"
@@ -121,6 +122,41 @@ TEST(Training, GivesOneRanksResultWhenSumsOverlapTheGradient) {
       deployment.crowded = deployment.overlapped = true;
       deployment.pooled = false;
       EXPECT_LT(largest_difference(problem.trained(deployment, 10), expected), 1e-5);
+    }
+  }
+}
+
+TEST(Training, GivesOneRanksResultWhenANodeSumsInLevels) {
+  Problem problem(NetworkSpec({6, 91, 70, 3}, Activation::silu), Loss::mse, 75, 5);
+  problem.optimizer = &lamb_optimizer;
+  const auto expected = problem.trained(problem.deployed({BackendKind::reference, 1}, 32), 6);
+  for (const BackendKind kind : {BackendKind::fused, BackendKind::onednn}) {
+    for (const size_t per_node : {size_t{3}, world.size()}) {
+      Deployment deployment =
+          problem.deployed({kind, 3}, 32, world, world.split(world.rank() / per_node));
+      deployment.crowded = deployment.staged = true;
+      deployment.overlapped = deployment.topology.nodes > 1 && kind == BackendKind::fused;
+      deployment.pooled = false;
+      std::vector<size_t> domains(deployment.worker_in_node(0).count);
+      domains[1] = domains.back() = 5;
+      deployment.domains = {domains, false};
+      EXPECT_LT(largest_difference(problem.trained(deployment, 6), expected), 1e-5);
+    }
+  }
+}
+
+TEST(PendingSums, GiveEveryRankTheTotalOnAnyNumberOfRanks) {
+  for (size_t size = 1; size <= world.size(); ++size) {
+    const Communicator ranks = world.split(world.rank() / size);
+    PendingSums pending(ranks, 3, 1000);
+    std::vector<float> values(1003);
+    std::iota(values.begin(), values.end(), static_cast<float>(ranks.rank()));
+    for (const Range part : {Range{0, 1}, Range{1, 1001}, Range{1001, 1003}}) {
+      pending.start(std::span(values).subspan(part.begin, part.size()));
+    }
+    pending.finish();
+    for (size_t i = 0; i < values.size(); ++i) {
+      EXPECT_EQ(2 * values[i], ranks.size() * (2 * i + ranks.size() - 1));
     }
   }
 }

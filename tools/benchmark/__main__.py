@@ -4,11 +4,12 @@ import argparse
 import importlib.metadata
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from . import (
     accuracy,
-    around_training,
+    arithmetic, around_training, inference,
     chart,
     compare,
     factoring,
@@ -25,6 +26,8 @@ STUDIES = {
     study.__name__: study
     for study in (
         studies.cores,
+        arithmetic.activations,
+        arithmetic.bf16,
         studies.steady,
         studies.whole,
         studies.backends,
@@ -41,7 +44,8 @@ STUDIES = {
         around_training.loading,
         around_training.streaming,
         around_training.planning,
-        around_training.predicting,
+        inference.predicting,
+        inference.exported,
         factoring.qr,
         factoring.svd,
         factoring.sparse,
@@ -76,6 +80,7 @@ def main() -> None:
         "study", nargs="?", default="peers", choices=["peers", *STUDIES, "scaling", "accuracy"]
     )
     parser.add_argument("--workloads", nargs="+", default=list(WORKLOADS), choices=list(WORKLOADS))
+    parser.add_argument("--activation", default="relu", choices=["relu", "tanh", "gelu", "silu"])
     parser.add_argument("--rounds", type=int, default=5, help="at least 2; default 5")
     parser.add_argument("--cores", type=int, default=1, help="for peers; default 1")
     parser.add_argument(
@@ -84,7 +89,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("a spread needs at least 2 rounds")
-    workloads = [WORKLOADS[name] for name in arguments.workloads]
+    workloads = [replace(WORKLOADS[name], activation=arguments.activation) for name in arguments.workloads]
 
     describe_setting()
     with tempfile.TemporaryDirectory() as folder:

@@ -109,26 +109,3 @@ def planning(workloads: Sequence[Workload], rounds: int, scratch: Path) -> None:
         ["Ranks", *(workload.name for workload in workloads)],
         ([str(ranks), *[cell(workload, ranks) for workload in workloads]] for ranks in (1, 2)),
     )
-
-
-def predicting(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
-    """One call of mlptrain_predict on net5, beside one of an ONNX Runtime session."""
-    engine = Engine(WORKLOADS["net5"], Layout(), scratch)
-    engine.seconds_per_step(100, "data.scale=standard")
-    model, exported, program = engine.output / "model.h5", scratch / "net.onnx", scratch / "program"
-    subprocess.run([BUILD / "mlptrain", "export", model, "-o", exported], check=True)
-    runtime = Path(os.environ["MLPTRAIN_ONNXRUNTIME"])
-    headers = next(runtime.rglob("onnxruntime_c_api.h")).parent
-    command = ["cc", "-O2", str(Path(__file__).with_name("predicting.c")), "-o", str(program)]
-    command += [f"-I{ROOT}/include", f"-I{headers}", f"-Wl,-rpath,{runtime}/lib:{BUILD}"]
-    command += [f"{runtime}/lib/libonnxruntime.so", f"{BUILD}/libmlptrain.so", "-lm"]
-    subprocess.run([*command, "-Wl,--allow-shlib-undefined"], check=True)
-
-    rows = []
-    for count in (1, 256, 100_000):
-        call = [*pinned(1), str(program), str(model), str(exported), str(count)]
-        pairs = [subprocess.check_output(call).split() for _round in range(rounds)]
-        ours, theirs = ([float(pair[side]) for pair in pairs] for side in (0, 1))
-        cells = [with_spread(times, 1e-6) for times in (ours, theirs)]
-        rows.append([f"{count:,}", *cells, f"{ratio(theirs, ours):.1f}×"])
-    print_table(["Rows", "mlptrain, µs", "ONNX Runtime, µs", "Speed-up"], rows)

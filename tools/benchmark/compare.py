@@ -49,7 +49,7 @@ def measure(workload: Workload, cores: int, rounds: int, scratch: Path) -> Sampl
         measures[name] = calibrated(Engine(workload, layout, scratch), SECONDS_A_TURN)
     with ExitStack() as stack:
         for peer in PEERS:
-            if cores >= peer.least_cores:
+            if cores >= peer.least_cores and workload.activation in peer.activations:
                 measures[peer.name] = at_its_best(peer, workload, cores, stack)
         return interleave(measures, rounds)
 

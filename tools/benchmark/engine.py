@@ -61,6 +61,7 @@ class Engine:
             "data.scale = 'none'\n"
             "validation.fraction = 0\n"
             f"model.hidden = {list(self.workload.widths[1:-1])}\n"
+            f"model.activation = '{self.workload.activation}'\n"
             f"train.steps = {steps}\n"
             f"train.batch_size = {self.workload.batch}\n"
             f"engine.backend = '{self.layout.backend}'\n"

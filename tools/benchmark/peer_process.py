@@ -18,6 +18,7 @@ class Peer:
     variant: str
     uses_blas: bool = False
     least_cores: int = 1
+    activations: tuple[str, ...] = ("relu", "tanh", "gelu", "silu")
 
 
 PEERS = (
@@ -27,7 +28,7 @@ PEERS = (
     Peer("PyTorch DDP", "with_torch", "ddp", uses_blas=True, least_cores=2),
     Peer("Keras `fit`", "with_keras", "fit"),
     Peer("Keras with XLA", "with_keras", "xla"),
-    Peer("scikit-learn", "with_sklearn", "partial_fit", uses_blas=True),
+    Peer("scikit-learn", "with_sklearn", "partial_fit", uses_blas=True, activations=("relu", "tanh")),
 )
 
 
@@ -46,7 +47,7 @@ class PeerProcess:
         }
         if openblas:  # In place of MKL, which takes a slower path on CPUs that are not Intel's.
             settings["LD_PRELOAD"] = str(Path(sys.prefix) / "lib" / "libopenblas.so.0")
-        arguments = [peer.module, peer.variant, workload.name, str(cores)]
+        arguments = [peer.module, peer.variant, workload.name, workload.activation, str(cores)]
         self.name = peer.name
         self.process = subprocess.Popen(
             [*pinned(cores), sys.executable, "-m", "benchmark.peers.serve", *arguments],

@@ -1,4 +1,5 @@
-// Times net5's predictions through libmlptrain and through ONNX Runtime, each on one thread.
+// Times our predictions and ONNX Runtime's, each on one thread. Define INPUTS and OUTPUTS, and one
+// of LIBRARY, BATCH or SINGLE. The last two call exported code.
 //
 //   predicting MODEL.h5 MODEL.onnx ROWS   prints the seconds of one call of each
 
@@ -9,7 +10,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { inputs = 8 };
+void net(const double* x, double* y, double* jacobian);
+void net_batch(const double* x, size_t rows, double* y);
 
 typedef struct Contest {
   size_t rows;
@@ -31,7 +33,13 @@ static void require(int succeeded, const char* what) {
 }
 
 static void call_ours(Contest* contest) {
+#if defined(BATCH)
+  net_batch(contest->x, contest->rows, contest->ours);
+#elif defined(SINGLE)
+  net(contest->x, contest->ours, NULL);
+#else
   require(mlptrain_predict(contest->net, contest->x, contest->rows, contest->ours) == 0, "predict");
+#endif
 }
 
 // Both tensors are made once, so only the session's own work is timed.
@@ -82,25 +90,25 @@ static void open_session(Contest* contest, const char* path) {
               !api->SetIntraOpNumThreads(options, 1) &&
               !api->CreateSession(environment, path, options, &contest->session),
           "opening the session");
-  contest->input = tensor_of(contest, contest->x, inputs);
-  contest->output = tensor_of(contest, contest->theirs, 1);
+  contest->input = tensor_of(contest, contest->x, INPUTS);
+  contest->output = tensor_of(contest, contest->theirs, OUTPUTS);
 }
 
 int main(int argc, char** argv) {
   require(argc == 4, "reading the arguments");
   Contest contest = {.rows = strtoul(argv[3], NULL, 10)};
-  contest.x = calloc(contest.rows * (inputs + 2), sizeof(double));
-  contest.ours = contest.x + contest.rows * inputs;
-  contest.theirs = contest.ours + contest.rows;
-  for (size_t i = 0; i < contest.rows * inputs; ++i) {
+  contest.x = calloc(contest.rows * (INPUTS + 2 * OUTPUTS), sizeof(double));
+  contest.ours = contest.x + contest.rows * INPUTS;
+  contest.theirs = contest.ours + contest.rows * OUTPUTS;
+  for (size_t i = 0; i < contest.rows * INPUTS; ++i) {
     contest.x[i] = sin((double)i);
   }
   require(mlptrain_load(argv[1], &contest.net) == 0, "loading");
   open_session(&contest, argv[2]);
   const double ours = seconds_of(call_ours, &contest);
   const double theirs = seconds_of(call_theirs, &contest);
-  for (size_t row = 0; row < contest.rows; ++row) {
-    require(fabs(contest.ours[row] - contest.theirs[row]) < 1e-4, "comparing the predictions");
+  for (size_t i = 0; i < contest.rows * OUTPUTS; ++i) {
+    require(fabs(contest.ours[i] - contest.theirs[i]) < 1e-4, "comparing the predictions");
   }
   printf("%g %g\n", ours, theirs);
   return 0;

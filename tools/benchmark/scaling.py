@@ -27,6 +27,7 @@ class Point:
     ranks: int
     ideal: float
     simulated: float
+    without_overlap: float
     flat: float
     planned: float
 
@@ -39,15 +40,16 @@ def plan(scratch: Path, ranks: int, batch: int) -> dict[str, float]:
     config.write_text(
         "data.file = 'empty.h5'\nvalidation.fraction = 0\ntrain.batch_size = 256\n"
         f"model.hidden = {list(WIDTHS[1:-1])}\ntrain.min_rows_per_rank = {-(-batch // ranks)}\n"
+        "engine.overlap = true\n"
     )
     command = [*pinned(1), str(BUILD / "mlptrain"), "plan", str(config), "--json"]
     answer = json.loads(subprocess.check_output([*command, "--ranks", str(ranks)]))
     return {part: answer[f"{part}_seconds_per_step"] for part in ("compute", "node", "network")}
 
 
-def simulate(way: str, ranks: int, busy: float, floats: int = PARAMETERS) -> float:
+def simulate(way: str, ranks: int, busy: float, floats: int = PARAMETERS, *, overlapped: float = 0) -> float:
     command = [str(BUILD / "mlptrain_simulator"), way, str(ranks), str(floats), str(busy)]
-    return float(subprocess.check_output(command))
+    return float(subprocess.check_output(command + [str(overlapped)] * (overlapped > 0)))
 
 
 def measure(scratch: Path) -> dict[str, list[Point]]:
@@ -59,9 +61,10 @@ def measure(scratch: Path) -> dict[str, list[Point]]:
 
     def point(ranks: int, rows: float, own: float, parts: dict[str, float]) -> Point:
         busy = own + parts["node"]
-        simulated = simulate("leaders", ranks, busy)
+        simulated = simulate("leaders", ranks, busy, overlapped=own / 3)  # The gradient's share.
+        plain = simulate("leaders", ranks, busy)
         ideal = compute * rows / 256
-        return Point(ranks, ideal, simulated, own + flat[ranks], busy + parts["network"])
+        return Point(ranks, ideal, simulated, plain, own + flat[ranks], busy + parts["network"])
 
     def strong_point(ranks: int) -> Point:
         rows = STRONG_BATCH / ranks
@@ -82,6 +85,7 @@ def report(results: dict[str, list[Point]]) -> None:
                 ["ms a step", *(f"{p.simulated * 1e3:.1f}" for p in points)],
                 ["`plan`, ms", *(f"{p.planned * 1e3:.1f}" for p in points)],
                 ["Efficiency", *(f"{p.ideal / p.simulated:.0%}" for p in points)],
+                ["Without overlap", *(f"{p.ideal / p.without_overlap:.0%}" for p in points)],
                 ["With flat `MPI_Allreduce`", *(f"{p.ideal / p.flat:.0%}" for p in points)],
             ],
         )

@@ -1,4 +1,4 @@
-"""The networks that are timed, and their random data."""
+"""The networks that are timed, and their data."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,12 +10,13 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Workload:
-    """Float32, ReLU, mean squared error and Adam."""
+    """Mean squared error and Adam."""
 
     name: str
     widths: tuple[int, ...]
     batch: int
     rows: int
+    activation: str = "relu"
 
     @property
     def flops(self) -> int:
@@ -24,9 +25,13 @@ class Workload:
         return 2 * self.batch * (3 * sum(weights) - weights[0])
 
     def data(self) -> tuple[np.ndarray, np.ndarray]:
+        """The targets can be learned. Random ones would leave more ReLUs at zero."""
         random = np.random.default_rng(0)
         inputs = random.standard_normal((self.rows, self.widths[0]), np.float32)
-        return inputs, random.standard_normal((self.rows, self.widths[-1]), np.float32)
+        first = random.standard_normal((self.widths[0], 16), np.float32) / self.widths[0] ** 0.5
+        second = random.standard_normal((16, self.widths[-1]), np.float32)
+        targets = np.tanh(inputs @ first) @ second
+        return inputs, targets / targets.std()
 
     def data_file(self, folder: Path) -> Path:
         path = folder / f"{self.rows}x{self.widths[0]}x{self.widths[-1]}.h5"

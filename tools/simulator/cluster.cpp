@@ -55,9 +55,10 @@ void simulate(const Setup& setup, const std::function<void(const Communicator&)>
       "simulator", "--log=root.thres:warning", "--cfg=smpi/allreduce:" + setup.allreduce,
       std::string("--cfg=smpi/simulate-computation:") + (setup.counts_computation ? "yes" : "no")};
   for (const char* option :
-       {"smpi/privatization:no", "smpi/wtime:0", "smpi/bcast:binomial_tree", "smpi/reduce:binomial",
-        "smpi/host-speed:1Gf", "network/model:CM02", "network/crosstraffic:0",
-        "network/TCP-gamma:0", "contexts/stack-size:256", "contexts/guard-size:0"}) {
+       {"smpi/privatization:no", "smpi/wtime:0", "smpi/test:0", "smpi/bcast:binomial_tree",
+        "smpi/reduce:binomial", "smpi/host-speed:1Gf", "network/model:CM02",
+        "network/crosstraffic:0", "network/TCP-gamma:0", "contexts/stack-size:256",
+        "contexts/guard-size:0"}) {
     words.push_back(std::string("--cfg=") + option);
   }
   std::vector<char*> arguments(words.size() + 1);

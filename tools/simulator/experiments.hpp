@@ -19,11 +19,17 @@ struct SchedulingResult {
 /// for 3 to 300 s. What the ranks compute besides counts at its real time. No file is written.
 SchedulingResult time_scheduler(size_t ranks, size_t trials);
 
+/// The time of a step without the network.
+struct Busy {
+  double seconds;
+  double gradient_seconds;  ///< The part that the network overlaps, or 0 for no overlap.
+};
+
 /// These two return the simulated seconds of a step in which nothing is really computed.
 
-/// One rank leads each node. It spends `busy_seconds` on what the node does by itself, and then the
+/// One rank leads each node. It is busy with what the node does by itself, and then the
 /// engine's own exchange sums `floats` between the nodes.
-double time_leaders(size_t ranks, size_t floats, double busy_seconds);
+double time_leaders(size_t ranks, size_t floats, Busy busy);
 /// Every rank spends `busy_seconds`, and then calls `MPI_Allreduce` on all the floats.
 double time_flat(size_t ranks, size_t floats, double busy_seconds);
 

@@ -23,14 +23,20 @@ int main(int argc, char** argv) {
         result.finished, result.seconds, 100 * result.busy_share, result.peak_bytes / 1e9);
     return result.finished == std::stoul(words[2]) ? 0 : 1;
   }
-  if (words.size() == 4 && (words[0] == "leaders" || words[0] == "flat")) {
-    const auto time = words[0] == "flat" ? time_flat : time_leaders;
-    fmt::print("{}\n", time(std::stoul(words[1]), std::stoul(words[2]), std::stod(words[3])));
+  if (words.size() == 4 && words[0] == "flat") {
+    fmt::print("{}\n", time_flat(std::stoul(words[1]), std::stoul(words[2]), std::stod(words[3])));
     return 0;
   }
-  fmt::print(stderr,
-             "usage: mlptrain_simulator arithmetic RANKS STEPS\n"
-             "       mlptrain_simulator scheduler RANKS TRIALS\n"
-             "       mlptrain_simulator leaders|flat RANKS PARAMETERS BUSY_SECONDS\n");
+  if ((words.size() == 4 || words.size() == 5) && words[0] == "leaders") {
+    const Busy busy{std::stod(words[3]), words.size() == 5 ? std::stod(words[4]) : 0};
+    fmt::print("{}\n", time_leaders(std::stoul(words[1]), std::stoul(words[2]), busy));
+    return 0;
+  }
+  fmt::print(
+      stderr,
+      "usage: mlptrain_simulator arithmetic RANKS STEPS\n"
+      "       mlptrain_simulator scheduler RANKS TRIALS\n"
+      "       mlptrain_simulator flat RANKS PARAMETERS BUSY_SECONDS\n"
+      "       mlptrain_simulator leaders RANKS PARAMETERS BUSY_SECONDS [OVERLAPPED_SECONDS]\n");
   return 2;
 }

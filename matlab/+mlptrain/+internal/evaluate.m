@@ -123,11 +123,10 @@ layers = size(params.weights, 2);
 slopes = cell(1, layers - 1);
 for layer = 1:layers
     values = values * params.weights{member, layer}.' + params.biases{member, layer}.';
-    if layer < layers
-        [values, slope] = activate(params.activation, values);
-        if keep_slopes
-            slopes{layer} = slope;
-        end
+    if layer < layers && keep_slopes
+        [values, slopes{layer}] = activate(params.activation, values);
+    elseif layer < layers
+        values = activate(params.activation, values);
     end
 end
 if isempty(params.classes)
@@ -139,24 +138,33 @@ end
 end
 
 function [value, slope] = activate(activation, sums)
+wants_slope = nargout > 1;
 switch activation
     case 'relu'
-        slope = double(sums > 0);
+        slope = sums > 0;
         value = slope .* sums;
     case 'leaky_relu'
-        slope = max(double(sums > 0), 0.01);
-        value = slope .* sums;
+        value = max(sums, 0.01 * sums);
+        if wants_slope
+            slope = max(double(sums > 0), 0.01);
+        end
     case 'tanh'
         value = tanh(sums);
-        slope = 1 - value .^ 2;
+        if wants_slope
+            slope = 1 - value .* value;
+        end
     case 'gelu'
-        below = erfc(-sums / sqrt(2)) / 2;
+        below = erfc(sums / -sqrt(2)) / 2;
         value = sums .* below;
-        slope = below + sums .* exp(-sums .^ 2 / 2) / sqrt(2 * pi);
+        if wants_slope
+            slope = below + sums .* exp(sums .* sums / -2) / sqrt(2 * pi);
+        end
     case 'silu'
-        gate = 1 ./ (1 + exp(-sums));
-        value = sums .* gate;
-        slope = gate .* (1 + sums .* (1 - gate));
+        divisor = 1 + exp(-sums);
+        value = sums ./ divisor;
+        if wants_slope
+            slope = (1 + sums - value) ./ divisor;
+        end
     otherwise
         error('mlptrain:input', ...
             'The activation %s is unknown. Use the mlptrain that made this network.', activation);

@@ -10,7 +10,9 @@ class FusedBackend final : public Backend {
   explicit FusedBackend(const Workload& workload) : layout_(workload) {}
 
   [[nodiscard]] std::string name() const override { return "fused"; }
-  [[nodiscard]] std::string kernels() const override { return simd::target_name(); }
+  [[nodiscard]] std::string kernels() const override {
+    return simd::target_name() + (layout_.workload.precision == Precision::bf16 ? ", bf16" : "");
+  }
   [[nodiscard]] size_t packed_floats() const override { return layout_.packed_floats; }
   [[nodiscard]] Range layer_range(size_t layer) const override {
     const auto start = [&](size_t l) {

@@ -11,7 +11,8 @@ namespace mlptrain::fused {
 namespace {
 
 // With its parameters and Adam's moments, a gradient chunk takes 12 kB of the L1 cache, beside 16
-// kB of operand. Where the batch outgrows the L2 cache, a taller chunk reuses each loaded row more.
+// kB of operand. Where the batch outgrows the L2 cache or must be packed into bfloat16, a taller
+// chunk reuses each row more.
 constexpr size_t chunk_lines = 12;
 constexpr size_t tall_chunk_lines = 192;
 // A sparse product uses under half of the operand's vectors for each line, so it takes more lines
@@ -99,7 +100,8 @@ Layout::Layout(Workload planned) : workload(std::move(planned)), lanes(simd::lan
       plan_workspace(*this, std::min(simd::panel_rows, round_up(workload.rows, lanes)), true);
   panels_per_worker = divide_up(workload.rows, training.rows);
   prediction = plan_workspace(*this, simd::panel_rows, false);
-  chunk_floats = block_columns * (workload.rows > most_rows_at_once         ? tall_chunk_lines
+  const bool is_tall = workload.rows > most_rows_at_once || workload.precision == Precision::bf16;
+  chunk_floats = block_columns * (is_tall                                   ? tall_chunk_lines
                                   : skips_zeros && workload.rows > few_rows ? sparse_chunk_lines
                                                                             : chunk_lines);
   outgrows_cache = 3 * packed_floats + panels_per_worker * training.floats > cache_floats;

@@ -1,7 +1,7 @@
 #include "kernels/fused/pass.hpp"
 
 #include "kernels/simd/activation.hpp"
-#include "kernels/simd/arrays.hpp"
+#include "kernels/simd/bf16.hpp"
 #include "kernels/simd/loss.hpp"
 #include "kernels/simd/sparse.hpp"
 
@@ -18,6 +18,8 @@ constexpr size_t k_block_lines = 64;
 FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
     : layout_(layout),
       parameters_(parameters),
+      multiply_(layout.workload.precision == Precision::bf16 ? simd::multiply_bf16
+                                                             : simd::multiply),
       sparse_(layout, parameters),
       pool_(pool),
       prediction_workspace_(layout.prediction.floats),
@@ -95,7 +97,7 @@ void FusedPass::gradient(GradientSink& sink) {
     } else if (layout_.workload.rows > most_rows_at_once) {
       multiply_k_blocks(product);
     } else {
-      simd::multiply(product);
+      multiply_(product);
     }
     sink.close(range);
   }
@@ -103,6 +105,7 @@ void FusedPass::gradient(GradientSink& sink) {
 
 void FusedPass::predict(Rows rows, float* outputs) {
   const NetworkSpec& spec = layout_.workload.spec;
+  const auto for_training = std::exchange(multiply_, simd::multiply);
   while (!rows.empty()) {
     const size_t count = std::min(rows.size(), layout_.prediction.rows);
     const PanelView view{layout_.prediction, prediction_workspace_.data(), count};
@@ -111,6 +114,7 @@ void FusedPass::predict(Rows rows, float* outputs) {
     outputs = std::copy_n(predicted_rows_.data(), count * spec.outputs(), outputs);
     rows = rows.subspan(count);
   }
+  multiply_ = for_training;
 }
 
 float* FusedPass::training_workspace(size_t worker, size_t index) const {
@@ -140,37 +144,31 @@ Panel FusedPass::forward(const PanelView& view) {
 
 void FusedPass::forward_dense(const PanelView& view, size_t layer) {
   const Matrix& matrix = layout_.matrices[layer];
+  const Workload& workload = layout_.workload;
   const bool is_hidden = layer + 1 < layout_.matrices.size();
-  const bool fuses_relu =
-      layout_.workload.spec.activation() == Activation::relu && view.keys == nullptr;
-  Product product{.epilogue = is_hidden && fuses_relu ? Epilogue::relu : Epilogue::none,
-                  .lines = {0, layout_.workload.spec.layers()[layer].outputs},
-                  .columns = layout_.whole_vectors(view.rows),
-                  .stride = view.workspace.rows,
-                  .out = view.outputs(layer).data,
-                  .prefetch = prefetch()};
+  const bool has_slopes = is_hidden && workload.keeps_slopes();
+  Product product{
+      .epilogue = has_slopes  ? Epilogue::activation
+                  : is_hidden ? Epilogue::relu
+                              : Epilogue::none,
+      .activation = workload.spec.activation(),
+      .lines = {0, workload.spec.layers()[layer].outputs},
+      .columns = layout_.whole_vectors(view.rows),
+      .stride = view.workspace.rows,
+      .out = view.outputs(layer).data,
+      .slopes = has_slopes && &view.workspace == &layout_.training ? view.slopes(layer) : nullptr,
+      .prefetch = prefetch()};
   if (matrix.line_per_input) {
     sum_over_lines(matrix, view.inputs(layer).data, product);
   } else {
     sum_over_columns(matrix, view.inputs(layer).data, product);
   }
-  if (is_hidden && !fuses_relu) {
-    activate(view, layer);
-  }
-}
-
-void FusedPass::activate(const PanelView& view, size_t layer) const {
-  const Workload& workload = layout_.workload;
-  const std::span values(view.outputs(layer).data,
-                         workload.spec.layers()[layer].outputs * view.workspace.rows);
-  float* slopes = &view.workspace == &layout_.training ? view.slopes(layer) : nullptr;
-  simd::activate(workload.spec.activation(), values, slopes);
-  if (view.keys != nullptr) {
+  if (is_hidden && view.keys != nullptr) {
     simd::dropout_panel({Dropout(workload.spec.dropout()),
                          {view.keys, view.rows},
                          workload.spec.units_of(layer),
-                         values.data(),
-                         slopes},
+                         view.outputs(layer).data,
+                         view.slopes(layer)},
                         view.workspace.rows);
   }
 }
@@ -194,21 +192,17 @@ void FusedPass::backward_dense(const PanelView& view, size_t layer) {
   const Matrix& matrix = layout_.matrices[layer];
   const size_t inputs = layout_.workload.spec.layers()[layer].inputs;
   const bool has_slopes = layout_.workload.keeps_slopes();
-  Product product{.epilogue = has_slopes ? Epilogue::none : Epilogue::relu_gradient,
+  Product product{.epilogue = has_slopes ? Epilogue::gradient : Epilogue::relu_gradient,
                   .lines = {1, 1 + inputs},
                   .columns = layout_.whole_vectors(view.rows),
                   .stride = view.workspace.rows,
                   .out = view.deltas(layer - 1).data,
-                  .activations = view.outputs(layer - 1).data,
+                  .slopes = has_slopes ? view.slopes(layer - 1) : view.outputs(layer - 1).data,
                   .prefetch = prefetch()};
   if (matrix.line_per_input) {
     sum_over_columns(matrix, view.deltas(layer).data, product);
   } else {
     sum_over_lines(matrix, view.deltas(layer).data, product);
-  }
-  if (has_slopes) {
-    simd::scale(view.slopes(layer - 1),
-                {view.deltas(layer - 1).data, inputs * view.workspace.rows});
   }
 }
 
@@ -242,8 +236,8 @@ void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product&
     product.lines = {skipped, block.columns.size()};
     multiply_k_blocks(product);
     product.out += product.lines.size() * product.stride;
-    if (product.activations != nullptr) {
-      product.activations += product.lines.size() * product.stride;
+    if (product.slopes != nullptr) {
+      product.slopes += product.lines.size() * product.stride;
     }
   }
 }
@@ -251,7 +245,7 @@ void FusedPass::sum_over_lines(const Matrix& matrix, const float* from, Product&
 // Where the operands outgrow the cache, runs all tiles on one k-block while prefetching the next.
 void FusedPass::multiply_k_blocks(const Product& whole) {
   if (whole.prefetch == nullptr) {
-    simd::multiply(whole);
+    multiply_(whole);
     return;
   }
   Product part = whole;
@@ -267,7 +261,7 @@ void FusedPass::multiply_k_blocks(const Product& whole) {
     }
     part.k_blocks = {&k_block, 1};
     part.epilogue = last ? whole.epilogue : Epilogue::none;
-    simd::multiply(part);
+    multiply_(part);
     part.accumulate = true;
   }
 }
@@ -297,12 +291,12 @@ void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Produc
                          from + block.columns.begin * product.stride, block.columns.size()});
   }
   queue_.clear();
-  if (product.activations != nullptr) {
-    queue_.add({product.activations, product.lines.size() * product.stride});
+  if (product.slopes != nullptr) {
+    queue_.add({product.slopes, product.lines.size() * product.stride});
   }
   product.order = StorageOrder::row_major;
   product.k_blocks = k_blocks_;
-  simd::multiply(product);
+  multiply_(product);
 }
 
 // The gradient sums over rows: one k-block for each workspace of the pool, in the batch's order.

@@ -21,7 +21,6 @@ class FusedPass final : public Pass {
   void write_ones(const PanelView& view) const;
   simd::Panel forward(const PanelView& view);
   void forward_dense(const PanelView& view, size_t layer);
-  void activate(const PanelView& view, size_t layer) const;
   void backward(const PanelView& view);
   void backward_dense(const PanelView& view, size_t layer);
   void transpose(const PanelView& view, size_t layer) const;
@@ -33,6 +32,7 @@ class FusedPass final : public Pass {
 
   const Layout& layout_;
   const float* parameters_;
+  void (*multiply_)(const simd::Product&);
   SparsePass sparse_;
   Buffer own_workspaces_;
   Pool pool_;

@@ -3,22 +3,26 @@
 namespace mlptrain::onednn {
 namespace {
 
-constexpr auto float32 = dnnl::memory::data_type::f32;
-
 dnnl::memory::dim dimension(size_t size) {
   return static_cast<dnnl::memory::dim>(size);
 }
 
-MemoryDesc sources(const Problem& problem) {
-  return matrix(problem.rows, problem.layer.inputs);
+MemoryDesc sources(const Problem& problem, Type type) {
+  return matrix(problem.rows, problem.layer.inputs, Order::ab, type);
 }
 
-MemoryDesc results(const Problem& problem) {
-  return matrix(problem.rows, problem.layer.outputs);
+MemoryDesc results(const Problem& problem, Type type) {
+  return matrix(problem.rows, problem.layer.outputs, Order::ab, type);
+}
+
+MemoryDesc multiplied_weights(const Problem& problem) {
+  return problem.operands == Type::f32
+             ? problem.weights
+             : matrix(problem.layer.outputs, problem.layer.inputs, Order::any, problem.operands);
 }
 
 MemoryDesc biases(const Problem& problem) {
-  return {{dimension(problem.layer.outputs)}, float32, Order::a};
+  return {{dimension(problem.layer.outputs)}, Type::f32, Order::a};
 }
 
 dnnl::primitive_attr attributes(bool relu) {
@@ -48,36 +52,42 @@ Plan plan_backward(const Problem& problem, const Operands&... operands) {
 
 }  // namespace
 
-MemoryDesc matrix(size_t rows, size_t columns, Order order) {
-  return {{dimension(rows), dimension(columns)}, float32, order};
+MemoryDesc matrix(size_t rows, size_t columns, Order order, Type type) {
+  return {{dimension(rows), dimension(columns)}, type, order};
 }
 
 Forward plan_forward(const Problem& problem) {
   constexpr auto kind = dnnl::prop_kind::forward_training;
+  const MemoryDesc from = sources(problem, problem.operands);
+  const MemoryDesc weights = multiplied_weights(problem);
+  const MemoryDesc to = results(problem, Type::f32);
 #if DNNL_VERSION_MAJOR >= 3
-  return {problem.engine,          kind,
-          sources(problem),        problem.weights,
-          biases(problem),         results(problem),
-          attributes(problem.relu)};
+  return {problem.engine, kind, from, weights, biases(problem), to, attributes(problem.relu)};
 #else
-  return {{kind, sources(problem), problem.weights, biases(problem), results(problem)},
-          attributes(problem.relu),
-          problem.engine};
+  return {{kind, from, weights, biases(problem), to}, attributes(problem.relu), problem.engine};
 #endif
 }
 
 BackwardData plan_backward_data(const Problem& problem) {
-  return plan_backward<BackwardData>(problem, sources(problem), problem.weights, results(problem));
+  return plan_backward<BackwardData>(problem, sources(problem, Type::f32),
+                                     multiplied_weights(problem),
+                                     results(problem, problem.operands));
 }
 
 BackwardWeights plan_backward_weights(const Problem& problem) {
-  return plan_backward<BackwardWeights>(problem, sources(problem), problem.weights, biases(problem),
-                                        results(problem));
+  return plan_backward<BackwardWeights>(problem, sources(problem, problem.operands),
+                                        problem.weights, biases(problem),
+                                        results(problem, problem.operands));
 }
 
-BoundPrimitive::BoundPrimitive(const dnnl::primitive_desc& plan,
+dnnl::reorder::primitive_desc plan_reorder(const dnnl::engine& engine, const MemoryDesc& from,
+                                           const MemoryDesc& to) {
+  return {engine, from, engine, to, attributes(false)};
+}
+
+BoundPrimitive::BoundPrimitive(const dnnl::primitive_desc_base& plan,
                                std::initializer_list<std::pair<int, const float*>> data)
-    : primitive_(plan),
+    : primitive_(plan.get()),
       scratch_floats_(divide_up(plan.scratchpad_desc().get_size(), sizeof(float))) {
   const auto add = [&](int argument, const float* address) {
     memories_.emplace_back(plan.query_md(dnnl::query::exec_arg_md, argument), plan.get_engine(),

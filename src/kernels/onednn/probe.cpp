@@ -5,16 +5,29 @@
 #include "kernels/onednn/primitives.hpp"
 
 namespace mlptrain::onednn {
+namespace {
+
+// Each set's bits include those of the sets before it.
+bool has(dnnl::cpu_isa set) {
+  const auto bits = static_cast<unsigned>(set);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
+}  // namespace
+
+bool has_amx() {
+  return cpu_vector_unit() == VectorUnit::avx512 && has(dnnl::cpu_isa::avx512_core_amx);
+}
+
+bool runs_on_one_thread() {
+  const unsigned runtime = dnnl::version()->cpu_runtime;
+  return runtime == DNNL_RUNTIME_OMP || runtime == DNNL_RUNTIME_SEQ;
+}
 
 VectorUnit vector_unit() {
   if (cpu_vector_unit() == VectorUnit::unknown) {
     return VectorUnit::unknown;
   }
-  // Each set's bits include those of the sets before it.
-  const auto has = [allowed =
-                        static_cast<unsigned>(dnnl::get_effective_cpu_isa())](dnnl::cpu_isa set) {
-    return (allowed & static_cast<unsigned>(set)) == static_cast<unsigned>(set);
-  };
   return has(dnnl::cpu_isa::avx512_core) ? VectorUnit::avx512
          : has(dnnl::cpu_isa::avx2)      ? VectorUnit::avx2
          : has(dnnl::cpu_isa::avx)       ? VectorUnit::avx

@@ -1,85 +1,93 @@
 #include "kernels/simd/activation.hpp"
 
 #include <algorithm>
-#include <array>
-#include <numbers>
+
+#include "nn/rational.hpp"
 
 #define HWY_TARGET_INCLUDE "kernels/simd/activation.cpp"
 #include "kernels/simd/each_target-inl.hpp"
 
-// Must follow the header above.
-#include <hwy/contrib/math/math-inl.h>
-
 HWY_BEFORE_NAMESPACE();
 namespace mlptrain::simd::HWY_NAMESPACE {
 
-// Each activation replaces `value` by its result, and returns the derivative.
-
-HWY_INLINE Vector rectify(Vector& value, float slope_below) {
-  const Vector slope =
-      hn::IfThenElse(value > hn::Zero(tag), hn::Set(tag, 1.0F), hn::Set(tag, slope_below));
-  value = value * slope;
-  return slope;
-}
-
-HWY_INLINE Vector tanh(Vector& value) {
-  value = hn::Tanh(tag, value);
-  return hn::NegMulAdd(value, value, hn::Set(tag, 1.0F));
-}
-
-// The normal distribution's tail is formula 26.2.17 of Abramowitz and Stegun, good to 7.5e-8.
-HWY_INLINE Vector gelu(Vector& value) {
-  constexpr std::array terms{1.330274429F, -1.821255978F, 1.781477937F, -0.356563782F,
-                             0.319381530F};
-  const Vector one = hn::Set(tag, 1.0F);
-  const Vector size = hn::Min(hn::Abs(value), hn::Set(tag, 12.0F));
-  const Vector density =
-      hn::Exp(tag, size * size * hn::Set(tag, -0.5F)) *
-      hn::Set(tag, std::numbers::inv_sqrtpi_v<float> / std::numbers::sqrt2_v<float>);
-  const Vector t = one / hn::MulAdd(hn::Set(tag, 0.2316419F), size, one);
-  Vector tail = hn::Zero(tag);
-  for (const float term : terms) {
-    tail = (tail + hn::Set(tag, term)) * t;
+template <size_t Terms>
+HWY_INLINE Vector polynomial(const std::array<float, Terms>& coefficients, Vector x) {
+  Vector sum = hn::Set(tag, coefficients.back());
+  MLPTRAIN_UNROLL
+  for (size_t i = Terms - 1; i > 0; --i) {
+    sum = hn::MulAdd(sum, x, hn::Set(tag, coefficients[i - 1]));
   }
-  tail = tail * density;
-  const Vector below = hn::IfThenElse(value < hn::Zero(tag), tail, one - tail);
-  const Vector slope = hn::MulAdd(value, density, below);
-  value = value * below;
-  return slope;
+  return sum;
 }
 
-HWY_INLINE Vector silu(Vector& value) {
-  const Vector one = hn::Set(tag, 1.0F);
-  const Vector bound = hn::Set(tag, 80.0F);  // Beyond it, the exponential would overflow.
-  const Vector gate = one / (one + hn::Exp(tag, hn::Clamp(hn::Neg(value), hn::Neg(bound), bound)));
-  value = value * gate;
-  return hn::MulAdd(value, one - gate, gate);
-}
+// All of an `OddRational` but its numerator.
+struct Quotient {
+  Vector square;
+  Vector factor;
 
-HWY_INLINE Vector activate_vector(Activation activation, Vector& value) {
-  switch (activation) {
-    case Activation::relu:
-      return rectify(value, 0);
-    case Activation::leaky_relu:
-      return rectify(value, static_cast<float>(leaky_slope));
-    case Activation::tanh:
-      return tanh(value);
-    case Activation::gelu:
-      return gelu(value);
-    case Activation::silu:
-      return silu(value);
+  template <size_t Terms>
+  [[nodiscard]] HWY_INLINE Vector plus_half(const std::array<float, Terms>& numerator) const {
+    return hn::MulAdd(factor, polynomial(numerator, square), hn::Set(tag, 0.5F));
   }
-  __builtin_unreachable();
+};
+
+template <size_t Terms>
+HWY_INLINE Quotient divide(const OddRational<Terms>& function, Vector x) {
+  const Vector limit = hn::Set(tag, function.limit);
+  const Vector t = hn::Min(limit, hn::Max(hn::Neg(limit), x));
+  return {t * t, t / polynomial(function.denominator, t * t)};
 }
 
-void activate(Activation activation, std::span<float> values, float* slopes) {
+// Replaces `value` by its activation, and returns the derivative.
+template <Activation Kind>
+HWY_INLINE Vector activate_vector(Vector& value) {
+  const Vector one = hn::Set(tag, 1.0F);
+  if constexpr (Kind == Activation::tanh) {
+    const Quotient quotient = divide(rational_tanh, value);
+    value = hn::IfThenElse(hn::IsNaN(value), value,  // Clamping loses a NaN on some targets.
+                           quotient.factor * polynomial(rational_tanh.numerator, quotient.square));
+    return hn::NegMulAdd(value, value, one);
+  } else if constexpr (Kind == Activation::gelu) {
+    const Quotient quotient = divide(rational_normal, value);
+    value = value * quotient.plus_half(rational_normal.numerator);
+    return quotient.plus_half(gelu_slope_numerator);
+  } else if constexpr (Kind == Activation::silu) {
+    const Vector gate = divide(rational_logistic, value).plus_half(rational_logistic.numerator);
+    value = value * gate;
+    return hn::MulAdd(value, one - gate, gate);
+  } else {
+    const Vector below =
+        hn::Set(tag, Kind == Activation::relu ? 0 : static_cast<float>(leaky_slope));
+    const Vector slope = hn::IfThenElse(value > hn::Zero(tag), one, below);
+    value = value * slope;
+    return slope;
+  }
+}
+
+template <Activation Kind>
+HWY_INLINE void activate_all(std::span<float> values, float* slopes) {
   for (size_t i = 0; i < values.size(); i += width) {
     Vector value = hn::LoadU(tag, &values[i]);
-    const Vector slope = activate_vector(activation, value);
+    const Vector slope = activate_vector<Kind>(value);
     hn::StoreU(value, tag, &values[i]);
     if (slopes != nullptr) {
       hn::StoreU(slope, tag, slopes + i);
     }
+  }
+}
+
+void activate(Activation activation, std::span<float> values, float* slopes) {
+  switch (activation) {
+    case Activation::relu:
+      return activate_all<Activation::relu>(values, slopes);
+    case Activation::leaky_relu:
+      return activate_all<Activation::leaky_relu>(values, slopes);
+    case Activation::tanh:
+      return activate_all<Activation::tanh>(values, slopes);
+    case Activation::gelu:
+      return activate_all<Activation::gelu>(values, slopes);
+    case Activation::silu:
+      return activate_all<Activation::silu>(values, slopes);
   }
 }
 

@@ -3,6 +3,10 @@
 #include <array>
 #include <utility>
 
+#include "kernels/simd/activation.hpp"
+#include "kernels/simd/arrays.hpp"
+#include "kernels/simd/sve.hpp"
+
 #define HWY_TARGET_INCLUDE "kernels/simd/product.cpp"
 #include "kernels/simd/each_target-inl.hpp"
 
@@ -39,9 +43,10 @@ template <size_t Lines, size_t Vectors, Epilogue Kind>
 HWY_INLINE void store(const Vector (&sums)[Lines][Vectors], const Product& product, size_t at) {
   const size_t stride = product.stride;
   float* out = product.out + at;
-  const float* activations = Kind == Epilogue::relu_gradient ? product.activations + at : out;
+  const float* slopes =
+      Kind == Epilogue::none || Kind == Epilogue::relu ? out : product.slopes + at;
   MLPTRAIN_UNROLL
-  for (size_t i = 0; i < Lines; ++i, out += stride, activations += stride) {
+  for (size_t i = 0; i < Lines; ++i, out += stride, slopes += stride) {
     hide_from_compiler(out);
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
@@ -49,7 +54,9 @@ HWY_INLINE void store(const Vector (&sums)[Lines][Vectors], const Product& produ
       if constexpr (Kind == Epilogue::relu) {
         sum = hn::Max(hn::Zero(tag), sum);
       } else if constexpr (Kind == Epilogue::relu_gradient) {
-        sum = hn::IfThenElseZero(hn::Zero(tag) < hn::Load(tag, activations + j * width), sum);
+        sum = hn::IfThenElseZero(hn::Zero(tag) < hn::Load(tag, slopes + j * width), sum);
+      } else if constexpr (Kind == Epilogue::gradient) {
+        sum = sum * hn::Load(tag, slopes + j * width);
       }
       hn::Store(sum, tag, out + j * width);
     }
@@ -105,12 +112,14 @@ HWY_INLINE void tile(const Product& product, size_t line, size_t column) {
     }
   }
 
-  if (product.epilogue == Epilogue::none) {
+  if (product.epilogue == Epilogue::none || product.epilogue == Epilogue::activation) {
     store<Lines, Vectors, Epilogue::none>(sums, product, at);
   } else if (product.epilogue == Epilogue::relu) {
     store<Lines, Vectors, Epilogue::relu>(sums, product, at);
-  } else {
+  } else if (product.epilogue == Epilogue::relu_gradient) {
     store<Lines, Vectors, Epilogue::relu_gradient>(sums, product, at);
+  } else {
+    store<Lines, Vectors, Epilogue::gradient>(sums, product, at);
   }
 }
 
@@ -120,6 +129,10 @@ HWY_NOINLINE void run_tiles(const Product& product, Range lines, Range columns) 
   for (size_t line = lines.begin; line < lines.end; line += Lines) {
     for (size_t column = columns.begin; column < columns.end; column += Vectors * width) {
       tile<Order, Prefetches, Lines, Vectors>(product, line, column);
+    }
+    // A tile leaves no registers for a smooth activation's constants, so that follows its store.
+    if (product.epilogue == Epilogue::activation && columns.end == product.columns) {
+      finish_lines(product, {line, line + Lines});
     }
   }
 }
@@ -180,7 +193,31 @@ namespace mlptrain::simd {
 HWY_EXPORT(multiply);
 
 void multiply(const Product& product) {
+#if HWY_ARCH_ARM_A64
+  if (sve_lanes() > 4) {
+    multiply_with_sve(product);
+    return;
+  }
+#endif
   HWY_DYNAMIC_DISPATCH(multiply)(product);
+}
+
+void finish_lines(const Product& product, Range lines) {
+  const size_t together = product.columns == product.stride ? lines.size() : 1;
+  for (size_t line = lines.begin; line < lines.end; line += together) {
+    const size_t at = (line - product.lines.begin) * product.stride;
+    const std::span sums(product.out + at, together * product.columns);
+    float* slopes = product.slopes != nullptr ? product.slopes + at : nullptr;
+    if (product.epilogue == Epilogue::relu) {
+      activate(Activation::relu, sums, nullptr);
+    } else if (product.epilogue == Epilogue::activation) {
+      activate(product.activation, sums, slopes);
+    } else if (product.epilogue == Epilogue::relu_gradient) {
+      relu_gradient(slopes, sums);
+    } else if (product.epilogue == Epilogue::gradient) {
+      scale(slopes, sums);
+    }
+  }
 }
 
 }  // namespace mlptrain::simd

@@ -5,6 +5,7 @@
 
 #include "base/prefetch.hpp"
 #include "base/range.hpp"
+#include "nn/activation.hpp"
 
 namespace mlptrain::simd {
 
@@ -14,11 +15,13 @@ enum class StorageOrder : std::uint8_t {
   column_major,  ///< `scalars[k * stride + line]`
 };
 
-/// An elementwise operation that is fused into the store of each sum.
+/// An elementwise operation on each tile of sums, while that is in registers or the L1 cache.
 enum class Epilogue : std::uint8_t {
   none,
   relu,
-  relu_gradient,  ///< Zero wherever `activations`, laid out like `out`, has a zero.
+  relu_gradient,  ///< Zero wherever `slopes` has a zero, so a ReLU's results serve as its slopes.
+  activation,     ///< Any activation. It writes `slopes`, unless that is null.
+  gradient,       ///< Multiplies by `slopes`.
 };
 
 /// Bit k is clear where the k-th of some values is known to be zero.
@@ -38,22 +41,26 @@ struct KBlock {
 /// One operand is broadcast straight from memory, so neither is ever repacked. Each sum is taken
 /// in the order of k, so its bits do not depend on how the result is cut into tiles.
 struct Product {
-  // The three one-byte fields share a word. GCC would clear a larger struct with `rep stos`, which
+  // The four one-byte fields share a word. GCC would clear a larger struct with `rep stos`, which
   // is slow to start.
   StorageOrder order;
   Epilogue epilogue = Epilogue::none;
+  Activation activation = Activation::relu;
   bool accumulate = false;  ///< Adds to `out`, like BLAS's beta = 1.
   std::span<const KBlock> k_blocks;
   Range lines;
   size_t columns;  ///< A whole number of vectors.
-  size_t stride;   ///< Between the rows of `vectors`, `out` and `activations`.
+  size_t stride;   ///< Between the rows of `vectors`, `out` and `slopes`.
   float* out;
-  const float* activations = nullptr;
+  float* slopes = nullptr;
   /// For operands that outgrow the cache. The product then prefetches the next tile's scalars
   /// where it can, and drains this queue between its multiplications.
   PrefetchQueue* prefetch = nullptr;
 };
 
 void multiply(const Product& product);
+
+/// Applies the product's epilogue to the sums that these lines hold in `out`.
+void finish_lines(const Product& product, Range lines);
 
 }  // namespace mlptrain::simd

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kernels/simd/sve.hpp"
+
 #define HWY_TARGET_INCLUDE "kernels/simd/target.cpp"
 #include "kernels/simd/each_target-inl.hpp"
 
@@ -41,7 +43,8 @@ bool has_fused_multiply_add() {
 }
 
 std::string target_name() {
-  return name_of(HWY_DYNAMIC_DISPATCH(target)());
+  const std::string name = name_of(HWY_DYNAMIC_DISPATCH(target)());
+  return sve_lanes() > 4 ? name + " and SVE" : name;
 }
 
 std::string library_version() {

@@ -154,6 +154,12 @@ class Planner {
     Search search{trials_, space_.folds, work_, space_.usual == nullptr};
     search.shared = space_.shared;
     search.candidates = space_.draw(trials_, work_);
+    if (2 * search.candidates.size() < trials_) {
+      logger_.warn(
+          fmt::format("the config's own keys and sweep leave only {} to try. Remove keys from it, "
+                      "or give tune the data file.",
+                      count_of(search.candidates.size(), "setting")));
+    }
     if (is_given(config_, "train.steps")) {
       search.work = mean_work(work_);
     }

@@ -6,6 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..workloads import WORKLOADS
 
@@ -14,12 +15,12 @@ Train = Callable[[int], int]
 
 
 def main() -> None:
-    module, variant, workload, cores = sys.argv[1:]
+    module, variant, name, activation, cores = sys.argv[1:]
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Libraries print there too.
     warnings.simplefilter("ignore")
     prepare = importlib.import_module(f"benchmark.peers.{module}").prepare
-    train: Train = prepare(WORKLOADS[workload], variant, int(cores))
+    train: Train = prepare(replace(WORKLOADS[name], activation=activation), variant, int(cores))
     for _ in range(2):  # Compiling is not timed.
         train(3)
     for line in sys.stdin:

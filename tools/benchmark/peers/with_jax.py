@@ -1,5 +1,6 @@
 """JAX, with a whole pass over the batches compiled as one `lax.scan`."""
 
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,15 +11,15 @@ from ..workloads import Workload
 from .serve import Train
 
 
-def loss(layers: Any, inputs: Any, targets: Any) -> Any:
+def loss(layers: Any, activation: Any, inputs: Any, targets: Any) -> Any:
     for weight, bias in layers[:-1]:
-        inputs = jax.nn.relu(inputs @ weight + bias)
+        inputs = activation(inputs @ weight + bias)
     return jnp.mean((inputs @ layers[-1][0] + layers[-1][1] - targets) ** 2)
 
 
-def step(state: Any, batch: Any) -> tuple[Any, None]:
+def step(activation: Any, state: Any, batch: Any) -> tuple[Any, None]:
     layers, first, second, count = state
-    gradient = jax.grad(loss)(layers, *batch)
+    gradient = jax.grad(loss)(layers, activation, *batch)
     count += 1
     first = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, first, gradient)
     second = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, second, gradient)
@@ -41,7 +42,8 @@ def prepare(workload: Workload, _variant: str, _cores: int) -> Train:
         for index, shape in enumerate(pairwise(workload.widths))
     ]
     state = (layers, *(jax.tree.map(jnp.zeros_like, layers) for _ in range(2)), jnp.float32(0))
-    scan = jax.jit(lambda state, batches: jax.lax.scan(step, state, batches)[0], donate_argnums=0)
+    one = partial(step, getattr(jax.nn, workload.activation))
+    scan = jax.jit(lambda state, batches: jax.lax.scan(one, state, batches)[0], donate_argnums=0)
 
     def train(steps: int) -> int:
         nonlocal state

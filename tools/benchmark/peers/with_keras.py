@@ -10,7 +10,7 @@ from .serve import Train
 def prepare(workload: Workload, variant: str, cores: int) -> Train:
     tf.config.threading.set_intra_op_parallelism_threads(cores)
     tf.config.threading.set_inter_op_parallelism_threads(1)
-    hidden = [keras.layers.Dense(width, activation="relu") for width in workload.widths[1:-1]]
+    hidden = [keras.layers.Dense(width, workload.activation) for width in workload.widths[1:-1]]
     model = keras.Sequential(
         [keras.Input(workload.widths[:1]), *hidden, keras.layers.Dense(workload.widths[-1])]
     )

@@ -1,8 +1,9 @@
-"""PyTorch with fused Adam: eager, compiled, or as one DDP process for each core."""
+"""PyTorch with fused Adam: eager or compiled, with bf16 autocast, or as one DDP process for each core."""
 
 import multiprocessing
 import os
 import tempfile
+from functools import partial
 from itertools import cycle, islice, pairwise
 from typing import Any
 
@@ -11,12 +12,19 @@ import torch
 from ..workloads import Workload
 from .serve import Train
 
+ACTIVATIONS = {
+    "relu": partial(torch.nn.ReLU, inplace=True),
+    "tanh": torch.nn.Tanh,
+    "gelu": torch.nn.GELU,
+    "silu": torch.nn.SiLU,
+}
+
 
 def make_trainer(workload: Workload, variant: str, rank: int = 0, ranks: int = 1) -> Train:
     torch.set_flush_denormal(True)
     layers = []
     for inputs, outputs in pairwise(workload.widths):
-        layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU(inplace=True)]
+        layers += [torch.nn.Linear(inputs, outputs), ACTIVATIONS[workload.activation]()]
     network = torch.nn.Sequential(*layers[:-1])
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, fused=True)
     if variant == "ddp":
@@ -25,7 +33,9 @@ def make_trainer(workload: Workload, variant: str, rank: int = 0, ranks: int = 1
     def loss(inputs: Any, targets: Any) -> Any:
         return torch.nn.functional.mse_loss(network(inputs), targets)
 
-    forward = torch.compile(loss, dynamic=False) if variant == "compiled" else loss
+    forward = torch.autocast("cpu", torch.bfloat16)(loss) if "bf16" in variant else loss
+    if "compiled" in variant:
+        forward = torch.compile(forward, dynamic=False)
     shares = [torch.from_numpy(array).split(workload.batch // ranks) for array in workload.data()]
     batches = cycle(list(zip(*shares, strict=True))[rank::ranks])
 
