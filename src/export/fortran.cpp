@@ -121,7 +121,8 @@ Export fortran_module(const Blend& blend, const std::filesystem::path& path) {
                          {"longest_text", std::to_string(longest)},
                          {"column_words", text_cases(encoding.words)},
                          {"labels", text_cases(model.schema.classes)}});
-  context.values["tables"] = fortran_tables(blend, flat, encoding, context);
+  context.values["tables"] =
+      make_way_for(name, fortran_tables(blend, flat, encoding, context), fortran_language);
   if (model.schema.has_text() || model.is_classifier()) {
     context.conditions.insert("texts");
   }

@@ -121,7 +121,7 @@ std::string make_way_for(const std::string& function, std::string_view code,
     }
     const std::string_view token = code.substr(at, next - at);
     const bool clashes =
-        std::ranges::any_of(suffixes, [&](const char* suffix) { return token == name + suffix; });
+        token.starts_with(name) && std::ranges::count(suffixes, token.substr(name.size())) > 0;
     result += token;
     result += clashes && !(language.has_public_fields && before == '.') ? "_" : "";
   }

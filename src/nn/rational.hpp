@@ -4,8 +4,7 @@
 #include <cstddef>
 
 /// Minimax fits that stand in for the smooth activations in float32. They need one division and no
-/// table, branch or integer, so they vectorise in the kernels and in exported code alike.
-/// docs/performance.md states their errors.
+/// table, branch or integer, so they vectorise in exported code. The kernels use that for GELU.
 namespace mlptrain {
 
 /// `t * numerator(t^2) / denominator(t^2)`, where t is x clamped to `limit` on both sides.

@@ -12,7 +12,8 @@ class Hardware : public InScratchFolder {
  protected:
   void SetUp() override {
     write_file("c.toml",
-               "data.rows = 2000\nmodel.hidden = [520, 520]\nmodel.activation = 'silu'\n"
+               "data.builtin = 'borehole'\ndata.rows = 2000\nmodel.hidden = [520, "
+               "520]\nmodel.activation = 'silu'\n"
                "train.steps = 30\ntrain.batch_size = 128\n");
   }
 };

@@ -1,6 +1,7 @@
 #include "kernels/simd/activation.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "nn/rational.hpp"
 
@@ -20,39 +21,49 @@ HWY_INLINE Vector polynomial(const std::array<float, Terms>& coefficients, Vecto
   return sum;
 }
 
-// All of an `OddRational` but its numerator.
-struct Quotient {
-  Vector square;
-  Vector factor;
-
-  template <size_t Terms>
-  [[nodiscard]] HWY_INLINE Vector plus_half(const std::array<float, Terms>& numerator) const {
-    return hn::MulAdd(factor, polynomial(numerator, square), hn::Set(tag, 0.5F));
+// exp(rate * x) is `power * (1 + rest)`, for an exponent within 87 of zero.
+struct Exponential {
+  HWY_INLINE Exponential(float rate, Vector x) {
+    constexpr std::array terms{0.693147188F,   0.240226496F,   0.0555035752F, 0.00961826322F,
+                               0.00133907002F, 0.000153952528F};  // of (2^f - 1) / f
+    // Adding this leaves the nearest whole number, with an exponent's bias, in the last bits.
+    const Vector shift = hn::Set(tag, 0x1.8p23F + 127);
+    const Vector factor = hn::Set(tag, rate * std::numbers::log2e_v<float>);
+    const Vector shifted = hn::MulAdd(x, factor, shift);
+    const Vector fraction = hn::MulAdd(x, factor, shift - shifted);
+    power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(bits_tag, shifted)));
+    rest = fraction * polynomial(terms, fraction);
   }
+  [[nodiscard]] HWY_INLINE Vector plus(float term) const {
+    return hn::MulAdd(power, rest, power + hn::Set(tag, term));
+  }
+
+  Vector power;
+  Vector rest;
 };
 
-template <size_t Terms>
-HWY_INLINE Quotient divide(const OddRational<Terms>& function, Vector x) {
-  const Vector limit = hn::Set(tag, function.limit);
-  const Vector t = hn::Min(limit, hn::Max(hn::Neg(limit), x));
-  return {t * t, t / polynomial(function.denominator, t * t)};
+HWY_INLINE Vector clamp(Vector x, float limit) {
+  return hn::Min(hn::Set(tag, limit), hn::Max(hn::Set(tag, -limit), x));
 }
 
-// Replaces `value` by its activation, and returns the derivative.
+// Replaces `value` by its activation, and returns the derivative. Rational fits would be a little
+// quicker for tanh and SiLU, but their rounding shows in a precise surrogate.
 template <Activation Kind>
 HWY_INLINE Vector activate_vector(Vector& value) {
   const Vector one = hn::Set(tag, 1.0F);
   if constexpr (Kind == Activation::tanh) {
-    const Quotient quotient = divide(rational_tanh, value);
-    value = hn::IfThenElse(hn::IsNaN(value), value,  // Clamping loses a NaN on some targets.
-                           quotient.factor * polynomial(rational_tanh.numerator, quotient.square));
+    const Vector grown = Exponential(2, clamp(value, 10)).plus(-1);
+    // Clamping loses a NaN on some targets.
+    value = hn::IfThenElse(hn::IsNaN(value), value, grown / (grown + hn::Set(tag, 2.0F)));
     return hn::NegMulAdd(value, value, one);
   } else if constexpr (Kind == Activation::gelu) {
-    const Quotient quotient = divide(rational_normal, value);
-    value = value * quotient.plus_half(rational_normal.numerator);
-    return quotient.plus_half(gelu_slope_numerator);
+    const Vector half = hn::Set(tag, 0.5F);
+    const Vector t = clamp(value, rational_normal.limit);
+    const Vector factor = t / polynomial(rational_normal.denominator, t * t);
+    value = value * hn::MulAdd(factor, polynomial(rational_normal.numerator, t * t), half);
+    return hn::MulAdd(factor, polynomial(gelu_slope_numerator, t * t), half);
   } else if constexpr (Kind == Activation::silu) {
-    const Vector gate = divide(rational_logistic, value).plus_half(rational_logistic.numerator);
+    const Vector gate = one / Exponential(-1, clamp(value, 85)).plus(1);
     value = value * gate;
     return hn::MulAdd(value, one - gate, gate);
   } else {
@@ -90,9 +101,6 @@ void activate(Activation activation, std::span<float> values, float* slopes) {
       return activate_all<Activation::silu>(values, slopes);
   }
 }
-
-inline constexpr hn::RebindToUnsigned<Tag> bits_tag;
-using Bits = hn::Vec<hn::RebindToUnsigned<Tag>>;
 
 // `Dropout::factor`, for a vector of keys and units.
 HWY_INLINE Vector factors(const Dropout& dropout, Bits keys, Bits units) {

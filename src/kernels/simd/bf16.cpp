@@ -15,9 +15,6 @@ namespace mlptrain::simd::HWY_NAMESPACE {
 inline constexpr size_t most_columns = 64;
 inline constexpr size_t side = 48;  // A piece has at most this many pairs, and this many lines.
 
-inline constexpr hn::RebindToUnsigned<Tag> bits_tag;
-using Bits = hn::Vec<hn::RebindToUnsigned<Tag>>;
-
 bool has_bf16() {
 #if HWY_TARGET == HWY_AVX3
   return __builtin_cpu_supports("avx512bf16");

@@ -14,6 +14,9 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag tag;
 inline constexpr std::size_t width = hn::MaxLanes(tag);
 
+inline constexpr hn::RebindToUnsigned<Tag> bits_tag;
+using Bits = hn::Vec<hn::RebindToUnsigned<Tag>>;
+
 // Hides a pointer's value. GCC would otherwise work out every address of a tile up front, and keep
 // them on the stack.
 template <class Float>
