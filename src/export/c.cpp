@@ -49,7 +49,7 @@ std::string column_table(const Encoding& encoding, const FlatBlend& flat) {
     rows.push_back(fmt::format("    {{{}, {}, {}, {}, {}}}", encoding.sources[column],
                                static_cast<int>(encoding.categories[column]) - 1,
                                c_double(flat.fills[i]), decimal(flat.offsets[i]),
-                               decimal(flat.scales[i])));
+                               decimal(1 / flat.scales[i])));
   }
   return fmt::to_string(fmt::join(rows, ",\n"));
 }

@@ -76,7 +76,7 @@ TemplateContext common_context(const Blend& blend, const std::string& function,
   const Model& first = blend.first();
   const size_t members = blend.network_count();
   const size_t widest = round_up(largest(blend, &NetworkSpec::widest), block_units);
-  // A batch call's three panels take up to 96 kB of the stack, unless a layer has over 1,024 units.
+  // A batch call's three panels take up to 96 kB of the stack, unless a layer has over 512 units.
   const size_t panel_rows = widest <= 256 ? 32 : widest <= 512 ? 16 : 8;
   TemplateContext context;
   context.values = {
@@ -93,6 +93,7 @@ TemplateContext common_context(const Blend& blend, const std::string& function,
       {"layers", std::to_string(most_layers(blend))},
       {"widest", std::to_string(widest)},
       {"panel_rows", std::to_string(panel_rows)},
+      {"most_lanes", std::to_string(std::max<size_t>(8, panel_rows / 2))},
       {"units", std::to_string(
                     largest(blend, [](const NetworkSpec& spec) { return padded(spec).units(); }))},
       {"submodels", std::to_string(blend.models.size())},
