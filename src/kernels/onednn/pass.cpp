@@ -2,6 +2,7 @@
 
 #include "kernels/simd/activation.hpp"
 #include "kernels/simd/arrays.hpp"
+#include "kernels/simd/bf16.hpp"
 #include "kernels/simd/loss.hpp"
 
 namespace mlptrain::onednn {
@@ -10,8 +11,29 @@ namespace {
 // Enough to amortise a primitive's pass over its weights, and few enough to stay in cache.
 constexpr size_t prediction_rows = 256;
 
-// A product, after the conversions of its operands.
+// A product, after the conversion of its weights.
 using Calls = std::vector<BoundPrimitive>;
+
+// Values or deltas as `[row][unit]`, in whole lines of rows for the sake of vector loops.
+struct Operand {
+  std::span<float> values;
+  size_t units;
+  float* multiplied;  // What products read: `values`, or with bf16 a rounded copy.
+
+  // Lets `change` see a few rows at a time, which are then rounded while they are in cache.
+  void finish(const auto& change) const {
+    for (size_t row = 0; row * units < values.size(); row += line_floats) {
+      const std::span piece = values.subspan(row * units, line_floats * units);
+      change(row, piece);
+      if (multiplied != values.data()) {
+        simd::round_to_bf16(piece, multiplied + row * units / 2);
+      }
+    }
+  }
+  void finish() const {
+    finish([](size_t, std::span<float>) {});
+  }
+};
 
 // Primitives are planned for one row count. A shorter batch runs with stale rows whose deltas are
 // zero, so they add nothing to the gradient.
@@ -21,11 +43,10 @@ class OneDnnPass final : public Pass {
       : layout_(layout),
         parameters_(parameters),
         stream_(layout.engine),
-        is_bf16_(layout.workload.precision == Precision::bf16),
         panels_(simd::panel_rows * (2 * layout.workload.spec.outputs() + 1)) {
     const OneThread one_thread;
-    if (is_bf16_) {
-      unrounded_ = rows_of(layout.workload.rows, layout.workload.spec.widest()).data();
+    if (layout.workload.precision == Precision::bf16) {
+      unrounded_ = rows_of(layout.workload.rows, layout.workload.spec.widest()).values.data();
     }
     training_ = make_forward_plan(layout.workload.rows, layout.layers[0].problem.operands);
     prediction_ = make_forward_plan(prediction_rows, Type::f32);
@@ -33,7 +54,7 @@ class OneDnnPass final : public Pass {
       plan_backward(l);
     }
     for (size_t row = 0; row < training_.rows; ++row) {
-      output_rows_.push_back(training_.values.back().data() + row * layout.workload.spec.outputs());
+      output_rows_.push_back(&training_.outputs[row * layout.workload.spec.outputs()]);
     }
     share_scratch();
     warm_up();
@@ -45,13 +66,15 @@ class OneDnnPass final : public Pass {
     const double loss = loss_gradient(batch);
     for (size_t l = backward_data_.size() - 1; l > 0; --l) {
       run(backward_data_[l]);
-      if (layout_.workload.keeps_slopes()) {
-        simd::scale(slopes_[l - 1].data(), deltas_[l - 1]);
-      } else {
-        simd::relu_gradient(training_.values[l].data(), deltas_[l - 1]);
-      }
+      deltas_[l - 1].finish([&](size_t row, std::span<float> deltas) {
+        const size_t at = row * deltas_[l - 1].units;
+        if (layout_.workload.keeps_slopes()) {
+          simd::scale(&slopes_[l - 1][at], deltas);
+        } else {
+          simd::relu_gradient(&training_.inputs[l].values[at], deltas);
+        }
+      });
     }
-    run(backward_data_[0]);
     return loss;
   }
 
@@ -69,7 +92,7 @@ class OneDnnPass final : public Pass {
     while (!rows.empty()) {
       const size_t count = std::min(rows.size(), prediction_.rows);
       forward(prediction_, rows.first(count));
-      outputs = std::copy_n(prediction_.values.back().data(),
+      outputs = std::copy_n(prediction_.outputs.data(),
                             count * layout_.workload.spec.outputs(), outputs);
       rows = rows.subspan(count);
     }
@@ -79,41 +102,37 @@ class OneDnnPass final : public Pass {
   // The forward primitives for one row count, and the values between them.
   struct ForwardPlan {
     size_t rows = 0;
-    std::vector<std::span<float>> values;  // [layer boundary][row][unit]
-    std::vector<const float*> operands;    // The values that each layer multiplies.
+    std::vector<Operand> inputs;  // of each layer
+    std::span<float> outputs;
     std::vector<Calls> calls;
   };
 
-  // Vector loops write whole vectors of rows. An array that `is_rounded` at once needs no memory of
-  // its own.
-  std::span<float> rows_of(size_t rows, size_t width, bool is_rounded = false) {
-    const size_t size = round_up(rows, line_floats) * width;
-    return {is_rounded ? unrounded_ : memory_.emplace_back(size).data(), size};
+  // Values that are rounded at once need no float32 memory of their own.
+  Operand rows_of(size_t rows, size_t units, Type type = Type::f32) {
+    const size_t size = round_up(rows, line_floats) * units;
+    float* own = memory_.emplace_back(type == Type::bf16 ? size / 2 : size).data();
+    return {{type == Type::bf16 ? unrounded_ : own, size}, units, own};
   }
 
-  // `data` itself if it is as wanted, or else a copy, whose conversion joins the calls.
-  const float* convert(const float* data, const MemoryDesc& from, const MemoryDesc& wanted,
-                       Calls& calls) {
-    if (from == wanted) {
-      return data;
+  // The weights themselves if they are as wanted, or else a copy, whose conversion joins the calls.
+  const float* weights_as(const MemoryDesc& wanted, const PackedLayer& packed, Calls& calls) {
+    const float* weights = parameters_ + packed.range.begin;
+    if (packed.problem.weights == wanted) {
+      return weights;
     }
     const float* copy = memory_.emplace_back(divide_up(wanted.get_size(), sizeof(float))).data();
-    calls.push_back(BoundPrimitive(plan_reorder(layout_.engine, from, wanted),
-                                   {{DNNL_ARG_FROM, data}, {DNNL_ARG_TO, copy}}));
+    calls.push_back(BoundPrimitive(plan_reorder(layout_.engine, packed.problem.weights, wanted),
+                                   {{DNNL_ARG_FROM, weights}, {DNNL_ARG_TO, copy}}));
     return copy;
-  }
-
-  const float* weights_as(const MemoryDesc& wanted, const PackedLayer& packed, Calls& calls) {
-    return convert(parameters_ + packed.range.begin, packed.problem.weights, wanted, calls);
   }
 
   ForwardPlan make_forward_plan(size_t rows, Type operands) {
     const NetworkSpec& spec = layout_.workload.spec;
     ForwardPlan plan{rows};
     for (const Layer& layer : spec.layers()) {
-      plan.values.push_back(rows_of(rows, layer.inputs, operands == Type::bf16));
+      plan.inputs.push_back(rows_of(rows, layer.inputs, operands));
     }
-    plan.values.push_back(rows_of(rows, spec.outputs()));
+    plan.outputs = rows_of(rows, spec.outputs()).values;
     for (size_t l = 0; l < layout_.layers.size(); ++l) {
       const PackedLayer& packed = layout_.layers[l];
       Problem problem = packed.problem;
@@ -123,13 +142,12 @@ class OneDnnPass final : public Pass {
       problem.rows = rows;
       const Forward product = plan_forward(problem);
       Calls& calls = plan.calls.emplace_back();
-      plan.operands.push_back(convert(plan.values[l].data(), matrix(rows, problem.layer.inputs),
-                                      product.src_desc(), calls));
+      const std::span out = l + 1 < plan.inputs.size() ? plan.inputs[l + 1].values : plan.outputs;
       const float* weights = weights_as(product.weights_desc(), packed, calls);
-      calls.push_back(BoundPrimitive(product, {{DNNL_ARG_SRC, plan.operands[l]},
+      calls.push_back(BoundPrimitive(product, {{DNNL_ARG_SRC, plan.inputs[l].multiplied},
                                                {DNNL_ARG_WEIGHTS, weights},
                                                {DNNL_ARG_BIAS, parameters_ + packed.biases_at},
-                                               {DNNL_ARG_DST, plan.values[l + 1].data()}}));
+                                               {DNNL_ARG_DST, out.data()}}));
     }
     return plan;
   }
@@ -138,13 +156,12 @@ class OneDnnPass final : public Pass {
     const PackedLayer& packed = layout_.layers[layer];
     const Problem& problem = packed.problem;
     const size_t units = problem.layer.outputs;
-    deltas_.push_back(rows_of(problem.rows, units, is_bf16_));
-    slopes_.push_back(rows_of(layout_.workload.keeps_slopes() ? problem.rows : 0, units));
+    deltas_.push_back(rows_of(problem.rows, units, problem.operands));
+    slopes_.push_back(rows_of(layout_.workload.keeps_slopes() ? problem.rows : 0, units).values);
     const BackwardWeights gradient = plan_backward_weights(problem);
     Calls& calls = backward_data_.emplace_back();
-    const float* deltas = convert(deltas_[layer].data(), matrix(problem.rows, units),
-                                  gradient.diff_dst_desc(), calls);
-    backward_weights_.push_back(BoundPrimitive(gradient, {{DNNL_ARG_SRC, training_.operands[layer]},
+    const float* deltas = deltas_[layer].multiplied;
+    backward_weights_.push_back(BoundPrimitive(gradient, {{DNNL_ARG_SRC, training_.inputs[layer].multiplied},
                                                           {DNNL_ARG_DIFF_DST, deltas},
                                                           {DNNL_ARG_DIFF_WEIGHTS, nullptr},
                                                           {DNNL_ARG_DIFF_BIAS, nullptr}}));
@@ -153,7 +170,7 @@ class OneDnnPass final : public Pass {
       const float* weights = weights_as(product.weights_desc(), packed, calls);
       calls.push_back(BoundPrimitive(product, {{DNNL_ARG_DIFF_DST, deltas},
                                                {DNNL_ARG_WEIGHTS, weights},
-                                               {DNNL_ARG_DIFF_SRC, deltas_[layer - 1].data()}}));
+                                               {DNNL_ARG_DIFF_SRC, deltas_[layer - 1].values.data()}}));
     }
   }
 
@@ -190,25 +207,29 @@ class OneDnnPass final : public Pass {
   }
 
   void forward(const ForwardPlan& plan, Rows rows, const std::uint32_t* keys = nullptr) {
-    const Workload& workload = layout_.workload;
-    float* inputs = plan.values.front().data();
+    const NetworkSpec& spec = layout_.workload.spec;
+    float* inputs = plan.inputs.front().values.data();
     for (const float* row : rows) {
-      inputs = std::copy_n(row, workload.spec.inputs(), inputs);
+      inputs = std::copy_n(row, spec.inputs(), inputs);
     }
+    plan.inputs.front().finish();
     for (size_t l = 0; l < plan.calls.size(); ++l) {
       run(plan.calls[l]);
-      if (workload.keeps_slopes() && l + 1 < plan.calls.size()) {
-        const std::span values = plan.values[l + 1];
-        simd::activate(workload.spec.activation(), values,
-                       &plan == &training_ ? slopes_[l].data() : nullptr);
-        if (keys != nullptr) {
-          simd::dropout_rows({Dropout(workload.spec.dropout()),
-                              {keys, rows.size()},
-                              workload.spec.units_of(l),
-                              values.data(),
-                              slopes_[l].data()});
-        }
+      if (!layout_.workload.keeps_slopes() || l + 1 == plan.calls.size()) {
+        continue;
       }
+      const Operand& hidden = plan.inputs[l + 1];
+      hidden.finish([&](size_t row, std::span<float> values) {
+        float* slopes = &plan == &training_ ? &slopes_[l][row * hidden.units] : nullptr;
+        simd::activate(spec.activation(), values, slopes);
+        if (keys != nullptr && row < rows.size()) {
+          simd::dropout_rows({Dropout(spec.dropout()),
+                              {keys + row, std::min(line_floats, rows.size() - row)},
+                              spec.units_of(l),
+                              values.data(),
+                              slopes});
+        }
+      });
     }
   }
 
@@ -219,7 +240,7 @@ class OneDnnPass final : public Pass {
                                workload.spec.inputs() + workload.objective.columns(units)};
     const simd::Panel outputs{panels_.data(), simd::panel_rows};
     const simd::Panel targets = outputs.from(units);
-    const std::span deltas = deltas_.back();
+    const std::span deltas = deltas_.back().values;
     double loss = 0;
     for (size_t first = 0; first < batch.rows.size(); first += simd::panel_rows) {
       const size_t count = std::min(simd::panel_rows, batch.rows.size() - first);
@@ -231,6 +252,7 @@ class OneDnnPass final : public Pass {
     }
     const std::span unused = deltas.subspan(batch.rows.size() * units);
     std::fill(unused.begin(), unused.end(), 0.0F);
+    deltas_.back().finish();
     return loss;
   }
 
@@ -248,14 +270,13 @@ class OneDnnPass final : public Pass {
   const Layout& layout_;
   const float* parameters_;
   dnnl::stream stream_;
-  bool is_bf16_;
   std::vector<Buffer> memory_;
   float* unrounded_ = nullptr;  // With bf16, each layer's float32 values and deltas in turn.
   ForwardPlan training_;
   ForwardPlan prediction_;
-  std::vector<std::span<float>> deltas_;  // [layer][row][output]
+  std::vector<Operand> deltas_;           // of each layer's outputs
   std::vector<std::span<float>> slopes_;  // like `deltas_`, if the workload keeps any
-  std::vector<Calls> backward_data_;      // Layer 0 needs no input gradient, and at most converts.
+  std::vector<Calls> backward_data_;      // Layer 0 needs no input gradient, and has no calls.
   Calls backward_weights_;
   Buffer panels_;
   std::vector<const float*> output_rows_;

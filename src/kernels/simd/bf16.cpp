@@ -38,6 +38,16 @@ HWY_INLINE Vector pair_up(Vector lower, Vector upper) {
                 upper_of(hn::BitCast(tag, hn::BitCast(bits_tag, upper) + half)));
 }
 
+void round_to_bf16(std::span<const float> values, float* rounded) {
+  constexpr hn::Rebind<std::uint16_t, Tag> halves_tag;
+  auto* halves = reinterpret_cast<std::uint16_t*>(rounded);
+  for (size_t i = 0; i < values.size(); i += width) {
+    const Vector lower = pair_up(hn::LoadU(tag, &values[i]), hn::Zero(tag));
+    hn::StoreU(hn::DemoteTo(halves_tag, hn::BitCast(hn::RebindToSigned<Tag>(), lower)), halves_tag,
+               halves + i);
+  }
+}
+
 template <bool Native>
 HWY_INLINE Vector add_pairs(Vector sum, Vector one, Vector other) {
 #if HWY_TARGET == HWY_AVX3
@@ -192,6 +202,7 @@ HWY_AFTER_NAMESPACE();
 namespace mlptrain::simd {
 
 HWY_EXPORT(has_bf16);
+HWY_EXPORT(round_to_bf16);
 HWY_EXPORT(multiply_bf16);
 
 bool has_bf16() {
@@ -200,6 +211,10 @@ bool has_bf16() {
 
 void multiply_bf16(const Product& product) {
   HWY_DYNAMIC_DISPATCH(multiply_bf16)(product);
+}
+
+void round_to_bf16(std::span<const float> values, float* rounded) {
+  HWY_DYNAMIC_DISPATCH(round_to_bf16)(values, rounded);
 }
 
 }  // namespace mlptrain::simd

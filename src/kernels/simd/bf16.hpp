@@ -11,4 +11,8 @@ bool has_bf16();
 /// columns.
 void multiply_bf16(const Product& product);
 
+/// Writes each value as a bfloat16, so that `rounded` takes half as many floats. `values` must be a
+/// whole number of vectors long.
+void round_to_bf16(std::span<const float> values, float* rounded);
+
 }  // namespace mlptrain::simd
