@@ -42,6 +42,7 @@ void round_to_bf16(std::span<const float> values, float* rounded) {
   constexpr hn::Rebind<std::uint16_t, Tag> halves_tag;
   auto* halves = reinterpret_cast<std::uint16_t*>(rounded);
   for (size_t i = 0; i < values.size(); i += width) {
+    __builtin_prefetch(halves + i + 2048, 1);  // A page ahead, which no CPU looks by itself.
     const Vector lower = pair_up(hn::LoadU(tag, &values[i]), hn::Zero(tag));
     hn::StoreU(hn::DemoteTo(halves_tag, hn::BitCast(hn::RebindToSigned<Tag>(), lower)), halves_tag,
                halves + i);
