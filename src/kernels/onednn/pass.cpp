@@ -104,6 +104,7 @@ class OneDnnPass final : public Pass {
     size_t rows = 0;
     std::vector<Operand> inputs;  // of each layer
     std::span<float> outputs;
+    std::vector<std::pair<MemoryDesc, const float*>> weights;  // as each layer multiplies them
     std::vector<Calls> calls;
   };
 
@@ -144,6 +145,7 @@ class OneDnnPass final : public Pass {
       Calls& calls = plan.calls.emplace_back();
       const std::span out = l + 1 < plan.inputs.size() ? plan.inputs[l + 1].values : plan.outputs;
       const float* weights = weights_as(product.weights_desc(), packed, calls);
+      plan.weights.emplace_back(product.weights_desc(), weights);
       calls.push_back(BoundPrimitive(product, {{DNNL_ARG_SRC, plan.inputs[l].multiplied},
                                                {DNNL_ARG_WEIGHTS, weights},
                                                {DNNL_ARG_BIAS, parameters_ + packed.biases_at},
@@ -167,7 +169,10 @@ class OneDnnPass final : public Pass {
                                                           {DNNL_ARG_DIFF_BIAS, nullptr}}));
     if (layer > 0) {
       const BackwardData product = plan_backward_data(problem);
-      const float* weights = weights_as(product.weights_desc(), packed, calls);
+      auto [forward_layout, weights] = training_.weights[layer];
+      if (forward_layout != product.weights_desc()) {
+        weights = weights_as(product.weights_desc(), packed, calls);
+      }
       calls.push_back(BoundPrimitive(product, {{DNNL_ARG_DIFF_DST, deltas},
                                                {DNNL_ARG_WEIGHTS, weights},
                                                {DNNL_ARG_DIFF_SRC, deltas_[layer - 1].values.data()}}));
