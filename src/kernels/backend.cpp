@@ -27,16 +27,18 @@ bool onednn_is_faster(const Workload& workload) {
   return wastes_lanes || repays_packing || !simd::has_fused_multiply_add();
 }
 
-// AMX's tiles must repay converting the weights in each step, and the calls of a library.
+// Faster products must repay rounding the weights in each step, and the zeros that are not skipped.
+bool repays_rounding(const Workload& workload) {
+  return workload.rows >= 128 && workload.spec.parameter_count() >= 100'000;
+}
+
 bool amx_is_faster(const Workload& workload) {
-  return onednn::has_amx() && onednn::runs_on_one_thread() && workload.rows >= 64 &&
-         workload.spec.parameter_count() >= 100'000;
+  return onednn::has_amx() && onednn::runs_on_one_thread() && repays_rounding(workload);
 }
 
 // On Intel's CPUs, AVX512-BF16 does no more in a cycle than float32.
 bool bf16_vectors_are_faster(const Workload& workload) {
-  return simd::has_bf16() && is_amd() && workload.rows >= 64 &&
-         workload.spec.parameter_count() >= 100'000;
+  return simd::has_bf16() && is_amd() && repays_rounding(workload);
 }
 
 }  // namespace

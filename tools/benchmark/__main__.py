@@ -9,10 +9,12 @@ from pathlib import Path
 
 from . import (
     accuracy,
-    arithmetic, around_training, inference,
+    arithmetic,
+    around_training,
     chart,
     compare,
     factoring,
+    inference,
     release,
     scaling,
     second_order,
@@ -89,7 +91,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("a spread needs at least 2 rounds")
-    workloads = [replace(WORKLOADS[name], activation=arguments.activation) for name in arguments.workloads]
+    workloads = [
+        replace(WORKLOADS[name], activation=arguments.activation) for name in arguments.workloads
+    ]
 
     describe_setting()
     with tempfile.TemporaryDirectory() as folder:

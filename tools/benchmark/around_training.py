@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import subprocess
 import time
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .engine import BUILD, ROOT, Engine, Layout, pinned
+from .engine import BUILD, Engine, Layout, pinned
 from .timing import calibrated, interleave, print_table, ratio, with_spread
 from .workloads import WORKLOADS, Workload
 

@@ -19,7 +19,7 @@ def export(workload: Workload, scratch: Path, *suffixes: str) -> Path:
     engine.seconds_per_step(100, "data.scale=standard")
     model = engine.output / "model.h5"
     for suffix in ("onnx", *suffixes):
-        command = [BUILD / "mlptrain", "export", model, "-o", scratch / f"net.{suffix}"]
+        command = [f"{BUILD}/mlptrain", "export", str(model), "-o", f"{scratch}/net.{suffix}"]
         subprocess.run(command, check=True, capture_output=True)
     return model
 
@@ -63,7 +63,10 @@ def exported(_: Sequence[Workload], rounds: int, scratch: Path) -> None:
     ):
         subprocess.run([compiler, "-O2", "-march=native", "-c", *sources], check=True, cwd=scratch)
         parts = [f"{Path(source).stem}.o" for source in sources] + libraries
-        for call, rows, title in (("BATCH", 1024, "`net_batch`, 1,024 rows"), ("SINGLE", 1, "`net`")):
+        for call, rows, title in (
+            ("BATCH", 1024, "`net_batch`, 1,024 rows"),
+            ("SINGLE", 1, "`net`"),
+        ):
             program = link(RADIATION, scratch, call, *parts)
             table.append([f"{language}, {title}", *race(program, model, rows, rounds, 1e-6 * rows)])
     print_table(["µs a row", "Exported", "ONNX Runtime", "Speed-up"], table)

@@ -28,7 +28,9 @@ PEERS = (
     Peer("PyTorch DDP", "with_torch", "ddp", uses_blas=True, least_cores=2),
     Peer("Keras `fit`", "with_keras", "fit"),
     Peer("Keras with XLA", "with_keras", "xla"),
-    Peer("scikit-learn", "with_sklearn", "partial_fit", uses_blas=True, activations=("relu", "tanh")),
+    Peer(
+        "scikit-learn", "with_sklearn", "partial_fit", uses_blas=True, activations=("relu", "tanh")
+    ),
 )
 
 

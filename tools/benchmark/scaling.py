@@ -47,7 +47,9 @@ def plan(scratch: Path, ranks: int, batch: int) -> dict[str, float]:
     return {part: answer[f"{part}_seconds_per_step"] for part in ("compute", "node", "network")}
 
 
-def simulate(way: str, ranks: int, busy: float, floats: int = PARAMETERS, *, overlapped: float = 0) -> float:
+def simulate(
+    way: str, ranks: int, busy: float, floats: int = PARAMETERS, *, overlapped: float = 0
+) -> float:
     command = [str(BUILD / "mlptrain_simulator"), way, str(ranks), str(floats), str(busy)]
     return float(subprocess.check_output(command + [str(overlapped)] * (overlapped > 0)))
 

@@ -40,7 +40,10 @@ def compare(kind: str, budgets: Sequence[float], scratch: Path) -> None:
     report({kind: fits})
     print_table(
         ["Reported over test error", *next(iter(fits.values())), "Mean"],
-        [[name, *(f"{r:.2f}" for r in [*own, statistics.mean(own)])] for name, own in honesty.items()],
+        [
+            [name, *(f"{r:.2f}" for r in [*own, statistics.mean(own)])]
+            for name, own in honesty.items()
+        ],
     )
 
 

@@ -92,8 +92,8 @@ class OneDnnPass final : public Pass {
     while (!rows.empty()) {
       const size_t count = std::min(rows.size(), prediction_.rows);
       forward(prediction_, rows.first(count));
-      outputs = std::copy_n(prediction_.outputs.data(),
-                            count * layout_.workload.spec.outputs(), outputs);
+      outputs =
+          std::copy_n(prediction_.outputs.data(), count * layout_.workload.spec.outputs(), outputs);
       rows = rows.subspan(count);
     }
   }
@@ -163,19 +163,21 @@ class OneDnnPass final : public Pass {
     const BackwardWeights gradient = plan_backward_weights(problem);
     Calls& calls = backward_data_.emplace_back();
     const float* deltas = deltas_[layer].multiplied;
-    backward_weights_.push_back(BoundPrimitive(gradient, {{DNNL_ARG_SRC, training_.inputs[layer].multiplied},
-                                                          {DNNL_ARG_DIFF_DST, deltas},
-                                                          {DNNL_ARG_DIFF_WEIGHTS, nullptr},
-                                                          {DNNL_ARG_DIFF_BIAS, nullptr}}));
+    backward_weights_.push_back(
+        BoundPrimitive(gradient, {{DNNL_ARG_SRC, training_.inputs[layer].multiplied},
+                                  {DNNL_ARG_DIFF_DST, deltas},
+                                  {DNNL_ARG_DIFF_WEIGHTS, nullptr},
+                                  {DNNL_ARG_DIFF_BIAS, nullptr}}));
     if (layer > 0) {
       const BackwardData product = plan_backward_data(problem);
       auto [forward_layout, weights] = training_.weights[layer];
       if (forward_layout != product.weights_desc()) {
         weights = weights_as(product.weights_desc(), packed, calls);
       }
-      calls.push_back(BoundPrimitive(product, {{DNNL_ARG_DIFF_DST, deltas},
-                                               {DNNL_ARG_WEIGHTS, weights},
-                                               {DNNL_ARG_DIFF_SRC, deltas_[layer - 1].values.data()}}));
+      calls.push_back(
+          BoundPrimitive(product, {{DNNL_ARG_DIFF_DST, deltas},
+                                   {DNNL_ARG_WEIGHTS, weights},
+                                   {DNNL_ARG_DIFF_SRC, deltas_[layer - 1].values.data()}}));
     }
   }
 

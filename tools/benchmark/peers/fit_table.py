@@ -79,13 +79,14 @@ def sklearn_mlp(x: np.ndarray, y: np.ndarray) -> Predict:
 
 
 def search_sklearn_mlp(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[float, MLPRegressor]:
-    """The best of 30 s of Optuna's default sampler, on a fifth of the rows, with its error there."""
+    """The best of 30 s of Optuna's default sampler on a fifth of the rows, and its error there."""
     held = np.random.default_rng(0).random(len(x)) < 0.2
     fitted = []
 
     def objective(trial: optuna.Trial) -> float:
         model = MLPRegressor(
-            hidden_layer_sizes=[trial.suggest_int("width", 16, 256, log=True)] * trial.suggest_int("depth", 1, 4),
+            hidden_layer_sizes=[trial.suggest_int("width", 16, 256, log=True)]
+            * trial.suggest_int("depth", 1, 4),
             activation=trial.suggest_categorical("activation", ["relu", "tanh"]),
             alpha=trial.suggest_float("alpha", 1e-5, 1, log=True),
             learning_rate_init=trial.suggest_float("rate", 3e-4, 2e-2, log=True),

@@ -12,7 +12,11 @@ def prepare(workload: Workload, _variant: str, _cores: int) -> Train:
     inputs, targets = workload.data()
     targets = targets.ravel() if targets.shape[1] == 1 else targets
     model = MLPRegressor(
-        hidden_layer_sizes=workload.widths[1:-1], activation=workload.activation, alpha=0, batch_size=workload.batch, shuffle=False
+        hidden_layer_sizes=workload.widths[1:-1],
+        activation=workload.activation,
+        alpha=0,
+        batch_size=workload.batch,
+        shuffle=False,
     )
 
     def train(steps: int) -> int:

@@ -1,4 +1,4 @@
-"""PyTorch with fused Adam: eager or compiled, with bf16 autocast, or as one DDP process for each core."""
+"""PyTorch with fused Adam: eager or compiled, with bf16 autocast, or as DDP on each core."""
 
 import multiprocessing
 import os
