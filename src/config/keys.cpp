@@ -276,7 +276,8 @@ std::vector<Key> engine_keys(EngineOptions& engine) {
       {"engine.precision",
        choice(engine.precision, {{"float32", Precision::float32}, {"bf16", Precision::bf16}}),
        R"("float32")", by_default,
-       "`bf16` rounds what training multiplies to 8 bits, where that is faster. It suits large "
+       "`bf16` rounds what training multiplies to 8 significant bits, where that is faster. It "
+       "suits large "
        "classifiers and noisy data, and not precise surrogates.",
        OnResume::free},
       {"engine.threads", whole_or_auto(engine.threads, 1024), R"("auto")", by_default,

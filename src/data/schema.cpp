@@ -116,7 +116,7 @@ Variables last_of(const Source& source, const std::string& weights) {
     return !source.fields()[field].shape.empty() &&
            (same_name(name, "x") || same_name(name, "inputs"));
   };
-  std::ranges::stable_partition(data, is_named_as_inputs);
+  std::stable_partition(data.begin(), data.end(), is_named_as_inputs);
   const size_t last = data.empty() ? source.fields().size() - 1 : data.back();
   const size_t width = source.fields()[last].width;
   return {FieldIndex(source).variable({last, {data.size() == 1 ? width - 1 : 0, width}, 0})};

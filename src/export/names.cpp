@@ -41,7 +41,8 @@ const Language c_language{
         " output_offsets output_scales outputs parameters parameters_of prepare return row scale"
         " slope slopes source sqrt static stddef strcmp string struct sum sums tanh total unit "
         "value"
-        " values void weights width widths word x y "};
+        " values void weights width widths word x y ",
+    .unreserved = " elif h "};
 
 // Fortran reserves no names, but the template's statements and intrinsics cannot give way.
 const Language fortran_language{
@@ -62,7 +63,8 @@ const Language fortran_language{
         " output output_offsets output_scales outputs parameter parameter_count parameters prepare"
         " prepared present private procedure public pure real real32 real64 recursive result return"
         " row scales select slope slopes sources sqrt subroutine sum sums tanh text then total use"
-        " values widest width widths word word_of_column x y "};
+        " values widest width widths word word_of_column x y ",
+    .unreserved = " and data not or "};
 
 const Language matlab_language{
     .comment = "%",
@@ -73,7 +75,7 @@ const Language matlab_language{
         " break catch classdef continue do end_try_catch end_unwind_protect endfor endfunction "
         "endif"
         " endparfor endswitch endwhile global parfor spmd try until unwind_protect"
-        " unwind_protect_cleanup while char hypot isfield reshape single ",
+        " unwind_protect_cleanup while char hypot isfield length reshape single ",
     .identifiers =
         " J NaN activate activation answer any as_numbers backward below by_column case cell "
         "cellfun"
@@ -85,7 +87,8 @@ const Language matlab_language{
         " numeric_inputs otherwise output outputs params permute persistent pi prepare repmat "
         "return"
         " round row size slope slopes sqrt stored_parameters strcmp sum sums switch tanh value"
-        " values words x y zeros "};
+        " values words x y zeros ",
+    .unreserved = ""};
 
 std::string function_name(const std::string& requested, const Language& language) {
   constexpr size_t longest = 50;  // With any suffix, it is within the 63 of Fortran and MATLAB.
@@ -114,14 +117,16 @@ std::string make_way_for(const std::string& function, std::string_view code,
     next = at + 1;
     if (code.substr(at).starts_with(language.comment)) {
       next = code.find('\n', at);
-    } else if (code[at] == '@' || (code[at] == '\'' && before != '.')) {  // MATLAB's .' transposes.
+    } else if (code[at] == '@' || code[at] == '"' ||
+               (code[at] == '\'' && before != '.')) {  // MATLAB's .' transposes.
       next = std::min(code.find(code[at], next), code.size()) + 1;
     } else if (is_in_identifier(code[at])) {
       next = std::find_if_not(code.begin() + at, code.end(), is_in_identifier) - code.begin();
     }
     const std::string_view token = code.substr(at, next - at);
     const bool clashes =
-        token.starts_with(name) && std::ranges::count(suffixes, token.substr(name.size())) > 0;
+        token.starts_with(name) && std::ranges::count(suffixes, token.substr(name.size())) > 0 &&
+        language.unreserved.find(' ' + std::string(token) + ' ') == std::string_view::npos;
     result += token;
     result += clashes && !(language.has_public_fields && before == '.') ? "_" : "";
   }

@@ -14,6 +14,8 @@ struct Language {
   /// they get, so a template's new identifiers never join these lists: they give way instead.
   std::string_view keywords;
   std::string_view identifiers;
+  /// Words of the language that a function may share, and that stay as they are in a template.
+  std::string_view unreserved;
 };
 
 extern const Language c_language;

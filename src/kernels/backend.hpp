@@ -94,6 +94,10 @@ class Backend {
   /// The pass reads the packed `parameters` where they are, and must not outlive this back end.
   [[nodiscard]] virtual std::unique_ptr<Pass> make_pass(const float* parameters,
                                                         Pool pool) const = 0;
+  /// A pass that can only `predict`, and so needs no memory for a batch.
+  [[nodiscard]] virtual std::unique_ptr<Pass> make_predictor(const float* parameters) const {
+    return make_pass(parameters, {});
+  }
 };
 
 enum class BackendKind { automatic, onednn, fused, reference };

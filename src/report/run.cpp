@@ -168,7 +168,8 @@ InputError no_run(const fs::path& folder) {
 
 std::vector<Metric> TrialResult::metrics() const {
   std::vector<Metric> all = validation.value_or(Score{}).metrics;
-  std::ranges::stable_partition(all, [](const Metric& metric) { return metric.name != "loss"; });
+  std::stable_partition(all.begin(), all.end(),
+                        [](const Metric& metric) { return metric.name != "loss"; });
   return all;
 }
 

@@ -83,7 +83,7 @@ std::unique_ptr<Trainer::Worker> Trainer::make_worker(size_t thread) const {
       Worker{id, {training_, recipe_.order, slots, recipe_.tile_rows, recipe_.spec.dropout() > 0}});
   worker->pass = deployment_.backend->make_pass(replica_.nearest_parameters(id.index), pool);
   if (replica_.packed_result() != replica_.nearest_parameters(id.index)) {
-    worker->result_pass = deployment_.backend->make_pass(replica_.packed_result(), {});
+    worker->result_pass = deployment_.backend->make_predictor(replica_.packed_result());
   }
   if (!recipe_.is_full_batch()) {
     worker->exchange = make_exchange({deployment_, replica_, thread, barrier, node_ends_});

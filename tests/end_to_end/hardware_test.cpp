@@ -24,7 +24,7 @@ TEST_F(Hardware, EachNumaDomainGetsACopyThatChangesNoBit) {
   }
   const std::string two_domains = "numa:2 core:1 pu:1";
   for (const Words& settings :
-       {Words{"engine.threads=3"},
+       {Words{"engine.threads=3"}, Words{"engine.threads=2", "engine.backend=onednn"},
         Words{"engine.threads=2", "engine.reproducible=true", "optimizer.ema_decay=0.9"}}) {
     fs::remove_all("one");
     fs::remove_all("two");
@@ -36,6 +36,7 @@ TEST_F(Hardware, EachNumaDomainGetsACopyThatChangesNoBit) {
     EXPECT_THAT(exit.out + exit.err, HasSubstr("2 NUMA domains"));
     succeed(training("c.toml", "one", settings));
     EXPECT_TRUE(read_file("one/model.h5") == read_file("two/model.h5"));
+    EXPECT_EQ(summary_of("one")["validation"], summary_of("two")["validation"]);
   }
 }
 

@@ -62,7 +62,8 @@ TEST_F(ExportCommand, OddNamesGiveCodeThatCompiles) {
 
 TEST_F(ExportCommand, TheTemplatesGiveWayToANameThatWasOnceFree) {
   write_file("model.h5", encode_model(odd_model()));
-  for (const std::string name : {"submodel", "submodels", "finish", "blocks", "width_of", "t"}) {
+  for (const std::string name : {"submodel", "submodels", "finish", "blocks", "width_of", "t",
+                                 "data", "not", "or", "h", "elif", "vector", "prefer"}) {
     for (const char* suffix : {".c", ".f90", ".m"}) {
       EXPECT_THAT(message_for(name + suffix), HasSubstr("function " + name + '\n'));
     }
@@ -84,6 +85,7 @@ TEST_F(ExportCommand, ATinyNetworkCompilesWithoutWarningsWhenFullyOptimised) {
   succeed({"export", "model.h5", "-o", "net.f90"});
   const Exit exit = run_script(R"(
       gcc -c -O3 -Wall -Wextra -Werror net.c
+      g++ -fsyntax-only net.c
       gfortran -c -O3 -Wall -Wextra -Werror net.f90)");
   EXPECT_EQ(exit.code, 0) << exit.err;
 }

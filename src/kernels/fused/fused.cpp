@@ -35,6 +35,9 @@ class FusedBackend final : public Backend {
   [[nodiscard]] std::unique_ptr<Pass> make_pass(const float* parameters, Pool pool) const override {
     return std::make_unique<fused::FusedPass>(layout_, parameters, pool);
   }
+  [[nodiscard]] std::unique_ptr<Pass> make_predictor(const float* parameters) const override {
+    return std::make_unique<fused::FusedPass>(layout_, parameters);
+  }
 
  private:
   // Calls `visit(plain position, packed position)`.

@@ -15,16 +15,21 @@ using simd::StorageOrder;
 // The lines of weights in a k-block. The matching 64 units of a panel stay in L1 for all its tiles.
 constexpr size_t k_block_lines = 64;
 
-FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
+FusedPass::FusedPass(const Layout& layout, const float* parameters)
     : layout_(layout),
       parameters_(parameters),
       multiply_(layout.workload.precision == Precision::bf16 ? simd::multiply_bf16
                                                              : simd::multiply),
       sparse_(layout, parameters),
-      pool_(pool),
       prediction_workspace_(layout.prediction.floats),
-      predicted_rows_(layout.prediction.rows * layout.workload.spec.outputs()),
-      chunks_(gradient_chunks(layout, pool.worker)) {
+      predicted_rows_(layout.prediction.rows * layout.workload.spec.outputs()) {
+  write_ones({layout.prediction, prediction_workspace_.data(), 0});
+}
+
+FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
+    : FusedPass(layout, parameters) {
+  pool_ = pool;
+  chunks_ = gradient_chunks(layout, pool.worker);
   if (pool.memory == nullptr) {
     own_workspaces_.resize(layout.panels_per_worker * layout.training.floats);
     pool_.memory = own_workspaces_.data();
@@ -35,7 +40,6 @@ FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
     std::fill_n(memory, layout.training.floats, 0.0F);
     write_ones({layout.training, memory, 0});
   }
-  write_ones({layout.prediction, prediction_workspace_.data(), 0});
 
   size_t most_k_blocks = pool.worker.count * layout.panels_per_worker;
   for (const Matrix& matrix : layout.matrices) {

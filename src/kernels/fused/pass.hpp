@@ -9,6 +9,8 @@ namespace mlptrain::fused {
 
 class FusedPass final : public Pass {
  public:
+  /// One that only predicts.
+  FusedPass(const Layout& layout, const float* parameters);
   FusedPass(const Layout& layout, const float* parameters, Pool pool);
 
   double propagate(const Batch& batch) override;

@@ -86,7 +86,10 @@ class OneDnnBackend final : public Backend {
   }
 
   [[nodiscard]] std::unique_ptr<Pass> make_pass(const float* parameters, Pool) const override {
-    return onednn::make_pass(layout_, parameters);
+    return onednn::make_pass(layout_, parameters, true);
+  }
+  [[nodiscard]] std::unique_ptr<Pass> make_predictor(const float* parameters) const override {
+    return onednn::make_pass(layout_, parameters, false);
   }
 
  private:

@@ -39,17 +39,21 @@ struct Operand {
 // zero, so they add nothing to the gradient.
 class OneDnnPass final : public Pass {
  public:
-  OneDnnPass(const Layout& layout, const float* parameters)
+  OneDnnPass(const Layout& layout, const float* parameters, bool trains)
       : layout_(layout),
         parameters_(parameters),
         stream_(layout.engine),
         panels_(simd::panel_rows * (2 * layout.workload.spec.outputs() + 1)) {
     const OneThread one_thread;
+    prediction_ = make_forward_plan(prediction_rows, Type::f32);
+    if (!trains) {
+      share_scratch();
+      return;
+    }
     if (layout.workload.precision == Precision::bf16) {
       unrounded_ = rows_of(layout.workload.rows, layout.workload.spec.widest()).values.data();
     }
     training_ = make_forward_plan(layout.workload.rows, layout.layers[0].problem.operands);
-    prediction_ = make_forward_plan(prediction_rows, Type::f32);
     for (size_t l = 0; l < layout.layers.size(); ++l) {
       plan_backward(l);
     }
@@ -291,8 +295,8 @@ class OneDnnPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> make_pass(const Layout& layout, const float* parameters) {
-  return std::make_unique<OneDnnPass>(layout, parameters);
+std::unique_ptr<Pass> make_pass(const Layout& layout, const float* parameters, bool trains) {
+  return std::make_unique<OneDnnPass>(layout, parameters, trains);
 }
 
 }  // namespace mlptrain::onednn

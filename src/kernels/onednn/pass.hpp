@@ -21,6 +21,7 @@ struct Layout {
   std::string implementations;
 };
 
-std::unique_ptr<Pass> make_pass(const Layout& layout, const float* parameters);
+/// Unless it `trains`, it can only predict.
+std::unique_ptr<Pass> make_pass(const Layout& layout, const float* parameters, bool trains);
 
 }  // namespace mlptrain::onednn

@@ -52,7 +52,7 @@ HWY_INLINE void store(const Vector (&sums)[Lines][Vectors], const Product& produ
     for (size_t j = 0; j < Vectors; ++j) {
       Vector sum = sums[i][j];
       if constexpr (Kind == Epilogue::relu) {
-        sum = hn::Max(hn::Zero(tag), sum);
+        sum = rectified(sum);
       } else if constexpr (Kind == Epilogue::relu_gradient) {
         sum = hn::IfThenElseZero(hn::Zero(tag) < hn::Load(tag, slopes + j * width), sum);
       } else if constexpr (Kind == Epilogue::gradient) {

@@ -23,8 +23,7 @@ HWY_INLINE void apply_to_columns(const RowLayer& layer, size_t first, const floa
   }
   MLPTRAIN_UNROLL
   for (size_t j = 0; j < Vectors; ++j) {
-    hn::Store(layer.rectify ? hn::Max(hn::Zero(tag), sums[j]) : sums[j], tag,
-              outputs + first + j * width);
+    hn::Store(layer.rectify ? rectified(sums[j]) : sums[j], tag, outputs + first + j * width);
   }
 }
 

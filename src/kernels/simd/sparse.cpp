@@ -109,7 +109,7 @@ HWY_NOINLINE void multiply_lines(const Product& product) {
     }
     MLPTRAIN_UNROLL
     for (size_t j = 0; j < Vectors; ++j) {
-      hn::Store(rectifies ? hn::Max(hn::Zero(tag), sums[j]) : sums[j], tag, out + j * width);
+      hn::Store(rectifies ? rectified(sums[j]) : sums[j], tag, out + j * width);
     }
   }
 }

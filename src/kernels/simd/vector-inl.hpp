@@ -17,6 +17,12 @@ inline constexpr std::size_t width = hn::MaxLanes(tag);
 inline constexpr hn::RebindToUnsigned<Tag> bits_tag;
 using Bits = hn::Vec<hn::RebindToUnsigned<Tag>>;
 
+// A ReLU that keeps a NaN. The maximum does so only on x86, where it is the second operand.
+HWY_INLINE Vector rectified(Vector value) {
+  return HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128 ? hn::Max(hn::Zero(tag), value)
+                                                 : hn::IfThenZeroElse(value < hn::Zero(tag), value);
+}
+
 // Hides a pointer's value. GCC would otherwise work out every address of a tile up front, and keep
 // them on the stack.
 template <class Float>
