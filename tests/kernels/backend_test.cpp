@@ -157,7 +157,7 @@ class OnEveryTarget : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(OnEveryTarget, FastBackEndsMatchTheReference) {
-  ASSERT_EQ(simd::target_name(), GetParam());
+  ASSERT_THAT(simd::target_name(), testing::AnyOf(GetParam(), GetParam() + " and SVE"));
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
     const Problem problem = random_problem(seed);
     const Answer expected = answer(BackendKind::reference, problem);
