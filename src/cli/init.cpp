@@ -24,11 +24,11 @@ void run_init(Arguments& arguments) {
     throw InputError(output, "this file exists", "Choose another name, or remove it first.");
   }
   const auto in_full = [](const fs::path& path) { return folder_of(path) / path.filename(); };
-  const Config::DataSection section{
-      .files = {in_full(data.path())},
-      .targets_files = targets_file.empty() ? Paths{} : Paths{in_full(targets_file)},
-      .columns = ColumnChoice{.targets = targets},
-      .reading = data.options()};
+  Config::DataSection section;
+  section.files = {in_full(data.path())};
+  section.targets_files = targets_file.empty() ? Paths{} : Paths{in_full(targets_file)};
+  section.columns.targets = targets;
+  section.reading = data.options();
   const Suggestion suggestion = suggest_config(section, output.empty() ? "" : folder_of(output));
   print_message(fmt::format("Columns  {}\n{}", describe_schema(suggestion.schema),
                             targets.empty() && targets_file.empty()

@@ -131,7 +131,8 @@ void apply_override(const std::string& assignment, const std::vector<Key>& keys,
   std::erase(name, '"');  // A config has the key of an axis in quotes.
   const std::string text(trim(std::string_view(assignment).substr(equals + 1)));
   if (is_axis_name(name) && text.starts_with('{')) {  // A range.
-    for (const config::Entry& entry : config::parse_document(name + '=' + text, "--set")) {
+    const std::string document = name + '=' + text;
+    for (const config::Entry& entry : config::parse_document(document, "--set")) {
       override_key(entry.key, {entry.value}, keys, given);
     }
   } else {

@@ -17,7 +17,7 @@ size_t rows_before(size_t rows, WorkerId fold) {
 // After the first fold, the other rows are dealt out in turn, class by class.
 std::vector<bool> stratified_fold(TableView table, size_t column, WorkerId fold,
                                   std::uint64_t seed) {
-  const std::vector<bool> first =
+  std::vector<bool> first =
       stratified_rows(table, column, rows_before(table.rows, {1, fold.count}), seed);
   if (fold.index == 0) {
     return first;

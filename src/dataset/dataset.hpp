@@ -17,6 +17,7 @@ struct Fingerprint {
   std::uint32_t checksum = 0;         ///< Of all values, or of each catalogued file's start.
   std::uint32_t parent_checksum = 0;  ///< Of the scaling that `model.init_from` brings.
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `< 0` for a null pointer.
   auto operator<=>(const Fingerprint&) const = default;
 };
 

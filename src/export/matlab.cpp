@@ -94,7 +94,7 @@ MatlabVariables fields_of(const Model& model) {
           {"biases", std::move(biases)}};
 }
 
-MatlabValue struct_value(MatlabVariables fields) {
+MatlabValue struct_value(MatlabVariables&& fields) {
   MatlabValue value{MatlabValue::structure, 1, 1};
   for (auto& [name, field] : fields) {
     value.field_names.push_back(name);

@@ -67,7 +67,7 @@ TEST_F(OldFormats, ASweepCanBeLengthenedOnItsFirstSchedule) {
   EXPECT_THAT(read_file("sweep/config.toml"), HasSubstr("schedule_steps = 12\n"));
   const nlohmann::json summary = summary_of("sweep");
   for (const nlohmann::json& member : summary["members"]) {
-    EXPECT_TRUE(member["steps"] == 14 || member["reason"] != "") << member;
+    EXPECT_TRUE(member["steps"] == 14 || !member["reason"].get<std::string>().empty()) << member;
   }
 }
 

@@ -213,8 +213,9 @@ TEST_F(Csv, ACharacterMayLieAcrossTwoChunksOrEndTheFile) {
   for (size_t before = chunk - 4; before <= chunk; ++before) {
     const std::string lines = "a\n" + std::string(before - 2, 'b');
     for (const std::string end : {"", "c"}) {
-      EXPECT_TRUE(decoded(lines + "😀" + end) == lines + "😀" + end + '\n') << before;
-      EXPECT_TRUE(decoded(lines + "\xE9" + end) == lines + "é" + end + '\n') << before;
+      const auto with = [&](const char* letter) { return lines + letter + end; };
+      EXPECT_TRUE(decoded(with("😀")) == with("😀") + '\n') << before;
+      EXPECT_TRUE(decoded(with("\xE9")) == with("é") + '\n') << before;
     }
     const std::string half = lines.substr(0, before - chunk / 2);
     EXPECT_TRUE(decoded(utf16(half, true) + std::string("\xD8\x3D\xDE\0\xDE\0\0c", 8)) ==

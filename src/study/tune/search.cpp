@@ -77,7 +77,7 @@ class Planner {
     const bool is_catalogued = dataset.catalog && is_kept_in_files(first.data, bytes);
     shards_ = is_catalogued ? first.data.shards : 0;
     name_ = dataset.name;
-    dataset = Dataset{name_, {}, Table(0, 0)};
+    dataset.table = Table(0, 0);  // The trial fits load their own rows.
     choose_split(rows);
 
     space_.usual = noisy_kinds.data();
