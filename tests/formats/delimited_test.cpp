@@ -213,7 +213,7 @@ TEST_F(Csv, ACharacterMayLieAcrossTwoChunksOrEndTheFile) {
   for (size_t before = chunk - 4; before <= chunk; ++before) {
     const std::string lines = "a\n" + std::string(before - 2, 'b');
     for (const std::string end : {"", "c"}) {
-      const auto with = [&](const char* letter) { return lines + letter + end; };
+      const auto with = [&](const char* letter) { return (lines + letter).append(end); };
       EXPECT_TRUE(decoded(with("😀")) == with("😀") + '\n') << before;
       EXPECT_TRUE(decoded(with("\xE9")) == with("é") + '\n') << before;
     }
