@@ -120,7 +120,8 @@ void warn_of_waste(const StartInfo& start, const Deployment& deployment, Logger&
     logger.warn(
         "this run uses float32, since bf16 would not be faster. It needs AMX or AMD's AVX512-BF16, "
         "100,000 parameters, an optimizer that takes batches, and 128 rows for each rank, or for "
-        "each tile with engine.reproducible. Leave engine.backend at \"auto\".");
+        "each tile with engine.reproducible. With ReLU on AMD, it may need 256. Leave "
+        "engine.backend at \"auto\".");
   }
   if (deployment.backend->is_unoptimised()) {
     logger.warn("oneDNN has no optimised kernel for a layer here. Try engine.backend = \"fused\".");

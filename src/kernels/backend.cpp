@@ -32,21 +32,35 @@ bool repays_rounding(const Workload& workload) {
   return workload.rows >= 128 && workload.spec.parameter_count() >= 100'000;
 }
 
-bool amx_is_faster(const Workload& workload) {
-  return onednn::has_amx() && onednn::runs_on_one_thread() && repays_rounding(workload);
+// On Intel's CPUs, AVX512-BF16 does no more in a cycle than float32. On AMD's it does twice as
+// much.
+bool has_fast_bf16_vectors() {
+  return simd::has_bf16() && is_amd();
 }
 
-// On Intel's CPUs, AVX512-BF16 does no more in a cycle than float32.
-bool bf16_vectors_are_faster(const Workload& workload) {
-  return simd::has_bf16() && is_amd() && repays_rounding(workload);
+// Skipping a ReLU's zeros also halves the work, in every layer but the first.
+bool outruns_sparse_products(const Workload& workload) {
+  return workload.keeps_slopes() || workload.rows >= 256 ||
+         3 * workload.spec.layers().front().weight_count() >= workload.spec.parameter_count();
+}
+
+bool onednn_gains_from_bf16(const Workload& workload) {
+  const bool has_vectors = onednn::has_bf16() && has_fast_bf16_vectors();
+  return onednn::runs_on_one_thread() && repays_rounding(workload) &&
+         (onednn::has_amx() || (has_vectors && outruns_sparse_products(workload)));
+}
+
+bool fused_gains_from_bf16(const Workload& workload) {
+  return has_fast_bf16_vectors() && repays_rounding(workload) && workload.keeps_slopes();
 }
 
 }  // namespace
 
 Precision choose_precision(BackendKind kind, const Workload& workload) {
   const bool is_free = kind == BackendKind::automatic;
-  const bool gains = ((is_free || kind == BackendKind::onednn) && amx_is_faster(workload)) ||
-                     ((is_free || kind == BackendKind::fused) && bf16_vectors_are_faster(workload));
+  const bool gains =
+      ((is_free || kind == BackendKind::onednn) && onednn_gains_from_bf16(workload)) ||
+      ((is_free || kind == BackendKind::fused) && fused_gains_from_bf16(workload));
   return gains ? workload.precision : Precision::float32;
 }
 
@@ -54,8 +68,8 @@ BackendKind choose_backend(BackendKind kind, const Workload& workload) {
   if (kind != BackendKind::automatic) {
     return kind;
   }
-  const bool is_faster =
-      workload.precision == Precision::bf16 ? amx_is_faster(workload) : onednn_is_faster(workload);
+  const bool is_faster = workload.precision == Precision::bf16 ? onednn_gains_from_bf16(workload)
+                                                               : onednn_is_faster(workload);
   return is_faster && onednn::runs_on_one_thread() ? BackendKind::onednn : BackendKind::fused;
 }
 

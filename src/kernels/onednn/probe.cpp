@@ -15,6 +15,10 @@ bool has(dnnl::cpu_isa set) {
 
 }  // namespace
 
+bool has_bf16() {
+  return cpu_vector_unit() == VectorUnit::avx512 && has(dnnl::cpu_isa::avx512_core_bf16);
+}
+
 bool has_amx() {
   return cpu_vector_unit() == VectorUnit::avx512 && has(dnnl::cpu_isa::avx512_core_amx);
 }

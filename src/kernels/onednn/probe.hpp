@@ -9,6 +9,7 @@ namespace mlptrain::onednn {
 /// The best vector unit that oneDNN dispatches to.
 VectorUnit vector_unit();
 
+bool has_bf16();
 bool has_amx();
 
 /// Whether a primitive can be kept to the thread that calls it, as the back end needs. A oneDNN
