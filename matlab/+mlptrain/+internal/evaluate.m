@@ -1,5 +1,9 @@
 function [y, J] = evaluate(params, x)
 % The outputs for each row of x, and J(output, input, row). A classifier's are probabilities.
+if nargout < 2 && is_plain(params, x)
+    y = forward(params, 1, (x - params.input_offset) ./ params.input_scale, false);
+    return
+end
 x = as_numbers(params, x);
 submodels = {params};
 blend_weights = 1;
@@ -18,6 +22,16 @@ for submodel = 1:numel(submodels)
     end
     y = y + blend_weights(submodel) * answer;
 end
+end
+
+function answer = is_plain(params, x)
+% Whether this is one network, whose inputs need only scaling. On one row, the interpreter
+% takes longer over the general case's statements than over the network.
+answer = isfield(params, 'ramp_column') && ~isfield(params, 'others') && ...
+    size(params.weights, 1) == 1 && params.input_clip == 0 && ...
+    all(cellfun('isempty', [{params.ramp_column, params.pca_matrix}, params.categories])) && ...
+    isa(x, 'double') && isreal(x) && ~issparse(x) && ismatrix(x) && ...
+    size(x, 2) == numel(params.input_names) && ~any(isnan(x(:)));
 end
 
 function [y, J] = mean_of_members(params, x)
