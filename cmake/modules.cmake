@@ -9,6 +9,9 @@ function(mlptrain_compile_options target)
     -Wno-missing-field-initializers $<$<BOOL:${MLPTRAIN_WERROR}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     target_compile_options(${target} PRIVATE -Wno-restrict)  # Misfires inside std::string.
+    if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+      target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)  # And inside std::regex.
+    endif()
   endif()
 endfunction()
 
