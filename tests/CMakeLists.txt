@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/files.cpp support/networks.cpp support/optimizers.cpp support/process.cpp)
+add_library(test_support STATIC support/files.cpp support/networks.cpp support/optimizers.cpp support/process.cpp
+            support/tables.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC mlptrain_study GTest::gtest GTest::gmock HDF5::HDF5 ZLIB::ZLIB
                       nlohmann_json::nlohmann_json)
@@ -53,6 +54,9 @@ file(GLOB end_to_end_sources CONFIGURE_DEPENDS end_to_end/*.cpp)
 mlptrain_test_suite(end_to_end_tests ${end_to_end_sources})
 target_compile_definitions(end_to_end_tests PRIVATE
   RANK_TESTS="$<TARGET_FILE:rank_tests>" FAULTS="$<TARGET_FILE:faults>")
+if(TARGET mlptrain::netcdf)
+  target_link_libraries(end_to_end_tests PRIVATE mlptrain::netcdf)
+endif()
 add_dependencies(end_to_end_tests mlptrain rank_tests faults)
 
 add_library(faults MODULE support/faults.cpp)

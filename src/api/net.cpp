@@ -95,7 +95,6 @@ double Net::category(size_t input, const std::string& word) const {
 
 void Net::predict(const double* x, size_t rows, double* y) const {
   const FlushDenormals mode;
-  const Model& model = contents_->model;
   const size_t inputs = contents_->inputs.size();
   const size_t outputs = contents_->outputs.size();
   const auto one_by_one = [&](BlendRowPredictor& predictor) {
@@ -107,9 +106,9 @@ void Net::predict(const double* x, size_t rows, double* y) const {
     for (size_t first = 0; first < rows; first += rows_at_once) {
       const Block block{const_cast<double*>(x) + first * inputs,
                         std::min(rows_at_once, rows - first), inputs};
-      const float* results = predictor(block).outputs;
+      const BlendPredictor::Result result = predictor(block);
       for (size_t row = 0; row < block.rows; ++row) {
-        to_user_units(model, {results + row * outputs, outputs}, y + (first + row) * outputs);
+        predictor.to_user_units(result, row, y + (first + row) * outputs);
       }
     }
   };

@@ -15,6 +15,9 @@ class Arguments {
   virtual ~Arguments() = default;
 
   virtual void positional(const char* name, std::string& value, const char* help) = 0;
+  /// One or more.
+  virtual void positionals(const char* name, std::vector<std::string>& values,
+                           const char* help) = 0;
   virtual void required(const char* names, const char* what, std::string& value,
                         const char* help) = 0;
   virtual void option(const char* names, const char* what, std::string& value,

@@ -201,6 +201,12 @@ void Console::close(const Result& result) {
   if (summary.spread) {
     note("Spread      " + describe_score(*summary.spread) + ", as deviations between the folds");
   }
+  // For one plain output, that line has said nearly all.
+  if (const Score score = summary.validation.value_or(Score{});
+      !score.errors.empty() &&
+      (score.errors.size() + score.derivative_errors.size() > 1 || !score.transformed.empty())) {
+    note(describe_errors(score, shown_members));
+  }
   if (const std::optional<TuneSummary>& tune = summary.tune) {
     note(fmt::format("Model       {}: {}", shown(result.model_file), describe_cost(tune->model)));
     note(fmt::format("Best alone  {}, from best.toml: {}",

@@ -53,6 +53,11 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 bad usage, config or data, 75 stopped early and resumable.)";
 
+// An unset shell variable must not pass for an option that was left out.
+std::string not_empty(const std::string& text) {
+  return text.empty() ? "it is empty" : "";
+}
+
 class ParserArguments final : public Arguments {
  public:
   ParserArguments(CLI::App& parser, const std::vector<std::string>& words)
@@ -60,6 +65,9 @@ class ParserArguments final : public Arguments {
 
   void positional(const char* name, std::string& value, const char* help) override {
     required(name, "", value, help);
+  }
+  void positionals(const char* name, std::vector<std::string>& values, const char* help) override {
+    parser_.add_option(name, values, help)->type_name("")->check(not_empty)->required();
   }
   void required(const char* names, const char* what, std::string& value,
                 const char* help) override {
@@ -87,10 +95,6 @@ class ParserArguments final : public Arguments {
 
  private:
   CLI::Option* add(const char* names, const char* what, std::string& value, const char* help) {
-    // An unset shell variable must not pass for an option that was left out.
-    const auto not_empty = [](const std::string& text) {
-      return text.empty() ? "it is empty" : "";
-    };
     return parser_.add_option(names, value, help)->type_name(what)->check(not_empty);
   }
 

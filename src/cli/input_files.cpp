@@ -1,6 +1,6 @@
 #include "cli/input_files.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include "base/text.hpp"
 #include "formats/files.hpp"
@@ -41,28 +41,44 @@ void read_option(const char* command, const char* name, const std::string& text,
   }
 }
 
-DataFile::DataFile(Arguments& arguments, const char* help, const char* name) {
-  arguments.positional(name, path_, help);
+DataFile::DataFile(Arguments& arguments, const char* help, const char* name) : paths_(1) {
+  arguments.positional(name, paths_.front(), help);
+  take_overrides(arguments);
+}
+
+DataFile::DataFile(Arguments& arguments, const char* help, std::vector<std::string> more_keys) {
+  keys_.emplace_back("data.combine");
+  std::ranges::move(more_keys, std::back_inserter(keys_));
+  arguments.positionals("DATA", paths_, help);
+  take_overrides(arguments);
+}
+
+void DataFile::take_overrides(Arguments& arguments) {
   arguments.repeated("--set", "KEY=VALUE", overrides_,
                      "Settle how it is read, such as data.decimal=, or data.samples=columns");
 }
 
 Config DataFile::settings() const {
-  const std::vector<std::string> keys{"data.delimiter", "data.decimal",     "data.header",
-                                      "data.samples",   "data.sample_dims", "data.missing"};
   for (const std::string& assignment : overrides_) {
     const std::string_view key = trim(std::string_view(assignment).substr(0, assignment.find('=')));
-    if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
+    const auto is_named = [&](const std::string& own) {
+      return key == own || key.starts_with(own + '.');
+    };
+    if (std::ranges::none_of(keys_, is_named)) {
       throw InputError(
           "--set", fmt::format("{} does not say how a file is read", quote(key)),
-          fmt::format("{}This command takes {}.", suggestion(key, keys), quote_list(keys)));
+          fmt::format("{}This command takes {}.", suggestion(key, keys_), fmt::join(keys_, ", ")));
     }
   }
-  return default_config(overrides_);
+  Config config = default_config(overrides_);
+  if (paths_.size() > 1 && !config.places.contains("data.combine")) {
+    config.data.reading.combine = Combine::columns;
+  }
+  return config;
 }
 
 std::unique_ptr<Source> DataFile::open() const {
-  return open_data(path_, options());
+  return open_data(path(), options());
 }
 
 Blend DataFile::read_model(const std::string& path) const {
@@ -73,6 +89,9 @@ Blend DataFile::read_model(const std::string& path) const {
     if (model.missing == Missing::mean && model.input_statistics.means.empty()) {
       throw InputError("--set", "this model does not know the means of its inputs",
                        "Use data.missing=drop.");
+    }
+    if (config.places.contains("data.derivatives") && !model.is_classifier()) {
+      model.schema.derivatives = choose_derivatives(model.schema, config.data.columns);
     }
   }
   return blend;

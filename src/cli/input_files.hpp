@@ -34,17 +34,25 @@ class ConfigFile {
 class DataFile {
  public:
   DataFile(Arguments& arguments, const char* help, const char* name = "DATA");
+  /// It takes several files, which hold different columns unless `data.combine` is set, and these
+  /// keys too.
+  DataFile(Arguments& arguments, const char* help, std::vector<std::string> more_keys);
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& path() const { return paths_.front(); }
+  [[nodiscard]] Paths paths() const { return {paths_.begin(), paths_.end()}; }
+  [[nodiscard]] Config settings() const;
   [[nodiscard]] ReadOptions options() const { return settings().data.reading; }
   [[nodiscard]] std::unique_ptr<Source> open() const;
-  /// Reads a model to apply to this file, and gives it any `data.missing` that was set.
+  /// Reads a model to apply to this file, and gives it any `data.missing` or `data.derivatives`
+  /// that was set.
   [[nodiscard]] Blend read_model(const std::string& path) const;
 
  private:
-  [[nodiscard]] Config settings() const;
+  void take_overrides(Arguments& arguments);
 
-  std::string path_;
+  std::vector<std::string> paths_;
+  std::vector<std::string> keys_{"data.delimiter", "data.decimal",     "data.header",
+                                 "data.samples",   "data.sample_dims", "data.missing"};
   std::vector<std::string> overrides_;
 };
 

@@ -46,6 +46,37 @@ void list_blend(const Blend& blend, Findings& findings) {
   }
 }
 
+void list_treatment(const Blend& blend, Findings& findings) {
+  const Schema& schema = blend.first().schema;
+  std::vector<std::string> transformed;
+  for (const Variables* side : {&schema.inputs, &schema.targets}) {
+    const std::vector<std::string> names = column_names(*side);
+    const Transforms transforms = transforms_of(*side);
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (transforms[i].kind == Transform::log) {
+        findings.json["log"].push_back(transformed.emplace_back(names[i]));
+      } else if (transforms[i].kind == Transform::signed_log) {
+        findings.json["signed_log"][transformed.emplace_back(names[i])] = transforms[i].width;
+      }
+    }
+  }
+  if (!transformed.empty()) {
+    findings.text += fmt::format("Log      {}\n", quote_list(transformed));
+  }
+  std::vector<std::string> derivatives(schema.derivatives.size());
+  std::ranges::transform(schema.derivatives, derivatives.begin(), &Derivative::column);
+  if (!derivatives.empty()) {
+    findings.text += fmt::format("Slopes   {}\n", quote_list(derivatives));
+    findings.json["derivatives"] = derivatives;
+  }
+  if (!blend.first().is_classifier()) {
+    const size_t rows = blend.calibration.rows;
+    findings.text += rows > 0 ? fmt::format("Interval from {}\n", count_of(rows, "held-out row"))
+                              : "Interval none, since it keeps no held-out errors\n";
+    findings.json["interval_rows"] = rows;
+  }
+}
+
 Findings inspect_model(const ModelFile& file) {
   const Model& model = file.blend.first();
   const NetworkSpec& spec = model.network.spec;
@@ -73,6 +104,7 @@ Findings inspect_model(const ModelFile& file) {
       findings.json["categories"][input.name] = input.categories;
     }
   }
+  list_treatment(file.blend, findings);
   if (!model.ramps.empty()) {
     findings.text += fmt::format("Bins     {}\n", count_of(model.ramps.size(), "more input"));
     findings.json["ramps"] = model.ramps.size();

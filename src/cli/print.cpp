@@ -63,6 +63,31 @@ std::string describe_score(const Score& score) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_errors(const Score& score, size_t most) {
+  std::vector<OutputErrors> listed = score.errors;
+  listed.insert(listed.end(), score.derivative_errors.begin(), score.derivative_errors.end());
+  std::string note;
+  if (listed.size() > most) {
+    note = fmt::format("These are the worst of {}, which summary.json has.\n",
+                       with_commas(listed.size()));
+    std::ranges::stable_sort(
+        listed, {}, [](const OutputErrors& one) { return std::isnan(one.r2) ? 2 : one.r2; });
+    listed.resize(most);
+  }
+  const auto figure = [](double value, int digits, const char* unit = "") {
+    return std::isnan(value) ? "-" : fmt::format("{:.{}g}{}", value, digits, unit);
+  };
+  std::vector<std::vector<std::string>> rows{
+      {"", "rmse", "mae", "r2", "max error", "median rel.", "max rel.", "worst row"}};
+  for (const OutputErrors& one : listed) {
+    rows.push_back({quote(one.name), figure(one.rmse, 4), figure(one.mae, 4), figure(one.r2, 7),
+                    figure(one.max_error, 4), figure(100 * one.median_relative_error, 3, "%"),
+                    figure(100 * one.max_relative_error, 3, "%"),
+                    one.worst_rows.empty() ? "-" : std::to_string(one.worst_rows[0].row)});
+  }
+  return listed.empty() ? "" : '\n' + as_columns(rows) + note;
+}
+
 std::string describe_network(const NetworkSpec& spec) {
   return fmt::format("{}, {}, {}", fmt::join(spec.widths(), "-"),
                      spec.layers().size() > 1

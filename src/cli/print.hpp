@@ -20,6 +20,9 @@ std::string as_columns(const std::vector<std::vector<std::string>>& rows);
 
 /// "loss 0.0123, rmse 4.5, mae 3.2, r2 0.98".
 std::string describe_score(const Score& score);
+/// After an empty line, a table of the outputs and then the derivatives, or of the `most` with the
+/// lowest R². Nothing for a score that lists no errors.
+std::string describe_errors(const Score& score, size_t most = SIZE_MAX);
 /// "8-64-64-1, ReLU, 4,801 parameters".
 std::string describe_network(const NetworkSpec& spec);
 /// "'a', 'b' -> 'y'".

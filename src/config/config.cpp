@@ -121,6 +121,21 @@ void override_key(const std::string& name, std::vector<Value> readings,
   }
 }
 
+// Sets the entry at this dotted path, or removes it if there is no text.
+void override_entry(Value& table, const std::string& path, size_t depth, const std::string& text) {
+  if (table.as<Value::Table>() == nullptr) {
+    table = {Value::Table()};
+  }
+  auto& entries = std::get<Value::Table>(table.content);
+  if (const size_t dot = path.find('.'); depth > 1 && dot != std::string::npos) {
+    override_entry(entries[path.substr(0, dot)], path.substr(dot + 1), depth - 1, text);
+  } else if (text.empty()) {
+    entries.erase(path);
+  } else {
+    entries[path] = readings_of(text).front();
+  }
+}
+
 void apply_override(const std::string& assignment, const std::vector<Key>& keys, GivenKeys& given) {
   const size_t equals = assignment.find('=');
   if (equals == std::string::npos) {
@@ -130,6 +145,14 @@ void apply_override(const std::string& assignment, const std::vector<Key>& keys,
   std::string name(trim(std::string_view(assignment).substr(0, equals)));
   std::erase(name, '"');  // A config has the key of an axis in quotes.
   const std::string text(trim(std::string_view(assignment).substr(equals + 1)));
+  for (const std::string key : config::table_keys) {
+    if (name.starts_with(key + '.')) {
+      Value table = given.contains(key) ? given[key].readings.front() : Value{};
+      override_entry(table, name.substr(key.size() + 1), key == "data.derivatives" ? 2 : 1, text);
+      override_key(key, {table}, keys, given);
+      return;
+    }
+  }
   if (is_axis_name(name) && text.starts_with('{')) {  // A range.
     const std::string document = name + '=' + text;
     for (const config::Entry& entry : config::parse_document(document, "--set")) {

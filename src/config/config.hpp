@@ -83,6 +83,7 @@ struct Config {
     double huber_delta = 0;
     Reduction reduction{};
     std::vector<double> output_weights;
+    double derivative_weight = 0;
     std::vector<double> class_weights;
     bool balances_classes = false;
     size_t steps = 0;

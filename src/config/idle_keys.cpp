@@ -25,6 +25,12 @@ std::vector<Dependence> dependences() {
        }},
       {"train.output_weights", "a loss for regression",
        [](const Config& config) { return config.train.loss != Loss::cross_entropy; }},
+      {"train.derivative_weight", "data.derivatives",
+       [](const Config& config) { return !config.data.columns.derivatives.empty(); }},
+      {"validation.groups", "validation.fraction or validation.folds",
+       [](const Config& config) {
+         return config.validation.fraction > 0 || config.validation.folds > 0;
+       }},
       {"train.huber_delta", R"(train.loss = "huber")",
        [](const Config& config) { return config.train.loss == Loss::huber; }},
       {"optimizer.weight_decay", R"(optimizer.name = "adamw" or "soap")",
@@ -54,10 +60,14 @@ std::vector<Dependence> dependences() {
   return all;
 }
 
-bool has_kinks_under_lm(const Config& config) {
+bool has_kinks(const Config& config) {
   const Activation activation = config.model.activation;
-  return config.optimizer.type == &lm_optimizer && !config.model.hidden.empty() &&
+  return !config.model.hidden.empty() &&
          (activation == Activation::relu || activation == Activation::leaky_relu);
+}
+
+bool has_kinks_under_lm(const Config& config) {
+  return config.optimizer.type == &lm_optimizer && has_kinks(config);
 }
 
 }  // namespace
@@ -98,6 +108,13 @@ std::vector<std::string> idle_keys(const Config& config, std::span<const Config>
     sentences.emplace_back(
         "Levenberg-Marquardt stalls early at the kinks of a ReLU. "
         R"(Set model.activation = "silu" or "tanh".)");
+  } else if (!config.data.columns.derivatives.empty() && std::ranges::any_of(some, has_kinks)) {
+    sentences.emplace_back(
+        "A ReLU network's slopes are piecewise constant, and fit data.derivatives poorly. "
+        R"(Set model.activation = "silu" or "tanh".)");
+  }
+  if (!config.data.columns.groups.empty() && config.validation.split == SplitKind::stratified) {
+    sentences.emplace_back("validation.groups keeps groups whole, so the split is not stratified.");
   }
   return sentences;
 }

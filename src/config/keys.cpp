@@ -24,7 +24,11 @@ constexpr Interval not_negative{0, DBL_MAX, "of at least 0"};
 std::vector<Key> data_keys(Config::DataSection& data) {
   return {
       {"data.file", paths(data.files), R"("data.csv")", for_example,
-       "The samples, in any format that mlptrain reads. Several files are read one after another.",
+       "The samples, in any format that mlptrain reads.", OnResume::by_content},
+      {"data.combine", choice(data.reading.combine, std::array{"rows", "columns"}), R"("rows")",
+       by_default,
+       "Whether several files are read one after another, or hold different variables of the same "
+       "rows. What those share, such as a coordinate, must agree.",
        OnResume::by_content},
       {"data.targets_file", paths(data.targets_files), R"("labels.csv")", for_example,
        "Targets that are kept apart, one file for each in `file`.", OnResume::by_content},
@@ -34,7 +38,7 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        "How many samples to draw from `builtin`."},
       {"data.inputs", names(data.columns.inputs), R"(["cement", "age"])", for_example,
        "Columns or arrays. `x[3]` is one column of the array `x`. Without it, all but the targets, "
-       "the weights and identifiers."},
+       "the weights, the groups, the derivatives and identifiers."},
       {"data.targets", names(data.columns.targets), R"(["strength"])", for_example,
        "Without it, the last column or array, or all of `targets_file`."},
       {"data.weights", name(data.columns.weights), R"("w")", for_example,
@@ -42,6 +46,17 @@ std::vector<Key> data_keys(Config::DataSection& data) {
       {"data.categorical", names(data.columns.categorical), R"(["zone"])", for_example,
        "Inputs that are categories though they look like numbers or identifiers. Other text "
        "columns are found without it."},
+      {"data.log", names_or_none(data.columns.log), "[]", by_default,
+       "Positive inputs or targets that the network sees as logarithms. The model takes and gives "
+       "the values themselves."},
+      {"data.signed_log", sizes_by_name(data.columns.signed_log), "{flux = 1e-6}", for_example,
+       "The same for columns that reach or cross zero: asinh(x / size), which is a line within "
+       "that "
+       "size of zero, and a logarithm far outside."},
+      {"data.derivatives", names_by_two_names(data.columns.derivatives),
+       R"({thrust = {mach = "dthrust_dmach"}})", for_example,
+       "Columns that hold known slopes, which training then fits too. A cell may be empty. It can "
+       "also be written as sections, such as `[data.derivatives.thrust]`."},
       {"data.missing", choice(data.missing, missing_names), R"("error")", by_default,
        "What becomes of a row that lacks a value. `mean` fills in inputs, and drops a row that "
        "lacks a target."},
@@ -93,7 +108,7 @@ std::vector<Key> data_keys(Config::DataSection& data) {
   };
 }
 
-std::vector<Key> validation_keys(Config::ValidationSection& validation) {
+std::vector<Key> validation_keys(Config::ValidationSection& validation, std::string& groups) {
   return {
       {"validation.fraction", real(validation.fraction, fraction), "0.1", by_default,
        "The share of rows held out. 0 turns validation off."},
@@ -106,6 +121,10 @@ std::vector<Key> validation_keys(Config::ValidationSection& validation) {
        by_default,
        "Which rows those are. `tail` suits a time series. `auto` is stratified for a classifier, "
        "unless its data is sharded or streamed, and else random."},
+      {"validation.groups", name(groups), R"("site")", for_example,
+       "A column, or a dimension in `data.sample_dims`, whose rows of one value stay on one side "
+       "of "
+       "the split. It is no input, unless `data.inputs` names it."},
       {"validation.file", paths(validation.files), R"("test.csv")", for_example,
        "Validation samples, in place of `fraction`.", OnResume::by_content},
       {"validation.targets_file", paths(validation.targets_files), R"("test-labels.csv")",
@@ -158,6 +177,10 @@ std::vector<Key> train_keys(Config::TrainSection& train) {
        "It leaves other losses alone."},
       {"train.output_weights", weights(train.output_weights), "[1, 0.1]", for_example,
        "Multiplies each target's part in the gradient."},
+      {"train.derivative_weight", real(train.derivative_weight, {0, 1e20, "of at least 0"}), "1",
+       by_default,
+       "What the error of each known slope counts for, beside that of a value. Both are those of "
+       "the scaled columns."},
       {"train.class_weights", weights(train.class_weights, &train.balances_classes),
        R"("balanced")", for_example,
        "The same for each class, in sorted order. `balanced` gives all classes the same total."},
@@ -353,9 +376,9 @@ std::vector<Key> keys_of(Config& config) {
       {"like", choice(config.like, like_names), R"("none")", by_default,
        "Gives the keys that the config leaves out the defaults of another tool."}};
   for (const std::vector<Key>& section :
-       {data_keys(config.data), validation_keys(config.validation), model_keys(config.model),
-        train_keys(config.train), optimizer_keys(config), engine_keys(config.engine),
-        checkpoint_keys(config.checkpoint), study_keys(config)}) {
+       {data_keys(config.data), validation_keys(config.validation, config.data.columns.groups),
+        model_keys(config.model), train_keys(config.train), optimizer_keys(config),
+        engine_keys(config.engine), checkpoint_keys(config.checkpoint), study_keys(config)}) {
     keys.insert(keys.end(), section.begin(), section.end());
   }
   return keys;

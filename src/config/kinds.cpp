@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cfloat>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -135,6 +136,18 @@ bool store_list(std::vector<Item>& field, const Value& value, const Convert& con
   return true;
 }
 
+template <class Item, class Convert>
+std::optional<std::map<std::string, Item>> as_table(const Value& value, const Convert& convert) {
+  const auto* table = value.as<Value::Table>();
+  std::map<std::string, Item> items;
+  for (const auto& [name, item] : table != nullptr ? *table : Value::Table()) {
+    if (!store(items[name], convert(item))) {
+      return std::nullopt;
+    }
+  }
+  return table != nullptr ? std::optional(items) : std::nullopt;
+}
+
 Value value_of(size_t number) {
   return {static_cast<std::int64_t>(number)};
 }
@@ -154,6 +167,15 @@ Value value_of(const std::vector<Item>& items) {
     list.push_back(value_of(item));
   }
   return {list};
+}
+
+template <class Item>
+Value value_of(const std::map<std::string, Item>& items) {
+  Value::Table table;
+  for (const auto& [name, item] : items) {
+    table[name] = value_of(item);
+  }
+  return {table};
 }
 
 std::optional<Value> only_if(bool is_set, const Value& value) {
@@ -277,6 +299,32 @@ Kind names(std::vector<std::string>& field) {
       "a name in quotes, or a list of them",
       [&field](const Value& value, const fs::path&) { return store_list(field, value, as_text); },
       [&field] { return only_if(!field.empty(), value_of(field)); }};
+}
+
+Kind names_or_none(std::vector<std::string>& field) {
+  Kind kind = names(field);
+  kind.write = [&field] { return value_of(field); };
+  return kind;
+}
+
+Kind sizes_by_name(std::map<std::string, double>& field) {
+  const auto as_size = [](const Value& item) {
+    return as_real(item) >= DBL_MIN ? as_real(item) : std::nullopt;
+  };
+  return {"a table that gives columns a number above 0",
+          [=, &field](const Value& value, const fs::path&) {
+            return store(field, as_table<double>(value, as_size));
+          },
+          [&field] { return only_if(!field.empty(), value_of(field)); }};
+}
+
+Kind names_by_two_names(std::map<std::string, std::map<std::string, std::string>>& field) {
+  const auto as_names = [](const Value& item) { return as_table<std::string>(item, as_text); };
+  return {"a table for each target, which gives inputs a column's name in quotes",
+          [=, &field](const Value& value, const fs::path&) {
+            return store(field, as_table<std::map<std::string, std::string>>(value, as_names));
+          },
+          [&field] { return only_if(!field.empty(), value_of(field)); }};
 }
 
 Kind path(fs::path& field) {

@@ -42,6 +42,10 @@ Kind flag_or_auto(std::optional<bool>& field);
 Kind weights(std::vector<double>& field, bool* is_balanced = nullptr);
 Kind name(std::string& field);
 Kind names(std::vector<std::string>& field);
+/// The same, but an empty list is a value too.
+Kind names_or_none(std::vector<std::string>& field);
+Kind sizes_by_name(std::map<std::string, double>& field);
+Kind names_by_two_names(std::map<std::string, std::map<std::string, std::string>>& field);
 Kind path(std::filesystem::path& field);
 Kind paths(std::vector<std::filesystem::path>& field);
 

@@ -16,6 +16,13 @@ Value convert(const toml::node& node) {
     std::transform(array->begin(), array->end(), std::back_inserter(list), convert);
     return {list};
   }
+  if (const toml::table* table = node.as_table()) {
+    Value::Table entries;
+    for (const auto& [key, inner] : *table) {
+      entries[std::string(key.str())] = convert(inner);
+    }
+    return {entries};
+  }
   Value value;
   node.visit([&]<class Node>(const Node& typed) {
     if constexpr (toml::is_number<Node> || toml::is_boolean<Node> || toml::is_string<Node>) {
@@ -28,7 +35,8 @@ Value convert(const toml::node& node) {
 void flatten(const toml::table& table, const std::string& prefix, std::vector<Entry>& entries) {
   for (const auto& [key, node] : table) {
     const std::string name = prefix + std::string(key.str());
-    if (const toml::table* section = node.as_table()) {
+    if (const toml::table* section = node.as_table();
+        section != nullptr && std::ranges::count(table_keys, name) == 0) {
       flatten(*section, name + ".", entries);
     } else {
       entries.push_back({name, convert(node), key.source().begin.line});
@@ -101,18 +109,32 @@ std::optional<Value> parse_value(const std::string& text) {
 std::string to_toml(const Value& value) {
   const auto write = []<class T>(const T& content) -> std::string {
     if constexpr (std::is_same_v<T, std::monostate>) {
-      return "a date or a table";
+      return "a date";
     } else if constexpr (std::is_same_v<T, std::string>) {
       return quoted_string(content);
     } else if constexpr (std::is_same_v<T, Value::List>) {
       std::vector<std::string> items;
       std::transform(content.begin(), content.end(), std::back_inserter(items), to_toml);
       return fmt::format("[{}]", fmt::join(items, ", "));
+    } else if constexpr (std::is_same_v<T, Value::Table>) {
+      std::vector<std::string> items;
+      items.reserve(content.size());
+      for (const auto& [key, inner] : content) {
+        items.push_back(fmt::format("{} = {}", toml_key(key), to_toml(inner)));
+      }
+      return fmt::format("{{{}}}", fmt::join(items, ", "));
     } else {
       return fmt::format("{}", content);
     }
   };
   return std::visit(write, value.content);
+}
+
+std::string toml_key(const std::string& name) {
+  const auto is_bare = [](unsigned char letter) {
+    return letter < 0x80 && (std::isalnum(letter) != 0 || letter == '_' || letter == '-');
+  };
+  return !name.empty() && std::ranges::all_of(name, is_bare) ? name : quoted_string(name);
 }
 
 std::string toml_list(const std::vector<std::string>& texts) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -11,8 +13,9 @@ namespace mlptrain::config {
 
 struct Value {
   using List = std::vector<Value>;
-  /// The empty alternative stands for what no key takes: a date, or a table in a list.
-  std::variant<std::monostate, bool, std::int64_t, double, std::string, List> content;
+  using Table = std::map<std::string, Value>;
+  /// The empty alternative stands for a date, which no key takes.
+  std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Table> content;
 
   template <class T>
   [[nodiscard]] const T* as() const {
@@ -29,12 +32,17 @@ struct Entry {
   std::size_t line;
 };
 
+/// The keys whose value is a table, with names of the user's in it. Any other table is a section.
+inline constexpr std::array table_keys{"data.derivatives", "data.signed_log"};
+
 /// In the order of the text. Throws an `InputError` with the place of a syntax error.
 std::vector<Entry> parse_document(const std::string& text, const std::string& file);
 /// What may stand to the right of an equals sign.
 std::optional<Value> parse_value(const std::string& text);
 std::string to_toml(const Value& value);
 
+/// In quotes, if it needs them.
+std::string toml_key(const std::string& name);
 /// A list of these texts, as TOML.
 std::string toml_list(const std::vector<std::string>& texts);
 

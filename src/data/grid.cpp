@@ -22,7 +22,8 @@ std::optional<size_t> position_in(const Items& items, const Item& item) {
   return at < items.size() ? std::optional(at) : std::nullopt;
 }
 
-// The longest prefix of these rows that forms one hyperslab.
+}  // namespace
+
 Hyperslab leading_box(Range rows, std::span<const size_t> sizes) {
   Hyperslab box;
   bool is_chosen = false;
@@ -43,8 +44,6 @@ size_t volume_of(const Hyperslab& box) {
   return std::transform_reduce(box.begin(), box.end(), size_t{1}, std::multiplies(),
                                std::mem_fn(&Range::size));
 }
-
-}  // namespace
 
 double product_of(std::span<const size_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>());
@@ -204,6 +203,9 @@ void GridSource::add_field(size_t array, const ReadOptions& options) {
     fields_[field].is_auxiliary = found.is_auxiliary || lacked == axes.size();
     is_settled_ = true;
     take_samples_along(field, axes, sizes);
+    for (size_t d = 0; d < sizes.size(); ++d) {  // Also those that the array lacks.
+      fields_[field].row_dims[d].name = options.sample_dims[d];
+    }
     return;
   }
   const bool is_too_wide = product_of(shape.subspan(1)) > most_columns;
@@ -237,6 +239,16 @@ void GridSource::take_samples_along(size_t field, std::vector<std::optional<size
   }
   fields_[field].width = array.width = static_cast<size_t>(width);
   fields_[field].rows = static_cast<size_t>(product_of(sizes));
+  fields_[field].row_dims = fields_[field].column_dims = {};
+  const std::vector<std::string>& names = array.stored.axes;
+  for (size_t d = 0; !names.empty() && d < axes.size(); ++d) {
+    fields_[field].row_dims.push_back({axes[d] ? names[axes[d].value_or(0)] : "row", sizes[d]});
+  }
+  for (size_t axis = 0; axis < names.size(); ++axis) {
+    if (!position_in(axes, axis)) {
+      fields_[field].column_dims.push_back({names[axis], array.stored.shape[axis]});
+    }
+  }
   array.sample_axes = std::move(axes);
   array.sample_sizes = std::move(sizes);
 }

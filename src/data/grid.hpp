@@ -21,6 +21,9 @@ double product_of(std::span<const size_t> sizes);
 
 /// A range of indices on each axis.
 using Hyperslab = std::vector<Range>;
+size_t volume_of(const Hyperslab& box);
+/// The longest prefix of these rows that forms one hyperslab, where the rows run over these sizes.
+Hyperslab leading_box(Range rows, std::span<const size_t> sizes);
 
 /// The extent and the stride of one axis.
 struct Stride {

@@ -188,4 +188,25 @@ Picks locate(const Schema& schema, const Sources& sources, bool with_targets) {
   return picks;
 }
 
+std::optional<std::pair<Source*, ColumnSlice>> locate_beside(const Picks& picks,
+                                                             const Sources& sources,
+                                                             const std::string& name) {
+  const std::optional<size_t> rows = sources.data->fields()[picks.inputs.front().field].rows;
+  for (Source* source : {sources.data.get(), &sources.of_targets()}) {
+    const FieldIndex index(*source);
+    std::optional<ColumnSlice> pick = index.find(name);
+    const std::optional<ColumnSlice> array =
+        pick ? pick : index.find(name.substr(0, name.rfind('[')));
+    if (array && source->can_transpose(array->field) &&
+        (source->fields()[array->field].rows != rows || (pick && pick->columns.size() > 1))) {
+      source->transpose(array->field);
+      pick = index.find(name);
+    }
+    if (pick && pick->columns.size() == 1) {
+      return std::pair(source, *pick);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace mlptrain

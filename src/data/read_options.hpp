@@ -8,6 +8,8 @@
 namespace mlptrain {
 
 enum class Samples { automatic, rows, columns };
+/// What several files add to each other.
+enum class Combine { rows, columns };
 
 /// Overrides for an ambiguous file. By default each is inferred from the content.
 struct ReadOptions {
@@ -16,6 +18,7 @@ struct ReadOptions {
   std::optional<bool> header;
   Samples samples = Samples::automatic;
   std::vector<std::string> sample_dims;
+  Combine combine = Combine::rows;
   /// A row of nothing but separators, with others below it, is then a row of missing values. That
   /// matters where rows must line up with those of another file.
   bool keeps_blank_rows = false;

@@ -10,13 +10,13 @@ namespace mlptrain {
 /// An index of a data set's files, for random access to its rows.
 struct Catalog {
   Schema schema;
-  std::vector<double> origins;  ///< As in a `Table`.
-  RowRanges files;              ///< One run for each, in the file's own row numbers.
-  RowRanges training;           ///< This and `validation` index the concatenation of `files`.
+  Storage storage;
+  RowRanges files;     ///< One run for each, in the file's own row numbers.
+  RowRanges training;  ///< This and `validation` index the concatenation of `files`.
   RowRanges validation;
   std::string weights;
 
-  void serialize(auto& archive) { archive(schema, origins, files, training, validation, weights); }
+  void serialize(auto& archive) { archive(schema, storage, files, training, validation, weights); }
 };
 
 /// Reads catalogued rows, with one file open at a time.
@@ -25,7 +25,7 @@ class RowFiles {
   /// The catalog must outlive this object.
   RowFiles(std::vector<Part> parts, const Catalog& catalog);
 
-  /// Writes these of the selection's rows, centred on the origins.
+  /// Writes these of the selection's rows, as its storage keeps them.
   void read(const RowRanges& selection, Range rows, float* out);
 
  private:

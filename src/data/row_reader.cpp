@@ -45,12 +45,19 @@ Vocabulary vocabulary_of(const Schema& schema, const TextInputs& text_inputs, bo
   return vocabulary;
 }
 
+size_t row_number(size_t kept, std::span<const size_t> dropped_rows) {
+  const auto is_before = [&](const size_t& row) {
+    return row - (&row - dropped_rows.data()) <= kept;
+  };
+  return 1 + kept + (std::ranges::partition_point(dropped_rows, is_before) - dropped_rows.begin());
+}
+
 void append_warnings(const ReadIssues& issues, const std::string& file, Missing missing,
                      std::vector<std::string>& warnings) {
   warnings.insert(warnings.end(), issues.warnings.begin(), issues.warnings.end());
-  if (issues.dropped_rows > 0) {
+  if (!issues.dropped_rows.empty()) {
     warnings.push_back(fmt::format("{}: dropped {} with missing values.", file,
-                                   count_of(issues.dropped_rows, "row")));
+                                   count_of(issues.dropped_rows.size(), "row")));
   }
   if (issues.rows_with_gaps > 0) {
     const std::string rows = count_of(issues.rows_with_gaps, "row");
@@ -76,7 +83,13 @@ RowReader::RowReader(std::vector<Part> parts, Sources first, Schema schema, RowO
       vocabulary_(vocabulary),
       inputs_(total_width(schema_.inputs)),
       weight_slot_(inputs_ + (reading_.with_targets ? total_width(schema_.targets) : 0)),
-      width_(weight_slot_ + (reading_.weights.empty() ? 0 : 1)) {
+      derivatives_slot_(weight_slot_ + (reading_.weights.empty() ? 0 : 1)),
+      width_(derivatives_slot_ + (reading_.with_targets ? schema_.derivatives.size() : 0)) {
+  Variables read = schema_.inputs;
+  if (reading_.with_targets) {
+    read.insert(read.end(), schema_.targets.begin(), schema_.targets.end());
+  }
+  transforms_ = transforms_of(read);
   begin_part();
 }
 
@@ -102,12 +115,13 @@ Block RowReader::next(size_t most_rows) {
   }
 }
 
-void RowReader::read_centred(Range rows, std::span<const double> origins, float* out,
-                             std::vector<float>& room) {
+void RowReader::read_stored(Range rows, const Storage& storage, float* out,
+                            std::vector<float>& room) {
+  const bool has_units = storage.has_units();
   const size_t most = block_rows(width_);
   for (size_t first = rows.begin; first < rows.end; first += most, out += most * width_) {
     const Range some{first, std::min(rows.end, first + most)};
-    if (read_centred_directly(some, origins, out, room)) {
+    if (!has_units && read_centred_directly(some, storage.origins, out, room)) {
       continue;
     }
     sources_.data->seek(first);
@@ -116,7 +130,10 @@ void RowReader::read_centred(Range rows, std::span<const double> origins, float*
     keep_good_rows({block.values, read_part(block), width_});
     for (size_t at = 0; at < some.size() * width_; at += width_) {
       for (size_t column = 0; column < width_; ++column) {
-        out[at + column] = static_cast<float>(values_[at + column] - origins[column]);
+        out[at + column] = static_cast<float>(values_[at + column] - storage.origins[column]);
+      }
+      for (size_t column = 0; has_units && column < width_; ++column) {
+        out[at + column] = storage.store(column, values_[at + column]);
       }
     }
   }
@@ -147,7 +164,7 @@ bool RowReader::read_centred_directly(Range rows, std::span<const double> origin
     }
     return faults == 0;
   };
-  if (width_ > weight_slot_ || !keys_.empty() ||
+  if (width_ > weight_slot_ || !keys_.empty() || !transforms_.empty() ||
       !std::equal(origins.begin(), origins.end(), narrow.begin()) ||
       !copy(*sources_.data, data_picks_) ||
       (sources_.targets && !copy(*sources_.targets, picks_.targets))) {
@@ -193,7 +210,7 @@ void RowReader::begin_part() {
   if (!sources_.targets) {
     data_picks_.insert(data_picks_.end(), picks_.targets.begin(), picks_.targets.end());
   }
-  pick_weights();
+  pick_extras();
   rows_of_part_ = 0;
   keys_ = {};
   if (sources_.targets && reading_.with_targets) {
@@ -217,29 +234,21 @@ void RowReader::end_part() {
   issues_.warnings.resize(std::min(issues_.warnings.size(), most_warnings));
 }
 
-// The sample weights may be in the data file or the targets file.
-void RowReader::pick_weights() {
-  weights_source_ = nullptr;
-  if (reading_.weights.empty()) {
-    return;
-  }
-  for (Source* source : {sources_.data.get(), &sources_.of_targets()}) {
-    std::optional<ColumnSlice> pick = FieldIndex(*source).find(reading_.weights);
-    if (pick && pick->columns.size() > 1 && source->can_transpose(pick->field)) {
-      source->transpose(pick->field);
-      pick = FieldIndex(*source).find(reading_.weights);
+// The weights and the derivatives may be in the data file or the targets file.
+void RowReader::pick_extras() {
+  extra_sources_.assign(width_ - weight_slot_, nullptr);
+  for (size_t slot = weight_slot_; slot < width_; ++slot) {
+    const std::string name = name_of(slot);
+    if (const auto found = locate_beside(picks_, sources_, name)) {
+      const auto [source, pick] = *found;
+      (source == sources_.data.get() ? data_picks_ : picks_.targets)
+          .push_back({pick.field, pick.columns, slot});
+      extra_sources_[slot - weight_slot_] = source;
+    } else if (reading_.trains) {
+      throw SettingError(slot < derivatives_slot_ ? "data.weights" : "data.derivatives",
+                         fmt::format("{} has no single column {}", file(), quote(name)),
+                         FieldIndex(*sources_.data).advice(name));
     }
-    if (pick && pick->columns.size() == 1) {
-      pick->slot = weight_slot_;
-      (source == sources_.data.get() ? data_picks_ : picks_.targets).push_back(*pick);
-      weights_source_ = source;
-      return;
-    }
-  }
-  if (reading_.needs_weights) {
-    throw SettingError("data.weights",
-                       fmt::format("{} has no single column {}", file(), quote(reading_.weights)),
-                       FieldIndex(*sources_.data).advice(reading_.weights));
   }
 }
 
@@ -275,14 +284,19 @@ size_t RowReader::keep_good_rows(Block block) {
   size_t kept = 0;
   for (size_t row = 0; row < block.rows; ++row) {
     double* values = block.row(row);
-    if (width_ > weight_slot_ && weights_source_ == nullptr) {
-      values[weight_slot_] = 1;
+    for (size_t slot = weight_slot_; slot < width_; ++slot) {
+      if (extra_sources_[slot - weight_slot_] == nullptr) {
+        values[slot] = slot < derivatives_slot_ ? 1 : NAN;
+      }
     }
-    if (!std::all_of(values, values + width_, is_usable) && !accepts_row(values, row)) {
-      ++issues_.dropped_rows;
+    if (!transforms_.empty() || width_ > derivatives_slot_) {
+      transform_row(values, row);
+    }
+    if (!std::all_of(values, values + derivatives_slot_, is_usable) && !accepts_row(values, row)) {
+      issues_.dropped_rows.push_back(rows_read_ + row);
       continue;
     }
-    if (width_ > weight_slot_ && values[weight_slot_] < 0) {
+    if (derivatives_slot_ > weight_slot_ && values[weight_slot_] < 0) {
       throw InputError(source_of(weight_slot_).place(row),
                        fmt::format("the weight is {}", values[weight_slot_]),
                        "Give each row a weight of 0 or more.");
@@ -294,7 +308,37 @@ size_t RowReader::keep_good_rows(Block block) {
       std::copy_n(values, width_, block.row(kept - 1));
     }
   }
+  rows_read_ += block.rows;
   return kept;
+}
+
+// A derivative becomes that of the transformed target by the transformed input. It says nothing
+// where the input is missing.
+void RowReader::transform_row(double* values, size_t row) const {
+  for (size_t slot = 0; slot < transforms_.columns.size(); ++slot) {
+    if (!transforms_[slot].accepts(values[slot])) {
+      throw InputError(source_of(slot).place(row),
+                       fmt::format("column {} is {}, which has no logarithm", quote(name_of(slot)),
+                                   values[slot]),
+                       reading_.keeps_user_units
+                           ? "Correct the value or remove the row: the model was trained with this "
+                             "column in data.log."
+                           : "Correct the value or remove the row, or move the column from "
+                             "data.log to data.signed_log.");
+    }
+  }
+  for (size_t slot = derivatives_slot_; slot < width_; ++slot) {
+    if (std::isinf(values[slot])) {
+      refuse(row, slot, values[slot]);
+    }
+    const auto [output, input] = schema_.derivatives[slot - derivatives_slot_].partial;
+    const double factor = transforms_[input].stretch(values[input]) /
+                          transforms_[inputs_ + output].stretch(values[inputs_ + output]);
+    values[slot] *= std::isnan(values[input]) ? NAN : reading_.keeps_user_units ? 1 : factor;
+  }
+  for (size_t slot = 0; !reading_.keeps_user_units && slot < transforms_.columns.size(); ++slot) {
+    values[slot] = transforms_[slot](values[slot]);
+  }
 }
 
 // For a row in which some value is not usable.
@@ -304,15 +348,23 @@ bool RowReader::accepts_row(const double* values, size_t row) {
       std::all_of(values, values + weight_slot_, is_gap)) {
     return false;  // It is blank in both files.
   }
-  for (size_t slot = 0; slot < width_; ++slot) {
-    if (!is_usable(values[slot]) &&
-        (!std::isnan(values[slot]) || reading_.missing == Missing::error)) {
+  const auto is_fine = [&](size_t slot) {  // A logarithm brings any number into range.
+    return is_usable(values[slot]) || (slot < weight_slot_ && std::isfinite(values[slot]) &&
+                                       transforms_[slot].kind != Transform::none);
+  };
+  bool has_gap = false;
+  for (size_t slot = 0; slot < derivatives_slot_; ++slot) {
+    has_gap = has_gap || is_gap(values[slot]);
+    if (!is_fine(slot) && (!std::isnan(values[slot]) || reading_.missing == Missing::error)) {
       refuse(row, slot, values[slot]);
     }
   }
-  const bool stays =
-      !reading_.with_targets || (reading_.missing == Missing::mean &&
-                                 std::all_of(values + inputs_, values + width_, is_usable));
+  if (!has_gap) {
+    return true;
+  }
+  const bool stays = !reading_.with_targets ||
+                     (reading_.missing == Missing::mean &&
+                      std::none_of(values + inputs_, values + derivatives_slot_, is_gap));
   issues_.rows_with_gaps += stays ? 1 : 0;
   return stays;
 }
@@ -369,15 +421,15 @@ double RowReader::index_word(WordColumn& column, size_t row, double cell) {
 }
 
 const Source& RowReader::source_of(size_t slot) const {
-  return slot < inputs_                                       ? *sources_.data
-         : slot == weight_slot_ && weights_source_ != nullptr ? *weights_source_
-                                                              : sources_.of_targets();
+  const Source* extra = slot >= weight_slot_ ? extra_sources_[slot - weight_slot_] : nullptr;
+  return slot < inputs_ ? *sources_.data : extra != nullptr ? *extra : sources_.of_targets();
 }
 
 std::string RowReader::name_of(size_t slot) const {
-  return slot < inputs_        ? column_names(schema_.inputs)[slot]
-         : slot < weight_slot_ ? column_names(schema_.targets)[slot - inputs_]
-                               : reading_.weights;
+  return slot < inputs_             ? column_names(schema_.inputs)[slot]
+         : slot < weight_slot_      ? column_names(schema_.targets)[slot - inputs_]
+         : slot < derivatives_slot_ ? reading_.weights
+                                    : schema_.derivatives[slot - derivatives_slot_].column;
 }
 
 }  // namespace mlptrain

@@ -51,7 +51,7 @@ void add_used(Source& source, const std::vector<std::string>& names, bool takes_
 bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
   std::vector<std::string> names = choice.inputs;
   names.insert(names.end(), choice.targets.begin(), choice.targets.end());
-  names.push_back(choice.weights);
+  std::ranges::copy(choice.others(), std::back_inserter(names));
   std::vector<UsedField> used;
   add_used(*sources.data, names, choice.inputs.empty(), used);
   if (sources.targets) {
@@ -104,10 +104,11 @@ Variables choose_named(const Source& source, std::span<const std::string> names,
 }
 
 // The last column or, of several arrays, the last that is not named as the inputs.
-Variables last_of(const Source& source, const std::string& weights) {
+Variables last_of(const Source& source, const Variables& others) {
   std::vector<size_t> data;
   for (size_t field = 0; field < source.fields().size(); ++field) {
-    if (!source.fields()[field].is_auxiliary && !same_name(source.fields()[field].name, weights)) {
+    const Field& own = source.fields()[field];
+    if (!own.is_auxiliary && std::ranges::count(others, own.name, &Variable::name) == 0) {
       data.push_back(field);
     }
   }
@@ -216,7 +217,28 @@ void refuse_overlap(const Schema& schema, bool same_file) {
   add(schema.inputs, "data.inputs");
 }
 
+std::vector<Dimensions> column_dims_of(const Variables& variables, const Source& source) {
+  const FieldIndex index(source);
+  std::vector<Dimensions> dims;
+  for (const Variable& variable : variables) {
+    const Field& field = source.fields()[index.find(variable.name).value_or(ColumnSlice{}).field];
+    dims.push_back(field.width == variable.width ? field.column_dims : Dimensions());
+  }
+  return std::ranges::all_of(dims, &Dimensions::empty) ? std::vector<Dimensions>() : dims;
+}
+
 }  // namespace
+
+std::vector<std::string> ColumnChoice::others() const {
+  std::vector<std::string> names{weights, groups};
+  for (const auto& [target, by_input] : derivatives) {
+    for (const auto& [input, column] : by_input) {
+      names.push_back(column);
+    }
+  }
+  std::erase(names, "");
+  return names;
+}
 
 bool Schema::has_text() const {
   return std::ranges::any_of(inputs,
@@ -272,24 +294,29 @@ ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice) {
   Schema& schema = chosen.schema;
   refuse_too_many(data, choice.inputs.empty());
   refuse_too_many(sources.of_targets(), !same_file && choice.targets.empty());
-  const auto weights_in = [&](const Source& source) {
+  const auto others_in = [&](const Source& source) {
     const FieldIndex index(source);
-    const std::optional<ColumnSlice> pick = index.find(choice.weights);
-    return pick && !choice.weights.empty() ? Variables{index.variable(*pick)} : Variables{};
+    Variables others;
+    for (const std::string& name : choice.others()) {
+      if (const std::optional<ColumnSlice> pick = index.find(name)) {
+        others.push_back(index.variable(*pick));
+      }
+    }
+    return others;
   };
 
   if (!choice.targets.empty()) {
     schema.targets = choose_named(sources.of_targets(), choice.targets, "data.targets");
   } else if (same_file) {
-    schema.targets = last_of(data, choice.weights);
+    schema.targets = last_of(data, others_in(data));
   } else {
-    Variables others = weights_in(*sources.targets);
+    Variables others = others_in(*sources.targets);
     for (const SharedKey key : shared_keys(sources)) {
       others.push_back({sources.targets->fields()[key.in_targets].name});
     }
     schema.targets = all_but(*sources.targets, others);
   }
-  Variables taken = weights_in(data);
+  Variables taken = others_in(data);
   if (same_file) {
     taken.insert(taken.end(), schema.targets.begin(), schema.targets.end());
   }
@@ -306,6 +333,7 @@ ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice) {
   refuse_overlap(schema, same_file);
   schema.is_in_order = !same_file || are_in_order(schema, data);
   schema.first_index = data.first_index();
+  schema.target_dims = column_dims_of(schema.targets, sources.of_targets());
   return chosen;
 }
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "data/source.hpp"
+#include "data/transform.hpp"
+#include "nn/objective.hpp"
 
 namespace mlptrain {
 
@@ -16,15 +18,25 @@ struct Variable {
   /// A text column's words, sorted. The network sees one column for each, with 1 in that of the
   /// row's word and 0 in the others. A word that is not among them gives only zeros.
   std::vector<std::string> categories;
+  Transforms transforms;
 
   /// The columns that the network sees of it.
   [[nodiscard]] size_t encoded_width() const { return std::max(width, categories.size()); }
 
   bool operator==(const Variable&) const = default;
-  void serialize(auto& archive) { archive(name, width, categories); }
+  void serialize(auto& archive) { archive(name, width, categories, transforms); }
 };
 
 using Variables = std::vector<Variable>;
+
+/// A column that holds the derivative of one target column by one input column.
+struct Derivative {
+  Partial partial;  ///< A text input counts as one column here.
+  std::string column;
+
+  bool operator==(const Derivative&) const = default;
+  void serialize(auto& archive) { archive(partial, column); }
+};
 
 /// What a network's inputs and outputs stand for.
 struct Schema {
@@ -38,12 +50,18 @@ struct Schema {
   /// without names that has both be read by position.
   bool is_in_order = true;
   int first_index = -1;  ///< That of the training files' first column, if they were LIBSVM.
+  std::vector<Derivative> derivatives;
+  std::vector<Dimensions> target_dims;  ///< Each target's `column_dims`. Empty if none has any.
 
   [[nodiscard]] bool has_text() const;
+  [[nodiscard]] bool has_transforms() const;
+  /// Those of the derivatives, by the columns that the network sees.
+  [[nodiscard]] std::vector<Partial> encoded_partials() const;
 
   bool operator==(const Schema&) const = default;
   void serialize(auto& archive) {
-    archive(inputs, targets, has_header, classes, by_column, sample_dims, is_in_order, first_index);
+    archive(inputs, targets, has_header, classes, by_column, sample_dims, is_in_order, first_index,
+            derivatives, target_dims);
   }
 };
 
@@ -54,6 +72,13 @@ size_t encoded_width(const Variables& variables);
 std::vector<std::string> names_of(const Variables& variables);
 /// One name for each column: an array `x` gives `x[0]`, `x[1]` and so on.
 std::vector<std::string> column_names(const Variables& variables);
+
+/// One for each column in a file.
+Transforms transforms_of(const Variables& variables);
+/// The same, with one for each category of a text column.
+Transforms encoded_transforms(const Variables& variables);
+/// "d(thrust)/d(mach)".
+std::string derivative_name(const std::string& target, const std::string& input);
 
 /// The files of one part, opened. `targets` may be null.
 struct Sources {
@@ -70,6 +95,14 @@ struct ColumnChoice {
   std::vector<std::string> targets;
   std::string weights;
   std::vector<std::string> categorical;
+  std::string groups;
+  std::vector<std::string> log;
+  std::map<std::string, double> signed_log;  ///< Each column's width.
+  /// `[target][input]`
+  std::map<std::string, std::map<std::string, std::string>> derivatives;
+
+  /// The columns that are neither inputs nor targets, unless they are named as such.
+  [[nodiscard]] std::vector<std::string> others() const;
 };
 
 /// The inputs that hold words, by name, each with the most categories that it may have.
@@ -84,6 +117,12 @@ struct ColumnRoles {
 
 /// Assigns inputs and targets, and decides each array's sample axis.
 ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice);
+
+/// Gives the schema's variables the transforms that the choice names.
+void choose_transforms(Schema& schema, const ColumnChoice& choice, const TextInputs& text_inputs);
+/// Those that the choice names. For arrays, a column holds each target's by all inputs in turn.
+std::vector<Derivative> choose_derivatives(const Schema& schema, const ColumnChoice& choice,
+                                           const TextInputs& text_inputs = {});
 
 /// Whether the first target is text, in the files that its schema was chosen from.
 bool has_word_labels(const Schema& schema, const Sources& sources);
@@ -100,5 +139,11 @@ struct Picks {
 /// Finds a schema's variables by name or, if the schema or the file has no header, by shape.
 /// It transposes arrays whose samples lie along the last axis.
 Picks locate(const Schema& schema, const Sources& sources, bool with_targets);
+
+/// After `locate`: a single column that goes with those picks, from the data or else the targets
+/// file.
+std::optional<std::pair<Source*, ColumnSlice>> locate_beside(const Picks& picks,
+                                                             const Sources& sources,
+                                                             const std::string& name);
 
 }  // namespace mlptrain

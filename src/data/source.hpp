@@ -15,6 +15,16 @@ namespace mlptrain {
 /// The most columns that a file may have: a megapixel image in one row.
 inline constexpr size_t most_columns = size_t{1} << 20;
 
+/// A named axis of a NetCDF variable.
+struct Dimension {
+  std::string name;
+  size_t size = 0;
+
+  bool operator==(const Dimension&) const = default;
+  void serialize(auto& archive) { archive(name, size); }
+};
+using Dimensions = std::vector<Dimension>;
+
 /// A column of a table, or an array whose first axis runs over the rows.
 struct Field {
   std::string name;
@@ -28,6 +38,9 @@ struct Field {
   bool is_float32 = false;     ///< The file stores it so.
   std::vector<size_t> shape;   ///< An array's sizes as the user knows them. Empty for a column.
   bool na_is_word = false;     ///< Read `as_word`, the cell NA is a code such as EU, and no gap.
+  /// Where axes have names: those that run over the rows and over the columns, the slowest first.
+  Dimensions row_dims;
+  Dimensions column_dims;
 };
 
 /// A column range of one field, and its first position (`slot`) in a row of a `Block`.
@@ -112,6 +125,9 @@ class Source {
 
  protected:
   explicit Source(std::string name) : name_(std::move(name)) {}
+  void adopt_warnings(const Source& other) {
+    warnings_.insert(warnings_.end(), other.warnings_.begin(), other.warnings_.end());
+  }
 
   std::string name_;
   std::vector<Field> fields_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 #include "data/classes.hpp"
 
 namespace mlptrain {
@@ -16,6 +17,7 @@ void count(FieldSurvey& survey, std::span<const double> values, bool are_words,
     if (std::isfinite(value) && values.size() == 1 && survey.distinct.size() <= most_distinct) {
       survey.distinct.insert(value);
     }
+    survey.blocks += std::exchange(survey.last, value) != value ? 1 : 0;
     if (std::isnan(value)) {
       ++survey.missing;
     } else if (are_words || std::isinf(value)) {

@@ -19,6 +19,8 @@ struct FieldSurvey {
   bool counts_up = true;  ///< By one from row to row.
   /// Of a field with one column: its different numbers or words, until there are over 1,000.
   std::set<double> distinct;
+  size_t blocks = 0;  ///< Of such a field: the stretches of rows that have one value.
+  double last = NAN;
 
   [[nodiscard]] double mean() const { return sum / static_cast<double>(numbers); }
 };

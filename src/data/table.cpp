@@ -13,12 +13,21 @@
 
 namespace mlptrain {
 
+Table::Table(size_t width, size_t centred, size_t derivatives) : width_(width), centred_(centred) {
+  for (size_t column = 0; column < width; ++column) {
+    if (column < centred || column + derivatives >= width) {
+      reaches_.emplace_hint(reaches_.end(), column, 0);
+    }
+  }
+}
+
 Table::Table(const Table& other)
     : width_(other.width_),
       centred_(other.centred_),
       rows_(other.rows_),
       values_(rows_ * width_),
-      origins_(other.origins_) {
+      storage_(other.storage_),
+      reaches_(other.reaches_) {
   std::copy_n(other.values_.data(), values_.size(), values_.data());
 }
 
@@ -27,9 +36,11 @@ void Table::append(RowReader& reader, double budget, double sampled_share) {
   const Random random(0, Stream::split);
   size_t seen = 0;
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
-    if (origins_.empty()) {
-      origins_ = choose_origins(block, centred_);
+    if (storage_.size() == 0) {
+      storage_ = Storage(block, centred_);
     }
+    adapt_units(block);
+    const bool has_units = storage_.has_units();
     if (budget > 0 && static_cast<double>((rows_ + block.rows) * width_ * sizeof(float)) > budget) {
       throw InputError(
           reader.file(),
@@ -49,27 +60,28 @@ void Table::append(RowReader& reader, double budget, double sampled_share) {
       const double* from = block.row(row);
       float* to = view().row(rows_++);
       for (size_t column = 0; column < width_; ++column) {
-        to[column] = static_cast<float>(from[column] - origins_[column]);
+        to[column] = static_cast<float>(from[column] - storage_.origins[column]);
+      }
+      for (size_t column = 0; has_units && column < width_; ++column) {
+        to[column] = storage_.store(column, from[column]);
       }
     }
   }
 }
 
-// The median of the first rows, so that one wild value cannot cost a column its precision.
-std::vector<double> choose_origins(Block block, size_t centred) {
-  std::vector<double> origins(block.width);
-  std::vector<double> sample;
-  for (size_t column = 0; column < centred; ++column) {
-    sample.clear();
-    for (size_t row = 0; row < block.rows && sample.size() < 15; ++row) {
-      if (!std::isnan(block.row(row)[column])) {
-        sample.push_back(block.row(row)[column]);
-      }
+// Once an input or a target has shown an ordinary size, the reader's limit keeps it in range.
+void Table::adapt_units(Block block) {
+  for (auto& [column, reach] : reaches_) {
+    reach = std::max(reach, storage_.reach(block, column));
+    const double unit = Storage::unit_for(reach);
+    const double factor = std::exchange(storage_.units[column], unit) / unit;
+    for (size_t row = 0; factor != 1 && row < rows_; ++row) {
+      view().row(row)[column] = static_cast<float>(view().row(row)[column] * factor);
     }
-    std::ranges::sort(sample);
-    origins[column] = sample.empty() ? 0 : sample[sample.size() / 2];
   }
-  return origins;
+  std::erase_if(reaches_, [&](const auto& entry) {
+    return entry.first < centred_ && entry.second > 0 && storage_.units[entry.first] == 1;
+  });
 }
 
 void Table::subsample(size_t first, size_t count) {
@@ -111,13 +123,13 @@ void Table::hold_out(const std::vector<bool>& held) {
 
 void Table::renumber(size_t column, std::span<const size_t> moves) {
   for (size_t row = 0; row < rows_; ++row) {
-    if (float& value = view().row(row)[column]; value + origins_[column] >= 0) {
-      value = static_cast<float>(moves[static_cast<size_t>(value + origins_[column])]);
+    if (float& value = view().row(row)[column]; value + storage_.origins[column] >= 0) {
+      value = static_cast<float>(moves[static_cast<size_t>(value + storage_.origins[column])]);
     } else {
-      value += static_cast<float>(origins_[column]);
+      value += static_cast<float>(storage_.origins[column]);
     }
   }
-  origins_[column] = 0;
+  storage_.origins[column] = 0;
 }
 
 void Table::encode(const Variables& inputs, const std::string& file) {
@@ -136,9 +148,10 @@ void Table::encode(const Variables& inputs, const std::string& file) {
     makings.emplace_back(column, std::nullopt);
   }
   const size_t old_width = std::exchange(width_, makings.size());
-  const std::vector<double> old_origins = std::exchange(origins_, {});
+  const Storage old_storage = std::exchange(storage_, {});
   for (const auto& [from, category] : makings) {
-    origins_.push_back(old_origins[from]);
+    storage_.origins.push_back(old_storage.origins[from]);
+    storage_.units.push_back(old_storage.units[from]);
   }
   reserve(rows_, file);
   std::vector<float> old(old_width);
@@ -155,7 +168,7 @@ void Table::fill_gaps(std::span<const double> values) {
   for (size_t row = 0; row < rows_; ++row) {
     for (size_t column = 0; column < values.size(); ++column) {
       if (float& value = view().row(row)[column]; std::isnan(value)) {
-        value = static_cast<float>(values[column] - origins_[column]);
+        value = storage_.store(column, values[column]);
       }
     }
   }

@@ -19,15 +19,12 @@ struct TableView {
   }
 };
 
-/// Per-column offsets: a typical value of the block for the first `centred` columns, and else zero.
-std::vector<double> choose_origins(Block block, size_t centred);
-
-/// A data set in float32. Each column is kept as the distance from an origin of its own, taken in
-/// double, because float32 alone would round a column of timestamps to a few distinct values.
+/// A data set in float32.
 class Table {
  public:
-  /// The first `centred` columns get an origin near their values, and the others zero.
-  Table(size_t width, size_t centred) : width_(width), centred_(centred) {}
+  /// The first `centred` columns get an origin near their values. Those and the last `derivatives`
+  /// get a unit if they need one.
+  Table(size_t width, size_t centred, size_t derivatives = 0);
   Table(const Table& other);
   Table(Table&&) = default;
   Table& operator=(const Table&) = delete;
@@ -51,17 +48,19 @@ class Table {
   void fill_gaps(std::span<const double> values);
 
   [[nodiscard]] TableView view() const { return {values_.data(), rows_, width_}; }
-  [[nodiscard]] const std::vector<double>& origins() const { return origins_; }
+  [[nodiscard]] const Storage& storage() const { return storage_; }
   [[nodiscard]] Buffer release() &&;
 
  private:
   void reserve(size_t rows, const std::string& file);
+  void adapt_units(Block block);
 
   size_t width_;
   size_t centred_;
   size_t rows_ = 0;
   Buffer values_;
-  std::vector<double> origins_;
+  Storage storage_;
+  std::map<size_t, double> reaches_;  // of the columns whose unit may yet change
 };
 
 }  // namespace mlptrain

@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 #include "base/text.hpp"
 #include "config/config.hpp"
+#include "data/row_sample.hpp"
 #include "formats/open.hpp"
-#include "formats/table_writer.hpp"
+#include "model/assessment.hpp"
+#include "model/sensitivity.hpp"
 #include "parallel/topology.hpp"
 
 namespace mlptrain {
@@ -24,22 +26,26 @@ size_t threads_for(const Blend& blend) {
   return std::clamp<size_t>(useful, 1, std::min(most_threads, share_host({}, {}).cores));
 }
 
-// Calls `take(result)` for each block of the file.
+// Calls `take(block, result, reader)` for each block of the file.
 template <class Take>
-Applied stream(const Blend& blend, DataRequest data, bool with_targets, const Take& take) {
+Applied stream(const Blend& blend, BlendPredictor& predictor, DataRequest data, bool with_targets,
+               const Take& take) {
   const Model& model = blend.first();
   std::vector<std::string>& dims = data.options.sample_dims;
   dims = dims.empty() ? model.schema.sample_dims : dims;
   data.options.keeps_blank_rows = model.missing != Missing::error;
   const std::vector<Part> parts = parts_of(
-      {data.file}, data.targets_file.empty() ? Paths{} : Paths{data.targets_file}, data.options);
+      data.files, data.targets_file.empty() ? Paths{} : Paths{data.targets_file}, data.options);
   Vocabulary vocabulary = vocabulary_of(model.schema);
-  RowReader reader(parts, Sources(parts.front()), model.schema, {with_targets, model.missing},
+  RowReader reader(parts, Sources(parts.front()), model.schema,
+                   {.with_targets = with_targets,
+                    .missing = model.missing,
+                    .trains = false,
+                    .keeps_user_units = true},
                    &vocabulary);
-  BlendPredictor predictor(blend, threads_for(blend));
   Applied applied{.matched_by_position = reader.matched_by_position()};
   for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
-    take(predictor(block));
+    take(block, predictor(block), reader);
     applied.rows += block.rows;
   }
   if (applied.rows == 0) {
@@ -49,88 +55,74 @@ Applied stream(const Blend& blend, DataRequest data, bool with_targets, const Ta
   append_warnings(reader.issues(), reader.file(), model.missing, applied.warnings);
   if (const size_t strays = predictor.encoder().out_of_range_rows(); strays > 0) {
     const auto [column, value] = predictor.encoder().first_out_of_range();
+    const Transform transform = encoded_transforms(model.schema.inputs)[column];
     applied.warnings.push_back(fmt::format(
         "{}: {} with an input outside the training range, where a prediction may be poor. In the "
         "first, {} is {:g}, and training had {:g} to {:g}.",
         reader.file(), count_of(strays, "row"), quote(encoded_names(model.schema.inputs)[column]),
-        value, model.input_statistics.least[column], model.input_statistics.most[column]));
+        transform.inverse(value), transform.inverse(model.input_statistics.least[column]),
+        transform.inverse(model.input_statistics.most[column])));
   }
   return applied;
 }
 
-OutputTable table_for(const Blend& blend, bool with_probabilities) {
-  const Model& model = blend.first();
-  OutputTable table{.labels = model.schema.classes};
-  const std::vector<std::string> names = column_names(model.schema.targets);
-  for (size_t i = 0; i < names.size(); ++i) {
-    // On a large offset, nine digits would round away what the network predicted.
-    const Scaling& scaling = model.target_scaling;
-    table.columns.push_back(
-        {names[i], std::abs(scaling.offsets[i]) > 10 * scaling.scales[i] ? 17 : 9});
-  }
-  for (size_t i = 0; blend.network_count() > 1 && i < names.size(); ++i) {
-    table.columns.push_back({names[i] + "_std"});
-  }
-  for (size_t i = 0; with_probabilities && i < table.labels.size(); ++i) {
-    table.columns.push_back({"probability_" + table.labels[i]});
-  }
-  return table;
-}
-
-// `spreads` is null unless the model is an ensemble.
-void write_prediction(const Model& model, std::span<const float> outputs, const float* spreads,
-                      std::span<double> row) {
-  if (std::isnan(outputs[0])) {
-    std::fill(row.begin(), row.end(), NAN);
-    return;
-  }
-  if (!model.is_classifier()) {
-    to_user_units(model, outputs, row.data());
-    for (size_t i = 0; spreads != nullptr && i < outputs.size(); ++i) {
-      row[outputs.size() + i] = spreads[i] * model.target_scaling.scales[i];
-    }
-    return;
-  }
-  const size_t choice = std::max_element(outputs.begin(), outputs.end()) - outputs.begin();
-  row[0] = static_cast<double>(choice);
-  if (spreads != nullptr) {
-    row[1] = spreads[choice];
-  }
-  if (row.size() > outputs.size()) {
-    to_user_units(model, outputs, &row[row.size() - outputs.size()]);
-  }
+// Each row is predicted once for each input.
+size_t rows_for_importance(const Blend& blend) {
+  constexpr size_t multiplications = 100'000'000'000;
+  const size_t inputs = total_width(blend.first().schema.inputs);
+  const size_t by_memory = 2'000'000 / (inputs + blend.first().network.spec.outputs());
+  return std::clamp<size_t>(
+      std::min(by_memory, multiplications / (inputs * blend.parameter_count())), 50, 5000);
 }
 
 }  // namespace
 
-Applied evaluate(const Blend& blend, const DataRequest& data) {
+Applied evaluate(const Blend& blend, const DataRequest& data, bool with_importance) {
   const Model& model = blend.first();
-  MetricSums tally(model.network.spec, model.objective());
-  Applied applied = stream(blend, data, true, [&](Predictor::Result result) {
-    tally.add(result.scaled_rows, result.outputs);
-  });
-  applied.score = tally.score(model.target_scaling);
+  BlendPredictor predictor(blend, threads_for(blend));
+  MetricSums sums(model.network.spec, model.objective(), model.target_units());
+  Assessment assessment(model);
+  RowSample sample(total_width(model.schema.inputs),
+                   with_importance ? rows_for_importance(blend) : 0);
+  std::vector<size_t> numbers;
+  size_t rows = 0;
+  const auto take = [&](Block block, const BlendPredictor::Result& result,
+                        const RowReader& reader) {
+    numbers.resize(block.rows);
+    for (size_t row = 0; row < block.rows; ++row) {
+      numbers[row] = row_number(rows++, reader.issues().dropped_rows);
+      sample.add(block.row(row), numbers[row]);
+    }
+    sums.add(result.scaled_rows, result.outputs);
+    assessment.add(blend, block, result, numbers);
+  };
+  Applied applied = stream(blend, predictor, data, true, take);
+  applied.score = sums.score();
+  assessment.complete(applied.score);
+  if (with_importance) {
+    applied.importance = measure_importance(predictor, model, sample.block());
+  }
   return applied;
 }
 
 Applied predict(const Blend& blend, const DataRequest& data, const fs::path& output,
-                bool with_probabilities) {
-  const Model& model = blend.first();
-  const OutputTable table = table_for(blend, with_probabilities);
-  const std::unique_ptr<TableWriter> writer = create_table(output, table);
-  const size_t outputs = model.network.spec.outputs();
-  const size_t width = table.columns.size();
-  std::vector<double> values;
-  Applied applied = stream(blend, data, false, [&](Predictor::Result result) {
-    values.resize(result.scaled_rows.size() * width);
-    const Block block{values.data(), result.scaled_rows.size(), width};
-    for (size_t row = 0; row < block.rows; ++row) {
-      write_prediction(model, {result.outputs + row * outputs, outputs},
-                       result.spreads != nullptr ? result.spreads + row * outputs : nullptr,
-                       {block.row(row), width});
+                const PredictionExtras& extras) {
+  BlendPredictor predictor(blend, threads_for(blend));
+  PredictionTable table(blend, extras);
+  std::unique_ptr<TableWriter> writer;
+  const auto take = [&](Block block, const BlendPredictor::Result& result,
+                        const RowReader& reader) {
+    if (!writer) {
+      OutputTable layout = table.layout();
+      if (data.files.size() == 1 || data.options.combine == Combine::columns) {
+        layout.row_dims = reader.row_dims();
+        layout.coordinate_files = layout.row_dims.empty() ? Paths() : data.files;
+      }
+      writer = create_table(output, std::move(layout));
     }
-    writer->write(block);
-  });
+    table.write(predictor, block, result, *writer);
+  };
+  Applied applied = stream(blend, predictor, data, false, take);
   writer->commit();
   return applied;
 }

@@ -19,31 +19,72 @@ constexpr double validation_share = 0.125;
 constexpr size_t sampled_rows = 15;
 
 size_t count_training_parts(const Config& config) {
-  return std::max<size_t>(1, config.data.files.size());
+  return config.data.reading.combine == Combine::columns
+             ? 1
+             : std::max<size_t>(1, config.data.files.size());
+}
+
+// From the reader's first rows and, for a column that has shown no size in them, its next block.
+void choose_units(Catalog& catalog, RowReader& reader, Block first, size_t centred) {
+  Storage& storage = catalog.storage;
+  std::vector<size_t> unseen;
+  for (size_t column = 0; column < storage.size(); ++column) {
+    if (column < centred || column + catalog.schema.derivatives.size() >= storage.size()) {
+      const double reach = storage.reach(first, column);
+      storage.units[column] = Storage::unit_for(reach);
+      unseen.insert(unseen.end(), reach == 0 ? 1 : 0, column);
+    }
+  }
+  const Block next = unseen.empty() ? Block{} : reader.next();
+  for (const size_t column : unseen) {
+    storage.units[column] = Storage::unit_for(storage.reach(next, column));
+  }
+}
+
+void split_by_groups(Catalog& catalog, const Groups& groups, const std::vector<bool>& held) {
+  constexpr size_t most_runs = 4'000'000;  // Every rank keeps the list.
+  if (groups.runs().size() > most_runs) {
+    throw SettingError(
+        "validation.groups",
+        fmt::format("the group changes over {} times, which is too often for sharded or streamed "
+                    "data",
+                    with_commas(most_runs)),
+        "Sort the rows by group, or put its dimension first in data.sample_dims.");
+  }
+  const std::vector<Groups::Run>& runs = groups.runs();
+  Range rows;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    rows.end += runs[i].rows;
+    if (i + 1 == runs.size() || held[runs[i + 1].group] != held[runs[i].group]) {
+      (held[runs[i].group] ? catalog.validation : catalog.training).add(rows);
+      rows.begin = rows.end;
+    }
+  }
 }
 
 // Adds the file to the catalog, and its first rows to the checksum.
 bool catalog_file(Catalog& catalog, const Part& part, bool trains, size_t centred,
                   Checksum& checksum) {
   RowReader reader({part}, Sources(part), catalog.schema,
-                   {.weights = catalog.weights, .needs_weights = trains});
+                   {.weights = catalog.weights, .trains = trains});
   if (!reader.can_seek()) {
     return false;
   }
   const Block first = reader.next(sampled_rows);
-  if (catalog.origins.empty()) {
-    catalog.origins = choose_origins(first, centred);
-  }
   const size_t rows = reader.announced_rows().value_or(0);
   catalog.files.add({0, rows});
   checksum.add(std::span(&rows, 1));
   checksum.add(std::span(first.values, first.rows * first.width));
+  if (catalog.storage.size() == 0) {
+    catalog.storage = Storage(first, centred);
+    choose_units(catalog, reader, first, centred);
+  }
   return true;
 }
 
 // How many rows fit in this share of the memory budget, or 0 if all of them fit in the whole.
 size_t rows_within(double part, const Catalog& catalog, double budget) {
-  const double rows = budget / static_cast<double>(catalog.origins.size() * sizeof(float));
+  const double rows = budget / static_cast<double>(catalog.storage.size() * sizeof(float));
   const bool outgrows = budget > 0 && static_cast<double>(catalog.files.size()) > rows;
   return outgrows ? std::max<size_t>(1, static_cast<size_t>(part * rows)) : 0;
 }
@@ -102,7 +143,11 @@ void split_catalog(Dataset& dataset, const Config& config, size_t fold) {
   const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows
                            : affordable > 0               ? affordable
                                                           : SIZE_MAX;
-  if (config.validation.folds > 0) {
+  if (dataset.groups.count() > 0 &&
+      (config.validation.folds > 0 || config.validation.fraction > 0)) {
+    split_by_groups(catalog, dataset.groups,
+                    held_groups(dataset.groups, config, rows, fold, most_held));
+  } else if (config.validation.folds > 0) {
     Split split = hold_out_fold(rows, config.validation.split == SplitKind::tail,
                                 {fold, config.validation.folds}, config.validation.seed, most_held);
     catalog.training = std::move(split.kept);
@@ -168,10 +213,11 @@ Scalings fit_scalings(const ColumnSums& sums, const Config& config, const Catalo
   const size_t rows = catalog.training.size();
   const size_t inputs = total_width(catalog.schema.inputs);
   return {
-      sums.fit(method, rows, catalog.origins, {0, inputs}),
+      sums.fit(method, rows, catalog.storage, {0, inputs}),
       sums.fit(config.train.loss == Loss::cross_entropy ? Scale::none : method, rows,
-               catalog.origins, {inputs, inputs + total_width(catalog.schema.targets)}),
-      method != Scale::none ? sums.statistics(rows, catalog.origins, inputs) : InputStatistics{}};
+               catalog.storage, {inputs, inputs + total_width(catalog.schema.targets)},
+               Side::targets),
+      method != Scale::none ? sums.statistics(rows, catalog.storage, inputs) : InputStatistics{}};
 }
 
 void for_each_block(Range rows, size_t width, const std::function<void(Range)>& visit) {
@@ -181,7 +227,7 @@ void for_each_block(Range rows, size_t width, const std::function<void(Range)>& 
 }
 
 CatalogReader::CatalogReader(const Config& config, const Catalog& catalog, std::mutex& hdf5)
-    : width_(catalog.origins.size()),
+    : width_(catalog.storage.size()),
       hdf5_(hdf5),
       files_(std::make_unique<RowFiles>(all_parts(config), catalog)),
       block_(block_rows(width_) * width_) {}

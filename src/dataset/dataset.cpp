@@ -28,10 +28,10 @@ void expand(Paths& patterns, const std::string& key) {
   patterns = files;
 }
 
-void expand_pair(Paths& files, Paths& targets_files, const std::string& section) {
+void expand_pair(Paths& files, Paths& targets_files, const std::string& section, Combine combine) {
   expand(files, section + ".file");
   expand(targets_files, section + ".targets_file");
-  if (!targets_files.empty() && targets_files.size() != files.size()) {
+  if (combine == Combine::rows && !targets_files.empty() && targets_files.size() != files.size()) {
     throw SettingError(section + ".targets_file",
                        fmt::format("it names {}, and {}.file names {}",
                                    count_of(targets_files.size(), "file"), section, files.size()),
@@ -75,6 +75,15 @@ bool needs_whole_table(const Config& config, const Dataset& dataset, const Colum
   return inherits || !chosen.text_inputs.empty() || config.data.missing != Missing::error ||
          config.data.pca > 0 || config.data.bins > 0 || config.data.scale == Scale::robust ||
          config.train.balances_classes || config.validation.split == SplitKind::stratified;
+}
+
+// Other groups make another run, as other values do.
+void read_groups(Dataset& dataset, const Config& config, const std::vector<Part>& parts) {
+  dataset.groups = Groups(parts, dataset.schema, config.data.columns.groups, dataset.dropped_rows);
+  Checksum checksum;
+  checksum.add(std::span(&dataset.fingerprint.checksum, 1));
+  checksum.add(std::span(dataset.groups.runs()));
+  dataset.fingerprint.checksum = checksum.value();
 }
 
 void check_sizes(const Dataset& dataset, const Config& config) {
@@ -136,6 +145,26 @@ size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows
   return held;
 }
 
+std::vector<bool> held_groups(const Groups& groups, const Config& config, size_t rows, size_t fold,
+                              size_t most) {
+  const Config::ValidationSection& validation = config.validation;
+  if (groups.count() < std::max<size_t>(2, validation.folds)) {
+    throw SettingError(
+        "validation.groups",
+        fmt::format("{} has {}, which cannot make {}", quote(config.data.columns.groups),
+                    count_of(groups.count(), "group"),
+                    validation.folds > 0 ? count_of(validation.folds, "fold")
+                                         : "both training and validation rows"),
+        groups.count() > 1
+            ? fmt::format("Set validation.folds = {}, or name a finer grouping.", groups.count())
+            : "Name a column with more groups, or remove this key.");
+  }
+  const std::optional<std::uint64_t> seed =
+      validation.split == SplitKind::tail ? std::nullopt : std::optional(validation.seed);
+  return validation.folds > 0 ? groups.hold_out_fold({fold, validation.folds}, seed, most)
+                              : groups.hold_out(rows_to_hold_out(validation, rows, most), seed);
+}
+
 std::vector<Part> all_parts(const Config& config) {
   std::vector<Part> parts = training_parts(config.data);
   for (Part& part :
@@ -149,19 +178,23 @@ DatasetSizes Dataset::sizes(const Config& config) const {
   const size_t components = parent ? parent->projection.components() : config.data.pca;
   const size_t inputs = components > 0 ? components : encoded_width(schema.inputs) + ramps.size();
   const size_t targets = total_width(schema.targets);
-  return {training_rows,
-          validation_rows,
-          inputs,
-          schema.classes.empty() ? targets : schema.classes.size(),
-          inputs + targets + (config.data.columns.weights.empty() ? 0 : 1),
-          window,
-          catalog.has_value(),
-          class_counts};
+  return {
+      training_rows,
+      validation_rows,
+      inputs,
+      schema.classes.empty() ? targets : schema.classes.size(),
+      inputs + targets + (config.data.columns.weights.empty() ? 0 : 1) + schema.derivatives.size(),
+      window,
+      catalog.has_value(),
+      class_counts,
+      schema.encoded_partials(),
+      transforms_of(schema.targets)};
 }
 
 void expand_files(Config& config) {
-  expand_pair(config.data.files, config.data.targets_files, "data");
-  expand_pair(config.validation.files, config.validation.targets_files, "validation");
+  expand_pair(config.data.files, config.data.targets_files, "data", config.data.reading.combine);
+  expand_pair(config.validation.files, config.validation.targets_files, "validation",
+              config.data.reading.combine);
 }
 
 Dataset read_dataset(const Config& config, bool without_rows) {
@@ -177,8 +210,7 @@ Dataset read_dataset(const Config& config, bool without_rows) {
   const size_t values = total_width(schema.inputs) + total_width(schema.targets);
   const size_t centred = config.data.scale == Scale::none ? 0 : values - (classifies ? 1 : 0);
   const std::string others = parts.size() > 1 ? fmt::format(" and {} more", parts.size() - 1) : "";
-  Dataset dataset{first.data->name() + others, schema,
-                  Table(values + (config.data.columns.weights.empty() ? 0 : 1), centred)};
+  Dataset dataset{first.data->name() + others, schema, Table(0, 0)};
   dataset.window = config.data.shuffle_window;
   if (!chosen.identifiers.empty()) {
     dataset.warnings.push_back(fmt::format(
@@ -186,11 +218,18 @@ Dataset read_dataset(const Config& config, bool without_rows) {
         dataset.name, quote_list(chosen.identifiers)));
   }
   adopt_parent(dataset, config);
+  choose_treatment(dataset, config, chosen.text_inputs);
+  const size_t derivatives = dataset.schema.derivatives.size();
+  dataset.table = Table(values + (config.data.columns.weights.empty() ? 0 : 1) + derivatives,
+                        centred, derivatives);
 
   if (!first.data->can_seek() || has_word_labels(schema, first) ||
       needs_whole_table(config, dataset, chosen) ||
       !catalog_files(dataset, config, centred, without_rows)) {
     read_rows(dataset, config, chosen.text_inputs, std::move(first));
+  }
+  if (!config.data.columns.groups.empty()) {
+    read_groups(dataset, config, parts);
   }
   return dataset;
 }

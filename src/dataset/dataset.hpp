@@ -3,7 +3,9 @@
 #include <optional>
 
 #include "config/config.hpp"
+#include "data/groups.hpp"
 #include "data/row_files.hpp"
+#include "data/row_sample.hpp"
 #include "data/table.hpp"
 
 namespace mlptrain {
@@ -31,11 +33,13 @@ struct DatasetSizes {
   size_t window = 0;  ///< As in an `Order`.
   bool is_catalogued = false;
   std::vector<size_t> class_counts;
+  std::vector<Partial> partials;
+  Transforms target_transforms;
 
   [[nodiscard]] size_t floats() const { return (training_rows + validation_rows) * width; }
   void serialize(auto& archive) {
     archive(training_rows, validation_rows, inputs, outputs, width, window, is_catalogued,
-            class_counts);
+            class_counts, partials, target_transforms);
   }
 };
 
@@ -52,6 +56,12 @@ struct Dataset {
   /// With it, the table is empty. A classifier's labels are still to be found.
   std::optional<Catalog> catalog;
 
+  std::vector<size_t> dropped_rows;        ///< Of the training files, as a `RowReader` counts them.
+  std::vector<size_t> validation_numbers;  ///< Those rows' places in their files, until the split.
+  Groups groups;                           ///< Of the training files' rows, in their first order.
+
+  /// Some of the table's validation rows, or else of its training rows, to judge a model by.
+  RowSample sample;
   InputStatistics input_statistics;
   std::vector<Ramp> ramps;
   std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
@@ -87,6 +97,16 @@ void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
 /// Splits off the validation rows, encodes the categories and fills the gaps.
 void split_rows(Dataset& dataset, const Config& config, size_t fold);
 
+/// Marks the groups whose rows the config holds out of this many, where `most` may be.
+std::vector<bool> held_groups(const Groups& groups, const Config& config, size_t rows, size_t fold,
+                              size_t most);
+
+/// How many rows of this width a fold's `sample` has at most.
+size_t sample_capacity(const Config& config, size_t width, bool is_validation);
+/// Adds a row as its storage keeps it, before it is encoded or scaled.
+void add_to_sample(RowSample& sample, const Schema& schema, const Storage& storage,
+                   const float* row, size_t number);
+
 /// Throws unless there are two or more. They are sorted.
 void require_classes(const Schema& schema);
 /// How many of the rows `validation.fraction` holds out, if `most` may be.
@@ -95,6 +115,10 @@ size_t rows_to_hold_out(const Config::ValidationSection& validation, size_t rows
 /// If `model.init_from` is an intact model, keeps its weights. If it has the dataset's columns, it
 /// also becomes the `parent`, and gives the schema its categories and classes.
 void adopt_parent(Dataset& dataset, const Config& config);
+
+/// Gives the schema its transforms, unless it has a parent's, and its derivatives. Throws if the
+/// rest of the config cannot go with them.
+void choose_treatment(Dataset& dataset, const Config& config, const TextInputs& text_inputs);
 
 /// The parameters that `model.init_from` gives this member of an ensemble. Throws unless they suit
 /// the network. It is asked only before a trial's first step, so a resume does not need the file.

@@ -10,6 +10,7 @@ namespace mlptrain {
 void Fold::load(Dataset whole, size_t fold) {
   dataset_ = std::make_unique<Dataset>(split_dataset(std::move(whole), config_, fold));
   sizes_ = dataset_->sizes(config_);
+  dataset_->groups = {};
   catalog_ = dataset_->catalog.value_or(Catalog{});
 }
 
@@ -53,13 +54,17 @@ size_t Fold::node_floats(const Recipe& recipe, const Topology& topology) const {
 }
 
 std::unique_ptr<DataLoader> Fold::open_loader(const Recipe& recipe, const Topology& topology) {
+  std::unique_ptr<DataLoader> loader;
   if (memory_) {
-    return std::make_unique<DataLoader>(
+    loader = std::make_unique<DataLoader>(
         ResidentRows{table_.slice({0, sizes_.training_rows}), {0, recipe.order.shards}},
         table_.slice(share({sizes_.training_rows, table_.rows}, topology.id())));
+  } else {
+    auto shards = std::make_unique<ShardLoader>(recipe, topology, config_, catalog_, hdf5_);
+    shards->load(scalings_);
+    loader = std::move(shards);
   }
-  auto loader = std::make_unique<ShardLoader>(recipe, topology, config_, catalog_, hdf5_);
-  loader->load(scalings_);
+  loader->target_units = {scalings_.targets, sizes_.target_transforms};
   return loader;
 }
 
@@ -107,7 +112,7 @@ void Fold::visit_rows(std::span<const Range> runs, const std::function<void(Rows
     return;
   }
   CatalogReader reader(config_, catalog_, hdf5_);
-  const RowScaler scale(scalings_.inputs, scalings_.targets, catalog_.origins);
+  const RowScaler scale(scalings_.inputs, scalings_.targets, catalog_.storage, sizes_.partials);
   for (const Range run : runs) {
     const size_t before = run.begin < sizes_.training_rows ? 0 : sizes_.training_rows;
     reader.visit(before == 0 ? catalog_.training : catalog_.validation,
@@ -118,17 +123,51 @@ void Fold::visit_rows(std::span<const Range> runs, const std::function<void(Rows
   }
 }
 
-Sample Fold::sample(size_t count) {
-  const size_t end = sizes_.training_rows + sizes_.validation_rows;
-  const Range all{sizes_.validation_rows > 0 ? sizes_.training_rows : 0, end};
-  count = std::min(count, all.size());
+Range Fold::judged_rows() const {
+  return {sizes_.validation_rows > 0 ? sizes_.training_rows : 0,
+          sizes_.training_rows + sizes_.validation_rows};
+}
+
+std::vector<Range> Fold::spread_over(Range rows, size_t count) const {
   std::vector<Range> runs(memory_ ? count : divide_up(count, 50));  // Each costs a file a seek.
   for (size_t i = 0; i < runs.size(); ++i) {
-    const size_t first = share(all, {i, runs.size()}).begin;
+    const size_t first = share(rows, {i, runs.size()}).begin;
     runs[i] = {first, first + share(count, {i, runs.size()}).size()};
   }
-  Sample sample{Buffer(count * sizes_.width), {}, sizes_.validation_rows > 0};
-  visit_rows(runs, [&](Rows rows) {
+  return runs;
+}
+
+const RowSample& Fold::raw_sample() {
+  RowSample& sample = dataset_->sample;
+  if (memory_ || sample.size() > 0) {
+    return sample;
+  }
+  const bool is_validation = sizes_.validation_rows > 0;
+  const RowRanges& selection = is_validation ? catalog_.validation : catalog_.training;
+  const size_t count =
+      std::min(selection.size(), sample_capacity(config_, sizes_.width, is_validation));
+  const size_t before =
+      is_validation && !config_.validation.files.empty() ? sizes_.training_rows : 0;
+  sample = RowSample(sizes_.width, count);
+  CatalogReader reader(config_, catalog_, hdf5_);
+  for (const Range run : spread_over({0, selection.size()}, count)) {
+    reader.visit(selection, run, nullptr, [&](TableView block, size_t first) {
+      size_t row = 0;
+      selection.for_each_run({first, first + block.rows}, [&](size_t, Range places) {
+        for (size_t place = places.begin; place < places.end; ++place) {
+          add_to_sample(sample, catalog_.schema, catalog_.storage, block.row(row++),
+                        1 + place - before);
+        }
+      });
+    });
+  }
+  return sample;
+}
+
+Sample Fold::sample(Range all, size_t count) {
+  count = std::min(count, all.size());
+  Sample sample{Buffer(count * sizes_.width), {}, all.begin > 0};
+  visit_rows(spread_over(all, count), [&](Rows rows) {
     for (const float* row : rows) {
       float* copy = sample.values.data() + sample.rows.size() * sizes_.width;
       std::copy_n(row, sizes_.width, copy);

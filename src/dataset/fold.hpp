@@ -29,8 +29,6 @@ class Fold {
   [[nodiscard]] size_t node_floats(const Recipe& recipe, const Topology& topology) const;
   /// Collective over a trial's ranks. The arguments must outlive the loader.
   std::unique_ptr<DataLoader> open_loader(const Recipe& recipe, const Topology& topology);
-  /// On a trial's root, once it has a loader.
-  [[nodiscard]] const Scaling& target_scaling() const { return scalings_.targets; }
 
   // The rest is for the root of all ranks.
 
@@ -45,10 +43,16 @@ class Fold {
   /// for validation.
   void visit_rows(std::span<const Range> runs, const std::function<void(Rows)>& visit);
   /// Up to `count` validation rows, or else training rows, spread evenly over them.
-  Sample sample(size_t count);
+  Sample sample(size_t count) { return sample(judged_rows(), count); }
+  Sample training_sample(size_t count) { return sample({0, sizes_.training_rows}, count); }
+  /// Some validation rows, or else training rows, in the user's units.
+  const RowSample& raw_sample();
 
  private:
   void fit_catalog_alone();
+  [[nodiscard]] Range judged_rows() const;
+  [[nodiscard]] std::vector<Range> spread_over(Range rows, size_t count) const;
+  Sample sample(Range all, size_t count);
 
   Config config_;
   std::mutex& hdf5_;

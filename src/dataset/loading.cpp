@@ -5,6 +5,7 @@
 #include <cmath>
 #include "base/checksum.hpp"
 #include "base/text.hpp"
+#include "data/permutation.hpp"
 #include "data/words.hpp"
 #include "formats/open.hpp"
 
@@ -57,7 +58,11 @@ Fingerprint fingerprint(const Dataset& dataset) {
   const TableView view = dataset.table.view();
   Checksum checksum;
   checksum.add(std::span(view.values, view.rows * view.width));
-  checksum.add(std::span(dataset.table.origins()));
+  const Storage& storage = dataset.table.storage();
+  checksum.add(std::span(storage.origins));
+  if (storage.has_units()) {
+    checksum.add(std::span(storage.units));
+  }
   for (const std::string& label : dataset.schema.classes) {
     checksum.add(label + '\n');
   }
@@ -83,10 +88,18 @@ void warn_of_rare_classes(Dataset& dataset, size_t folds) {
   }
 }
 
-std::vector<bool> rows_to_split_off(const Dataset& dataset,
-                                    const Config::ValidationSection& validation, size_t fold) {
+std::vector<bool> rows_to_split_off(const Dataset& dataset, const Config& config, size_t fold) {
+  const Config::ValidationSection& validation = config.validation;
   const size_t rows = dataset.training_rows;
   const size_t most = validation.max_rows > 0 ? validation.max_rows : SIZE_MAX;
+  if (dataset.groups.count() > 0) {
+    const std::vector<bool> groups = held_groups(dataset.groups, config, rows, fold, most);
+    std::vector<bool> held;
+    for (const Groups::Run run : dataset.groups.runs()) {
+      held.insert(held.end(), run.rows, groups[run.group]);
+    }
+    return held;
+  }
   const bool is_tail = validation.split == SplitKind::tail;
   const size_t labels = total_width(dataset.schema.inputs);
   const bool stratifies =
@@ -101,6 +114,20 @@ std::vector<bool> rows_to_split_off(const Dataset& dataset,
       : stratifies ? stratified_rows(dataset.table.view(), labels, count, validation.seed)
                    : std::vector<bool>();
   return std::ranges::count(held, true) > 0 ? held : random_rows(rows, count, validation.seed);
+}
+
+void take_sample(Dataset& dataset, const Config& config) {
+  const std::vector<size_t> numbers = std::exchange(dataset.validation_numbers, {});
+  const TableView table = dataset.table.view();
+  const TableView rows = table.slice({numbers.empty() ? 0 : dataset.training_rows, table.rows});
+  const size_t count = std::min(rows.rows, sample_capacity(config, rows.width, !numbers.empty()));
+  const Permutation order(rows.rows, Random(0, Stream::split));
+  dataset.sample = RowSample(rows.width, count);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t row = count < rows.rows ? order(i) : i;
+    add_to_sample(dataset.sample, dataset.schema, dataset.table.storage(), rows.row(row),
+                  numbers.empty() ? row_number(row, dataset.dropped_rows) : numbers[row]);
+  }
 }
 
 void fill_gaps(Dataset& dataset) {
@@ -129,11 +156,10 @@ void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
   Vocabulary vocabulary = vocabulary_of(schema, dataset.parent ? TextInputs() : text_inputs,
                                         config.train.loss == Loss::cross_entropy);
   const auto append = [&](const std::vector<Part>& parts, Sources opened, bool trains) {
-    RowReader reader(parts, std::move(opened), schema,
-                     {.missing = config.data.missing,
-                      .weights = config.data.columns.weights,
-                      .needs_weights = trains},
-                     &vocabulary);
+    RowReader reader(
+        parts, std::move(opened), schema,
+        {.missing = config.data.missing, .weights = config.data.columns.weights, .trains = trains},
+        &vocabulary);
     const size_t before = table.view().rows;
     table.append(reader, config.data.memory_budget, config.data.sampled_share);
     if (table.view().rows == before) {
@@ -143,17 +169,23 @@ void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
     }
     dataset.has_gaps = dataset.has_gaps || reader.issues().rows_with_gaps > 0;
     append_warnings(reader.issues(), reader.file(), config.data.missing, dataset.warnings);
+    return reader.issues().dropped_rows;
   };
 
-  append(training_parts(config.data), std::move(first), true);
+  dataset.dropped_rows = append(training_parts(config.data), std::move(first), true);
   const size_t own_rows = dataset.training_rows = table.view().rows;
   close_vocabulary(dataset, vocabulary);
   const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
   if (!config.validation.files.empty()) {
     const std::vector<Part> held =
         parts_of(config.validation.files, config.validation.targets_files, config.data.reading);
-    append(held, Sources(held.front()), false);
-    dataset.validation_rows = std::min(most_held, table.view().rows - own_rows);
+    const std::vector<size_t> dropped = append(held, Sources(held.front()), false);
+    const size_t rows = table.view().rows - own_rows;
+    dataset.validation_rows = std::min(most_held, rows);
+    for (size_t i = 0; i < dataset.validation_rows; ++i) {
+      dataset.validation_numbers.push_back(
+          row_number(share(rows, {i, dataset.validation_rows}).begin, dropped));
+    }
     table.subsample(own_rows, dataset.validation_rows);
   }
   // Built-in data is settled by the config, but its last bits by the machine's maths library.
@@ -170,11 +202,17 @@ void split_rows(Dataset& dataset, const Config& config, size_t fold) {
     warn_of_rare_classes(dataset, config.validation.folds);
   }
   if (config.validation.folds > 0 || config.validation.fraction > 0) {
-    const std::vector<bool> held = rows_to_split_off(dataset, config.validation, fold);
+    const std::vector<bool> held = rows_to_split_off(dataset, config, fold);
     table.hold_out(held);
     dataset.validation_rows = std::ranges::count(held, true);
     dataset.training_rows -= dataset.validation_rows;
+    for (size_t row = 0; row < held.size(); ++row) {
+      if (held[row]) {
+        dataset.validation_numbers.push_back(row_number(row, dataset.dropped_rows));
+      }
+    }
   }
+  take_sample(dataset, config);
   if (!schema.classes.empty()) {
     dataset.class_counts =
         count_classes(table.view().slice({0, dataset.training_rows}), total_width(schema.inputs));

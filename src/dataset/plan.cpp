@@ -55,6 +55,12 @@ Objective objective_of(const Config& config, const Plan& plan) {
   const bool classifies = train.loss == Loss::cross_entropy;
   Objective objective(train.loss, train.huber_delta);
   objective.has_row_weights = !config.data.columns.weights.empty();
+  objective.partials = plan.data.partials;
+  objective.partial_weight = train.derivative_weight;
+  if (!objective.partials.empty() && config.model.dropout > 0) {
+    throw SettingError("data.derivatives", "slopes cannot be fitted with model.dropout",
+                       "Remove one of the two.");
+  }
 
   std::vector<double> weights = classifies ? train.class_weights : train.output_weights;
   for (size_t i = 0; train.balances_classes && i < plan.data.class_counts.size(); ++i) {
@@ -146,9 +152,10 @@ Config Plan::resolve(Config config) const {
   }
   if (data.is_catalogued) {
     config.data.shuffle_window = data.window;
-    // Folds differ in size, so none has a limit for all.
-    config.validation.max_rows =
-        config.validation.folds > 0 ? config.validation.max_rows : data.validation_rows;
+    // Folds differ in size, so none has a limit for all. With groups, a limit could move the split.
+    config.validation.max_rows = config.validation.folds > 0 || !config.data.columns.groups.empty()
+                                     ? config.validation.max_rows
+                                     : data.validation_rows;
   }
   if (!config.optimizer.type->is_full_batch()) {
     config.train.tile_rows = pins.tile_rows;

@@ -94,11 +94,27 @@ Buffer rows_with_ramps(const Model& model, const Table& table) {
   for (size_t row = 0; row < rows.rows; ++row) {
     float* to = values.data() + row * width + model.input_scaling.size();
     for (const Ramp& ramp : model.ramps) {
-      *to++ =
-          static_cast<float>(ramp.value(table.origins()[ramp.column] + rows.row(row)[ramp.column]));
+      *to++ = static_cast<float>(
+          ramp.value(table.storage().restore(ramp.column, rows.row(row)[ramp.column])));
     }
   }
   return values;
+}
+
+// A target that was constant for the parent may vary now.
+Scaling inherited_targets(Scaling scaling, const Dataset& dataset) {
+  const size_t first = encoded_width(dataset.schema.inputs);
+  for (size_t i = 0; i < scaling.size(); ++i) {
+    if (scaling.scales[i] == 0 && dataset.catalog) {
+      scaling.scales[i] = 1;
+    } else if (scaling.scales[i] == 0) {
+      const Scaling own = fit_scaling(Scale::standard, dataset.table, dataset.training_rows,
+                                      {first + i, first + i + 1}, Side::targets);
+      scaling.offsets[i] = own.offsets[0];
+      scaling.scales[i] = own.scales[0];
+    }
+  }
+  return scaling;
 }
 
 // A fine-tuned model has seen its parent's range too.
@@ -129,6 +145,9 @@ void adopt_parent(Dataset& dataset, const Config& config) {
       have_same_columns(parent->schema.targets, schema.targets) &&
       parent->is_classifier() == (config.train.loss == Loss::cross_entropy)) {
     schema.inputs = parent->schema.inputs;
+    schema.target_dims = names_of(schema.targets) == names_of(parent->schema.targets)
+                             ? schema.target_dims
+                             : parent->schema.target_dims;
     schema.targets = parent->schema.targets;
     schema.classes = parent->schema.classes;
     schema.first_index = parent->schema.first_index;
@@ -143,6 +162,37 @@ void adopt_parent(Dataset& dataset, const Config& config) {
     dataset.warnings.push_back(
         fmt::format("{} {}, so only its weights are used and the scaling is fitted anew.",
                     shown(path), parent ? "has other columns" : "has been edited"));
+  }
+}
+
+void choose_treatment(Dataset& dataset, const Config& config, const TextInputs& text_inputs) {
+  const ColumnChoice& choice = config.data.columns;
+  const std::optional<Model>& parent = dataset.parent;
+  Schema& schema = dataset.schema;
+  choose_transforms(schema, choice, text_inputs);
+  const char* key = choice.log.empty() ? "data.signed_log" : "data.log";
+  if (parent &&
+      (schema.inputs != parent->schema.inputs || schema.targets != parent->schema.targets)) {
+    throw SettingError(
+        key, fmt::format("{} was trained without these logarithms", shown(config.model.init_from)),
+        "Remove this key, or start from new weights.");
+  }
+  const bool classifies = config.train.loss == Loss::cross_entropy;
+  if (classifies && !transforms_of(schema.targets).empty()) {
+    throw SettingError(key, fmt::format("{} holds classes", quote(schema.targets[0].name)),
+                       "Leave it out.");
+  }
+  schema.derivatives = choose_derivatives(schema, choice, text_inputs);
+  // With bins or components, an input is no longer one of the network's.
+  const std::string obstacle = classifies             ? R"(train.loss = "cross_entropy")"
+                               : config.data.bins > 0 ? "data.bins"
+                               : config.data.pca > 0  ? "data.pca"
+                               : parent && !(parent->ramps.empty() && parent->projection.empty())
+                                   ? "the bins or components of model.init_from"
+                                   : "";
+  if (!schema.derivatives.empty() && !obstacle.empty()) {
+    throw SettingError("data.derivatives", "slopes cannot be fitted with " + obstacle,
+                       "Remove one of the two.");
   }
 }
 
@@ -171,16 +221,16 @@ Model fit_preprocessing(const Config& config, const Dataset& dataset) {
               .ramps = dataset.ramps};
   if (const std::optional<Model>& parent = dataset.parent) {
     model.input_scaling = parent->input_scaling;
-    model.target_scaling = parent->target_scaling;
+    model.target_scaling = inherited_targets(parent->target_scaling, dataset);
     model.input_statistics = widened(parent->input_statistics, dataset.input_statistics);
     model.projection = parent->projection;
   } else if (!dataset.catalog) {
     const Scale method = config.data.scale;
     model.input_scaling = fit_inputs(method, dataset);
     const size_t inputs = model.input_scaling.size();
-    model.target_scaling =
-        fit_scaling(model.is_classifier() ? Scale::none : method, dataset.table,
-                    dataset.training_rows, {inputs, inputs + total_width(dataset.schema.targets)});
+    model.target_scaling = fit_scaling(
+        model.is_classifier() ? Scale::none : method, dataset.table, dataset.training_rows,
+        {inputs, inputs + total_width(dataset.schema.targets)}, Side::targets);
     if (config.data.pca > 0) {
       model.projection = fit_projection(dataset.table, dataset.training_rows, model.input_scaling,
                                         config.data.pca, config.data.whiten);
@@ -191,6 +241,7 @@ Model fit_preprocessing(const Config& config, const Dataset& dataset) {
 
 Buffer scaled_rows(const Model& model, Table table) {
   Buffer wider = model.ramps.empty() ? Buffer() : rows_with_ramps(model, table);
+  scale_partials(model.input_scaling, model.target_scaling, table, model.schema.encoded_partials());
   apply_scaling(model.input_scaling, table, 0);
   apply_scaling(model.target_scaling, table, model.input_scaling.size());
   const TableView rows = table.view();

@@ -39,7 +39,7 @@ NodePart::NodePart(const Recipe& recipe, const Topology& topology, const Catalog
     return share(catalog.validation.size(), {rank, topology.world.size()});
   };
   validation = {held_by(topology.node_ranks.begin).begin, held_by(topology.node_ranks.end - 1).end};
-  const size_t width = catalog.origins.size();
+  const size_t width = catalog.storage.size();
   const size_t whole = shards.size() == 0
                            ? 0
                            : order.rows_of(shards.end - 1).end - order.rows_of(shards.begin).begin;
@@ -72,7 +72,7 @@ ShardLoader::~ShardLoader() {
 }
 
 TableView ShardLoader::table() const {
-  return {memory_.data(), part_.training_rows + part_.validation.size(), catalog_.origins.size()};
+  return {memory_.data(), part_.training_rows + part_.validation.size(), catalog_.storage.size()};
 }
 
 void ShardLoader::load(Scalings& scalings) {
@@ -99,9 +99,11 @@ void ShardLoader::load(Scalings& scalings) {
       topology_.across.sum(sums.sums());
       scalings = fit_scalings(sums, config_, catalog_);
     }
-    scaler_.emplace(scalings.inputs, scalings.targets, catalog_.origins);
+    scaler_.emplace(scalings.inputs, scalings.targets, catalog_.storage,
+                    catalog_.schema.encoded_partials());
     (*scaler_)(table().slice({part_.streamed ? part_.training_rows : 0, table().rows}));
   }
+  topology_.node.broadcast(scalings.targets);  // Each rank scores its own validation rows.
   topology_.node.barrier();
 }
 

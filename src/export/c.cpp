@@ -71,7 +71,7 @@ std::string submodel_table(const FlatBlend& flat) {
 }  // namespace
 
 Export c_source(const Blend& blend, const std::filesystem::path& path) {
-  std::string name = function_name(path.stem(), c_language);
+  std::string name = function_name(path.stem(), c_language, blend.first().schema.has_transforms());
   name += is_in_c_library(name) ? "_net" : "";
   const Encoding encoding = encoding_of(blend.first());
   const FlatBlend flat = flatten(blend);
@@ -87,6 +87,8 @@ Export c_source(const Blend& blend, const std::filesystem::path& path) {
        {"labels", c_list(blend.first().schema.classes, c_string)},
        {"output_offsets", c_list(flat.output_offsets, c_double)},
        {"output_scales", c_list(flat.output_scales, c_double)},
+       {"input_logs", c_list(transform_codes(blend.first().schema.inputs), c_double)},
+       {"output_logs", c_list(transform_codes(blend.first().schema.targets), c_double)},
        {"centre", c_list(flat.centres, c_double)},
        {"components", c_list(flat.components, c_double)}});
   context.values["parameters"] = c_list(flat.parameters, c_float);

@@ -96,6 +96,16 @@ Encoding encoding_of(const Model& model) {
   return encoding;
 }
 
+std::vector<double> transform_codes(const Variables& variables) {
+  std::vector<double> codes;
+  for (const Transform& transform : transforms_of(variables).columns) {
+    codes.push_back(transform.kind == Transform::none  ? 0
+                    : transform.kind == Transform::log ? -1
+                                                       : transform.width);
+  }
+  return codes;
+}
+
 FlatBlend flatten(const Blend& blend) {
   FlatBlend flat;
   const size_t layers = most_layers(blend);

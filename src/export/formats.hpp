@@ -27,6 +27,10 @@ RampLists ramp_lists(std::span<const Ramp> ramps, size_t first_index);
 
 Encoding encoding_of(const Model& model);
 
+/// For each column of these variables: 0 without a transform, -1 for the logarithm, and for the
+/// signed form its width. It is empty if no column has one.
+std::vector<double> transform_codes(const Variables& variables);
+
 /// In C and Fortran, layers are padded with zeros to whole blocks of units. Compilers vectorise a
 /// loop at -O2 only if they know that it leaves no remainder.
 inline constexpr size_t block_units = 8;

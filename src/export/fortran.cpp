@@ -67,6 +67,8 @@ std::string fortran_tables(const Blend& blend, const FlatBlend& flat, const Enco
     tables += data_statements("output_offsets", flat.output_offsets) +
               data_statements("output_scales", flat.output_scales);
   }
+  tables += data_statements("input_logs", transform_codes(blend.first().schema.inputs)) +
+            data_statements("output_logs", transform_codes(blend.first().schema.targets));
   tables += data_statements("parameters", flat.parameters);
   tables.pop_back();
   return tables;
@@ -107,7 +109,8 @@ std::string text_cases(const std::vector<std::string>& texts) {
 
 Export fortran_module(const Blend& blend, const std::filesystem::path& path) {
   const Model& model = blend.first();
-  const std::string name = function_name(path.stem(), fortran_language);
+  const std::string name =
+      function_name(path.stem(), fortran_language, blend.first().schema.has_transforms());
   const Encoding encoding = encoding_of(model);
   size_t longest = 1;
   for (const std::vector<std::string>* texts : {&encoding.words, &model.schema.classes}) {

@@ -106,6 +106,10 @@ MatlabValue struct_value(MatlabVariables&& fields) {
 // The struct that matlab/+mlptrain/+internal/evaluate.m runs, for both .m and .mat files.
 MatlabVariables matlab_fields(const Blend& blend) {
   MatlabVariables fields = fields_of(blend.first());
+  if (const Schema& schema = blend.first().schema; schema.has_transforms()) {
+    fields.emplace_back("input_log", row_value(transform_codes(schema.inputs)));
+    fields.emplace_back("output_log", row_value(transform_codes(schema.targets)));
+  }
   if (blend.models.size() > 1) {
     MatlabValue others{MatlabValue::cell, 1, blend.models.size() - 1};
     for (const Model& model : std::span(blend.models).subspan(1)) {
@@ -174,7 +178,8 @@ void assign(const std::string& target, const MatlabValue& value,
 }  // namespace
 
 Export matlab_function(const Blend& blend, const std::filesystem::path& path) {
-  const std::string name = function_name(path.stem(), matlab_language);
+  const std::string name =
+      function_name(path.stem(), matlab_language, blend.first().schema.has_transforms());
   if (path.filename() != name + ".m") {
     throw InputError(shown(path),
                      "MATLAB calls a function by its file's name, and this one is no identifier or "

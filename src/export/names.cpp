@@ -64,7 +64,8 @@ const Language fortran_language{
         " prepared present private procedure public pure real real32 real64 recursive result return"
         " row scales select slope slopes sources sqrt subroutine sum sums tanh text then total use"
         " values widest width widths word word_of_column x y ",
-    .unreserved = " and data not or "};
+    .unreserved = " and data not or ",
+    .for_logarithms = " asinh hypot log logical sinh spread "};
 
 const Language matlab_language{
     .comment = "%",
@@ -88,9 +89,11 @@ const Language matlab_language{
         "return"
         " round row size slope slopes sqrt stored_parameters strcmp sum sums switch tanh value"
         " values words x y zeros ",
-    .unreserved = ""};
+    .unreserved = "",
+    .for_logarithms = " abs asinh false log ones sinh "};
 
-std::string function_name(const std::string& requested, const Language& language) {
+std::string function_name(const std::string& requested, const Language& language,
+                          bool has_logarithms) {
   constexpr size_t longest = 50;  // With any suffix, it is within the 63 of Fortran and MATLAB.
   std::string name = requested.empty() || !is_letter(requested.front()) ? "net_" : "";
   for (const char byte : requested) {
@@ -101,8 +104,10 @@ std::string function_name(const std::string& requested, const Language& language
   name.resize(std::min(name.size(), longest));
 
   const std::string word = ' ' + (language.ignores_case ? lower_case(name) : name) + ' ';
-  const bool is_taken = language.keywords.find(word) != std::string_view::npos ||
-                        language.identifiers.find(word) != std::string_view::npos;
+  const bool is_taken =
+      language.keywords.find(word) != std::string_view::npos ||
+      language.identifiers.find(word) != std::string_view::npos ||
+      (has_logarithms && language.for_logarithms.find(word) != std::string_view::npos);
   return is_taken ? name + "_net" : name;
 }
 

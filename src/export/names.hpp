@@ -16,6 +16,7 @@ struct Language {
   std::string_view identifiers;
   /// Words of the language that a function may share, and that stay as they are in a template.
   std::string_view unreserved;
+  std::string_view for_logarithms;  ///< Functions that only a model with a transform calls.
 };
 
 extern const Language c_language;
@@ -23,7 +24,8 @@ extern const Language fortran_language;
 extern const Language matlab_language;
 
 /// `requested` as an identifier that means nothing else in the language.
-std::string function_name(const std::string& requested, const Language& language);
+std::string function_name(const std::string& requested, const Language& language,
+                          bool has_logarithms);
 
 /// The template, with `_` after each identifier that the function or its companions would clash
 /// with.

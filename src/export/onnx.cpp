@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include <cfloat>
 #include <climits>
 #include <cmath>
 #include <numbers>
@@ -92,6 +93,69 @@ Name encoded_columns(OnnxGraph& graph, const Model& model, const Name& raw) {
     values = graph.apply("Where", {is_present, values, graph.constant("fill", encoding.fills)});
   }
   return values;
+}
+
+// Chooses column by column between the values, and what they give for each kind of transform.
+Name by_transform(OnnxGraph& graph, const Transforms& transforms, const Name& values,
+                  const std::function<Name(Transform::Kind, const Name& widths)>& function) {
+  Name result = values;
+  for (const Transform::Kind kind : {Transform::log, Transform::signed_log}) {
+    std::vector<double> marks;
+    std::vector<double> widths;
+    for (const Transform& transform : transforms.columns) {
+      marks.push_back(transform.kind == kind ? 1 : 0);
+      widths.push_back(transform.width);
+    }
+    if (std::ranges::count(marks, 1) > 0) {
+      const Name is_chosen = graph.cast(graph.constant("has_log", marks), Tensor::BOOL);
+      const Name own =
+          function(kind, kind == Transform::log ? "" : graph.constant("width", widths));
+      result = graph.apply("Where", {is_chosen, own, result});
+    }
+  }
+  return result;
+}
+
+// Runtimes have no Asinh or Sinh for doubles.
+Name take_logarithms(OnnxGraph& graph, const Model& model, const Name& raw) {
+  const auto logarithm = [&](Transform::Kind kind, const Name& widths) {
+    if (kind == Transform::log) {
+      return graph.apply("Log", {raw});
+    }
+    const Name size = graph.apply("Abs", {graph.apply("Div", {raw, widths})});
+    const Name sum = graph.apply(
+        "Add", {graph.apply("Mul", {size, size}), graph.constant("one", std::vector{1.0})});
+    const Name result =
+        graph.apply("Log", {graph.apply("Add", {size, graph.apply("Sqrt", {sum})})});
+    return graph.apply("Mul", {result, graph.apply("Sign", {raw})});
+  };
+  return by_transform(graph, encoded_transforms(model.schema.inputs), raw, logarithm);
+}
+
+Name undo_logarithms(OnnxGraph& graph, const Model& model, const Name& outputs) {
+  const auto inverse = [&](Transform::Kind kind, const Name& widths) {
+    Name rising = graph.apply("Exp", {outputs});
+    if (kind == Transform::log) {
+      return rising;
+    }
+    const Name twice =
+        graph.apply("Sub", {rising, graph.apply("Exp", {graph.apply("Neg", {outputs})})});
+    return graph.apply(
+        "Mul", {graph.apply("Mul", {twice, widths}), graph.constant("half", std::vector{0.5})});
+  };
+  return by_transform(graph, transforms_of(model.schema.targets), outputs, inverse);
+}
+
+// For each row: 0, or NaN if an input has no logarithm, which must not pass for a missing value.
+Name mark_undefined(OnnxGraph& graph, const Model& model, const Name& raw) {
+  std::vector<double> floors;
+  for (const Transform& transform : encoded_transforms(model.schema.inputs).columns) {
+    floors.push_back(transform.kind == Transform::log ? DBL_MIN : -HUGE_VAL);
+  }
+  const Name is_low = graph.apply("Less", {raw, graph.constant("floor", floors)});
+  const Name marks = graph.apply("Where", {is_low, graph.constant("nan", std::vector{NAN}),
+                                           graph.constant("zero", std::vector{0.0F})});
+  return graph.apply("ReduceSum", {marks, graph.constant("axis", std::vector<size_t>{1})});
 }
 
 // values / sqrt(1 + (values / bound)^2)
@@ -183,7 +247,7 @@ Name mean_of_members(OnnxGraph& graph, const Model& model, const Name& features)
   return member_outputs.size() > 1 ? graph.apply("Mean", member_outputs) : member_outputs.front();
 }
 
-// In the user's units.
+// As transformed targets, or probabilities.
 Name outputs_of(OnnxGraph& graph, const Model& model, const Name& features) {
   Name y = graph.cast(mean_of_members(graph, model, features), Tensor::DOUBLE);
   if (!model.is_classifier()) {
@@ -195,7 +259,8 @@ Name outputs_of(OnnxGraph& graph, const Model& model, const Name& features) {
 
 void build_graph(OnnxGraph& graph, const Blend& blend) {
   const Model& first = blend.first();
-  const Name raw = raw_columns(graph, first);
+  const Name given = raw_columns(graph, first);
+  const Name raw = take_logarithms(graph, first, given);
   Name features;
   Name mean;
   for (size_t i = 0; i < blend.models.size(); ++i) {
@@ -210,8 +275,12 @@ void build_graph(OnnxGraph& graph, const Blend& blend) {
   }
 
   // An activation may turn NaN into a number, so rows that lack an input are marked here.
-  const Name row_sums =
+  Name row_sums =
       graph.apply("ReduceSum", {features, graph.constant("axis", std::vector<size_t>{1})});
+  if (raw != given) {
+    row_sums = graph.apply("Add", {row_sums, mark_undefined(graph, first, given)});
+  }
+  mean = undo_logarithms(graph, first, mean);
   const Name is_complete = is_number(graph, row_sums);
   const Name y =
       graph.apply("Where", {is_complete, mean, graph.constant("nan", std::vector<double>{NAN})});

@@ -55,6 +55,10 @@ std::string description_of(const Model& model, const Language& language) {
   lines.emplace_back(model.missing == Missing::mean
                          ? "An input that is NaN gets its mean over the training rows."
                          : "If an input is NaN, so are the results.");
+  if (std::ranges::count(transform_codes(model.schema.inputs), -1) > 0) {
+    lines.emplace_back(
+        "The results are NaN if an input that is taken as a logarithm is not above 0.");
+  }
   if (model.is_classifier()) {
     lines.emplace_back("The outputs are the probabilities of the classes:");
     for (size_t i = 0; i < model.schema.classes.size(); ++i) {
@@ -106,6 +110,9 @@ TemplateContext common_context(const Blend& blend, const std::string& function,
   for (size_t number = 0; number < activation_names.size(); ++number) {
     context.values[activation_names.at(number)] = std::to_string(number);
   }
+  context.conditions.insert({transforms_of(first.schema.inputs).empty() ? "" : "log_inputs",
+                             transforms_of(first.schema.targets).empty() ? "" : "log_outputs",
+                             first.schema.has_transforms() ? "logs" : ""});
   size_t ramps = 0;
   for (const Model& model : blend.models) {
     const Activation activation = model.network.spec.activation();

@@ -1,6 +1,7 @@
 #include "formats/files.hpp"
 #include "formats/mat/mat.hpp"
 #include "formats/readers.hpp"
+#include "formats/table_writer.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -21,9 +22,16 @@ std::string encode_mat(const MatlabVariables&, const std::filesystem::path& path
 #endif
 
 #ifdef MLPTRAIN_WITHOUT_NETCDF
-std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path, const ReadOptions&) {
-  throw InputError(shown(path), "this is a NetCDF file, and mlptrain was built without libnetcdf",
+std::unique_ptr<Source> open_netcdf(std::span<const std::filesystem::path> paths,
+                                    const ReadOptions&) {
+  throw InputError(shown(paths[0]),
+                   "this is a NetCDF file, and mlptrain was built without libnetcdf",
                    "Install libnetcdf and build again, or save the variables as HDF5.");
+}
+
+std::unique_ptr<TableWriter> create_netcdf(const std::filesystem::path& path, OutputTable) {
+  throw InputError(shown(path), "mlptrain was built without libnetcdf, so it writes no NetCDF",
+                   "Install libnetcdf and build again, or choose another extension.");
 }
 #endif
 

@@ -9,6 +9,7 @@
 #include "formats/hdf5/arrays.hpp"
 #include "formats/hdf5/reader.hpp"
 #include "formats/hdf5/writer.hpp"
+#include "formats/model_annex.hpp"
 #include "formats/trial_columns.hpp"
 
 // Each part is written and read by neighbouring functions, in the same order, on which the
@@ -105,25 +106,41 @@ void write_side(Writer& file, const std::string& group, const Variables& variabl
       file.write_texts(fmt::format("{}/categories/{}", group, i), variables[i].categories);
     }
   }
+  std::vector<double> transforms;
+  for (const Transform& transform : transforms_of(variables).columns) {
+    transforms.insert(transforms.end(), {static_cast<double>(transform.kind), transform.width});
+  }
+  if (!transforms.empty()) {
+    file.write<double>(group + "/transform", transforms, {transforms.size() / 2, 2});
+  }
 }
 
-std::vector<double> read_doubles(Reader& file, const std::string& path) {
-  double count = 1;
-  for (const size_t size : file.dimensions(path)) {
-    count *= static_cast<double>(size);
+void read_transforms(Reader& file, const std::string& path, Variables& variables) {
+  const std::vector<double> values = file.read_doubles(path);
+  if (values.size() != 2 * total_width(variables)) {
+    file.fail(fmt::format("{} does not fit its columns", path));
   }
-  check_room(file.name(), count * sizeof(double));
-  std::vector<double> values(static_cast<size_t>(count));
-  file.read(path, std::span(values));
-  return values;
+  const double* next = values.data();
+  for (Variable& variable : variables) {
+    std::vector<Transform>& own = variable.transforms.columns;
+    for (; own.size() < variable.width; next += 2) {
+      own.push_back({next[0] == 1   ? Transform::log
+                     : next[0] == 2 ? Transform::signed_log
+                                    : Transform::none,
+                     next[1]});
+    }
+    if (std::ranges::count(own, Transform{}) == std::ssize(own)) {
+      own.clear();
+    }
+  }
 }
 
 void read_side(Reader& file, const std::string& group, Variables& variables, Scaling& scaling) {
   const std::vector<std::string> names = file.read_texts(group + "/names");
   std::vector<std::int64_t> widths(names.size());
   file.read(group + "/widths", std::span(widths));
-  scaling.offsets = read_doubles(file, group + "/offset");
-  scaling.scales = read_doubles(file, group + "/scale");
+  scaling.offsets = file.read_doubles(group + "/offset");
+  scaling.scales = file.read_doubles(group + "/scale");
   const bool has_text = file.has(group + "/categories");
   for (size_t i = 0; i < names.size(); ++i) {
     variables.push_back({names[i], std::clamp<size_t>(widths[i], 1, most_columns)});
@@ -131,6 +148,9 @@ void read_side(Reader& file, const std::string& group, Variables& variables, Sca
         has_text && file.has(path)) {
       variables.back().categories = file.read_texts(path);
     }
+  }
+  if (file.has(group + "/transform")) {
+    read_transforms(file, group + "/transform", variables);
   }
   if (encoded_width(variables) != scaling.size() || scaling.scales.size() != scaling.size()) {
     file.fail(fmt::format("the parts of {} do not fit each other", group));
@@ -157,7 +177,7 @@ void write_ramps(Writer& file, const std::vector<Ramp>& ramps) {
 }
 
 std::vector<Ramp> read_ramps(Reader& file, size_t columns) {
-  const std::vector<double> values = read_doubles(file, "/inputs/ramps");
+  const std::vector<double> values = file.read_doubles("/inputs/ramps");
   std::vector<Ramp> ramps;
   for (size_t at = 0; at + 3 <= values.size(); at += 3) {
     if (!(values[at] >= 0 && values[at] < static_cast<double>(columns))) {
@@ -217,7 +237,7 @@ Enum read_choice(Reader& file, const char* attribute, const std::array<const cha
 
 void read_extras(Reader& file, Model& model) {
   for_each_extra(model, [&](const std::string& path, std::vector<double>& values) {
-    values = file.has(path) ? read_doubles(file, path) : values;
+    values = file.has(path) ? file.read_doubles(path) : values;
   });
   if (file.has_attribute("missing")) {
     model.missing = read_choice<Missing>(file, "missing", missing_names);
@@ -318,7 +338,7 @@ Blend read_blend(Reader& file) {
     file.set_prefix("");
   }
   if (blend.models.size() > 1) {
-    blend.weights = read_doubles(file, "/blend/weights");
+    blend.weights = file.read_doubles("/blend/weights");
   }
   const auto is_like_first = [&](const Model& model) {
     return model.schema == blend.first().schema &&
@@ -331,14 +351,18 @@ Blend read_blend(Reader& file) {
   return blend;
 }
 
-// `write` fills the file between its heading and the checksum of all its values.
+// `write` fills the file between its heading and the checksum of all those values.
 std::string encode(std::int64_t version, const char* kind,
-                   const std::function<void(Writer&)>& write) {
+                   const std::function<void(Writer&)>& write, const Model* model,
+                   const Calibration& calibration) {
   Writer file;
   file.attribute("format_version", version);
   file.text_attribute("kind", kind);
   write(file);
   file.attribute<std::int64_t>("checksum", file.checksum());
+  if (model != nullptr) {
+    write_annex(file, model->schema, calibration);
+  }
   return std::move(file).finish();
 }
 
@@ -369,12 +393,13 @@ Checkpoint decode(Reader& file, ModelFile& as_model) {
     found.trials = read_trials(file);
   }
   if (const std::int64_t checksum = file.checksum();
-      file.attribute<std::int64_t>("checksum") != checksum) {
+      file.attribute<std::int64_t>("checksum") != checksum || !read_annex(file, as_model.blend)) {
     throw InputError(file.name(), "its contents do not match its checksum",
                      "If it is damaged, copy it again. To use weights that you edited, train from "
                      "them with model.init_from.");
   }
   if (found.model && !found.trials.empty()) {
+    found.model->schema = as_model.blend.first().schema;
     found.trials[0].training.parameters = found.model->network.parameters;
   }
   return found;
@@ -387,22 +412,27 @@ bool has_hdf5_signature(const std::filesystem::path& path) {
 
 }  // namespace
 
-// A lone model that does not bend its inputs has the layout of format 1, and says so, so that any
-// release can open it.
+// A lone model that neither bends its inputs nor has a transform has the layout of format 1, and
+// says so, so that any release can open it.
 std::string encode_model(const Blend& blend) {
-  return encode(blend.models.size() > 1 || blend.first().bends_inputs() ? 2 : 1, "model",
-                [&](Writer& file) { write_blend(file, blend); });
+  const Model& first = blend.first();
+  const bool is_plain =
+      blend.models.size() == 1 && !first.bends_inputs() && !first.schema.has_transforms();
+  const auto write = [&](Writer& file) { write_blend(file, blend); };
+  return encode(is_plain ? 1 : 2, "model", write, &first, blend.calibration);
 }
 
 std::string encode_checkpoint(Checkpoint checkpoint) {
-  return encode(format_version, "checkpoint", [&](Writer& file) {
+  const auto write = [&](Writer& file) {
     if (checkpoint.model) {  // The parameters are stored once, as its layers.
       checkpoint.model->network.parameters = std::move(checkpoint.trials[0].training.parameters);
       write_model(file, *checkpoint.model);
     }
     file.attribute("steps", static_cast<std::int64_t>(checkpoint.steps));
     write_trials(file, std::move(checkpoint.trials), !checkpoint.model);
-  });
+  };
+  return encode(format_version, "checkpoint", write,
+                checkpoint.model ? &*checkpoint.model : nullptr, {});
 }
 
 Checkpoint read_checkpoint(const std::filesystem::path& path) {

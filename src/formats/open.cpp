@@ -5,6 +5,7 @@
 #include <array>
 
 #include <algorithm>
+#include "data/joined_source.hpp"
 #include "formats/hdf5/arrays.hpp"
 #include "formats/mat/mat.hpp"
 #include "formats/numpy/npy.hpp"
@@ -55,8 +56,35 @@ std::unique_ptr<Source> open_by_library(const std::filesystem::path& path, const
   if (is_mat(stream.head())) {
     return open_mat(path, options);
   }
-  return is_classic_netcdf(stream.head()) || is_netcdf4(path) ? open_netcdf(path, options)
+  return is_classic_netcdf(stream.head()) || is_netcdf4(path) ? open_netcdf({&path, 1}, options)
                                                               : open_hdf5_arrays(path, options);
+}
+
+bool is_netcdf(const std::filesystem::path& path) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
+    return false;
+  }
+  const ByteStream stream(path);
+  return !stream.is_gzipped() &&
+         (is_classic_netcdf(stream.head()) || (is_hdf5(stream.head()) && is_netcdf4(path)));
+}
+
+// NetCDF's own reader joins its files, so that a variable can be repeated along another's
+// dimension.
+std::unique_ptr<Source> open_joined(std::span<const std::filesystem::path> paths,
+                                    ReadOptions options) {
+  if (paths.size() == 1) {
+    return open_data(paths[0], options);
+  }
+  if (std::ranges::all_of(paths, is_netcdf)) {
+    return open_netcdf(paths, options);
+  }
+  options.keeps_blank_rows = true;
+  std::vector<std::unique_ptr<Source>> sources;
+  for (const std::filesystem::path& path : paths) {
+    sources.push_back(open_data(path, options));
+  }
+  return join_columns(std::move(sources));
 }
 
 }  // namespace
@@ -90,14 +118,15 @@ std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadO
 std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
                            const std::vector<std::filesystem::path>& targets_files,
                            const ReadOptions& options) {
-  const auto opener = [&](const std::filesystem::path& path) -> OpenSource {
+  const bool joins = options.combine == Combine::columns;
+  const auto opener = [&](const std::vector<std::filesystem::path>& all, size_t i) -> OpenSource {
     ReadOptions own = options;
     own.keeps_blank_rows = options.keeps_blank_rows || !targets_files.empty();
-    return [path, own] { return open_data(path, own); };
+    return [paths = joins ? all : std::vector{all[i]}, own] { return open_joined(paths, own); };
   };
   std::vector<Part> parts;
-  for (size_t i = 0; i < files.size(); ++i) {
-    parts.push_back({opener(files[i]), targets_files.empty() ? nullptr : opener(targets_files[i])});
+  for (size_t i = 0; i < std::min(files.size(), joins ? 1 : SIZE_MAX); ++i) {
+    parts.push_back({opener(files, i), targets_files.empty() ? nullptr : opener(targets_files, i)});
   }
   return parts;
 }

@@ -28,7 +28,9 @@ std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options);
 std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options);
 
 /// Classic NetCDF or NetCDF-4. Fill values become NaN, and packed values are unpacked. Variables in
-/// a group are named like "group/x".
-std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path, const ReadOptions& options);
+/// a group are named like "group/x". Several files are one set of variables, and must agree on the
+/// dimensions and variables that they share.
+std::unique_ptr<Source> open_netcdf(std::span<const std::filesystem::path> paths,
+                                    const ReadOptions& options);
 
 }  // namespace mlptrain

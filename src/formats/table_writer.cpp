@@ -164,6 +164,18 @@ class MatWriter final : public NumericWriter {
   std::vector<double> values_;
 };
 
+class LabelledNetcdfWriter final : public NumericWriter {
+ public:
+  LabelledNetcdfWriter(const std::filesystem::path& path, const OutputTable& table)
+      : NumericWriter(table), file_(create_netcdf(path, table)) {}
+
+  void append(Block block) override { file_->write(block); }
+  void commit() override { file_->commit(); }
+
+ private:
+  std::unique_ptr<TableWriter> file_;
+};
+
 }  // namespace
 
 std::string csv_cell(const std::string& text) {
@@ -193,8 +205,11 @@ std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, Out
   if (extension == ".npy") {
     return std::make_unique<NpyWriter>(path, table);
   }
+  if (extension == ".nc") {
+    return std::make_unique<LabelledNetcdfWriter>(path, table);
+  }
   throw InputError(shown(path), "its extension names no format that can be written",
-                   "End the name with .csv, .h5, .mat or .npy.");
+                   "End the name with .csv, .h5, .mat, .npy or .nc.");
 }
 
 }  // namespace mlptrain

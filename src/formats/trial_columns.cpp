@@ -140,17 +140,28 @@ struct TrialColumns {
   void score_parts(const std::string& name, Score TrialState::*member) const {
     scalar(name + "/weight",
            [&](TrialState& trial) -> double& { return (trial.*member).weighted.weight; });
+    output_scores(name, member, &Score::outputs);
+    const auto is_transformed = [&](const TrialState& trial) {
+      return !(trial.*member).transformed.empty();
+    };
+    if (has(name + "/transformed", std::ranges::any_of(trials, is_transformed))) {
+      output_scores(name + "/transformed", member, &Score::transformed);
+    }
+  }
+
+  void output_scores(const std::string& name, Score TrialState::*member,
+                     std::vector<OutputScore> Score::*list) const {
     for (const auto& [field_name, field] :
          {std::pair("/mean", &OutputScore::mean), std::pair("/variance", &OutputScore::variance),
           std::pair("/mse", &OutputScore::mse), std::pair("/output_weight", &OutputScore::weight),
           std::pair("/weighted_mse", &OutputScore::weighted_mse)}) {
       std::vector<std::vector<double>> values(trials.size());
       for (size_t i = 0; writes && i < trials.size(); ++i) {
-        std::ranges::transform((trials[i].*member).outputs, std::back_inserter(values[i]), field);
+        std::ranges::transform(trials[i].*member.*list, std::back_inserter(values[i]), field);
       }
       lists<double>(name + field_name, [&](size_t i) { return &values[i]; });
       for (size_t i = 0; !writes && i < trials.size(); ++i) {
-        std::vector<OutputScore>& outputs = (trials[i].*member).outputs;
+        std::vector<OutputScore>& outputs = trials[i].*member.*list;
         outputs.resize(values[i].size());
         for (size_t o = 0; o < outputs.size(); ++o) {
           outputs[o].*field = values[i][o];

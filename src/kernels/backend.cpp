@@ -61,12 +61,15 @@ Precision choose_precision(BackendKind kind, const Workload& workload) {
   const bool gains =
       ((is_free || kind == BackendKind::onednn) && onednn_gains_from_bf16(workload)) ||
       ((is_free || kind == BackendKind::fused) && fused_gains_from_bf16(workload));
-  return gains ? workload.precision : Precision::float32;
+  return gains && workload.objective.partials.empty() ? workload.precision : Precision::float32;
 }
 
 BackendKind choose_backend(BackendKind kind, const Workload& workload) {
   if (kind != BackendKind::automatic) {
     return kind;
+  }
+  if (!workload.objective.partials.empty()) {
+    return BackendKind::fused;  // No other fits them.
   }
   const bool is_faster = workload.precision == Precision::bf16 ? onednn_gains_from_bf16(workload)
                                                                : onednn_is_faster(workload);

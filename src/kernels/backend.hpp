@@ -24,7 +24,7 @@ struct Workload {
   /// dropout follows from its output, where that is kept in float32.
   [[nodiscard]] bool keeps_slopes() const {
     return spec.activation() != Activation::relu || spec.dropout() > 0 ||
-           precision == Precision::bf16;
+           precision == Precision::bf16 || !objective.partials.empty();
   }
 };
 

@@ -49,21 +49,44 @@ BlendPredictor::BlendPredictor(const Blend& blend, size_t threads)
   }
 }
 
-Predictor::Result BlendPredictor::operator()(Block block) {
+BlendPredictor::Result BlendPredictor::operator()(Block block) {
+  const Model& first = blend_.first();
+  const size_t outputs = first.network.spec.outputs();
+  means_.resize(first.is_classifier() ? 0 : block.rows * outputs);
+  deviations_.resize(means_.size());
   if (predictors_.size() == 1) {
-    return predictors_.front()(block);
+    const Predictor::Result result = predictors_.front()(block);
+    for (size_t at = 0; at < means_.size(); at += outputs) {
+      unscale(first, {result.outputs + at, outputs}, &means_[at]);
+      for (size_t o = 0; result.spreads != nullptr && o < outputs; ++o) {
+        deviations_[at + o] = result.spreads[at + o] * first.target_scaling.scales[o];
+      }
+    }
+    return {result, means_.data(), deviations_.data()};
   }
   threads_.run([&](size_t thread) {
     for (size_t i = thread; i < predictors_.size(); i += threads_.count()) {
       results_[i] = predictors_[i](block);
     }
   });
-  outputs_.resize(block.rows * blend_.first().network.spec.outputs());
+  outputs_.resize(block.rows * outputs);
   spreads_.resize(outputs_.size());
   for (size_t row = 0; row < block.rows; ++row) {
     combine(row);
   }
-  return {results_.front().scaled_rows, outputs_.data(), spreads_.data()};
+  return {{results_.front().scaled_rows, outputs_.data(), spreads_.data()},
+          means_.data(),
+          deviations_.data()};
+}
+
+void BlendPredictor::to_user_units(const Result& result, size_t row, double* values) const {
+  const size_t outputs = blend_.first().network.spec.outputs();
+  if (blend_.first().is_classifier()) {
+    unscale(blend_.first(), {result.outputs + row * outputs, outputs}, values);
+  } else {
+    std::copy_n(result.means + row * outputs, outputs, values);
+    transforms_.invert(values);
+  }
 }
 
 // The networks' variance is that within each model, plus that between the models.
@@ -71,16 +94,16 @@ void BlendPredictor::combine(size_t row) {
   const Model& first = blend_.first();
   const size_t outputs = first.network.spec.outputs();
   for (size_t i = 0; i < results_.size(); ++i) {
-    to_user_units(blend_.models[i], {results_[i].outputs + row * outputs, outputs},
-                  &values_[i * outputs]);
+    unscale(blend_.models[i], {results_[i].outputs + row * outputs, outputs},
+            &values_[i * outputs]);
   }
   for (size_t o = 0, at = row * outputs; o < outputs; ++o, ++at) {
     const auto unit = [&](const Model& model) {
       return model.is_classifier() ? 1 : model.target_scaling.scales[o];
     };
-    double mean = 0;
+    double mean = values_[o];  // So that a constant stays exactly itself.
     for (size_t i = 0; i < results_.size(); ++i) {
-      mean += blend_.weights[i] * values_[i * outputs + o];
+      mean += blend_.weights[i] * (values_[i * outputs + o] - values_[o]);
     }
     double variance = 0;
     for (size_t i = 0; i < results_.size(); ++i) {
@@ -91,9 +114,16 @@ void BlendPredictor::combine(size_t row) {
       const double shrinkage = 1 - 1 / static_cast<double>(model.member_count());
       variance += blend_.weights[i] * (shrinkage * within * within + between * between);
     }
-    outputs_[at] = first.is_classifier() ? static_cast<float>(std::log(std::max(mean, DBL_MIN)))
-                                         : first.target_scaling.to_network(o, mean);
-    spreads_[at] = static_cast<float>(std::sqrt(variance / independence_) / unit(first));
+    const double deviation = std::sqrt(variance / independence_);
+    if (first.is_classifier()) {
+      outputs_[at] = static_cast<float>(std::log(std::max(mean, DBL_MIN)));
+      spreads_[at] = static_cast<float>(deviation);
+    } else {
+      outputs_[at] = first.target_scaling.to_network(o, mean);
+      spreads_[at] = static_cast<float>(deviation / first.target_scaling.divisor(o));
+      means_[at] = mean;
+      deviations_[at] = deviation;
+    }
   }
 }
 
@@ -109,10 +139,13 @@ void BlendRowPredictor::operator()(const double* raw, double* outputs) {
     predictor(raw, values_.data());
     add_weighted(*weight++, values_, outputs);
   }
+  transforms_.invert(outputs);
 }
 
-void differentiate_blend(const Blend& blend, const double* raw, size_t rows, double* outputs,
-                         double* jacobian) {
+namespace {
+
+void differentiate_mean(const Blend& blend, const double* raw, size_t rows, double* outputs,
+                        double* jacobian) {
   if (blend.models.size() == 1) {
     differentiate_model(blend.first(), raw, rows, outputs, jacobian);
     return;
@@ -125,6 +158,23 @@ void differentiate_blend(const Blend& blend, const double* raw, size_t rows, dou
     differentiate_model(blend.models[i], raw, rows, values.data(), slopes.data());
     add_weighted(blend.weights[i], values, outputs);
     add_weighted(blend.weights[i], slopes, jacobian);
+  }
+}
+
+}  // namespace
+
+void differentiate_blend(const Blend& blend, const double* raw, size_t rows, double* outputs,
+                         double* jacobian) {
+  differentiate_mean(blend, raw, rows, outputs, jacobian);
+  const size_t inputs = total_width(blend.first().schema.inputs);
+  const Transforms transforms = transforms_of(blend.first().schema.targets);
+  for (size_t row = 0; row < rows; ++row) {
+    for (const Transform& transform : transforms.columns) {
+      *outputs = transform.inverse(*outputs);
+      const double stretch = transform.stretch(*outputs++);
+      jacobian = std::transform(jacobian, jacobian + inputs, jacobian,
+                                [&](double slope) { return slope * stretch; });
+    }
   }
 }
 

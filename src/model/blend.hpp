@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "model/intervals.hpp"
 #include "model/predictor.hpp"
 #include "model/row_predictor.hpp"
 
@@ -9,10 +10,11 @@ namespace mlptrain {
 
 /// What `model.h5` holds: a weighted mean of models with the same columns, each of which has its
 /// own shape and preprocessing, but as many principal components. Folds and `tune` give several,
-/// and any other run one.
+/// and any other run one. The mean is taken before a target's logarithm is undone.
 struct Blend {
   std::vector<Model> models;
   std::vector<double> weights;  ///< They add up to 1.
+  Calibration calibration;
 
   Blend() = default;
   Blend(Model model) : weights{1} { models.push_back(std::move(model)); }
@@ -23,17 +25,26 @@ struct Blend {
   [[nodiscard]] size_t parameter_count() const;
   /// Adds the other's models, whose weights are multiplied by `weight`.
   void add(Blend other, double weight);
-  void serialize(auto& archive) { archive(models, weights); }
+  void serialize(auto& archive) { archive(models, weights, calibration); }
 };
 
-/// A `Predictor` for a blend. Its results are scaled as the first model's, and its spreads are
-/// those between all of the networks.
+/// A `Predictor` for a blend.
 class BlendPredictor {
  public:
   /// The blend must outlive this object.
   BlendPredictor(const Blend& blend, size_t threads);
 
-  Predictor::Result operator()(Block block);
+  /// Its outputs are scaled as the first model's, and its spreads are between all of the networks.
+  struct Result : Predictor::Result {
+    /// For a regression, the same as transformed targets, `[row][output]`. A lone network's
+    /// deviations are 0.
+    const double* means;
+    const double* deviations;
+  };
+  Result operator()(Block block);
+  /// Writes one row of the last result in the user's units, or as probabilities.
+  void to_user_units(const Result& result, size_t row, double* values) const;
+
   [[nodiscard]] const Encoder& encoder() const { return predictors_.front().encoder(); }
 
  private:
@@ -47,9 +58,12 @@ class BlendPredictor {
   std::vector<double> values_;  // [model][output], for one row
   std::vector<float> outputs_;
   std::vector<float> spreads_;
+  std::vector<double> means_;
+  std::vector<double> deviations_;
+  Transforms transforms_ = transforms_of(blend_.first().schema.targets);
 };
 
-/// A `RowPredictor` for a blend.
+/// A `RowPredictor` for a blend, which gives the user's units.
 class BlendRowPredictor {
  public:
   /// The blend must outlive this object.
@@ -61,9 +75,10 @@ class BlendRowPredictor {
   const Blend& blend_;
   std::deque<RowPredictor> predictors_;
   std::vector<double> values_;
+  Transforms transforms_ = transforms_of(blend_.first().schema.targets);
 };
 
-/// `differentiate_model` for a blend.
+/// `differentiate_model` for a blend, in the user's units.
 void differentiate_blend(const Blend& blend, const double* raw, size_t rows, double* outputs,
                          double* jacobian);
 

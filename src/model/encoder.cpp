@@ -9,6 +9,8 @@ namespace mlptrain {
 Encoder::Encoder(const Model& model)
     : model_(model),
       has_text_(model.schema.has_text()),
+      transforms_(transforms_of(model.schema.inputs)),
+      transformed_(transforms_.columns.size()),
       encoded_(model.input_scaling.size()),
       features_(model.projection.empty() && model.ramps.empty() ? 0 : model.network.spec.inputs()),
       least_(encoded_.size(), -HUGE_VAL),
@@ -31,9 +33,15 @@ bool Encoder::operator()(const double* raw, float* inputs) {
 }
 
 std::span<const double> Encoder::encode(const double* raw) {
-  const double* values = raw;
+  for (size_t i = 0; i < transformed_.size(); ++i) {
+    if (!transforms_[i].accepts(raw[i])) {
+      return {};
+    }
+    transformed_[i] = transforms_[i](raw[i]);
+  }
+  const double* values = transforms_.empty() ? raw : transformed_.data();
   if (has_text_) {
-    one_hot_encode(raw);
+    one_hot_encode(values);
     values = encoded_.data();
   }
   int nan_or_out_of_range = 0;

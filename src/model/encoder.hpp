@@ -4,14 +4,15 @@
 
 namespace mlptrain {
 
-/// Turns raw inputs into the network's: one-hot encodes, fills, scales, and bins or projects them.
-/// A text input is its category's index, or any other number for an unknown word.
+/// Turns raw inputs into the network's: transforms, one-hot encodes, fills, scales, and bins or
+/// projects them. A text input is its category's index, or any other number for an unknown word.
 class Encoder {
  public:
   /// The model must outlive this object.
   explicit Encoder(const Model& model);
 
-  /// Returns false, and writes zeros, for a row with a missing value that the model does not fill.
+  /// Returns false, and writes zeros, for a row with a missing value that the model does not fill,
+  /// or with a value that has no logarithm.
   bool operator()(const double* raw, float* inputs);
 
   /// The same in double precision. The result is valid until the next call, and empty for such a
@@ -20,7 +21,7 @@ class Encoder {
 
   /// How many rows so far had an input outside the range of the training data.
   [[nodiscard]] size_t out_of_range_rows() const { return out_of_range_rows_; }
-  /// The first such value, and its encoded column.
+  /// The first such value after its transform, and its encoded column.
   [[nodiscard]] std::pair<size_t, double> first_out_of_range() const { return first_out_of_range_; }
 
  private:
@@ -29,6 +30,8 @@ class Encoder {
 
   const Model& model_;
   bool has_text_;
+  Transforms transforms_;
+  std::vector<double> transformed_;
   std::vector<double> encoded_;
   std::vector<double> features_;  // only where they are not the scaled columns
   std::vector<double> least_;

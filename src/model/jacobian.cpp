@@ -9,7 +9,7 @@
 namespace mlptrain {
 namespace {
 
-// From a network's outputs to probabilities, or to the user's units.
+// From a network's outputs to probabilities, or to transformed targets.
 void postprocess(const Model& model, std::span<const double> outputs, std::span<double> values) {
   const double largest = *std::max_element(outputs.begin(), outputs.end());
   for (size_t o = 0; o < values.size(); ++o) {
@@ -55,11 +55,12 @@ void add_raw_gradient(const Model& model, std::span<const double> by_scaled, con
   size_t ramp = 0;
   for (const Variable& input : model.schema.inputs) {
     for (size_t i = 0; input.categories.empty() && i < input.width; ++i) {
-      double slope = by_scaled[column + i] * model.input_scaling.slope(column + i, raw[i]);
+      const double value = input.transforms[i](raw[i]);
+      double slope = by_scaled[column + i] * model.input_scaling.slope(column + i, value);
       for (; ramp < model.ramps.size() && model.ramps[ramp].column <= column + i; ++ramp) {
-        slope += by_scaled[model.input_scaling.size() + ramp] * model.ramps[ramp].slope(raw[i]);
+        slope += by_scaled[model.input_scaling.size() + ramp] * model.ramps[ramp].slope(value);
       }
-      sums[i] += std::isnan(raw[i]) ? 0 : weight * slope;
+      sums[i] += std::isnan(raw[i]) ? 0 : weight * slope / input.transforms[i].stretch(raw[i]);
     }
     column += input.encoded_width();
     raw += input.width;

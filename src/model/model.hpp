@@ -22,8 +22,9 @@ struct Projection {
   void serialize(auto& archive) { archive(centre, matrix); }
 };
 
-/// A network with its pre- and post-processing: text columns are one-hot encoded, missing values
-/// filled, the columns scaled and projected, and the outputs scaled back to the user's units.
+/// A network with its pre- and post-processing: logarithms are taken, text columns one-hot
+/// encoded, missing values filled, the columns scaled and projected, and the outputs brought back
+/// to the user's units.
 struct Model {
   Network network;
   Loss loss = Loss::mse;
@@ -37,12 +38,16 @@ struct Model {
   Projection projection;
   double huber_delta = 1;
   std::vector<Ramp> ramps;  ///< They follow the scaled columns. A model with a projection has none.
+  size_t fold = 0;          ///< Among those of the study that trained it. Files do not keep it.
 
   [[nodiscard]] size_t member_count() const { return 1 + other_members.size(); }
   [[nodiscard]] const std::vector<float>& parameters_of(size_t member) const {
     return member == 0 ? network.parameters : other_members[member - 1];
   }
   [[nodiscard]] Objective objective() const { return {loss, huber_delta}; }
+  [[nodiscard]] TargetUnits target_units() const {
+    return {target_scaling, transforms_of(schema.targets)};
+  }
   /// Whether it does something to its inputs that format 1 has no place for.
   [[nodiscard]] bool bends_inputs() const { return input_scaling.clip > 0 || !ramps.empty(); }
   [[nodiscard]] bool is_classifier() const { return loss == Loss::cross_entropy; }

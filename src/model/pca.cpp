@@ -16,8 +16,8 @@ std::vector<double> centre_scaled(const Table& table, const Scaling& scaling, Ta
   }
   for (size_t row = 0; row < out.rows; ++row) {
     for (size_t column = 0; column < out.width; ++column) {
-      const double value =
-          table.view().row(row)[column] + (table.origins()[column] - means[column]);
+      const double value = table.view().row(row)[column] * table.storage().units[column] +
+                           (table.storage().origins[column] - means[column]);
       out.row(row)[column] = static_cast<float>(value / scaling.scales[column]);
     }
   }

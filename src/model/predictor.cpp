@@ -11,6 +11,7 @@ namespace mlptrain {
 Predictor::Predictor(const Model& model, size_t threads)
     : model_(model),
       encoder_(model),
+      target_transforms_(transforms_of(model.schema.targets)),
       backend_(
           make_backend(BackendKind::automatic, {model.network.spec, model.loss, simd::panel_rows})),
       parameters_(backend_->packed_floats()),
@@ -30,7 +31,7 @@ Predictor::Predictor(const Model& model, size_t threads)
 Predictor::Result Predictor::operator()(Block block) {
   const NetworkSpec& spec = model_.network.spec;
   const size_t raw_inputs = total_width(model_.schema.inputs);
-  const size_t targets = block.width - raw_inputs;
+  const size_t targets = std::min(block.width - raw_inputs, model_.target_scaling.size());
   const size_t width = spec.inputs() + targets;
   if (scaled_.size() < block.rows * width) {
     scaled_.resize(block.rows * width);
@@ -43,8 +44,8 @@ Predictor::Result Predictor::operator()(Block block) {
       incomplete.push_back(row);
     }
     for (size_t i = 0; i < targets; ++i) {
-      scaled[spec.inputs() + i] =
-          model_.target_scaling.to_network(i, block.row(row)[raw_inputs + i]);
+      scaled[spec.inputs() + i] = model_.target_scaling.to_network(
+          i, target_transforms_[i](block.row(row)[raw_inputs + i]));
     }
     rows_[row] = scaled;
   }

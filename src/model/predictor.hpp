@@ -25,8 +25,8 @@ class Predictor {
     const float* spreads;
   };
 
-  /// A row is the model's inputs, perhaps followed by its targets. A missing value that the model
-  /// does not fill gives outputs of NaN.
+  /// A row is the model's inputs, perhaps followed by its targets and more. A missing value that
+  /// the model does not fill gives outputs of NaN.
   Result operator()(Block block);
   /// The same, for rows that are already scaled.
   Result operator()(Rows rows);
@@ -39,6 +39,7 @@ class Predictor {
 
   const Model& model_;
   Encoder encoder_;
+  Transforms target_transforms_;
   std::unique_ptr<Backend> backend_;
   Buffer parameters_;
   Buffer members_;  // An ensemble's packed parameters, each copied to `parameters_` in turn.

@@ -12,8 +12,8 @@ std::vector<double> bin_edges(const Table& table, size_t rows, size_t column, si
   std::ranges::sort(values);
   std::vector<double> edges;
   for (size_t edge = 0; edge <= bins; ++edge) {
-    edges.push_back(table.origins()[column] +
-                    values[(edge * (values.size() - 1) + bins / 2) / bins]);
+    edges.push_back(
+        table.storage().restore(column, values[(edge * (values.size() - 1) + bins / 2) / bins]));
   }
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   return edges;

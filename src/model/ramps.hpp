@@ -14,7 +14,7 @@ struct Ramp {
   static constexpr double height = 0.3;
 
   size_t column = 0;  ///< Among the encoded ones.
-  double centre = 0;  ///< These two are in the user's units.
+  double centre = 0;  ///< These two are in the column's units before scaling.
   double width = 1;   ///< Half of the bin's.
 
   [[nodiscard]] double value(double x) const {

@@ -51,20 +51,20 @@ void RowPredictor::operator()(const double* raw, double* outputs) {
         simd::activate(spec.activation(), {to, layer.columns}, nullptr);
       }
     }
-    to_user_units(model_, {from, spec.outputs()}, member_outputs_.data());
+    unscale(model_, {from, spec.outputs()}, member_outputs_.data());
     for (size_t o = 0; o < spec.outputs(); ++o) {
       outputs[o] += member_outputs_[o] / static_cast<double>(model_.member_count());
     }
   }
 }
 
-void to_user_units(const Model& model, std::span<const float> outputs, double* values) {
+void unscale(const Model& model, std::span<const float> outputs, double* values) {
   if (model.is_classifier()) {
     softmax(outputs, values);
     return;
   }
   for (size_t o = 0; o < outputs.size(); ++o) {
-    values[o] = model.target_scaling.to_user(o, outputs[o]);
+    values[o] = model.target_scaling.from_network(o, outputs[o]);
   }
 }
 

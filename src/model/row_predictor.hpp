@@ -14,7 +14,7 @@ class RowPredictor {
   /// The model must outlive this object.
   explicit RowPredictor(const Model& model);
 
-  /// Writes the targets in the user's units, or the probabilities. It allocates nothing.
+  /// Writes the transformed targets, or the probabilities. It allocates nothing.
   void operator()(const double* raw, double* outputs);
 
  private:
@@ -27,11 +27,12 @@ class RowPredictor {
   std::vector<double> member_outputs_;
 };
 
-/// Turns one network's outputs into the user's units, or into probabilities.
-void to_user_units(const Model& model, std::span<const float> outputs, double* values);
+/// Turns one network's outputs into transformed targets, or into probabilities. Networks are
+/// averaged in these terms, and only their blend undoes a transform.
+void unscale(const Model& model, std::span<const float> outputs, double* values);
 
-/// Writes a model's `outputs[row][output]`, in the user's units or as probabilities, and their
-/// exact derivatives `jacobian[row][output][input]`, in double precision. Those by a text input, or
+/// Writes a model's `outputs[row][output]` in those terms, and their exact derivatives by the raw
+/// inputs, `jacobian[row][output][input]`, in double precision. Those by a text input, or
 /// by a missing value that is filled, are 0.
 void differentiate_model(const Model& model, const double* raw, size_t rows, double* outputs,
                          double* jacobian);

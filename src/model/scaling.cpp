@@ -89,10 +89,13 @@ Scaling identity_scaling(Range columns) {
   return {std::vector(columns.size(), 0.0), std::vector(columns.size(), 1.0)};
 }
 
-Scaling with_origins(Scaling scaling, std::span<const double> origins, Range columns) {
+// From a scaling of stored values to one of the values themselves.
+Scaling restored(Scaling scaling, const Storage& storage, Range columns, Side side) {
   for (size_t column = 0; column < columns.size(); ++column) {
-    scaling.offsets[column] += origins[columns.begin + column];
-    scaling.scales[column] = scaling.scales[column] > 0 ? scaling.scales[column] : 1;
+    scaling.offsets[column] = storage.restore(columns.begin + column, scaling.offsets[column]);
+    scaling.scales[column] *= storage.units[columns.begin + column];
+    scaling.scales[column] =
+        side == Side::inputs ? scaling.divisor(column) : scaling.scales[column];
   }
   return scaling;
 }
@@ -118,8 +121,8 @@ void ColumnSums::add(size_t part, TableView rows, bool first) {
   });
 }
 
-Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origins,
-                        Range columns) const {
+Scaling ColumnSums::fit(Scale method, size_t rows, const Storage& storage, Range columns,
+                        Side side) const {
   if (method == Scale::none) {
     return identity_scaling(columns);
   }
@@ -140,20 +143,19 @@ Scaling ColumnSums::fit(Scale method, size_t rows, std::span<const double> origi
     scaling.scales.push_back(by_range ? most - least
                                       : std::sqrt(std::max(0.0, mean_square - mean * mean)));
   }
-  return with_origins(method == Scale::symmetric ? centred_on_range(scaling) : scaling, origins,
-                      columns);
+  return restored(method == Scale::symmetric ? centred_on_range(scaling) : scaling, storage,
+                  columns, side);
 }
 
-InputStatistics ColumnSums::statistics(size_t rows, std::span<const double> origins,
-                                       size_t columns) const {
-  InputStatistics statistics{fit(Scale::standard, rows, origins, {0, columns}).offsets,
+InputStatistics ColumnSums::statistics(size_t rows, const Storage& storage, size_t columns) const {
+  InputStatistics statistics{fit(Scale::standard, rows, storage, {0, columns}).offsets,
                              std::vector(columns, HUGE_VAL), std::vector(columns, -HUGE_VAL)};
   for (size_t column = 0; column < columns; ++column) {
     for (size_t at = column; at < sums_.size(); at += 4 * width_) {
       statistics.least[column] =
-          std::min(statistics.least[column], origins[column] + sums_[at + 2 * width_]);
+          std::min(statistics.least[column], storage.restore(column, sums_[at + 2 * width_]));
       statistics.most[column] =
-          std::max(statistics.most[column], origins[column] + sums_[at + 3 * width_]);
+          std::max(statistics.most[column], storage.restore(column, sums_[at + 3 * width_]));
     }
   }
   return statistics;
@@ -179,21 +181,28 @@ InputStatistics measure_inputs(const Table& table, size_t columns, size_t traini
   }
   InputStatistics statistics;
   for (size_t column = 0; column < columns; ++column) {
-    const double origin = table.origins()[column];
-    statistics.means.push_back(origin + sums[column] / counts[column]);
-    statistics.least.push_back(origin + least[column]);
-    statistics.most.push_back(origin + most[column]);
+    statistics.means.push_back(table.storage().restore(column, sums[column] / counts[column]));
+    statistics.least.push_back(table.storage().restore(column, least[column]));
+    statistics.most.push_back(table.storage().restore(column, most[column]));
   }
   return statistics;
 }
 
-RowScaler::RowScaler(const Scaling& inputs, const Scaling& targets,
-                     std::span<const double> origins) {
+RowScaler::RowScaler(const Scaling& inputs, const Scaling& targets, const Storage& storage,
+                     std::span<const Partial> partials)
+    : shifts_(storage.size()), factors_(storage.size(), 1) {
+  size_t at = 0;
   for (const Scaling* scaling : {&inputs, &targets}) {
-    for (size_t column = 0; column < scaling->size(); ++column) {
-      shifts_.push_back(static_cast<float>(scaling->offsets[column] - origins[shifts_.size()]));
-      factors_.push_back(static_cast<float>(1 / scaling->scales[column]));
+    for (size_t column = 0; column < scaling->size(); ++column, ++at) {
+      shifts_[at] = storage.store(at, scaling->offsets[column]);
+      factors_[at] = static_cast<float>(storage.units[at] / scaling->divisor(column));
     }
+  }
+  at = storage.size() - partials.size();
+  for (const auto [output, input] : partials) {
+    factors_[at] =
+        static_cast<float>(storage.units[at] * inputs.scales[input] / targets.divisor(output));
+    ++at;
   }
 }
 
@@ -203,24 +212,41 @@ void RowScaler::operator()(TableView rows) const {
   });
 }
 
-Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns) {
+Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns, Side side) {
   if (method == Scale::none) {
     return identity_scaling(columns);
   }
   const TableView view = table.view().slice({0, rows});
-  return with_origins(method == Scale::minmax      ? fit_range(view, columns)
-                      : method == Scale::symmetric ? centred_on_range(fit_range(view, columns))
-                      : method == Scale::robust    ? fit_quartiles(view, columns)
-                                                   : fit_moments(view, columns),
-                      table.origins(), columns);
+  return restored(method == Scale::minmax      ? fit_range(view, columns)
+                  : method == Scale::symmetric ? centred_on_range(fit_range(view, columns))
+                  : method == Scale::robust    ? fit_quartiles(view, columns)
+                                               : fit_moments(view, columns),
+                  table.storage(), columns, side);
+}
+
+void scale_partials(const Scaling& inputs, const Scaling& targets, const Table& table,
+                    std::span<const Partial> partials) {
+  const TableView view = table.view();
+  const Storage& storage = table.storage();
+  for (size_t row = 0; !partials.empty() && row < view.rows; ++row) {
+    float* const values = view.row(row);
+    size_t at = view.width - partials.size();
+    for (const auto [output, input] : partials) {
+      const double by_input = inputs.slope(input, storage.restore(input, values[input]));
+      values[at] =
+          static_cast<float>(storage.restore(at, values[at]) / targets.divisor(output) / by_input);
+      ++at;
+    }
+  }
 }
 
 void apply_scaling(const Scaling& scaling, const Table& table, size_t first_column) {
   std::vector<double> shifts = scaling.offsets;
   std::vector<double> factors = scaling.scales;
   for (size_t column = 0; column < scaling.size(); ++column) {
-    shifts[column] -= table.origins()[first_column + column];
-    factors[column] = 1 / factors[column];
+    const double unit = table.storage().units[first_column + column];
+    shifts[column] = (shifts[column] - table.storage().origins[first_column + column]) / unit;
+    factors[column] = unit / scaling.divisor(column);
   }
   for_each_value(table.view(), {first_column, first_column + scaling.size()},
                  [&](size_t column, float& value) {

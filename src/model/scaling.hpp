@@ -11,17 +11,21 @@ namespace mlptrain {
 enum class Scale { standard, minmax, none, robust, symmetric };
 
 /// The network sees `(value - offset) / scale` of each column, and inputs then pass through
-/// `clipped`.
+/// `clipped`. The value is the one after any transform. A constant target has a scale of 0, so that
+/// it comes out exactly, whatever the network gives.
 struct Scaling {
   std::vector<double> offsets;
   std::vector<double> scales;
   double clip = 0;  ///< The bound that scaled values approach, or 0 for none.
 
   [[nodiscard]] size_t size() const { return offsets.size(); }
-  [[nodiscard]] float to_network(size_t column, double value) const {
-    return static_cast<float>((value - offsets[column]) / scales[column]);
+  [[nodiscard]] double divisor(size_t column) const {
+    return scales[column] > 0 ? scales[column] : 1;
   }
-  [[nodiscard]] double to_user(size_t column, float value) const {
+  [[nodiscard]] float to_network(size_t column, double value) const {
+    return static_cast<float>((value - offsets[column]) / divisor(column));
+  }
+  [[nodiscard]] double from_network(size_t column, float value) const {
     return value * scales[column] + offsets[column];
   }
   [[nodiscard]] double clipped(double scaled) const {
@@ -36,7 +40,15 @@ struct Scaling {
   void serialize(auto& archive) { archive(offsets, scales, clip); }
 };
 
-/// What the training rows held in each encoded input column, in the user's units.
+enum class Side { inputs, targets };
+
+/// From a regression's outputs to the user's units. Left empty, they are the same.
+struct TargetUnits {
+  Scaling scaling;
+  Transforms transforms;
+};
+
+/// What the training rows held in each encoded input column, before scaling.
 struct InputStatistics {
   std::vector<double> means;
   std::vector<double> least;
@@ -56,14 +68,14 @@ class ColumnSums {
   /// Parts are kept apart until the end, so the result does not depend on who adds which.
   ColumnSums(size_t parts, size_t width) : width_(width), sums_(parts * 4 * width) {}
 
-  /// The rows are centred on their origins. `first` says that they start the part.
+  /// The rows are as their storage keeps them. `first` says that they start the part.
   void add(size_t part, TableView rows, bool first);
   /// Zero for the parts that were not added, so those of several ranks combine by addition.
   [[nodiscard]] std::span<double> sums() { return sums_; }
 
-  [[nodiscard]] Scaling fit(Scale method, size_t rows, std::span<const double> origins,
-                            Range columns) const;
-  [[nodiscard]] InputStatistics statistics(size_t rows, std::span<const double> origins,
+  [[nodiscard]] Scaling fit(Scale method, size_t rows, const Storage& storage, Range columns,
+                            Side side = Side::inputs) const;
+  [[nodiscard]] InputStatistics statistics(size_t rows, const Storage& storage,
                                            size_t columns) const;
 
  private:
@@ -71,10 +83,11 @@ class ColumnSums {
   std::vector<double> sums_;  // [part][sum, sum of squares, least, most][column]
 };
 
-/// Scales rows that are centred on their origins, in float32 to keep up with streaming.
+/// Scales rows as their storage keeps them, in float32 to keep up with streaming.
 class RowScaler {
  public:
-  RowScaler(const Scaling& inputs, const Scaling& targets, std::span<const double> origins);
+  RowScaler(const Scaling& inputs, const Scaling& targets, const Storage& storage,
+            std::span<const Partial> partials);
   void operator()(TableView rows) const;
 
  private:
@@ -82,8 +95,14 @@ class RowScaler {
   std::vector<float> factors_;
 };
 
-/// Fits some columns of the table's first `rows`. A constant column gets a scale of 1.
-Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns);
+/// Fits some columns of the table's first `rows`. A constant input gets a scale of 1.
+Scaling fit_scaling(Scale method, const Table& table, size_t rows, Range columns,
+                    Side side = Side::inputs);
+
+/// Makes the table's last columns those of the scaled targets by the scaled inputs, in place. It
+/// comes before those are scaled.
+void scale_partials(const Scaling& inputs, const Scaling& targets, const Table& table,
+                    std::span<const Partial> partials);
 
 /// Scales every row in place, from `first_column` on. The result has no origin to add back.
 void apply_scaling(const Scaling& scaling, const Table& table, size_t first_column);

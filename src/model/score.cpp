@@ -16,7 +16,8 @@ enum CommonSum : size_t {
   weighted_wrong,
   common_sums
 };
-// and then have these for each output of a regression.
+// and then have these for each output of a regression: as the network sees it and, if there are
+// transforms, again with those undone.
 enum OutputSum : size_t {
   squared_error,
   weighted_squared_error,
@@ -27,9 +28,13 @@ enum OutputSum : size_t {
   output_sums
 };
 
-// As scikit-learn has it: a constant target gives 1 if it is met, and else 0.
-double r_squared(double squared_errors, double variation) {
-  return variation > 0 ? 1 - squared_errors / variation : squared_errors == 0 ? 1 : 0;
+void add_output(double* sums, double error, double truth, double weight) {
+  sums[squared_error] += error * error;
+  sums[weighted_squared_error] += weight * error * error;
+  sums[absolute_error] += std::abs(error);
+  sums[target] += truth;
+  sums[squared_target] += truth * truth;
+  sums[output_weight_sum] += weight;
 }
 
 // The target's squared deviations from its mean, or 0 if they are only rounding.
@@ -50,23 +55,24 @@ double mean_over(std::span<const Score> scores, const auto& weight, const auto& 
   return sum / total;
 }
 
-OutputScore pooled_output(std::span<const Score> scores, size_t output) {
+OutputScore pooled_output(std::span<const Score> scores, std::vector<OutputScore> Score::*list,
+                          size_t output) {
   const auto of = [&](double OutputScore::*field) {
-    return [=](const Score& score) { return score.outputs[output].*field; };
+    return [=](const Score& score) { return (score.*list)[output].*field; };
   };
   OutputScore pooled;
-  const double first = scores[0].outputs[output].mean;  // So that a constant stays exactly one.
+  const double first = (scores[0].*list)[output].mean;  // So that a constant stays exactly one.
   pooled.mean = first + mean_over(scores, &Score::rows, [&](const Score& score) {
-                  return score.outputs[output].mean - first;
+                  return (score.*list)[output].mean - first;
                 });
   pooled.variance = mean_over(scores, &Score::rows, [&](const Score& score) {
-    const OutputScore& part = score.outputs[output];
+    const OutputScore& part = (score.*list)[output];
     return part.variance + std::pow(part.mean - pooled.mean, 2);
   });
   pooled.mse = mean_over(scores, &Score::rows, of(&OutputScore::mse));
   pooled.weighted_mse = mean_over(scores, of(&OutputScore::weight), of(&OutputScore::weighted_mse));
   for (const Score& score : scores) {
-    pooled.weight += score.outputs[output].weight;
+    pooled.weight += (score.*list)[output].weight;
   }
   return pooled;
 }
@@ -89,13 +95,27 @@ std::optional<double> Score::find(const std::string& name) const {
 double Score::relative_error(bool is_weighted) const {
   double sum = 0;
   double total = 0;
-  for (const OutputScore& output : outputs) {
+  for (const OutputScore& output : fitted()) {
     const double weight = output.variance == 0 ? 0 : is_weighted ? output.weight : 1;
     const double mse = is_weighted ? output.weighted_mse : output.mse;
     sum += weight > 0 ? weight * std::sqrt(mse / output.variance) : 0;
     total += weight;
   }
   return sum / total;
+}
+
+double mean_r_squared(std::span<const OutputScore> outputs) {
+  const auto varying = static_cast<double>(std::ranges::count_if(
+      outputs, [](const OutputScore& output) { return output.variance > 0; }));
+  double mean = 0;
+  for (const OutputScore& output : outputs) {
+    if (output.variance > 0) {
+      mean += (1 - output.mse / output.variance) / varying;
+    } else if (varying == 0 && output.mse == 0) {
+      mean += 1 / static_cast<double>(outputs.size());
+    }
+  }
+  return mean;
 }
 
 Score pooled_score(std::span<const Score> scores) {
@@ -109,11 +129,12 @@ Score pooled_score(std::span<const Score> scores) {
     pooled.rows += score.rows;
     pooled.weighted.weight += score.weighted.weight;
   }
-  double r2 = 0;
-  for (size_t o = 0; o < pooled.outputs.size(); ++o) {
-    const OutputScore& output = pooled.outputs[o] = pooled_output(scores, o);
-    r2 += r_squared(output.mse, output.variance) / static_cast<double>(pooled.outputs.size());
+  for (const auto list : {&Score::outputs, &Score::transformed}) {
+    for (size_t o = 0; o < (pooled.*list).size(); ++o) {
+      (pooled.*list)[o] = pooled_output(scores, list, o);
+    }
   }
+  const double r2 = mean_r_squared(pooled.outputs);
   for (size_t i = 0; i < pooled.metrics.size(); ++i) {
     Metric& metric = pooled.metrics[i];
     const double power = metric.name == "rmse" ? 2 : 1;
@@ -164,11 +185,15 @@ double softmax(std::span<const float> logits, double* probabilities) {
   return normaliser;
 }
 
-MetricSums::MetricSums(const NetworkSpec& spec, const Objective& objective)
+MetricSums::MetricSums(const NetworkSpec& spec, const Objective& objective, TargetUnits targets)
     : inputs_(spec.inputs()),
       outputs_(spec.outputs()),
       objective_(objective),
-      sums_(common_sums + (objective.loss == Loss::cross_entropy ? 0 : outputs_ * output_sums)) {
+      targets_(std::move(targets)),
+      sums_(common_sums + (objective.loss == Loss::cross_entropy ? 0 : outputs_ * output_sums) *
+                              (targets_.transforms.empty() ? 1 : 2)) {
+  targets_.scaling.offsets.resize(outputs_, 0);
+  targets_.scaling.scales.resize(outputs_, 1);
   std::vector<float>& weights = objective_.output_weights;
   if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end()) {
     weights.clear();  // Equal weights cancel out of a mean.
@@ -198,20 +223,23 @@ void MetricSums::add(const MetricSums& other) {
 
 void MetricSums::add_errors(const float* outputs, const float* targets, double row_weight) {
   for (size_t o = 0; o < outputs_; ++o) {
-    double* sums = &sums_[common_sums + o * output_sums];
+    const Scaling& scaling = targets_.scaling;
     const double weight = row_weight * objective_.output_weight(o);
     const double truth = targets[o];
-    const double error = outputs[o] - truth;
-    const double loss = element_loss(objective_, error).loss;
+    const double loss = element_loss(objective_, outputs[o] - truth).loss;
     sums_[loss_sum] += loss / static_cast<double>(outputs_);
     sums_[weight_sum] += weight;
     sums_[weighted_loss_sum] += weight * loss;
-    sums[squared_error] += error * error;
-    sums[weighted_squared_error] += weight * error * error;
-    sums[absolute_error] += std::abs(error);
-    sums[target] += truth;
-    sums[squared_target] += truth * truth;
-    sums[output_weight_sum] += weight;
+    const double output = scaling.scales[o] > 0 ? outputs[o] : 0;
+    add_output(&sums_[common_sums + o * output_sums], output - truth, truth, weight);
+    if (!targets_.transforms.empty()) {
+      const auto restore = [&](double scaled) {
+        return targets_.transforms[o].inverse(scaling.offsets[o] + scaled * scaling.divisor(o));
+      };
+      const double actual = restore(truth);
+      add_output(&sums_[common_sums + (outputs_ + o) * output_sums], restore(output) - actual,
+                 actual - restore(0), weight);
+    }
   }
 }
 
@@ -237,38 +265,47 @@ double MetricSums::weighted_loss() const {
                        : sums_[loss_sum] / sums_[row_count];
 }
 
-Score MetricSums::score(const Scaling& targets) const {
+OutputScore MetricSums::output_score(size_t output, size_t set, double unit, double offset) const {
+  const double* sums = &sums_[common_sums + (set * outputs_ + output) * output_sums];
+  const double rows = sums_[row_count];
+  return {offset + sums[target] / rows * unit, variation_of(sums, rows) / rows * unit * unit,
+          sums[squared_error] / rows * unit * unit, sums[output_weight_sum],
+          sums[weighted_squared_error] / sums[output_weight_sum] * unit * unit};
+}
+
+Score MetricSums::score() const {
   const double rows = sums_[row_count];
   std::vector<double> values{sums_[loss_sum] / rows};
   double weighted_error = sums_[weighted_wrong] / sums_[weight_sum];
   std::vector<OutputScore> by_output;
+  std::vector<OutputScore> transformed;
   if (objective_.loss == Loss::cross_entropy) {
     values.push_back(sums_[correct] / rows);
   } else {
     double squared = 0;
     double weighted_squared = 0;
     double absolute = 0;
-    double r2 = 0;
+    const size_t set = targets_.transforms.empty() ? 0 : 1;
     for (size_t o = 0; o < outputs_; ++o) {
-      const double* sums = &sums_[common_sums + o * output_sums];
-      const double unit = targets.scales[o];
+      const double* sums = &sums_[common_sums + (set * outputs_ + o) * output_sums];
+      const double unit = set == 0 ? targets_.scaling.divisor(o) : 1;
+      const double offset = targets_.scaling.offsets[o];
       squared += sums[squared_error] * unit * unit;
       weighted_squared += sums[weighted_squared_error] * unit * unit;
       absolute += sums[absolute_error] * unit;
-      const double variation = variation_of(sums, rows);
-      r2 += r_squared(sums[squared_error], variation);
-      by_output.push_back({targets.offsets[o] + sums[target] / rows * unit,
-                           variation / rows * unit * unit, sums[squared_error] / rows * unit * unit,
-                           sums[output_weight_sum],
-                           sums[weighted_squared_error] / sums[output_weight_sum] * unit * unit});
+      by_output.push_back(output_score(o, set, unit, targets_.transforms[o].inverse(offset)));
+      if (set > 0) {
+        transformed.push_back(output_score(o, 0, targets_.scaling.divisor(o), offset));
+      }
     }
     const auto outputs = static_cast<double>(outputs_);
     values.insert(values.end(), {std::sqrt(squared / (rows * outputs)), absolute / (rows * outputs),
-                                 r2 / outputs});
+                                 mean_r_squared(by_output)});
     weighted_error = std::sqrt(weighted_squared / sums_[weight_sum]);
   }
   Score score = make_score(objective_.loss, static_cast<size_t>(rows), values);
   score.outputs = std::move(by_output);
+  score.transformed = std::move(transformed);
   if (has_weights()) {
     score.weighted = {weighted_error, weighted_loss(), sums_[weight_sum]};
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace mlptrain {
 namespace {
@@ -20,6 +21,14 @@ double cross_entropy(std::span<const double> logits, size_t label, double weight
 }
 
 }  // namespace
+
+std::vector<size_t> Objective::distinct(size_t Partial::*end) const {
+  std::set<size_t> found;
+  for (const Partial& partial : partials) {
+    found.insert(partial.*end);
+  }
+  return {found.begin(), found.end()};
+}
 
 ElementLoss element_loss(const Objective& objective, double error) {
   if (objective.loss == Loss::mae) {

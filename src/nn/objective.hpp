@@ -27,6 +27,14 @@ constexpr size_t target_count(Loss loss, size_t outputs) {
   return loss == Loss::cross_entropy ? 1 : outputs;
 }
 
+/// The partial derivative of one output by one input.
+struct Partial {
+  size_t output = 0;
+  size_t input = 0;
+
+  bool operator==(const Partial&) const = default;
+};
+
 /// What training differentiates. Weights shape the gradient, and never a loss that is reported.
 struct Objective {
   Objective(Loss kind = Loss::mse, double delta = 1) : loss(kind), huber_delta(delta) {}
@@ -35,11 +43,20 @@ struct Objective {
   double huber_delta;
   bool has_row_weights = false;       ///< A row's weight then follows its targets.
   std::vector<float> output_weights;  ///< For each output or class. Empty means ones.
+  /// Those whose values end each row, with NaN where one is not known. The error of each counts as
+  /// one more of its output, times `partial_weight`.
+  std::vector<Partial> partials;
+  double partial_weight = 1;
 
   /// How many values follow a row's inputs.
   [[nodiscard]] size_t columns(size_t outputs) const {
+    return partials_at(outputs) + partials.size();
+  }
+  [[nodiscard]] size_t partials_at(size_t outputs) const {
     return target_count(loss, outputs) + (has_row_weights ? 1 : 0);
   }
+  /// The outputs, or else the inputs, that some partial has, in ascending order.
+  [[nodiscard]] std::vector<size_t> distinct(size_t Partial::*end) const;
   [[nodiscard]] float output_weight(size_t output) const {
     return output_weights.empty() ? 1 : output_weights[output];
   }

@@ -19,7 +19,7 @@ struct Losses {
 class GaussNewton {
  public:
   virtual ~GaussNewton() = default;
-  /// The rows times the outputs.
+  /// The rows times the outputs and partials.
   [[nodiscard]] virtual double residuals() const = 0;
   /// Moves the model to this point, and returns the losses there.
   virtual Losses linearise(std::span<const double> parameters) = 0;

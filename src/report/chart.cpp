@@ -187,10 +187,11 @@ Markup draw(const Chart& chart) {
     y_extent.include(0);
   }
 
-  const bool by_decades =
-      chart.y_scale == Chart::logarithmic && y_extent.most > 10 * y_extent.least_positive;
-  const Plot plot(linear_axis(x_extent),
-                  by_decades ? logarithmic_axis(y_extent) : linear_axis(y_extent));
+  const auto axis_for = [](Chart::Scale scale, Extent extent) {
+    const bool by_decades = scale == Chart::logarithmic && extent.most > 10 * extent.least_positive;
+    return by_decades ? logarithmic_axis(extent) : linear_axis(extent);
+  };
+  const Plot plot(axis_for(chart.x_scale, x_extent), axis_for(chart.y_scale, y_extent));
   Markup picture = plot.frame(chart.x_label);
   Markup legend;
   for (const Series& series : all) {

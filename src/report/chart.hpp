@@ -48,6 +48,7 @@ struct Chart {
   std::string x_label;
   Scale y_scale = linear;
   std::vector<Series> series;
+  Scale x_scale = linear;
 };
 
 /// An SVG figure, or nothing if no point is finite. Long lines are decimated to bound its size.

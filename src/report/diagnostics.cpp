@@ -4,6 +4,7 @@
 #include <numeric>
 #include "base/text.hpp"
 #include "formats/text/lines.hpp"
+#include "model/decades.hpp"
 #include "model/predictor.hpp"
 
 namespace mlptrain::reporting {
@@ -44,16 +45,25 @@ TargetFit fit_of(const Model& model, Rows rows, const float* outputs, size_t tar
   const NetworkSpec& spec = model.network.spec;
   const size_t stride = divide_up(rows.size(), most_points);
   TargetFit fit{.histogram = std::vector<size_t>(histogram_bins)};
+  const Scaling& scaling = model.target_scaling;
+  const Transform transform = transforms_of(model.schema.targets)[target];
+  std::vector<double> actuals(rows.size());
+  std::ranges::transform(rows, actuals.begin(), [&](const float* row) {
+    return transform.inverse(scaling.offsets[target] +
+                             scaling.divisor(target) * row[spec.inputs() + target]);
+  });
+  fit.spans_decades = transform.kind == Transform::log || spans_decades(actuals, Side::targets);
   std::vector<double> residuals;
   for (size_t row = 0; row < rows.size(); ++row) {
-    const double actual = model.target_scaling.to_user(target, rows[row][spec.inputs() + target]);
+    const double actual = actuals[row];
     const double predicted =
-        model.target_scaling.to_user(target, outputs[row * spec.outputs() + target]);
-    if (!std::isfinite(predicted - actual)) {
+        transform.inverse(scaling.from_network(target, outputs[row * spec.outputs() + target]));
+    const double residual = (predicted - actual) * (fit.spans_decades ? 100 / actual : 1);
+    if (!std::isfinite(residual)) {
       continue;
     }
-    residuals.push_back(predicted - actual);
-    fit.largest_residual = std::max(fit.largest_residual, std::abs(predicted - actual));
+    residuals.push_back(residual);
+    fit.largest_residual = std::max(fit.largest_residual, std::abs(residual));
     if (row % stride == 0) {
       fit.actual.push_back(actual);
       fit.predicted.push_back(predicted);
@@ -76,7 +86,8 @@ void add_targets(Diagnostics& result, const Model& model, Rows rows, const float
   for (size_t row = 0; row < rows.size(); ++row) {
     for (size_t i = 0; i < losses.size(); ++i) {
       const double error = outputs[row * losses.size() + i] - rows[row][spec.inputs() + i];
-      losses[i] += std::isnan(error) ? HUGE_VAL : error * error;
+      const bool is_constant = model.target_scaling.scales[i] == 0;
+      losses[i] += std::isnan(error) ? HUGE_VAL : is_constant ? 0 : error * error;
     }
   }
   const std::vector<std::string> names = column_names(model.schema.targets);
@@ -148,9 +159,13 @@ std::vector<size_t> count_dead_units(const Network& network, Rows sample) {
 
 }  // namespace
 
-Diagnostics diagnose(const Model& model, ReportRows sample) {
-  const std::vector<const float*> rows = evenly_spaced(sample.rows, affordable_rows(model));
-  Diagnostics result{model.network.spec.widths(), rows.size(), sample.are_validation};
+Diagnostics diagnose(const ReportSubject& subject) {
+  const Model& model = subject.model;
+  const std::vector<const float*> rows = evenly_spaced(subject.rows, affordable_rows(model));
+  Diagnostics result{model.network.spec.widths(), rows.size(), subject.are_validation};
+  for (const Finding& finding : subject.findings) {
+    result.findings.push_back({finding.heading, as_utf8(finding.text)});
+  }
   if (rows.empty()) {
     return result;
   }
@@ -162,6 +177,9 @@ Diagnostics diagnose(const Model& model, ReportRows sample) {
     add_targets(result, model, rows, outputs);
   }
   result.dead_units = count_dead_units(model.network, rows);
+  result.dependences = find_dependences(subject.whole, subject.raw_rows);
+  result.near_copies = share_with_near_copies(subject.rows, subject.training_rows,
+                                              model.network.spec.inputs() - model.ramps.size());
   return result;
 }
 

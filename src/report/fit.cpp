@@ -26,19 +26,28 @@ Markup target_charts(const TargetFit& fit) {
   Extent predicted;
   for (size_t i = 0; i < fit.actual.size(); ++i) {
     pairs.points.push_back({fit.actual[i], fit.predicted[i]});
-    residuals.points.push_back({fit.predicted[i], fit.predicted[i] - fit.actual[i]});
+    const double error = fit.predicted[i] - fit.actual[i];
+    residuals.points.push_back(fit.spans_decades ? Point{fit.actual[i], 100 * error / fit.actual[i]}
+                                                 : Point{fit.predicted[i], error});
     actual.include(fit.actual[i]);
     predicted.include(fit.predicted[i]);
   }
   const Series diagonal{.mark = Series::guide,
                         .points = {{actual.least, actual.least}, {actual.most, actual.most}}};
-  const Series level{.mark = Series::guide, .points = {{predicted.least, 0}, {predicted.most, 0}}};
+  const Extent across = fit.spans_decades ? actual : predicted;
+  const Series level{.mark = Series::guide, .points = {{across.least, 0}, {across.most, 0}}};
   const Series counts{.mark = Series::area, .points = histogram_outline(fit)};
+  const Chart::Scale scale = fit.spans_decades ? Chart::logarithmic : Chart::linear;
+  const char* unit = fit.spans_decades ? "%" : "";
   return chart_grid(
-      draw({"Predicted " + abridged(fit.name), "actual", Chart::linear, {pairs, diagonal}}) +
-      draw({"Residual: predicted − actual", "predicted", Chart::linear, {residuals, level}}) +
-      draw({fmt::format("Rows by residual (RMSE {})", figure_text(fit.rmse)),
-            "residual",
+      draw({"Predicted " + abridged(fit.name), "actual", scale, {pairs, diagonal}, scale}) +
+      draw({fit.spans_decades ? "Residual, in % of actual" : "Residual: predicted − actual",
+            fit.spans_decades ? "actual" : "predicted",
+            Chart::linear,
+            {residuals, level},
+            scale}) +
+      draw({fmt::format("Rows by residual (RMSE {}{})", figure_text(fit.rmse), unit),
+            fit.spans_decades ? "residual, %" : "residual",
             Chart::from_zero,
             {counts}}));
 }

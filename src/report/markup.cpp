@@ -62,8 +62,7 @@ std::string percent_text(double share) {
   return fmt::format("{:.1f}%", 100 * share);
 }
 
-std::string abridged(const std::string& text) {
-  size_t length = 200;
+std::string abridged(const std::string& text, size_t length) {
   std::string whole = as_utf8(text);
   if (whole.size() <= length) {
     return whole;

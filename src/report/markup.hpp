@@ -44,6 +44,6 @@ std::string figure_text(double value);
 /// "12.5%".
 std::string percent_text(double share);
 /// The start of a name or value that would swamp the page.
-std::string abridged(const std::string& text);
+std::string abridged(const std::string& text, std::size_t length = 200);
 
 }  // namespace mlptrain::reporting

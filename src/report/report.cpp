@@ -24,8 +24,8 @@ std::string page_of_one(const Run& run) {
   const std::span<const Run> runs(&run, 1);
   return page(run.name, overview_section(run) + warnings_section(runs) + blend_section(run) +
                             members_section(run) + search_sections(run) + curves_section(run) +
-                            fit_section(run) + time_section(runs) +
-                            settings_section("Settings", run.settings));
+                            errors_section(run) + fit_section(run) + inputs_section(run) +
+                            time_section(runs) + settings_section("Settings", run.settings));
 }
 
 std::string page_of_several(std::vector<Run> runs) {
@@ -40,9 +40,9 @@ std::string page_of_several(std::vector<Run> runs) {
 }  // namespace
 
 void report_run(const fs::path& folder, const Record& record, const Summary& summary,
-                const std::optional<Model>& model, ReportRows sample) {
-  const Diagnostics diagnostics = model ? diagnose(*model, sample) : Diagnostics{};
-  if (model) {
+                const ReportSubject* subject) {
+  const Diagnostics diagnostics = subject != nullptr ? diagnose(*subject) : Diagnostics{};
+  if (subject != nullptr) {
     write_atomically(folder / diagnostics_name, encode_diagnostics(diagnostics));
   } else {
     std::error_code absent;

@@ -8,12 +8,20 @@
 #include "mlptrain/error.hpp"
 #include "report/markup.hpp"
 
+namespace mlptrain {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, heading, text)
+}
+
 namespace mlptrain::reporting {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetFit, name, rmse, actual, predicted, largest_residual,
-                                   histogram)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostics, widths, rows, are_validation, targets, classes,
-                                   confusion, dead_units)
+// The files of earlier versions lack some fields.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TargetFit, name, rmse, actual, predicted,
+                                                largest_residual, histogram, spans_decades)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dependence, input, importance, spans_decades, inputs, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputDependences, name, spans_decades, leaders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Diagnostics, widths, rows, are_validation, targets,
+                                                classes, confusion, dead_units, dependences,
+                                                near_copies, findings)
 
 namespace {
 
@@ -136,6 +144,11 @@ Diagnostics read_diagnostics(const fs::path& path) {
   const auto is_paired = [](const TargetFit& fit) {
     return fit.actual.size() == fit.predicted.size();
   };
+  const auto has_paired_curves = [](const OutputDependences& output) {
+    return std::ranges::all_of(output.leaders, [](const Dependence& curve) {
+      return curve.inputs.size() == curve.outputs.size();
+    });
+  };
   try {
     nlohmann::json::parse(std::ifstream(path)).get_to(found);
   } catch (const nlohmann::json::exception&) {
@@ -143,7 +156,8 @@ Diagnostics read_diagnostics(const fs::path& path) {
   }
   if (found.confusion.size() != found.classes.size() * found.classes.size() ||
       found.widths.size() < found.dead_units.size() + 2 ||
-      !std::ranges::all_of(found.targets, is_paired)) {
+      !std::ranges::all_of(found.targets, is_paired) ||
+      !std::ranges::all_of(found.dependences, has_paired_curves)) {
     throw InputError(shown(path), "it is damaged, or mlptrain did not write it",
                      "Restore it from a copy, or remove it for a report without it.");
   }

@@ -25,6 +25,11 @@ Markup search_sections(const Run& run);
 Markup curves_section(const Run& run);
 Markup curves_section(std::span<const TrialResult> trials);
 
+/// A table of each output's errors, and one of the worst rows.
+Markup errors_section(const Run& run);
+/// How each output moves with the inputs that matter most to it.
+Markup inputs_section(const Run& run);
+
 /// Predicted against actual with the residuals, or the confusion matrix.
 Markup fit_section(const Run& run);
 

@@ -7,11 +7,7 @@
 namespace mlptrain::reporting {
 namespace {
 
-struct Warning {
-  std::string heading;
-  std::string text;  // What was seen, and what to do about it.
-};
-
+using Warning = Finding;
 using Warnings = std::vector<Warning>;
 
 // The means of up to 20 windows of the run, because single rows are noisy.
@@ -76,16 +72,34 @@ void check_overfitting(const TrialResult& trial, Warnings& warnings) {
 }
 
 void check_score(const Run& run, Warnings& warnings) {
+  for (Finding finding : run.diagnostics.findings) {
+    finding.text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(finding.text[0])));
+    warnings.push_back(finding);
+  }
   if (run.status == Status::finished && run.metrics().empty()) {
     warnings.push_back({"No validation",
                         "No rows were held out, so nothing here shows how the model does on new "
                         "data. Set validation.fraction."});
-  } else if (run.status == Status::finished && run.score("r2") < 0.1) {
+  } else if (run.status == Status::finished && run.score("r2") < 0.1 &&
+             std::ranges::count(warnings, little_was_learnt, &Finding::heading) == 0) {
     warnings.push_back(
-        {"Little was learnt",
+        {little_was_learnt,
          fmt::format("R² is {:.2f}, and always predicting the mean would give 0. Check the inputs, "
                      "the targets and the learning rate.",
                      run.score("r2"))});
+  }
+}
+
+void check_near_copies(const Diagnostics& diagnostics, Warnings& warnings) {
+  if (diagnostics.near_copies >= 0.25) {
+    warnings.push_back(
+        {"Near copies",
+         fmt::format(
+             "About {:.0f}% of the validation rows have a near copy among the training rows, so "
+             "the scores may flatter the model on new cases. If the rows come in groups, such as "
+             "sites or runs, name that column in validation.groups. For a time series, set "
+             R"(validation.split = "tail".)",
+             100 * diagnostics.near_copies)});
   }
 }
 
@@ -130,6 +144,7 @@ Warnings warnings_about(const Run& run) {
   check_ending(run, warnings);
   check_score(run, warnings);
   check_overfitting(run.members.empty() ? run : run.members.front(), warnings);
+  check_near_copies(run.diagnostics, warnings);
   check_dead_units(run.diagnostics, warnings);
   check_communication(run, warnings);
   return warnings;

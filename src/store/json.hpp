@@ -42,6 +42,7 @@ void to_json(AnyJson& json, const Value& value) {
 template <class AnyJson>
 void from_json(const AnyJson& json, Value& value) {
   value = json.is_array()            ? Value{json.template get<Value::List>()}
+          : json.is_object()         ? Value{json.template get<Value::Table>()}
           : json.is_string()         ? Value{json.template get<std::string>()}
           : json.is_boolean()        ? Value{json.template get<bool>()}
           : json.is_number_integer() ? Value{json.template get<std::int64_t>()}

@@ -28,6 +28,10 @@ void make_utf8(Value& value) {
     *text = as_utf8(*text);
   } else if (auto* list = std::get_if<Value::List>(&value.content)) {
     std::ranges::for_each(*list, make_utf8);
+  } else if (auto* table = std::get_if<Value::Table>(&value.content)) {
+    for (auto& [name, inner] : std::exchange(*table, {})) {
+      make_utf8((*table)[as_utf8(name)] = inner);
+    }
   }
 }
 

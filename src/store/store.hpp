@@ -11,7 +11,7 @@ namespace mlptrain {
 struct Products {
   std::optional<Blend> model;
   Config best;                        ///< Of a search.
-  std::optional<Model> best_network;  ///< From `tune`: what that config trains.
+  std::optional<Blend> best_network;  ///< From `tune`: what that config trains.
 };
 
 /// A run's files, on rank 0. Its functions are called in the order in which they stand here. Until

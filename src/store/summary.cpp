@@ -18,6 +18,43 @@ double number_from(const Json& json) {
   return json.is_null() ? NAN : json.get<double>();
 }
 
+constexpr std::array error_fields{
+    std::pair("rmse", &OutputErrors::rmse),
+    std::pair("mae", &OutputErrors::mae),
+    std::pair("r2", &OutputErrors::r2),
+    std::pair("max_error", &OutputErrors::max_error),
+    std::pair("median_relative_error", &OutputErrors::median_relative_error),
+    std::pair("max_relative_error", &OutputErrors::max_relative_error)};
+constexpr std::array error_lists{std::pair("outputs", &Score::errors),
+                                 std::pair("derivatives", &Score::derivative_errors)};
+
+Json json_of(const OutputErrors& errors) {
+  Json json{{"name", errors.name}};
+  for (const auto& [name, field] : error_fields) {
+    json[name] = errors.*field;
+  }
+  json["rows"] = errors.rows;
+  json["worst_rows"] = Json::array();
+  for (const auto& [row, actual, predicted] : errors.worst_rows) {
+    json["worst_rows"].push_back({{"row", row}, {"actual", actual}, {"predicted", predicted}});
+  }
+  return json;
+}
+
+OutputErrors errors_from(const Json& json) {
+  OutputErrors errors;
+  errors.name = json.at("name");
+  errors.rows = json.at("rows");
+  for (const auto& [name, field] : error_fields) {
+    errors.*field = number_from(json.at(name));
+  }
+  for (const Json& row : json.at("worst_rows")) {
+    errors.worst_rows.push_back(
+        {row.at("row"), number_from(row.at("actual")), number_from(row.at("predicted"))});
+  }
+  return errors;
+}
+
 Json json_of(const Score& score) {
   Json json;
   for (const Metric& metric : score.metrics) {
@@ -25,6 +62,22 @@ Json json_of(const Score& score) {
   }
   json["rows"] = score.rows;
   return json;
+}
+
+void add_errors(Json& json, const Score& score) {
+  for (const auto& [name, list] : error_lists) {
+    for (const OutputErrors& errors : score.*list) {
+      json[name].push_back(json_of(errors));
+    }
+  }
+}
+
+void read_errors(const Json& json, Score& score) {
+  for (const auto& [name, list] : error_lists) {
+    for (const Json& errors : json.value(name, Json::array())) {
+      (score.*list).push_back(errors_from(errors));
+    }
+  }
 }
 
 Score score_from(const Json& json) {
@@ -114,6 +167,9 @@ TrialSummary trial_from(const Json& json) {
 
 Summary summary_from(const Json& json) {
   Summary summary{trial_from(json)};
+  if (summary.validation) {
+    read_errors(json, *summary.validation);
+  }
   summary.kernels = json.value("kernels", "");
   summary.waiting = json.value("communication_share", 0.0);
   if (const auto time = json.find("time"); time != json.end()) {
@@ -169,12 +225,22 @@ const char* reason_for(Ending ending) {
   }
 }
 
-std::string encode_score(const Score& score) {
-  return json_of(score).dump(2) + '\n';
+std::string encode_score(const Score& score, const Importance& importance) {
+  Json json = json_of(score);
+  add_errors(json, score);
+  for (const auto& [output, shares] : importance) {
+    Json::object_t by_input;  // Appending spares each name a search.
+    for (const Metric& share : shares) {
+      by_input.emplace_back(share.name, share.value);
+    }
+    json["importance"][output] = std::move(by_input);
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 std::string encode_summary(const Summary& summary, const std::vector<std::string>& warnings) {
   Json json = json_of(summary);
+  add_errors(json, summary.validation.value_or(Score{}));
   if (const std::optional<TimeSpent>& time = summary.time) {
     json["kernels"] = summary.kernels;
     json["communication_share"] = summary.waiting;

@@ -95,8 +95,11 @@ std::string encode_summary(const Summary& summary, const std::vector<std::string
 /// Nothing if there is no such file. Throws an `InputError` if it is damaged.
 std::optional<Summary> read_summary(const std::filesystem::path& path);
 
-/// A JSON object of `rows` and each metric.
-std::string encode_score(const Score& score);
+/// Each output's name, with its inputs' shares.
+using Importance = std::vector<std::pair<std::string, std::vector<Metric>>>;
+
+/// A JSON object of `rows`, each metric, and any lists of errors and shares.
+std::string encode_score(const Score& score, const Importance& importance = {});
 
 Standing standing_of(const TrialSummary& trial, Criterion criterion);
 /// The higher rung comes first, and within it one that has finished, and without a failure. Then

@@ -22,17 +22,16 @@ class Pause final : public Callback {
 /// Passes on each report, with its score, and each sign of progress.
 class Relay final : public Callback {
  public:
-  Relay(const Scaling& targets, std::function<void(const Progress&, const Score&)> report,
+  Relay(std::function<void(const Progress&, const Score&)> report,
         std::function<void(const Progress&)> progress)
-      : targets_(targets), report_(std::move(report)), progress_(std::move(progress)) {}
+      : report_(std::move(report)), progress_(std::move(progress)) {}
 
   void on_progress(const Progress& progress) override { progress_(progress); }
   void on_report(const Progress& progress, const std::optional<MetricSums>& sums) override {
-    report_(progress, sums ? sums->score(targets_) : Score{});
+    report_(progress, sums ? sums->score() : Score{});
   }
 
  private:
-  const Scaling& targets_;
   std::function<void(const Progress&, const Score&)> report_;
   std::function<void(const Progress&)> progress_;
 };

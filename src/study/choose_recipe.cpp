@@ -24,13 +24,16 @@ class Chooser {
       : classifies_(fits.classifies()),
         fits_(fits),
         trial_work_(effort * trial_work),
-        shape_{rows, fits.inputs(), fits.outputs()},
+        shape_{rows, fits.inputs(), fits.outputs(), fits.partials()},
         tried_{fits.rows(), fits.inputs(), fits.outputs()},
         splits_(tried_.rows < 1000   ? 3
                 : tried_.rows < 2500 ? 2
                                      : 1) {}
 
   ChosenRecipe choose() {
+    if (!shape_.partials.empty()) {
+      return run_on_derivatives();
+    }
     if (tried_.rows < least_tried_rows) {
       return {
           {"There are too few rows for trial fits, so this is the recipe that suits most tables."},
@@ -104,6 +107,21 @@ class Chooser {
     Proposal recipe = smooth_recipe(shape_, share_left * shape_.smooth_run_work());
     recipe.insert(recipe.begin(), hold_out(shape_.rows < 2000 ? 0.1 : 0.05));
     return {reasons("So the data counts as smooth, and gets Levenberg-Marquardt."), recipe};
+  }
+
+  // What has derivatives is smooth, so only the cost is in question.
+  [[nodiscard]] ChosenRecipe run_on_derivatives() const {
+    constexpr double least_steps = 60;
+    if (least_steps * shape_.step_work(lm_optimizer, {10, 10, 10}, shape_.rows) >
+        shape_.smooth_run_work()) {
+      const NoisyKind& soap = noisy_kinds.back();
+      return {
+          {"The data has derivatives, and is too large for Levenberg-Marquardt. So it gets SOAP."},
+          noisy_run(soap),
+          &soap};
+    }
+    return {{"The data has derivatives, so it counts as smooth, and gets Levenberg-Marquardt."},
+            smooth_run(1).settings};
   }
 
   [[nodiscard]] Proposal noisy_run(const NoisyKind& kind) const {

@@ -75,7 +75,6 @@ bool Group::train(const std::function<void()>& poll) {
            (queue_ != nullptr && queue_->has_failed());
   });
   Relay relay(
-      study_.fold(trial_.fold).target_scaling(),
       [&](const Progress& progress, const Score& score) {
         const MetricsRow row{trial_.index, progress, {score.rows, score.metrics}};
         queue_ != nullptr ? queue_->on_report(row) : report_.metrics.push_back(row);

@@ -10,6 +10,10 @@ Criterion criterion_for(const Study& study) {
   if (!study.record().pins.empty() && !study.record().pins[0].weighs_validation) {
     return Criterion::rmse;
   }
+  // Only the user's units are the same with a logarithm and without.
+  if (is_swept(config, "data.log") || is_swept(config, "data.signed_log")) {
+    return Criterion::rmse;
+  }
   // Candidates can be compared only under the same weights.
   if (is_swept(config, "data.weights") || is_swept(config, "train.class_weights") ||
       is_swept(config, "train.output_weights")) {

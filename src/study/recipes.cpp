@@ -22,7 +22,8 @@ double TableShape::step_work(const OptimizerType& type, const std::vector<size_t
   std::vector widths{inputs};
   widths.insert(widths.end(), hidden.begin(), hidden.end());
   widths.push_back(outputs);
-  const Recipe recipe{NetworkSpec(widths), {}, {rows, batch}, {.type = &type, .geodesic = true}};
+  Recipe recipe{NetworkSpec(widths), {}, {rows, batch}, {.type = &type, .geodesic = true}};
+  recipe.objective.partials = partials;
   // Small layers are bound by their activations and updates, and not by their products.
   const size_t overhead = 50 * (batch * recipe.spec.units() + recipe.spec.parameter_count());
   return recipe.step_flops() + (type.is_full_batch() ? 0 : static_cast<double>(overhead));
@@ -46,7 +47,8 @@ Proposal smooth_recipe(const TableShape& shape, double work, const SmoothKind& k
   };
   while (step_work(hidden[0] + 1) * static_cast<double>(least_steps) <= work &&
          hidden[0] < kind.widest &&
-         kind.layers * hidden[0] * hidden[0] < shape.rows * shape.outputs) {
+         kind.layers * hidden[0] * hidden[0] <
+             shape.rows * (shape.outputs + shape.partials.size())) {
     hidden.assign(hidden.size(), hidden[0] + 1);
   }
   const size_t steps =

@@ -11,6 +11,7 @@ struct TableShape {
   size_t rows;
   size_t inputs;
   size_t outputs;
+  std::vector<Partial> partials;
 
   /// A larger table earns a longer run.
   [[nodiscard]] double smooth_run_work() const { return 4e11 * growth(); }

@@ -244,6 +244,7 @@ Blend Results::blend_of(std::span<const size_t> trials) const {
   Blend blend;
   for (auto& [fold, model] : by_fold) {
     const double weight = static_cast<double>(model.member_count()) / networks;
+    model.fold = fold;
     blend.add(std::move(model), weight);
   }
   return blend;
@@ -257,10 +258,11 @@ const Score& Results::ensemble_score(std::span<const size_t> trials) {
   if (const Blend blend = is_needed ? blend_of(trials) : Blend(); !blend.models.empty()) {
     Predictor predictor(blend.first(), 1);
     const Config config = study_.config_of(first.role);
-    MetricSums sums = study_.plan_of(first.role, config).recipe(config).metric_sums();
+    MetricSums sums =
+        study_.plan_of(first.role, config).recipe(config).metric_sums(blend.first().target_units());
     const Range rows{sizes.training_rows, sizes.training_rows + sizes.validation_rows};
     fold.visit_rows({&rows, 1}, [&](Rows block) { sums.add(block, predictor(block).outputs); });
-    first.ensemble = sums.score(blend.first().target_scaling);
+    first.ensemble = sums.score();
   }
   return first.ensemble;
 }

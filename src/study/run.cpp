@@ -8,6 +8,7 @@
 #include "parallel/agreement.hpp"
 #include "report/report.hpp"
 #include "study/resume.hpp"
+#include "study/review.hpp"
 #include "study/scheduler.hpp"
 #include "study/tune/blending.hpp"
 #include "study/tune/search.hpp"
@@ -276,10 +277,15 @@ class Start {
       products.best_network = shown_model;
       conclude_tuning(*results_, *leaderboard_, summary, products);
     }
+    const std::vector<Finding> findings =
+        request_.reviews ? review(*study_, summary, products) : std::vector<Finding>();
+    for (const Finding& finding : findings) {
+      observer_.warn(finding.text);
+    }
     if (store_) {
       result.model_file = store_->folder().model();
       store_->finish(summary, products);
-      leave_report(summary, shown_model, study_->fold(study_->fold_of(role)));
+      leave_report(summary, shown_model, products.model, findings);
     }
     if (summary.status == Status::failed) {
       throw failure(summary);
@@ -289,10 +295,21 @@ class Start {
   }
 
   // A failure is only a warning, because the result is safe by then.
-  void leave_report(const Summary& summary, const std::optional<Model>& model, Fold& fold) const {
+  void leave_report(const Summary& summary, const std::optional<Model>& shown,
+                    const std::optional<Blend>& whole, const std::vector<Finding>& findings) const {
     try {
-      const Sample sample = model ? fold.sample(report_rows) : Sample{};
-      report_run(folder(), record_, summary, model, {sample.rows, sample.is_validation});
+      if (!shown || !whole) {
+        report_run(folder(), record_, summary, nullptr);
+        return;
+      }
+      Fold& fold = study_->fold(shown->fold);
+      const Sample sample = fold.sample(report_rows);
+      const Sample training =
+          sample.is_validation ? fold.training_sample(compared_rows(fold.sizes().width)) : Sample{};
+      const ReportSubject subject{
+          *shown,  *whole, sample.rows, sample.is_validation, training.rows, fold.raw_sample(),
+          findings};
+      report_run(folder(), record_, summary, &subject);
     } catch (const Error& error) {
       observer_.warn(fmt::format("there is no report, because {}", error.what()));
     }

@@ -12,6 +12,7 @@ struct Request {
   bool fresh = false;
   double allotted_seconds = HUGE_VAL;  ///< By a batch system.
   bool keeps_files = true;             ///< Otherwise it leaves nothing but its result.
+  bool reviews = true;                 ///< Otherwise the model gets no intervals, and no warnings.
 };
 
 /// Every rank learns the status. The rest is only on rank 0.

@@ -15,8 +15,7 @@ Deployment deploy_on(const Site& group, const Config& config, const Fold& fold, 
 
 Session::Session(const Site& group, const Config& config, Fold& fold, Trial& trial, TimeSpent& time,
                  std::function<bool()> should_stop, double stretch_seconds)
-    : fold_(fold),
-      keeps_state_(trial.keeps_state),
+    : keeps_state_(trial.keeps_state),
       deployment_(deploy_on(group, config, fold, trial.plan)),
       loader_(fold.open_loader(deployment_.recipe, deployment_.topology)),
       trainer_(deployment_, loader_->training(), std::move(should_stop)),
@@ -74,7 +73,7 @@ TrialState Session::state(bool is_scored) {
     sums = loop_.validation();
   }
   on_root(trainer_.world(), [&] {
-    state.validation = sums ? sums->score(fold_.target_scaling()) : Score{};
+    state.validation = sums ? sums->score() : Score{};
     state.training = trainer_.snapshot(counters);
     state.training.best_parameters = early_stopping_.best_parameters();
     if (state.status() == Status::finished && !keeps_state_) {

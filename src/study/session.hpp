@@ -24,7 +24,6 @@ class Session {
   [[nodiscard]] const Deployment& deployment() const { return deployment_; }
 
  private:
-  const Fold& fold_;
   bool keeps_state_;
   Deployment deployment_;
   std::unique_ptr<DataLoader> loader_;

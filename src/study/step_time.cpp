@@ -102,7 +102,8 @@ Buffer random_rows(const Recipe& recipe, size_t width) {
     const size_t column = i % width;
     const bool is_label =
         recipe.objective.loss == Loss::cross_entropy && column == recipe.spec.inputs();
-    const bool is_weight = recipe.objective.has_row_weights && column + 1 == width;
+    const bool is_weight =
+        recipe.objective.has_row_weights && column + 1 + recipe.objective.partials.size() == width;
     values.data()[i] = is_label ? 0 : is_weight ? 1 : static_cast<float>(random.uniform(i, -1, 1));
   }
   return values;
@@ -173,14 +174,15 @@ double step_work(const Recipe& recipe) {
     return recipe.step_flops();
   }
   const NetworkSpec& spec = recipe.spec;
-  const bool skips_zeros = spec.activation() == Activation::relu && spec.dropout() == 0;
+  const bool skips_zeros = !Workload{spec, recipe.objective}.keeps_slopes();
   const auto first = static_cast<double>(spec.layers().front().weight_count());
   const auto inputs = static_cast<double>(spec.inputs());
   const double units = static_cast<double>(spec.units()) - inputs;
   const double per_row = 2 * first + (skips_zeros ? 0.4 : 1) * (spec.flops_per_row() - 4 * first) +
                          24 * inputs + (spec.dropout() > 0 ? 95 : 55) * units;
   const double rotations = recipe.optimizer.type->update_flops(spec);
-  return static_cast<double>(recipe.order.batch_size) * per_row + 0.5 * rotations +
+  return static_cast<double>(recipe.order.batch_size * recipe.passes_per_row()) * per_row +
+         0.5 * rotations +
          (rotations > 0 ? 1200 : 160) * static_cast<double>(spec.parameter_count());
 }
 

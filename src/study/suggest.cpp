@@ -15,6 +15,7 @@
 #include "formats/open.hpp"
 #include "formats/text/lines.hpp"
 #include "study/choose_recipe.hpp"
+#include "study/column_advice.hpp"
 
 namespace mlptrain {
 namespace {
@@ -28,6 +29,8 @@ constexpr size_t most_numbered_classes = 20;
 // What a file's chosen columns hold.
 struct Findings {
   Schema schema;
+  ColumnChoice choice;
+  std::string likely_groups;
   size_t rows = 0;
   size_t classes = 0;  // none for a regression
   size_t all_missing = 0;
@@ -103,11 +106,18 @@ Findings examine_data(const Config::DataSection& data) {
   const Part part = parts_of(data.files, data.targets_files, data.reading).front();
   const Sources sources(part);
   ColumnChoice choice = data.columns;
+  if (choice.derivatives.empty() && choice.inputs.empty() && !sources.targets) {
+    choice.derivatives = find_derivative_columns(*sources.data, choice.targets);
+  }
   if (choice.targets.empty() && !sources.targets) {
-    choice.targets = named_like_targets(*sources.data);
+    for (const Field& field : sources.data->fields()) {
+      choice.targets.insert(choice.targets.end(), choice.derivatives.count(field.name), field.name);
+    }
+    choice.targets = choice.targets.empty() ? named_like_targets(*sources.data) : choice.targets;
   }
   const ColumnRoles chosen = choose_columns(sources, choice);
-  Findings found{.schema = chosen.schema, .left_out = chosen.identifiers};
+  Findings found{chosen.schema, choice};
+  found.left_out = chosen.identifiers;
   const FieldIndex index(*sources.data);
   const std::vector<FieldSurvey> surveys = survey(*sources.data);
   const auto survey_of = [&](const Variable& variable) -> const FieldSurvey& {
@@ -128,6 +138,10 @@ Findings examine_data(const Config::DataSection& data) {
     if (!leaves && survey_of(input).field.is_text) {
       found.texts.push_back(input.name);
     }
+    if (choice.groups.empty() && found.likely_groups.empty() &&
+        looks_like_groups(survey_of(input))) {
+      found.likely_groups = input.name;
+    }
   }
   std::set<const FieldSurvey*> used;
   for (const Variables& side : {inputs, sources.targets ? Variables{} : found.schema.targets}) {
@@ -146,7 +160,9 @@ Findings examine_data(const Config::DataSection& data) {
       refuse_as_training_would(part, found.schema, chosen.text_inputs);
     }
   }
-  found.classes = total_width(found.schema.targets) == 1 ? count_labels(part, chosen.schema) : 0;
+  found.classes = total_width(found.schema.targets) == 1 && choice.derivatives.empty()
+                      ? count_labels(part, chosen.schema)
+                      : 0;
   return found;
 }
 
@@ -157,7 +173,12 @@ std::string toml_path(const fs::path& path, const fs::path& folder) {
 
 std::string data_section(const Config::DataSection& data, const Findings& found,
                          const fs::path& folder) {
-  std::string text = fmt::format("[data]\nfile = {}\n", toml_path(data.files[0], folder));
+  std::vector<std::string> files(data.files.size());
+  std::ranges::transform(data.files, files.begin(),
+                         [&](const fs::path& file) { return toml_path(file, folder); });
+  std::string text =
+      fmt::format("[data]\nfile = {}\n",
+                  files.size() == 1 ? files[0] : fmt::format("[{}]", fmt::join(files, ", ")));
   if (!data.targets_files.empty()) {
     text += fmt::format("targets_file = {}\n", toml_path(data.targets_files[0], folder));
   }
@@ -195,12 +216,62 @@ Config config_for(const Config::DataSection& data, const Findings& found) {
   config.data.files = data.files;
   config.data.targets_files = data.targets_files;
   config.data.reading = data.reading;
+  config.data.columns = found.choice;
   config.data.columns.inputs =
       found.lists_inputs ? names_of(found.schema.inputs) : std::vector<std::string>();
   config.data.columns.targets = names_of(found.schema.targets);
   config.data.missing = found.missing();
   config.train.loss = found.classes > 0 ? Loss::cross_entropy : Loss::mse;
   return config;
+}
+
+std::string toml_table(const std::map<std::string, double>& widths) {
+  config::Value::Table table;
+  for (const auto& [name, width] : widths) {
+    table[name] = {width};
+  }
+  return config::to_toml({table});
+}
+
+std::string log_lines(const ColumnChoice& choice, const LogAdvice& advice) {
+  std::string text;
+  if (!choice.log.empty()) {
+    text += fmt::format(
+        "log = {}  # these span decades; the model still takes and gives plain values\n",
+        toml_list(choice.log));
+  }
+  if (!choice.signed_log.empty()) {
+    text += fmt::format("signed_log = {}\n", toml_table(choice.signed_log));
+  } else if (!advice.signed_log.empty()) {
+    text += fmt::format(
+        "# These span decades, and reach zero. If their small values matter, down to these sizes:\n"
+        "# signed_log = {}\n",
+        toml_table(advice.signed_log));
+  }
+  return text;
+}
+
+std::string derivative_sections(const ColumnChoice& choice) {
+  std::string text;
+  for (const auto& [target, by_input] : choice.derivatives) {
+    text +=
+        fmt::format("\n[data.derivatives.{}]{}\n", config::toml_key(target),
+                    text.empty() ? "  # known slopes, which are fitted too: input = column" : "");
+    for (const auto& [input, column] : by_input) {
+      text += fmt::format("{} = {}\n", config::toml_key(input), config::to_toml({column}));
+    }
+  }
+  return text;
+}
+
+std::string groups_line(const Findings& found) {
+  if (!found.choice.groups.empty()) {
+    return fmt::format("groups = {}\n", config::to_toml({found.choice.groups}));
+  }
+  return found.likely_groups.empty()
+             ? ""
+             : fmt::format("# groups = {}  # if the model is for groups that it has not seen\n",
+                           config::to_toml({found.likely_groups}));
 }
 
 Setting loss_setting(size_t classes) {
@@ -233,6 +304,10 @@ std::vector<std::string> settings_for_columns(const Config::DataSection& data) {
   if (found.lists_inputs) {
     settings.push_back("data.inputs=" + toml_list(names_of(found.schema.inputs)));
   }
+  if (const auto derivatives =
+          value_of(settings_of({.data = {.columns = found.choice}}), "data.derivatives")) {
+    settings.push_back("data.derivatives=" + config::to_toml(*derivatives));
+  }
   if (found.missing() != Missing::error) {
     settings.emplace_back(found.missing() == Missing::drop ? "data.missing=drop"
                                                            : "data.missing=mean");
@@ -243,7 +318,11 @@ std::vector<std::string> settings_for_columns(const Config::DataSection& data) {
 Suggestion suggest_config(const Config::DataSection& data, const fs::path& folder) {
   const Findings found = examine_data(data);
   const size_t inputs = total_width(found.schema.inputs);
-  const TrialFits fits(config_for(data, found), found.rows, inputs,
+  Config config = config_for(data, found);
+  const LogAdvice advice = advise_logarithms(config);
+  ColumnChoice& choice = config.data.columns;
+  choice.log.insert(choice.log.end(), advice.log.begin(), advice.log.end());
+  const TrialFits fits(config, found.rows, inputs,
                        found.classes > 0 ? found.classes : total_width(found.schema.targets));
   ChosenRecipe recipe = choose_recipe(fits, found.rows);
   recipe.settings.insert(recipe.settings.begin(), loss_setting(found.classes));
@@ -251,13 +330,22 @@ Suggestion suggest_config(const Config::DataSection& data, const fs::path& folde
   std::string text = fmt::format(
       "# For {} of {}. `mlptrain keys` lists all that can be set.\n#\n# {}\n\n",
       count_of(found.rows, "row"), count_of(inputs, "input"), fmt::join(recipe.reasons, "\n# "));
-  text += data_section(data, found, folder) + lines_of("data", recipe.settings);
+  text += data_section(data, found, folder) + log_lines(choice, advice) +
+          lines_of("data", recipe.settings) + derivative_sections(choice);
   for (const char* section : {"validation", "model", "train", "optimizer", "ensemble"}) {
     if (const std::string lines = lines_of(section, recipe.settings); !lines.empty()) {
       text += fmt::format("\n[{}]\n{}", section, lines);
+      text += section == std::string_view("validation") ? groups_line(found) : "";
     }
   }
-  return {std::move(text), found.schema};
+  Suggestion suggestion{std::move(text), found.schema};
+  if (!found.likely_groups.empty()) {
+    suggestion.hints.push_back(fmt::format(
+        "{} looks like a group. If the model is for new ones, a random split flatters it: set "
+        "validation.groups.",
+        quote(found.likely_groups)));
+  }
+  return suggestion;
 }
 
 }  // namespace mlptrain

@@ -7,14 +7,15 @@ namespace mlptrain {
 struct Suggestion {
   std::string text;
   Schema schema;
+  std::vector<std::string> hints;  ///< Sentences on choices that only the user can make.
 };
 
-/// A commented config that suits the one file, and any targets file, that `data` names. Paths below
+/// A commented config that suits the files, and any targets file, that `data` names. Paths below
 /// `folder` are written relative to it, and others in full.
 Suggestion suggest_config(const Config::DataSection& data, const std::filesystem::path& folder);
 
 /// What that config would say of the columns alone, as overrides: the targets, any inputs to leave
-/// out, the missing values and the loss.
+/// out, any derivatives, the missing values and the loss.
 std::vector<std::string> settings_for_columns(const Config::DataSection& data);
 
 }  // namespace mlptrain

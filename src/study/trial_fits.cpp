@@ -22,6 +22,7 @@ TrialFits::TrialFits(Config config, size_t rows, size_t inputs, size_t outputs)
   inputs = encoded_width(dataset.schema.inputs);
   const size_t end = inputs + total_width(dataset.schema.targets);  // Weights may follow.
   rows_ = table.rows;
+  partials_ = dataset.schema.encoded_partials();
   apply_scaling(fit_scaling(loss_ == Loss::cross_entropy ? Scale::none : Scale::standard,
                             dataset.table, rows_, {inputs, end}),
                 dataset.table, inputs);
@@ -58,7 +59,7 @@ double TrialFits::run(const Proposal& proposal, size_t splits, size_t most_rows)
   }
   settings.insert(settings.end(), {fmt::format("train.loss={}", loss_name(loss_)),
                                    "validation.fraction=0.2", "engine.threads=1"});
-  Request request{.keeps_files = false};
+  Request request{.keeps_files = false, .reviews = false};
   Config& config = request.config = default_config(settings);
   config.data.builtin = Builtin::none;
   config.data.in_memory = {array_opener("x", inputs_.data(), rows, inputs()),

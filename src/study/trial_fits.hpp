@@ -24,6 +24,8 @@ class TrialFits {
   [[nodiscard]] size_t rows() const { return rows_; }
   /// With a column for each category.
   [[nodiscard]] size_t inputs() const { return inputs_.size() / rows_; }
+  /// Those that the data has. The fits do not use them.
+  [[nodiscard]] const std::vector<Partial>& partials() const { return partials_; }
   /// How many inputs `data.bins` would add.
   [[nodiscard]] size_t ramps(size_t bins) const;
 
@@ -37,6 +39,7 @@ class TrialFits {
   Loss loss_;
   size_t outputs_;
   size_t rows_ = 0;
+  std::vector<Partial> partials_;
   std::vector<double> inputs_;
   std::vector<double> targets_;
   std::vector<size_t> distinct_values_;  // of each input

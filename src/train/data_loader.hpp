@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/sampler.hpp"
+#include "model/scaling.hpp"
 
 namespace mlptrain {
 
@@ -18,6 +19,9 @@ class DataLoader {
 
   /// Collective: makes the rows of this step ready. Returns the first step whose rows are not.
   virtual size_t prepare(size_t) { return SIZE_MAX; }
+
+  /// What its scaled targets stand for.
+  TargetUnits target_units;
 
  protected:
   ResidentRows training_;

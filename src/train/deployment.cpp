@@ -46,7 +46,7 @@ size_t rows_per_worker(const Recipe& recipe, size_t workers) {
 Workload workload_for(const Recipe& recipe, size_t workers,
                       Precision precision = Precision::float32) {
   if (recipe.is_full_batch()) {
-    return {recipe.spec, recipe.objective, 64};
+    return {recipe.spec, recipe.objective.loss, 64};
   }
   return {recipe.spec, recipe.objective,
           recipe.tile_rows > 0 ? recipe.tile_rows : rows_per_worker(recipe, workers), precision};
@@ -73,7 +73,7 @@ void check_memory(const Deployment& plan, const HostShare& host, size_t data_flo
       network_floats(recipe, replicas, workers * gradients, topology.world.is_root());
   constexpr double prediction_rows = 256;
   const double units = workers * static_cast<double>(recipe.spec.units());
-  const double batch = 3 * rows * units;
+  const double batch = 3 * rows * units * static_cast<double>(recipe.passes_per_row());
   const double tables = replicas * static_cast<double>(data_floats);
 
   const FullBatchMemory full =
@@ -101,6 +101,13 @@ void check_memory(const Deployment& plan, const HostShare& host, size_t data_flo
                   count_of(recipe.spec.parameter_count(), "parameter"),
                   count_of(recipe.order.batch_size, "row"), shortage(needed, usable)),
       blame_batch ? "Use a smaller batch, or more nodes." : "Use narrower or fewer layers.");
+}
+
+void check_backend_for_partials(BackendKind kind) {
+  if (kind != BackendKind::automatic && kind != BackendKind::fused) {
+    throw SettingError("engine.backend", "only the fused back end trains on data.derivatives",
+                       "Remove this key.");
+  }
 }
 
 // Ranks add up packed gradients, so all must pack alike.
@@ -187,7 +194,7 @@ size_t useful_threads(const Recipe& recipe, BackendKind backend, size_t ranks, s
   const bool pools = backend == BackendKind::fused && recipe.tile_rows == 0;
   const size_t rows = rows_per_worker(recipe, ranks);
   const double flops =
-      static_cast<double>(rows) * recipe.spec.flops_per_row() +
+      static_cast<double>(rows * recipe.passes_per_row()) * recipe.spec.flops_per_row() +
       recipe.optimizer.type->update_flops(recipe.spec) / static_cast<double>(ranks);
   const bool skips = !workload_for(recipe, ranks).keeps_slopes();
   const double by_work = flops / (!pools  ? least_flops_when_summed
@@ -202,9 +209,10 @@ size_t useful_threads(const Recipe& recipe, BackendKind backend, size_t ranks, s
 }
 
 double Recipe::step_flops() const {
-  return is_full_batch() ? 2 * full_batch_work(*this).total()
-                         : static_cast<double>(order.batch_size) * spec.flops_per_row() +
-                               optimizer.type->update_flops(spec);
+  return is_full_batch()
+             ? 2 * full_batch_work(*this).total()
+             : static_cast<double>(order.batch_size * passes_per_row()) * spec.flops_per_row() +
+                   optimizer.type->update_flops(spec);
 }
 
 Range Recipe::slots_of(Range ranks, size_t of) const {
@@ -232,6 +240,8 @@ Deployment deploy(const Site& site, const EngineOptions& options, const Recipe& 
   const Communicator& world = site.world;
   if (recipe.is_full_batch()) {
     together(world, [&] { check_full_batch(recipe); });
+  } else if (!recipe.objective.partials.empty()) {
+    together(world, [&] { check_backend_for_partials(options.backend); });
   }
   Deployment plan;
   plan.recipe = recipe;

@@ -32,8 +32,18 @@ struct Recipe {
   size_t tile_rows = 0;           ///< Above 0 for a reproducible run.
   bool weighs_validation = true;  ///< Whether validation sums also take the objective's weights.
 
-  [[nodiscard]] MetricSums metric_sums() const {
-    return {spec, weighs_validation ? objective : Objective(objective.loss, objective.huber_delta)};
+  [[nodiscard]] MetricSums metric_sums(const TargetUnits& targets) const {
+    return {spec, weighs_validation ? objective : Objective(objective.loss, objective.huber_delta),
+            targets};
+  }
+  /// The errors that a row has: those of the outputs, and then those of the partials.
+  [[nodiscard]] size_t residuals_per_row() const {
+    return spec.outputs() + objective.partials.size();
+  }
+  /// The passes that a row takes in a step on batches.
+  [[nodiscard]] size_t passes_per_row() const {
+    return 1 + std::min(objective.distinct(&Partial::output).size(),
+                        objective.distinct(&Partial::input).size());
   }
   [[nodiscard]] bool is_full_batch() const { return optimizer.type->is_full_batch(); }
   /// Whether the result is a moving average of the parameters.

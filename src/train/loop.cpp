@@ -155,7 +155,7 @@ void Loop::report(const Callbacks& callbacks, const Progress& now) {
 const std::optional<MetricSums>& Loop::validation() {
   if (!validation_ && options_.validates) {
     const Stopwatch watch;
-    validation_ = trainer_.validate(loader_.validation());
+    validation_ = trainer_.validate(loader_.validation(), loader_.target_units);
     time_.validation += watch.seconds();
   }
   return validation_;

@@ -183,8 +183,8 @@ double Trainer::waiting_seconds() const {
                      : workers_.front()->exchange->waiting_seconds();
 }
 
-MetricSums Trainer::validate(TableView rows) {
-  MetricSums all = recipe_.metric_sums();
+MetricSums Trainer::validate(TableView rows, const TargetUnits& targets) {
+  MetricSums all = recipe_.metric_sums(targets);
   std::vector<MetricSums> of_threads(threads_.count(), all);
   threads_.run([&](size_t thread) {
     constexpr size_t most_rows = 256;

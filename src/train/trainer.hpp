@@ -48,7 +48,7 @@ class Trainer {
   [[nodiscard]] double waiting_seconds() const;
 
   /// Each rank gives its own rows, and gets the sums over all.
-  MetricSums validate(TableView rows);
+  MetricSums validate(TableView rows, const TargetUnits& targets = {});
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] const Communicator& world() const { return deployment_.topology.world; }

@@ -15,7 +15,8 @@ class DiskFaults : public InScratchFolder {
   DiskFaults() {
     write_file("c.toml",
                "data = {builtin = 'borehole', rows = 200}\nmodel.hidden = [5]\ntrain.steps = 30\n"
-               "validation.every_steps = 7\ncheckpoint.every_steps = 10\n");
+               "validation.every_steps = 7\ncheckpoint.every_steps = 10\noptimizer.learning_rate = "
+               "0.03\n");
   }
 
   // The words for `env` that train into "out" on a faulty file system.

@@ -5,15 +5,10 @@
 #include <csignal>
 
 #include "support/networks.hpp"
-#include "support/process.hpp"
+#include "support/tables.hpp"
 
 namespace mlptrain::test {
 namespace {
-
-Words operator+(Words some, const Words& more) {
-  some.insert(some.end(), more.begin(), more.end());
-  return some;
-}
 
 class SecondOrder : public InScratchFolder {
  protected:

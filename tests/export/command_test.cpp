@@ -77,6 +77,42 @@ TEST_F(ExportCommand, TheTemplatesGiveWayToANameThatWasOnceFree) {
   EXPECT_EQ(exit.out, "0.7311 0.7311");
 }
 
+TEST_F(ExportCommand, AnInputWithoutALogarithmGivesNaNEvenWhereGapsAreFilled) {
+  Model model{
+      .network = {NetworkSpec({1, 1}), {2, 0}},
+      .schema = {{{"x", 1, {}, {{{Transform::log}}}}}, {{"y", 1, {}, {{{Transform::log}}}}}},
+      .input_scaling = {{0}, {1}},
+      .target_scaling = {{0}, {1}},
+      .missing = Missing::mean};
+  model.input_statistics = {{std::log(5)}, {0}, {9}};
+  write_file("model.h5", encode_model(model));
+  EXPECT_THAT(message_for("log.f90"), HasSubstr("function log_net\n"));
+  succeed({"export", "model.h5", "-o", "net.c"});
+  succeed({"export", "model.h5", "-o", "net.m"});
+  write_file("main.c", R"(#include <stdio.h>
+      #include "net.c"
+      int main(void) {
+        double x[] = {3, NAN, 0, -1}, y[4], one;
+        net_batch(x, 4, y);
+        for (int i = 0; i < 4; ++i) {
+          net(x + i, &one, NULL);
+          printf("%g %g ", fabs(one), fabs(y[i]));
+        }
+      })");
+  write_file("main.f90", R"(use log_net_module
+      use ieee_arithmetic
+      real(8) :: x(1, 3) = reshape([3, 0, -1], [1, 3]), y(1, 3), one(1)
+      call log_net_batch(x, y)
+      call log_net(x(:, 3), one)
+      print '(i0, 3l2)', nint(y(1, 1)), ieee_is_nan([y(1, 2:), one])
+      end)");
+  const Exit exit = run_script(R"(
+      gcc main.c -lm -o c && ./c
+      gfortran log.f90 main.f90 -o f && ./f
+      octave-cli -q -f -H --eval 'printf("%g ", net([3; NaN; 0; -1]))')");
+  EXPECT_EQ(exit.out, "9 9 25 25 nan nan nan nan 9 T T T\n9 25 NaN NaN ") << exit.err;
+}
+
 TEST_F(ExportCommand, ATinyNetworkCompilesWithoutWarningsWhenFullyOptimised) {
   Model model = odd_model();
   model.network = {NetworkSpec({1, 1, 2}), {1, 2, 3, 4, 5, 6}};

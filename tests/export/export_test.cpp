@@ -48,6 +48,8 @@ Row make_row(size_t index) {
           {"tiny", fmt::to_string(1e-6 * (c + a))},
           {"u", fmt::to_string(5e6 + a * b + c + static_cast<double>(index % 3))},
           {"v", fmt::to_string(1e-3 * std::sin(a + b) * static_cast<double>(1 + index % 2))},
+          {"pressure", fmt::to_string(std::exp(3 * b - a))},
+          {"rate", fmt::to_string(1e-50 * std::exp(a + c))},
           {"kind", colours[(index + (a > b ? 1 : 0)) % 3]},
           {"grade", a + c > 0 ? "-1" : "2.5"}};
 }
@@ -107,6 +109,12 @@ const std::vector<Case> cases{
       "tune.work=1e8", "sweep.model.hidden=[[9],[7,5,6]]", "sweep.model.activation=[tanh,silu]",
       "sweep.data.bins=[2,3]", "sweep.data.scale=[standard,robust]"},
      true},
+    {"Logarithms",
+     {odd_name, "colour", "time", "side", "tiny", "pressure"},
+     {"data.targets=[rate,v]", "data.log=[rate,pressure]", "data.signed_log={tiny=2e-7,v=1e-4}",
+      "validation.folds=2", "ensemble.members=2", "data.bins=3", "data.missing=mean",
+      "model.activation=tanh"},
+     true},
     {"LinearOnWordsAlone", {"side", "colour"}, {"model.hidden=[]"}}};
 
 struct Answer {
@@ -124,7 +132,7 @@ class Exports : public InScratchFolder, public testing::WithParamInterface<Case>
       rows.push_back(make_row(i));
     }
     Words columns = inputs_;
-    columns.insert(columns.end(), {"u", "v", "kind", "grade"});
+    columns.insert(columns.end(), {"u", "v", "rate", "kind", "grade"});
     write_table("data.csv", columns, rows);
     write_file("net.toml", fmt::format("data.file = 'data.csv'\ndata.inputs = {}\n"
                                        "data.targets = ['u', 'v']\nmodel.hidden = [9, 20, 7]\n"
@@ -139,6 +147,9 @@ class Exports : public InScratchFolder, public testing::WithParamInterface<Case>
       rows[1]["time"] = "nan";
       rows[2]["colour"] = "";
       rows[3]["colour"] = "unseen";
+    }
+    if (std::ranges::count(inputs_, "pressure") > 0) {
+      rows[4]["pressure"] = "nan";
     }
     write_table("samples.csv", inputs_, rows);
     write_cells(rows);
@@ -232,7 +243,11 @@ class Exports : public InScratchFolder, public testing::WithParamInterface<Case>
     for (size_t i = 0; i < batch.size() * outputs_; ++i) {
       const double found = batch[i / outputs_].values[i % outputs_];
       const double expected = singles[i / outputs_].values[i % outputs_];
-      const double scale = model_.is_classifier() ? 1 : model_.target_scaling.scales[i % outputs_];
+      const double scale =
+          model_.is_classifier()
+              ? 1
+              : model_.target_scaling.scales[i % outputs_] *
+                    transforms_of(model_.schema.targets)[i % outputs_].stretch(expected);
       EXPECT_THAT(found, testing::NanSensitiveDoubleNear(expected, 1e-5 * scale)) << i;
     }
   }

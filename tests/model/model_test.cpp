@@ -44,7 +44,8 @@ class Scalings : public InScratchFolder {
   static std::vector<size_t> row_numbers(const Dataset& data, Range rows) {
     std::vector<size_t> numbers;
     for (size_t row = rows.begin; row < rows.end; ++row) {
-      numbers.push_back(std::lround(data.table.view().row(row)[0] + data.table.origins()[0]));
+      numbers.push_back(
+          std::lround(data.table.view().row(row)[0] + data.table.storage().origins[0]));
     }
     return numbers;
   }
@@ -86,12 +87,12 @@ TEST_F(Scalings, AreFittedOnTheTrainingRowsOfASeededSplit) {
 std::vector<double> metrics(const NetworkSpec& spec, Loss loss,
                             const std::vector<std::vector<float>>& rows,
                             const std::vector<float>& outputs, const Scaling& scaling) {
-  MetricSums tally(spec, loss);
+  MetricSums tally(spec, loss, {scaling});
   for (size_t row = 0; row < rows.size(); ++row) {
     tally.add(std::array{rows[row].data()}, &outputs[row * spec.outputs()]);
   }
   std::vector<double> values;
-  for (const Metric& metric : tally.score(scaling).metrics) {
+  for (const Metric& metric : tally.score().metrics) {
     values.push_back(metric.value);
   }
   return values;

@@ -192,7 +192,7 @@ TEST(Validation, CountsEachRowOnce) {
     const Deployment deployment = problem.deployed({BackendKind::onednn, threads}, 8, ranks, ranks);
     Trainer trainer(deployment, {problem.table});
     trainer.restore({.parameters = problem.network.parameters});
-    return trainer.validate(problem.table.slice(share(rows, deployment.topology.id()))).score({});
+    return trainer.validate(problem.table.slice(share(rows, deployment.topology.id()))).score();
   };
   for (const size_t rows : {2, 601}) {
     const Score shared = score(world, 2, rows);

@@ -51,8 +51,9 @@ class Reports : public InScratchFolder {
       row[2] = model.target_scaling.to_network(0, sample[model.is_classifier() ? 3 : 2]);
       rows.push_back(row);
     }
+    const ReportSubject subject{model, model, rows, true, {}, {}, {}};
     report_run(folder, read_record(folder / "run.json").value(),
-               read_summary(folder / "summary.json").value(), model, {rows, true});
+               read_summary(folder / "summary.json").value(), &subject);
     return Json::parse(read_file(folder / "diagnostics.json"));
   }
 
@@ -175,6 +176,38 @@ TEST_F(ReportsInChromium, RunsAreComparedByTheKeysThatDiffer) {
   succeed(training("fit.toml", "other", {"validation.seed=5"}));
   succeed({"report", "slow", "other", "-o", "two.html"});
   EXPECT_THAT(read_file("two.html"), HasSubstr("Different validation rows"));
+}
+
+TEST_F(ReportsInChromium, ManyOutputsGetTheirErrorsAndCurvesOnASmallPage) {
+  constexpr size_t outputs = 128;
+  std::vector<double> x;
+  std::vector<double> y;
+  for (const std::vector<double>& sample : samples_) {
+    const double c = std::fmod(100 * (sample[0] + 1), 1);
+    x.insert(x.end(), {sample[0], sample[1], std::pow(1e6, c)});
+    for (size_t o = 0; o < outputs; ++o) {
+      y.push_back(
+          std::exp(5 * (sample[0] + c + sample[1] * (1 + static_cast<double>(o) / outputs))));
+    }
+  }
+  write_arrays("many.h5", {{"x", {row_count, 3}, x}, {"y", {row_count, outputs}, y}});
+  succeed(training("fit.toml", "out",
+                   {"data.file=many.h5", "data.inputs=x", "data.targets=y", "data.log=['y','x[2]']",
+                    "optimizer.learning_rate=0.01"}));
+  const std::string page = read_file("out/report.html");
+  EXPECT_LT(page.size(), 2'000'000);
+  EXPECT_EQ(page_of("out"), page);
+  for (const char* part : {">1000</text>", "in % of actual", "y[127]: x[1] "}) {
+    EXPECT_TRUE(page.find(part) != std::string::npos) << part;
+  }
+
+  const Json facts = probe("out");
+  EXPECT_THAT(facts["captions"].get<Words>(),
+              AllOf(Contains("y[0] by x[2]"), Contains("y[127] by x[0]")));
+  const Json last = summary_of("out")["outputs"][outputs - 1];
+  EXPECT_THAT(facts["rows"].get<std::vector<Words>>(),
+              Contains(AllOf(Contains("y[127]"),
+                             Contains(fmt::format("{:.4g}", last["rmse"].get<double>())))));
 }
 
 TEST_F(Reports, ASweepIsRankedAsInItsTable) {

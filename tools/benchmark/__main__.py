@@ -19,6 +19,7 @@ from . import (
     scaling,
     second_order,
     studies,
+    surrogates,
     tuning,
 )
 from .engine import BUILD, yardstick
@@ -42,6 +43,10 @@ STUDIES = {
         second_order.soap,
         tuning.tune_noisy,
         tuning.tune_smooth,
+        surrogates.engine,
+        surrogates.slopes,
+        surrogates.arrhenius,
+        surrogates.intervals,
         release.release,
         around_training.loading,
         around_training.streaming,

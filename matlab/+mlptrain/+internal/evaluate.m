@@ -5,6 +5,14 @@ if nargout < 2 && is_plain(params, x)
     return
 end
 x = as_numbers(params, x);
+if isfield(params, 'input_log')
+    [y, J] = through_logarithms(params, x, nargout > 1);
+else
+    [y, J] = mean_of_submodels(params, x, nargout > 1);
+end
+end
+
+function [y, J] = mean_of_submodels(params, x, wants_jacobian)
 submodels = {params};
 blend_weights = 1;
 if isfield(params, 'others')
@@ -14,7 +22,7 @@ end
 y = 0;
 J = 0;
 for submodel = 1:numel(submodels)
-    if nargout > 1
+    if wants_jacobian
         [answer, derivative] = mean_of_members(submodels{submodel}, x);
         J = J + blend_weights(submodel) * derivative;
     else
@@ -24,10 +32,48 @@ for submodel = 1:numel(submodels)
 end
 end
 
+function [y, J] = through_logarithms(params, x, wants_jacobian)
+% The networks see some columns as logarithms. Each column has 0 if not, -1 for log(x), and any
+% other number w for asinh(x / w).
+stretches = ones(size(x));
+undefined = false(size(x, 1), 1);
+for column = find(params.input_log ~= 0)
+    code = params.input_log(column);
+    if code < 0
+        undefined = undefined | x(:, column) <= 0;
+        stretches(:, column) = x(:, column);
+        x(:, column) = log(abs(x(:, column)));
+    else
+        stretches(:, column) = hypot(code, x(:, column));
+        x(:, column) = asinh(x(:, column) / code);
+    end
+end
+stretches(isnan(stretches)) = 1;
+[y, J] = mean_of_submodels(params, x, wants_jacobian);
+if wants_jacobian
+    J = J ./ permute(stretches, [3, 2, 1]);
+else
+    J = zeros(size(y, 2), 0, size(y, 1));
+end
+for column = find(params.output_log ~= 0)
+    code = params.output_log(column);
+    if code < 0
+        y(:, column) = exp(y(:, column));
+        stretch = y(:, column);
+    else
+        y(:, column) = code * sinh(y(:, column));
+        stretch = hypot(code, y(:, column));
+    end
+    J(column, :, :) = J(column, :, :) .* reshape(stretch, 1, 1, []);
+end
+y(undefined, :) = NaN;
+J(:, :, undefined) = NaN;
+end
+
 function answer = is_plain(params, x)
 % Whether this is one network, whose inputs need only scaling. On one row, the interpreter
 % takes longer over the general case's statements than over the network.
-answer = isfield(params, 'ramp_column') && ~isfield(params, 'others') && ...
+answer = isfield(params, 'ramp_column') && ~any(isfield(params, {'others', 'input_log'})) && ...
     size(params.weights, 1) == 1 && params.input_clip == 0 && ...
     all(cellfun('isempty', [{params.ramp_column, params.pca_matrix}, params.categories])) && ...
     isa(x, 'double') && isreal(x) && ~issparse(x) && ismatrix(x) && ...

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "formats/byte_stream.hpp"
 #include "formats/files.hpp"
 #include "mlptrain/error.hpp"
 
@@ -144,6 +145,17 @@ void Reader::read_whole(const std::string& path, hid_t type, size_t count, void*
   if (H5Dread(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
     fail(fmt::format("{} cannot be read", quote(path)));
   }
+}
+
+std::vector<double> Reader::read_doubles(const std::string& path) {
+  double count = 1;
+  for (const size_t size : dimensions(path)) {
+    count *= static_cast<double>(size);
+  }
+  check_room(name_, count * sizeof(double));
+  std::vector<double> values(static_cast<size_t>(count));
+  read(path, std::span(values));
+  return values;
 }
 
 std::vector<std::string> Reader::read_texts(const std::string& path) {

@@ -40,6 +40,8 @@ class Reader {
     read_whole(path, native_type<T>(), values.size(), values.data());
     checksum_.add(values);
   }
+  /// All of a dataset of any shape, if memory can hold it.
+  std::vector<double> read_doubles(const std::string& path);
   std::vector<std::string> read_texts(const std::string& path);
 
   template <class T>

@@ -1,37 +1,22 @@
 #include <fmt/format.h>
-#include <netcdf.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <limits>
 #include <map>
 #include <set>
 #include "base/text.hpp"
 #include "data/grid.hpp"
+#include "data/joined_source.hpp"
 #include "formats/files.hpp"
+#include "formats/netcdf/handles.hpp"
 #include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
-
-using NetcdfName = std::array<char, NC_MAX_NAME + 1>;
-
-struct NetcdfVariable {
-  int group;
-  int id;
-};
-
-// Empty if the variable has no such text.
-std::string text_attribute(NetcdfVariable variable, const char* name) {
-  size_t length = 0;
-  std::string text(
-      nc_inq_attlen(variable.group, variable.id, name, &length) == NC_NOERR ? length : 0, '\0');
-  const bool is_read =
-      !text.empty() && nc_get_att_text(variable.group, variable.id, name, text.data()) == NC_NOERR;
-  return is_read ? text.substr(0, text.find('\0')) : "";
-}
 
 std::vector<double> numeric_attribute(NetcdfVariable variable, const char* name) {
   size_t length = 0;
@@ -118,19 +103,18 @@ class Packing {
 
 class Netcdf final : public GridSource {
  public:
-  Netcdf(const std::filesystem::path& path, const ReadOptions& options) : GridSource(shown(path)) {
-    // An absolute path is never taken for a URL.
-    check(nc_open(std::filesystem::canonical(path).c_str(), NC_NOWRITE, &file_.id));
+  Netcdf(std::span<const std::filesystem::path> paths, const ReadOptions& options)
+      : GridSource("") {
     std::vector<StoredArray> arrays;
-    add_group(file_.id, "", arrays);
-    int version = 0;
-    check(nc_inq_format(file_.id, &version));
-    const bool is_classic = version != NC_FORMAT_NETCDF4 && version != NC_FORMAT_NETCDF4_CLASSIC;
-    // The library gives zeros for what a classic file lacks.
-    if (is_classic && least_bytes_ > static_cast<double>(std::filesystem::file_size(path))) {
-      throw InputError(name_, "it ends before the data that its header promises",
-                       "Copy the file again.");
+    std::string earlier;
+    for (const std::filesystem::path& path : paths) {
+      name_ = shown(path);
+      const size_t first = arrays.size();
+      add_file(path, arrays);
+      merge(arrays, first, earlier);
+      earlier += (earlier.empty() ? "" : " + ") + name_;
     }
+    name_ = earlier;
     for (StoredArray& array : arrays) {
       array.is_auxiliary = array.is_auxiliary || bounds_.contains(array.name);
     }
@@ -142,13 +126,73 @@ class Netcdf final : public GridSource {
   [[nodiscard]] bool can_seek() const override { return true; }
 
  private:
-  struct File {
-    File() = default;
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
-    ~File() { nc_close(id); }
-    int id = -1;
-  };
+  void add_file(const std::filesystem::path& path, std::vector<StoredArray>& arrays) {
+    int& file = files_.emplace_back().id;
+    // An absolute path is never taken for a URL.
+    check(nc_open(std::filesystem::canonical(path).c_str(), NC_NOWRITE, &file));
+    least_bytes_ = 32;
+    add_group(file, "", arrays);
+    int version = 0;
+    check(nc_inq_format(file, &version));
+    const bool is_classic = version != NC_FORMAT_NETCDF4 && version != NC_FORMAT_NETCDF4_CLASSIC;
+    // The library gives zeros for what a classic file lacks.
+    if (is_classic && least_bytes_ > static_cast<double>(std::filesystem::file_size(path))) {
+      throw InputError(name_, "it ends before the data that its header promises",
+                       "Copy the file again.");
+    }
+  }
+
+  // Checks the arrays from `first` on against those of the earlier files, and removes the copies.
+  void merge(std::vector<StoredArray>& arrays, size_t first, const std::string& earlier) {
+    std::map<std::string, size_t> sizes;
+    for (size_t i = 0; first > 0 && i < arrays.size(); ++i) {
+      for (size_t axis = 0; axis < arrays[i].axes.size(); ++axis) {
+        const auto& [dim, size] = *sizes.emplace(arrays[i].axes[axis], arrays[i].shape[axis]).first;
+        if (i >= first && size != arrays[i].shape[axis]) {
+          throw InputError(
+              name_,
+              fmt::format("the dimension {} is {} long, but {} in {}", quote(dim),
+                          with_commas(arrays[i].shape[axis]), with_commas(size), earlier),
+              remedy_for_unlike_files);
+        }
+      }
+    }
+    for (size_t copy = arrays.size(); copy-- > first;) {
+      const size_t original =
+          std::ranges::find(arrays, arrays[copy].name, &StoredArray::name) - arrays.begin();
+      if (original < first) {
+        require_equal(arrays, original, copy, earlier);
+        arrays.erase(arrays.begin() + copy);
+        variables_.erase(variables_.begin() + copy);
+      }
+    }
+  }
+
+  void require_equal(const std::vector<StoredArray>& arrays, size_t original, size_t copy,
+                     const std::string& earlier) {
+    const StoredArray& array = arrays[original];
+    if (array.axes != arrays[copy].axes) {
+      throw InputError(name_,
+                       fmt::format("{} has other dimensions in {}", quote(array.name), earlier),
+                       remedy_for_unlike_files);
+    }
+    const auto count = static_cast<size_t>(std::min(product_of(array.shape), 0x1p53));
+    std::vector<double> wanted(std::min<size_t>(count, 1 << 16));
+    std::vector<double> found(wanted.size());
+    for (size_t at = 0; at < count;) {
+      const Hyperslab box = leading_box({at, std::min(count, at + wanted.size())}, array.shape);
+      load(original, box, wanted.data());
+      load(copy, box, found.data());
+      for (size_t i = 0, end = volume_of(box); i < end; ++i, ++at) {
+        if (!is_same_value(wanted[i], found[i], array.is_float32 || arrays[copy].is_float32)) {
+          throw InputError(name_,
+                           fmt::format("value {} of {} is {}, but {} in {}", with_commas(at + 1),
+                                       quote(array.name), found[i], wanted[i], earlier),
+                           remedy_for_unlike_files);
+        }
+      }
+    }
+  }
 
   void check(int status) const {
     if (status != NC_NOERR) {
@@ -240,17 +284,18 @@ class Netcdf final : public GridSource {
     packing.unpack({values, count});
   }
 
-  File file_;
+  std::deque<NetcdfFile> files_;
   std::vector<std::pair<NetcdfVariable, Packing>> variables_;
   std::set<std::string> bounds_;  // the variables that hold the edges of a coordinate's cells
   std::vector<std::string> left_out_;
-  double least_bytes_ = 32;  // of a classic file, which starts with this much for its three lists
+  double least_bytes_ = 0;  // of a classic file, which starts with 32 for its three lists
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path, const ReadOptions& options) {
-  return std::make_unique<Netcdf>(path, options);
+std::unique_ptr<Source> open_netcdf(std::span<const std::filesystem::path> paths,
+                                    const ReadOptions& options) {
+  return std::make_unique<Netcdf>(paths, options);
 }
 
 }  // namespace mlptrain

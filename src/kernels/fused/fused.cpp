@@ -22,7 +22,7 @@ class FusedBackend final : public Backend {
   }
   [[nodiscard]] size_t longest_range() const override { return layout_.chunk_floats; }
   [[nodiscard]] size_t pool_floats() const override {
-    return layout_.panels_per_worker * layout_.training.floats;
+    return layout_.workspaces_per_worker * layout_.training.floats;
   }
 
   void pack(std::span<const float> plain, float* packed) const override {

@@ -80,6 +80,21 @@ WorkspaceLayout plan_workspace(const Layout& layout, size_t rows, bool for_train
   return workspace;
 }
 
+void plan_channels(Layout& layout) {
+  const Objective& objective = layout.workload.objective;
+  layout.channel_per_output =
+      objective.distinct(&Partial::output).size() <= objective.distinct(&Partial::input).size();
+  const auto end = layout.channel_per_output ? &Partial::output : &Partial::input;
+  for (const size_t unit : objective.distinct(end)) {
+    Channel& channel = layout.channels.emplace_back(Channel{unit});
+    for (size_t i = 0; i < objective.partials.size(); ++i) {
+      if (objective.partials[i].*end == unit) {
+        channel.partials.push_back(i);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 size_t Matrix::position(size_t input, size_t output) const {
@@ -98,13 +113,14 @@ Layout::Layout(Workload planned) : workload(std::move(planned)), lanes(simd::lan
   packed_floats = packed.size();
   training =
       plan_workspace(*this, std::min(simd::panel_rows, round_up(workload.rows, lanes)), true);
-  panels_per_worker = divide_up(workload.rows, training.rows);
+  plan_channels(*this);
+  workspaces_per_worker = divide_up(workload.rows, training.rows) * (1 + channels.size());
   prediction = plan_workspace(*this, simd::panel_rows, false);
   const bool is_tall = workload.rows > most_rows_at_once || workload.precision == Precision::bf16;
   chunk_floats = block_columns * (is_tall                                   ? tall_chunk_lines
                                   : skips_zeros && workload.rows > few_rows ? sparse_chunk_lines
                                                                             : chunk_lines);
-  outgrows_cache = 3 * packed_floats + panels_per_worker * training.floats > cache_floats;
+  outgrows_cache = 3 * packed_floats + workspaces_per_worker * training.floats > cache_floats;
 }
 
 std::vector<GradientChunk> gradient_chunks(const Layout& layout, WorkerId worker) {

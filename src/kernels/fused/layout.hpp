@@ -78,6 +78,12 @@ struct PanelView {
   }
 };
 
+/// A panel's extra pass for the partials of one output, or for those by one input.
+struct Channel {
+  size_t unit;                   ///< That output or input.
+  std::vector<size_t> partials;  ///< Their indices in the objective.
+};
+
 /// Everything that the fused back end decides before the first step.
 struct Layout {
   explicit Layout(Workload planned);
@@ -92,7 +98,11 @@ struct Layout {
   std::vector<Matrix> matrices;
   size_t packed_floats;
   WorkspaceLayout training;
-  size_t panels_per_worker;
+  /// There is one for each output that has partials, unless fewer inputs have them.
+  std::vector<Channel> channels;
+  bool channel_per_output = true;
+  /// A panel has one workspace, and after it one for each channel.
+  size_t workspaces_per_worker;
   WorkspaceLayout prediction;
   size_t chunk_floats;  ///< The size of the largest `GradientChunk`.
   bool outgrows_cache;  ///< A step's data exceeds the L2 cache, so products prefetch.

@@ -31,17 +31,20 @@ FusedPass::FusedPass(const Layout& layout, const float* parameters, Pool pool)
   pool_ = pool;
   chunks_ = gradient_chunks(layout, pool.worker);
   if (pool.memory == nullptr) {
-    own_workspaces_.resize(layout.panels_per_worker * layout.training.floats);
+    own_workspaces_.resize(layout.workspaces_per_worker * layout.training.floats);
     pool_.memory = own_workspaces_.data();
   }
-  for (size_t index = 0; index < layout.panels_per_worker; ++index) {
+  for (size_t index = 0; index < layout.workspaces_per_worker; ++index) {
     // First touch puts the memory on this core's NUMA node, and keeps page faults out of step 1.
     float* memory = training_workspace(pool.worker.index, index);
     std::fill_n(memory, layout.training.floats, 0.0F);
-    write_ones({layout.training, memory, 0});
+    if (index % (1 + layout.channels.size()) == 0) {  // The tangent of a constant is zero.
+      write_ones({layout.training, memory, 0});
+    }
   }
+  second_order_.resize(layout.channels.empty() ? 0 : second_order_floats());
 
-  size_t most_k_blocks = pool.worker.count * layout.panels_per_worker;
+  size_t most_k_blocks = pool.worker.count * layout.workspaces_per_worker;
   for (const Matrix& matrix : layout.matrices) {
     most_k_blocks = std::max({most_k_blocks, matrix.blocks.size(), matrix.lines / k_block_lines});
   }
@@ -54,7 +57,8 @@ double FusedPass::propagate(const Batch& batch) {
   const size_t outputs = workload.spec.outputs();
   double loss = 0;
   Rows remaining = batch.rows;
-  for (size_t index = 0; index < layout_.panels_per_worker; ++index) {
+  const size_t workspaces = 1 + layout_.channels.size();
+  for (size_t index = 0; index < layout_.workspaces_per_worker; index += workspaces) {
     const Rows rows = remaining.first(std::min(remaining.size(), layout_.training.rows));
     const PanelView view{
         layout_.training, training_workspace(pool_.worker.index, index), rows.size(),
@@ -63,15 +67,19 @@ double FusedPass::propagate(const Batch& batch) {
     remaining = remaining.subspan(rows.size());
     // Rewriting an equal count would take its cache line from the workers that read it.
     if (view.memory[0] != static_cast<float>(rows.size())) {
-      view.memory[0] = static_cast<float>(rows.size());
+      for (size_t i = 0; i < workspaces; ++i) {
+        view.memory[i * layout_.training.floats] = static_cast<float>(rows.size());
+      }
     }
-    if (!rows.empty()) {
-      const Panel sample = view.inputs(0).from(1);
-      simd::gather(rows, {0, inputs + workload.objective.columns(outputs)}, sample);
-      loss += simd::loss_gradient(workload.objective, {forward(view), sample.from(inputs), outputs,
-                                                       rows.size(), batch.global_rows});
-      backward(view);
+    if (rows.empty()) {
+      continue;
     }
+    const Panel sample = view.inputs(0).from(1);
+    simd::gather(rows, {0, inputs + workload.objective.columns(outputs)}, sample);
+    const Panel predictions = workspaces > 1 ? forward_with_curvatures(view) : forward(view);
+    loss += simd::loss_gradient(workload.objective, {predictions, sample.from(inputs), outputs,
+                                                     rows.size(), batch.global_rows});
+    workspaces > 1 ? backward_with_partials(view, batch.global_rows) : backward(view);
   }
   return loss;
 }
@@ -122,7 +130,7 @@ void FusedPass::predict(Rows rows, float* outputs) {
 }
 
 float* FusedPass::training_workspace(size_t worker, size_t index) const {
-  return pool_.memory + (worker * layout_.panels_per_worker + index) * layout_.training.floats;
+  return pool_.memory + (worker * layout_.workspaces_per_worker + index) * layout_.training.floats;
 }
 
 void FusedPass::write_ones(const PanelView& view) const {
@@ -307,7 +315,7 @@ void FusedPass::sum_over_columns(const Matrix& matrix, const float* from, Produc
 void FusedPass::collect_k_blocks(const GradientChunk& chunk) {
   const Matrix& matrix = layout_.matrices[chunk.layer];
   k_blocks_.clear();
-  for (size_t index = 0; index < pool_.worker.count * layout_.panels_per_worker; ++index) {
+  for (size_t index = 0; index < pool_.worker.count * layout_.workspaces_per_worker; ++index) {
     float* memory = training_workspace(0, index);
     const PanelView view{layout_.training, memory, static_cast<size_t>(memory[0])};
     const Panel lines = matrix.line_per_input ? view.inputs(chunk.layer) : view.deltas(chunk.layer);

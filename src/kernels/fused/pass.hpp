@@ -32,6 +32,18 @@ class FusedPass final : public Pass {
   void multiply_sparse_k_blocks(const simd::Product& whole);
   void collect_k_blocks(const GradientChunk& chunk);
 
+  // For an objective with partials, in partials.cpp.
+  struct SecondOrder;
+  [[nodiscard]] size_t second_order_floats() const;
+  [[nodiscard]] SecondOrder second_order(size_t layer) const;
+  simd::Panel forward_with_curvatures(const PanelView& view);
+  void backward_with_partials(const PanelView& view, size_t global_rows);
+  void sweep_forward(const PanelView& view, const PanelView& channel);
+  void sweep_backward(const PanelView& view, const PanelView& channel);
+  void cross_activation(const PanelView& view, size_t layer, float* values, bool is_first) const;
+  void forward_linear(const PanelView& view, size_t layer, float* out);
+  void backward_linear(const PanelView& view, size_t layer, float* out);
+
   const Layout& layout_;
   const float* parameters_;
   void (*multiply_)(const simd::Product&);
@@ -40,6 +52,7 @@ class FusedPass final : public Pass {
   Pool pool_;
   Buffer prediction_workspace_;
   Buffer predicted_rows_;
+  Buffer second_order_;
   std::vector<GradientChunk> chunks_;
   std::vector<simd::KBlock> k_blocks_;
   PrefetchQueue queue_;

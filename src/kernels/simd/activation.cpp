@@ -102,6 +102,37 @@ void activate(Activation activation, std::span<float> values, float* slopes) {
   }
 }
 
+void curvatures(Activation activation, std::span<const float> values, float* out) {
+  const auto apply = [&](const auto& function) HWY_ATTR {
+    for (size_t i = 0; i < values.size(); i += width) {
+      hn::StoreU(function(hn::LoadU(tag, &values[i])), tag, out + i);
+    }
+  };
+  switch (activation) {
+    case Activation::relu:
+    case Activation::leaky_relu:
+      return apply([](Vector) HWY_ATTR { return hn::Zero(tag); });
+    case Activation::tanh:
+      return apply([](Vector x) HWY_ATTR {
+        const Vector slope = activate_vector<Activation::tanh>(x);
+        return hn::Set(tag, -2.0F) * x * slope;
+      });
+    case Activation::gelu:
+      return apply([](Vector x) HWY_ATTR {
+        constexpr float peak = std::numbers::inv_sqrtpi_v<float> / std::numbers::sqrt2_v<float>;
+        const Vector square = clamp(x * x, 160);
+        return Exponential(-0.5F, square).plus(0) * (hn::Set(tag, 2.0F) - square) *
+               hn::Set(tag, peak);
+      });
+    case Activation::silu:
+      return apply([](Vector x) HWY_ATTR {
+        const Vector one = hn::Set(tag, 1.0F);
+        const Vector gate = one / Exponential(-1, clamp(x, 85)).plus(1);
+        return gate * (one - gate) * hn::MulAdd(x, one - gate - gate, one + one);
+      });
+  }
+}
+
 // `Dropout::factor`, for a vector of keys and units.
 HWY_INLINE Vector factors(const Dropout& dropout, Bits keys, Bits units) {
   const hn::RebindToSigned<Tag> signed_tag;
@@ -150,11 +181,16 @@ HWY_AFTER_NAMESPACE();
 namespace mlptrain::simd {
 
 HWY_EXPORT(activate);
+HWY_EXPORT(curvatures);
 HWY_EXPORT(dropout_panel);
 HWY_EXPORT(dropout_rows);
 
 void activate(Activation activation, std::span<float> values, float* slopes) {
   HWY_DYNAMIC_DISPATCH(activate)(activation, values, slopes);
+}
+
+void curvatures(Activation activation, std::span<const float> values, float* out) {
+  HWY_DYNAMIC_DISPATCH(curvatures)(activation, values, out);
 }
 
 void dropout_panel(const DropoutOperands& operands, size_t stride) {

@@ -11,6 +11,9 @@ namespace mlptrain::simd {
 /// null. `values` must be a whole number of vectors long.
 void activate(Activation activation, std::span<float> values, float* slopes);
 
+/// Writes the activation's second derivative at each value.
+void curvatures(Activation activation, std::span<const float> values, float* out);
+
 /// One hidden layer's activations and their derivatives, both of which dropout scales in place.
 struct DropoutOperands {
   Dropout dropout;

@@ -298,6 +298,39 @@ void activate_doubles(Activation activation, std::span<double> values, double* s
   }
 }
 
+void double_curvatures(Activation activation, std::span<const double> values, double* out) {
+  using float64::Vector;
+  constexpr auto d = float64::tag;
+  const auto apply = [&](const auto& function) HWY_ATTR {
+    for (size_t i = 0; i < values.size(); i += float64::width) {
+      hn::StoreU(function(hn::LoadU(d, &values[i])), d, out + i);
+    }
+  };
+  const Vector one = hn::Set(d, 1.0);
+  const Vector two = hn::Set(d, 2.0);
+  switch (activation) {
+    case Activation::relu:
+    case Activation::leaky_relu:
+      return apply([&](Vector) HWY_ATTR { return hn::Zero(d); });
+    case Activation::tanh:
+      return apply([&](Vector x) HWY_ATTR {
+        const Vector slope = float64::tanh(x);
+        return hn::Neg(two) * x * slope;
+      });
+    case Activation::gelu:
+      return apply([&](Vector x) HWY_ATTR {
+        const Vector square = hn::Min(x * x, hn::Set(d, 1400.0));
+        return float64::exponential(hn::Neg(square) / two) * (two - square) *
+               hn::Set(d, std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+      });
+    case Activation::silu:
+      return apply([&](Vector x) HWY_ATTR {
+        const Vector gate = float64::logistic(x);
+        return gate * (one - gate) * hn::MulAdd(x, one - gate - gate, two);
+      });
+  }
+}
+
 }  // namespace mlptrain::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -310,6 +343,7 @@ HWY_EXPORT(add_dot_products);
 HWY_EXPORT(multiply_pairs);
 HWY_EXPORT(solve_transposed_triangle);
 HWY_EXPORT(activate_doubles);
+HWY_EXPORT(double_curvatures);
 
 void add_product(Scalars scalars, Lines<const double> vectors, size_t length, Lines<double> out) {
   HWY_DYNAMIC_DISPATCH(add_product)(scalars, vectors, length, out);
@@ -336,6 +370,10 @@ void solve_transposed_triangle(const double* triangle, double* block) {
 
 void activate(Activation activation, std::span<double> values, double* slopes) {
   HWY_DYNAMIC_DISPATCH(activate_doubles)(activation, values, slopes);
+}
+
+void curvatures(Activation activation, std::span<const double> values, double* out) {
+  HWY_DYNAMIC_DISPATCH(double_curvatures)(activation, values, out);
 }
 
 }  // namespace mlptrain::simd

@@ -60,5 +60,7 @@ void solve_transposed_triangle(const double* triangle, double* block);
 
 /// Replaces each value by its activation, and writes its derivative.
 void activate(Activation activation, std::span<double> values, double* slopes);
+/// Writes the activation's second derivative at each value.
+void curvatures(Activation activation, std::span<const double> values, double* out);
 
 }  // namespace mlptrain::simd

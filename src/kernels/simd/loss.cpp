@@ -29,7 +29,8 @@ HWY_INLINE Vector accumulate_loss(Vector error, Vector delta, Vector& losses) {
 HWY_INLINE Vector row_scales(const Objective& objective, const LossOperands& operands, size_t row,
                              size_t count) {
   const Vector scale = hn::Set(tag, 1 / static_cast<float>(count));
-  const float* weights = operands.targets.from(objective.columns(operands.units) - 1).data + row;
+  const float* weights =
+      operands.targets.from(objective.partials_at(operands.units) - 1).data + row;
   return objective.has_row_weights ? scale * hn::Load(tag, weights) : scale;
 }
 

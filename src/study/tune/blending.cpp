@@ -44,7 +44,8 @@ class Entrants {
   }
 
   // Calls `visit(model, row, part, predictions)` for each of a fold's held-out rows, as the first
-  // entrant's model sees it. `predictions[entrant][output]` are in the user's units.
+  // entrant's model sees it. `predictions[entrant][output]` are transformed targets, or
+  // probabilities.
   void predict(size_t fold, const auto& visit) const {
     std::deque<Model> models;
     std::deque<Predictor> predictors;
@@ -66,7 +67,7 @@ class Entrants {
         tables[entrant]->visit_rows({&block, 1}, [&](Rows rows) {
           const float* outputs = predictors[entrant](rows).outputs;
           for (size_t row = 0; row < rows.size(); ++row, values += sizes.outputs) {
-            to_user_units(models[entrant], {outputs + row * sizes.outputs, sizes.outputs}, values);
+            unscale(models[entrant], {outputs + row * sizes.outputs, sizes.outputs}, values);
           }
         });
       }
@@ -114,9 +115,9 @@ std::vector<ErrorProducts> multiply_errors(const Entrants& entrants, const Score
       if (model.is_classifier()) {
         weight *= objective.output_weight(label);
       } else {
-        const double variance = best.outputs[o].variance;
+        const double variance = best.fitted()[o].variance;
         weight *= variance > 0 ? objective.output_weight(o) / variance : 0;
-        truth = model.target_scaling.offsets[o] + model.target_scaling.scales[o] * targets[o];
+        truth = model.target_scaling.offsets[o] + model.target_scaling.divisor(o) * targets[o];
       }
       for (size_t i = 0; i < count; ++i) {
         errors[i] = predictions[i * outputs + o] - truth;
@@ -155,7 +156,7 @@ std::vector<Score> score_blends(const Entrants& entrants,
     entrants.predict(fold, [&](const Model& model, const float* row, size_t part,
                                std::span<const double> predictions) {
       if (!sums) {
-        sums.emplace(model.network.spec, entrants.recipe.objective);
+        sums.emplace(model.network.spec, entrants.recipe.objective, model.target_units());
         targets = model.target_scaling;
       }
       for (size_t o = 0; o < blended.size(); ++o) {
@@ -169,7 +170,7 @@ std::vector<Score> score_blends(const Entrants& entrants,
       sums->add({&row, 1}, blended.data());
     });
     if (sums) {
-      scores.push_back(sums->score(targets));
+      scores.push_back(sums->score());
     }
   }
   return scores;

@@ -9,6 +9,7 @@
 #include "dataset/catalog.hpp"
 #include "parallel/agreement.hpp"
 #include "study/choose_recipe.hpp"
+#include "study/column_advice.hpp"
 #include "study/step_time.hpp"
 #include "study/study.hpp"
 #include "study/tune/rungs.hpp"
@@ -67,6 +68,7 @@ class Planner {
     first.data.bins = first.validation.folds = 0;
     first.validation.fraction = 0;
     expand_files(first);
+    const std::vector<std::string> logs = choose_logarithms(first);
     Dataset dataset = load_dataset(first, true);
     if (dataset.catalog && first.train.loss == Loss::cross_entropy) {
       dataset.schema.classes = find_classes(alone, first, dataset.schema);
@@ -78,13 +80,17 @@ class Planner {
     shards_ = is_catalogued ? first.data.shards : 0;
     name_ = dataset.name;
     dataset.table = Table(0, 0);  // The trial fits load their own rows.
-    choose_split(rows);
+    choose_split(rows, dataset.groups.count());
+    if (!logs.empty()) {
+      space_.shared["data.log"] =
+          config::parse_value(config::toml_list(logs)).value_or(config::Value{});
+    }
 
     space_.usual = noisy_kinds.data();
     if (!is_catalogued) {
       fits_.emplace(first, rows, space_.sizes.inputs, space_.sizes.outputs);
     }
-    if (fits_ && first.data.pca == 0) {
+    if (fits_ && first.data.pca == 0 && space_.sizes.partials.empty()) {
       space_.ramps = [this](size_t bins) { return fits_->ramps(bins); };
     }
     if (is_given(config_, "optimizer.name")) {
@@ -167,12 +173,35 @@ class Planner {
   }
 
  private:
+  // Puts them in the config too. Rank 0 would take too long over data that it may not hold.
+  std::vector<std::string> choose_logarithms(Config& first) const {
+    if (is_given(config_, "data.log") || !first.model.init_from.empty() || first.data.shards > 1 ||
+        first.data.shuffle_window > 0 || first.data.memory_budget > 0) {
+      return {};
+    }
+    const LogAdvice advice = advise_logarithms(first);
+    if (!advice.log.empty()) {
+      logger_.note(
+          fmt::format("The values of {} span decades, so the networks see their logarithms.",
+                      quote_list(advice.log)));
+    }
+    if (!advice.signed_log.empty()) {
+      const auto& [name, width] = *advice.signed_log.begin();
+      logger_.note(
+          fmt::format("The values of {} span decades, and reach zero. If the small ones matter, "
+                      "give that column "
+                      "{:g} in data.signed_log.",
+                      quote(name), width));
+    }
+    return first.data.columns.log = advice.log;
+  }
+
   [[nodiscard]] double probing_effort() const {
     const Config::TuneSection& tune = config_.tune;
     return std::min(1.0, tune.time > 0 ? tune.time / 40 : tune.work > 0 ? tune.work / 1e11 : 1);
   }
 
-  void choose_split(size_t rows) {
+  void choose_split(size_t rows, size_t groups) {
     const Config::ValidationSection& validation = config_.validation;
     const bool has_own_split =
         !validation.files.empty() ||
@@ -195,7 +224,8 @@ class Planner {
       held = most_held_rows;
       shared["validation.fraction"] = {static_cast<double>(held) / static_cast<double>(rows)};
     } else if (validation.folds == 0) {
-      space_.folds = usual_folds(rows);
+      space_.folds =
+          std::min(usual_folds(rows), groups > 0 ? std::max<size_t>(2, groups) : SIZE_MAX);
       shared["validation.folds"] = {static_cast<std::int64_t>(space_.folds)};
     }
     space_.sizes.validation_rows = space_.folds > 1 ? divide_up(rows, space_.folds) : held;

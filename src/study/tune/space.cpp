@@ -57,7 +57,8 @@ class Drawing {
   Drawing(const SearchSpace& space, double work)
       : space_(space),
         config_(space.config),
-        shape_{space.sizes.training_rows, space.sizes.inputs, space.sizes.outputs},
+        shape_{space.sizes.training_rows, space.sizes.inputs, space.sizes.outputs,
+               space.sizes.partials},
         work_(work) {}
 
   // What `init` would write, for the optimizer that these choices and the config leave.
@@ -182,8 +183,10 @@ class Drawing {
     const bool encodes = key == "data.scale" || key == "data.bins";
     const bool is_inherited = !config_.model.init_from.empty() &&
                               (encodes || key == "model.hidden" || key == "model.activation");
-    return !is_given(config_, key) && !is_inherited && !(encodes && !space_.ramps) &&
-           !key.starts_with("validation.") && !key.starts_with("ensemble.");
+    const bool hinders_slopes = !shape_.partials.empty() && (encodes || key == "model.dropout");
+    return !is_given(config_, key) && !hinders_slopes && !is_inherited &&
+           !(encodes && !space_.ramps) && !key.starts_with("validation.") &&
+           !key.starts_with("ensemble.");
   }
 
   [[nodiscard]] Settings completed(const Proposal& proposal, const Choices& choices = {}) const {
@@ -192,6 +195,11 @@ class Drawing {
       settings[setting.key] = config::parse_value(setting.value).value_or(config::Value{});
     }
     std::erase_if(settings, [&](const auto& setting) { return !is_open(setting.first); });
+    if (const auto activation = settings.find("model.activation");
+        !shape_.partials.empty() && activation != settings.end() &&
+        activation->second == config::Value{"relu"}) {
+      activation->second = {"silu"};
+    }
     settings.insert(choices.begin(), choices.end());
 
     const Config own = with_choices(config_, space_.choices_of(settings));
@@ -234,7 +242,8 @@ bool allows_lm(const Config& config) {
 }
 
 double SearchSpace::usual_work() const {
-  const TableShape shape{sizes.training_rows + sizes.validation_rows, sizes.inputs, sizes.outputs};
+  const TableShape shape{sizes.training_rows + sizes.validation_rows, sizes.inputs, sizes.outputs,
+                         sizes.partials};
   if (usual == nullptr) {
     const Proposal recipe = smooth_recipe(shape, shape.smooth_run_work());
     const auto members = std::ranges::find(recipe, "ensemble.members", &Setting::key);

@@ -25,8 +25,8 @@ WorkerRows::WorkerRows(const Recipe& recipe, TableView rows, size_t first_row)
       rows_(rows),
       first_row_(first_row),
       panel_rows_(even_panel_rows(rows.rows)),
-      pass_(recipe.spec),
-      roots_(recipe.spec.outputs() * PanelPass::stride),
+      pass_(recipe.spec, recipe.objective),
+      roots_(recipe.residuals_per_row() * PanelPass::stride),
       errors_(roots_.size()),
       row_outputs_(recipe.spec.outputs()),
       row_derivatives_(recipe.spec.outputs()) {}
@@ -42,18 +42,36 @@ const float* WorkerRows::targets(size_t row) const {
 
 // The row's share of the mean loss.
 double WorkerRows::weight_of(size_t row) const {
-  const Objective& objective = recipe_.objective;
-  const size_t last = objective.columns(recipe_.spec.outputs()) - 1;
-  return (objective.has_row_weights ? targets(row)[last] : 1.0) /
+  return (recipe_.objective.has_row_weights
+              ? targets(row)[target_count(recipe_.objective.loss, recipe_.spec.outputs())]
+              : 1.0) /
          static_cast<double>(recipe_.order.rows);
 }
 
+// That of one of its outputs or partials, in a regression.
+double WorkerRows::weight_of(size_t output, size_t row) const {
+  const Objective& objective = recipe_.objective;
+  const size_t outputs = recipe_.spec.outputs();
+  const double own = output < outputs ? objective.output_weight(output)
+                     : std::isnan(target(output, row))
+                         ? 0
+                         : objective.partial_weight *
+                               objective.output_weight(objective.partials[output - outputs].output);
+  return weight_of(row) * (own / static_cast<double>(outputs));
+}
+
+float WorkerRows::target(size_t output, size_t row) const {
+  const size_t outputs = recipe_.spec.outputs();
+  return targets(
+      row)[output < outputs ? output : recipe_.objective.partials_at(outputs) + output - outputs];
+}
+
 double WorkerRows::error(size_t output, size_t row) const {
-  return pass_.outputs()[output][row] - targets(row)[output];
+  return std::isnan(target(output, row)) ? 0 : pass_.outputs()[output][row] - target(output, row);
 }
 
 PanelPass::Lines WorkerRows::keep_errors_and_move_to(const double* parameters) {
-  const PanelPass::Lines errors{errors_.data(), recipe_.spec.outputs(), PanelPass::stride};
+  const PanelPass::Lines errors{errors_.data(), recipe_.residuals_per_row(), PanelPass::stride};
   for (size_t o = 0; o < errors.count; ++o) {
     for (size_t row = 0; row < panel_.size(); ++row) {
       errors[o][row] = error(o, row);
@@ -66,7 +84,7 @@ PanelPass::Lines WorkerRows::keep_errors_and_move_to(const double* parameters) {
 }
 
 void WorkerRows::add_losses(double* sums) {
-  const PanelPass::Lines outputs = pass_.outputs();
+  const PanelPass::Lines outputs = pass_.outputs().slice({0, recipe_.spec.outputs()});
   const PanelPass::Lines seeds = pass_.seeds();
   Losses losses;
   for (size_t row = 0; row < panel_.size(); ++row) {
@@ -81,6 +99,11 @@ void WorkerRows::add_losses(double* sums) {
     for (size_t o = 0; o < outputs.count; ++o) {
       seeds[o][row] = weight * row_derivatives_[o];
     }
+    for (size_t o = outputs.count; o < seeds.count; ++o) {
+      const ElementLoss of_partial = element_loss(recipe_.objective, error(o, row));
+      losses.weighted += weight_of(o, row) * of_partial.loss;
+      seeds[o][row] = weight_of(o, row) * of_partial.slope;
+    }
   }
   for (size_t o = 0; o < seeds.count; ++o) {
     std::fill(seeds[o] + panel_.size(), seeds[o] + pass_.length(), 0.0);
@@ -91,15 +114,14 @@ void WorkerRows::add_losses(double* sums) {
 
 PanelPass::Lines WorkerRows::weigh_residuals() {
   const Objective& objective = recipe_.objective;
-  const PanelPass::Lines roots{roots_.data(), recipe_.spec.outputs(), PanelPass::stride};
+  const PanelPass::Lines roots{roots_.data(), recipe_.residuals_per_row(), PanelPass::stride};
   for (size_t o = 0; o < roots.count; ++o) {
-    const double share = objective.output_weight(o) / static_cast<double>(roots.count);
     for (size_t row = 0; row < panel_.size(); ++row) {
       const double by_error =
           objective.loss == Loss::huber
               ? std::min(1.0, objective.huber_delta / std::abs(error(o, row))) / 2
               : 1;
-      roots[o][row] = std::sqrt(weight_of(row) * share * by_error);
+      roots[o][row] = std::sqrt(weight_of(o, row) * by_error);
     }
     std::fill(roots[o] + panel_.size(), roots[o] + pass_.length(), 0.0);
   }

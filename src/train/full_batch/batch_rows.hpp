@@ -10,9 +10,10 @@ namespace mlptrain {
 
 /// One worker's rows of the full batch, which it takes through the network a panel at a time.
 ///
-/// Each output of each row has a residual: its error times the root of its weight in the mean loss.
-/// For Huber's loss that weight also shrinks with the error, so that the sum of the squared
-/// residuals has the gradient of the loss. Residuals are numbered row by row over all ranks.
+/// Each output and partial of each row has a residual: its error times the root of its weight in
+/// the mean loss. For Huber's loss that weight also shrinks with the error, so that the sum of the
+/// squared residuals has the gradient of the loss. Residuals are numbered row by row over all
+/// ranks.
 class WorkerRows {
  public:
   WorkerRows(const Recipe& recipe, TableView rows, size_t first_row);
@@ -39,6 +40,8 @@ class WorkerRows {
   [[nodiscard]] double error(size_t output, size_t row) const;
   [[nodiscard]] const float* targets(size_t row) const;
   [[nodiscard]] double weight_of(size_t row) const;
+  [[nodiscard]] double weight_of(size_t output, size_t row) const;
+  [[nodiscard]] float target(size_t output, size_t row) const;
 
   const Recipe& recipe_;
   TableView rows_;

@@ -1,5 +1,9 @@
 #include "train/full_batch/normal_equations.hpp"
 
+#include "train/full_batch/explicit_gram.hpp"
+#include "train/full_batch/parameter_gram.hpp"
+#include "train/full_batch/residual_gram.hpp"
+
 namespace mlptrain {
 namespace {
 
@@ -27,22 +31,32 @@ void add_transposed_product(WorkerRows& rows, const Residual& residual, double* 
   pass.add_gradient(sums);
 }
 
+std::unique_ptr<Gram> make_gram(const Recipe& recipe, Team& team) {
+  const bool is_dual = NormalEquations::is_dual(recipe);
+  if (!recipe.objective.partials.empty()) {
+    return is_dual ? std::unique_ptr<Gram>(std::make_unique<ExplicitResidualGram>(recipe, team))
+                   : std::make_unique<ExplicitParameterGram>(recipe, team);
+  }
+  if (is_dual) {
+    return std::make_unique<ResidualGram>(recipe.spec, NormalEquations::size(recipe), team);
+  }
+  return std::make_unique<ParameterGram>(recipe.spec, team);
+}
+
 }  // namespace
 
 size_t NormalEquations::size(const Recipe& recipe) {
   const size_t parameters = recipe.spec.parameter_count();
-  return std::min(parameters, std::min(parameters, recipe.order.rows) * recipe.spec.outputs());
+  return std::min(parameters, std::min(parameters, recipe.order.rows) * recipe.residuals_per_row());
 }
 
 NormalEquations::NormalEquations(const Recipe& recipe, BatchRows& batch, Team& team)
-    : recipe_(recipe), batch_(batch), team_(team), parameters_(recipe.spec.parameter_count()) {
-  if (is_dual(recipe)) {
-    dual_.emplace(recipe.spec, size(recipe), team);
-    multipliers_.resize(size(recipe));
-  } else {
-    primal_.emplace(recipe.spec, team);
-    projection_.resize(size(recipe));
-  }
+    : recipe_(recipe),
+      batch_(batch),
+      team_(team),
+      gram_(make_gram(recipe, team)),
+      parameters_(recipe.spec.parameter_count()) {
+  (is_dual_ ? multipliers_ : projection_).resize(size(recipe));
   if (team.has_root()) {
     cholesky_.emplace(team, size(recipe));
   }
@@ -50,7 +64,7 @@ NormalEquations::NormalEquations(const Recipe& recipe, BatchRows& batch, Team& t
 
 Losses NormalEquations::linearise(std::span<const double> parameters) {
   std::ranges::copy(parameters, parameters_.begin());
-  primal_ ? primal_->compute(batch_, parameters.data()) : dual_->compute(batch_, parameters.data());
+  gram_->compute(batch_, parameters.data());
   const Losses losses = batch_.evaluate(parameters.data(), projection_);
   std::ranges::for_each(projection_, [](double& slope) { slope /= 2; });
   return losses;
@@ -58,8 +72,7 @@ Losses NormalEquations::linearise(std::span<const double> parameters) {
 
 bool NormalEquations::factor(double shift) {
   shift_ = shift;
-  return cholesky_ &&
-         (primal_ ? cholesky_->factor(*primal_, shift) : cholesky_->factor(*dual_, shift));
+  return cholesky_ && cholesky_->factor(*gram_, shift);
 }
 
 void NormalEquations::solve_primal(std::span<const double> projection, std::span<double> pull) {
@@ -100,7 +113,7 @@ Losses NormalEquations::solve_dual(const double* point, std::span<double> pull) 
 }
 
 void NormalEquations::solve(std::span<double> pull) {
-  if (dual_) {
+  if (is_dual_) {
     solve_dual(parameters_.data(), pull);
   } else if (is_root_) {
     solve_primal(projection_, pull);
@@ -108,7 +121,7 @@ void NormalEquations::solve(std::span<double> pull) {
 }
 
 Losses NormalEquations::correct(const double* point, std::span<double> pull) {
-  if (dual_) {
+  if (is_dual_) {
     return solve_dual(point, pull);
   }
   const auto add_projection = [&](WorkerRows& rows, double* sums) {

@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "train/full_batch/parameter_gram.hpp"
-#include "train/full_batch/residual_gram.hpp"
+#include "train/full_batch/gram.hpp"
 
 namespace mlptrain {
 
@@ -39,8 +38,8 @@ class NormalEquations {
   BatchRows& batch_;
   Team& team_;
   bool is_root_ = team_.topology().world.is_root();
-  std::optional<ParameterGram> primal_;
-  std::optional<ResidualGram> dual_;
+  bool is_dual_ = is_dual(recipe_);
+  std::unique_ptr<Gram> gram_;
   std::optional<linalg::SharedCholesky> cholesky_;
   double shift_ = 0;
   std::vector<double> parameters_;

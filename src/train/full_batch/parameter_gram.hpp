@@ -1,7 +1,6 @@
 #pragma once
 
-#include "linalg/shared_cholesky.hpp"
-#include "train/full_batch/batch_rows.hpp"
+#include "train/full_batch/gram.hpp"
 
 namespace mlptrain {
 
@@ -15,7 +14,7 @@ namespace mlptrain {
 /// For each pair of layers, that is a product of a matrix of pairs of deltas with one of pairs of
 /// inputs. Its cost does not grow with the outputs, and within a layer both kinds of pair are
 /// symmetric, which halves the triangle again. No row of J is ever formed.
-class ParameterGram final : public linalg::StripSource {
+class ParameterGram final : public Gram {
  public:
   /// Collective over the node. The team must outlive this.
   ParameterGram(const NetworkSpec& spec, Team& team);
@@ -23,8 +22,7 @@ class ParameterGram final : public linalg::StripSource {
   static double entries(const NetworkSpec& spec);
   static double doubles_per_worker(const NetworkSpec& spec);
 
-  /// Collective over all ranks.
-  void compute(BatchRows& batch, const double* parameters);
+  void compute(BatchRows& batch, const double* parameters) override;
   void fill(Range columns, double* strip) const override;
 
  private:

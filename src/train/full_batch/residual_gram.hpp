@@ -1,7 +1,6 @@
 #pragma once
 
-#include "linalg/shared_cholesky.hpp"
-#include "train/full_batch/batch_rows.hpp"
+#include "train/full_batch/gram.hpp"
 
 namespace mlptrain {
 
@@ -10,15 +9,14 @@ namespace mlptrain {
 /// For each layer, a row of J is the outer product of deltas and inputs. So the entry for two
 /// residuals is the sum over layers of (deltas . deltas) * (inputs . inputs). Only those factors
 /// are kept, and an entry costs a multiply-add for each of them.
-class ResidualGram final : public linalg::StripSource {
+class ResidualGram final : public Gram {
  public:
   /// Collective over the node. The references must outlive this.
   ResidualGram(const NetworkSpec& spec, size_t residuals, Team& team);
   /// For each residual.
   static size_t factors(const NetworkSpec& spec);
 
-  /// Collective over all ranks.
-  void compute(BatchRows& batch, const double* parameters);
+  void compute(BatchRows& batch, const double* parameters) override;
   void fill(Range columns, double* strip) const override;
 
  private:

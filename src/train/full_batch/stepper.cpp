@@ -136,7 +136,8 @@ Losses FullBatchStepper::evaluate(std::span<const double> parameters, std::span<
 }
 
 double FullBatchStepper::residuals() const {
-  return static_cast<double>(deployment_.recipe.order.rows) * static_cast<double>(spec_.outputs());
+  return static_cast<double>(deployment_.recipe.order.rows *
+                             deployment_.recipe.residuals_per_row());
 }
 
 Losses FullBatchStepper::linearise(std::span<const double> parameters) {
