@@ -101,6 +101,11 @@ std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural);
 }
 
+std::string format_share(double share) {
+  const bool is_whole = std::abs(share) >= 1 && std::abs(share) < 1e4;
+  return is_whole ? fmt::format("{:.0f}%", 100 * share) : fmt::format("{:.3g}%", 100 * share);
+}
+
 std::string format_bytes(double bytes) {
   constexpr std::array units{"bytes", "kB", "MB", "GB", "TB", "PB"};
   size_t unit = 0;

@@ -22,6 +22,8 @@ std::string suggestion(std::string_view word, std::span<const std::string> candi
 std::string with_commas(size_t number);
 /// "1 rank", "10,000 ranks".
 std::string count_of(size_t count, std::string_view noun);
+/// "0.0123%", "2410%".
+std::string format_share(double share);
 /// "3.2 GB".
 std::string format_bytes(double bytes);
 /// "41 us", "2.5 s", "3 h 20 min".

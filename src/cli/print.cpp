@@ -74,15 +74,16 @@ std::string describe_errors(const Score& score, size_t most) {
         listed, {}, [](const OutputErrors& one) { return std::isnan(one.r2) ? 2 : one.r2; });
     listed.resize(most);
   }
-  const auto figure = [](double value, int digits, const char* unit = "") {
-    return std::isnan(value) ? "-" : fmt::format("{:.{}g}{}", value, digits, unit);
+  const auto figure = [](double value, int digits) {
+    return std::isnan(value) ? "-" : fmt::format("{:.{}g}", value, digits);
   };
+  const auto share = [](double value) { return std::isnan(value) ? "-" : format_share(value); };
   std::vector<std::vector<std::string>> rows{
       {"", "rmse", "mae", "r2", "max error", "median rel.", "max rel.", "worst row"}};
   for (const OutputErrors& one : listed) {
     rows.push_back({quote(one.name), figure(one.rmse, 4), figure(one.mae, 4), figure(one.r2, 7),
-                    figure(one.max_error, 4), figure(100 * one.median_relative_error, 3, "%"),
-                    figure(100 * one.max_relative_error, 3, "%"),
+                    figure(one.max_error, 4), share(one.median_relative_error),
+                    share(one.max_relative_error),
                     one.worst_rows.empty() ? "-" : std::to_string(one.worst_rows[0].row)});
   }
   return listed.empty() ? "" : '\n' + as_columns(rows) + note;

@@ -13,7 +13,7 @@ constexpr size_t most_worst_rows = 10;
 constexpr size_t open_outputs = 4;
 
 std::string relative_text(double share) {
-  return std::isfinite(share) ? fmt::format("{:.3g}%", 100 * share) : figure_text(share);
+  return std::isfinite(share) ? format_share(share) : figure_text(share);
 }
 
 Markup folded(const Markup& caption, const Markup& content) {

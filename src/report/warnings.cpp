@@ -48,7 +48,8 @@ void check_overfitting(const TrialResult& trial, Warnings& warnings) {
     return trial.best_step > 0 && row.step > static_cast<double>(trial.best_step);
   });
   const std::vector<HistoryRow> means = smoothed(std::move(history));
-  if (means.empty()) {
+  constexpr double rounding = 1e-11;  // Of float32, which validation computes in.
+  if (means.empty() || means.back().validation_loss < rounding) {
     return;
   }
   const HistoryRow& last = means.back();

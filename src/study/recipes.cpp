@@ -67,6 +67,10 @@ Proposal smooth_recipe(const TableShape& shape, double work, const SmoothKind& k
       {"optimizer.name", R"("lm")", "Levenberg-Marquardt"},
       {"optimizer.damping", std::to_string(rounded(divide_up(shape.rows, 4))),
        "so that the first steps are cautious"}};
+  if (!shape.partials.empty()) {
+    recipe.push_back({"train.derivative_weight", "0.1",
+                      "a slope's error is a few times a value's, so both then count alike"});
+  }
   if (members > 1) {
     recipe.push_back(ensemble_of(members));
   }

@@ -13,8 +13,10 @@ struct TableShape {
   size_t outputs;
   std::vector<Partial> partials;
 
-  /// A larger table earns a longer run.
-  [[nodiscard]] double smooth_run_work() const { return 4e11 * growth(); }
+  /// A larger table earns a longer run, and so do derivatives.
+  [[nodiscard]] double smooth_run_work() const {
+    return (partials.empty() ? 4e11 : 1.2e12) * growth();
+  }
   [[nodiscard]] double noisy_run_work() const { return 6e11 * growth(); }
   [[nodiscard]] double growth() const;
   [[nodiscard]] double step_work(const OptimizerType& type, const std::vector<size_t>& hidden,

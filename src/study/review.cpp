@@ -184,8 +184,8 @@ std::optional<Finding> check_decades(const Examination& examination, const Score
   }
   return Finding{"Small values are lost",
                  fmt::format("the values of {} span decades, and the small ones are far off: the "
-                             "median error reaches {:.3g}%. Name such a target in data.log.",
-                             quote_list(names), 100 * worst)};
+                             "median error reaches {}. Name such a target in data.log.",
+                             quote_list(names), format_share(worst))};
 }
 
 }  // namespace

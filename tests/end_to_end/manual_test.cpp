@@ -47,9 +47,6 @@ TEST_F(Manual, TheReadmesCommandsLearnConcrete) {
 }
 
 TEST_F(Manual, TheTutorialWorks) {
-#ifdef MLPTRAIN_WITHOUT_MAT
-  GTEST_SKIP() << "this build reads no MAT files";
-#endif
   if (Process({"-c", "command -v octave"}, 1, "/bin/bash").wait().code != 0) {
     GTEST_SKIP() << "install Octave";
   }

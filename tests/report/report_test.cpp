@@ -193,7 +193,7 @@ TEST_F(ReportsInChromium, ManyOutputsGetTheirErrorsAndCurvesOnASmallPage) {
   write_arrays("many.h5", {{"x", {row_count, 3}, x}, {"y", {row_count, outputs}, y}});
   succeed(training("fit.toml", "out",
                    {"data.file=many.h5", "data.inputs=x", "data.targets=y", "data.log=['y','x[2]']",
-                    "optimizer.learning_rate=0.01"}));
+                    "optimizer.learning_rate=0.01", "validation.fraction=0.5"}));
   const std::string page = read_file("out/report.html");
   EXPECT_LT(page.size(), 2'000'000);
   EXPECT_EQ(page_of("out"), page);

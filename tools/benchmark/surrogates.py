@@ -61,7 +61,14 @@ def peers_engine(name: str, train: Path, test: Path) -> np.ndarray:
     return np.loadtxt(io.StringIO(text), delimiter=",")
 
 
-LONGER = ("model.hidden=[14,14,14,14,14]", "train.steps=300", "train.output_weights=[100,1]")
+LONGER = (
+    "model.hidden=[16,16,16,16,16]",
+    "train.steps=300",
+    "train.derivative_weight=0.01",
+    "train.output_weights=[100,1]",
+    "validation.fraction=0",
+    "validation.patience=",
+)
 
 ENGINE_FITS = {
     "mlptrain, by `init`": partial(our_engine, ()),
