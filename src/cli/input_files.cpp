@@ -33,7 +33,8 @@ Config load_config(const Communicator& world, const std::string& path,
 
 void read_option(const char* command, const char* name, const std::string& text,
                  const config::Kind& kind) {
-  if (!text.empty() && !kind.read(config::parse_value(text).value_or(config::Value{text}), {}) &&
+  const std::string toml = text.starts_with('.') ? '0' + text : text;  // TOML has no .9
+  if (!text.empty() && !kind.read(config::parse_value(toml).value_or(config::Value{text}), {}) &&
       !kind.read({text}, {})) {
     throw InputError(name,
                      fmt::format("it is {}, but it must be {}", quote(text), kind.description),

@@ -11,9 +11,18 @@ namespace {
 
 using Overrides = std::vector<std::string>;
 
+bool is_config(const std::string& path) {
+  return lower_case(path).ends_with(".toml");
+}
+
 // What `init` would find in the file's columns lies beneath the user's own settings.
-Config config_for_data(const Communicator& world, const std::string& file, Overrides overrides) {
-  overrides.insert(overrides.begin(), "data.file=" + config::toml_list({file}));
+Config config_for_data(const Communicator& world, const std::vector<std::string>& files,
+                       Overrides overrides) {
+  const std::string& file = files.front();
+  if (files.size() > 1) {
+    overrides.insert(overrides.begin(), "data.combine=columns");
+  }
+  overrides.insert(overrides.begin(), "data.file=" + config::toml_list(files));
   Overrides found;
   on_root(world, [&] {
     Config config = parse_config("", file, overrides, {}, true);
@@ -30,13 +39,14 @@ Config config_for_data(const Communicator& world, const std::string& file, Overr
 }  // namespace
 
 ExitCode run_tune(Arguments& arguments, const Communicator& world) {
-  std::string path;
+  std::vector<std::string> paths;
   std::vector<std::string> targets;
   std::string targets_file;
   std::string trials;
   std::string time;
   Overrides settings;
-  arguments.positional("DATA|CONFIG", path, "A data file, or a .toml file whose keys stay fixed");
+  arguments.positionals("DATA|CONFIG", paths,
+                        "A data file or several, or a .toml file whose keys stay fixed");
   arguments.list("--targets", "NAME", targets,
                  "The columns or arrays to predict; default the last");
   arguments.option("--targets-file", "F", targets_file, "The targets, if they are kept apart");
@@ -55,6 +65,10 @@ ExitCode run_tune(Arguments& arguments, const Communicator& world) {
     if (!trials.empty() && !time.empty()) {
       throw InputError("--time", "--trials is given too", "Keep one: the time decides the trials.");
     }
+    if (paths.size() > 1 && std::ranges::any_of(paths, is_config)) {
+      throw InputError("tune", "a config comes with other files",
+                       "Name the data in its data.file.");
+    }
     Config::TuneSection size;
     read_option("tune", "--trials", trials, config::whole(size.trials, 1, most_tuned));
     read_option("tune", "--time", time, config::duration(size.time));
@@ -70,8 +84,8 @@ ExitCode run_tune(Arguments& arguments, const Communicator& world) {
   }
   overrides.insert(overrides.end(), settings.begin(), settings.end());
   return options.run(world, [&] {
-    return lower_case(path).ends_with(".toml") ? load_config(world, path, overrides, true)
-                                               : config_for_data(world, path, overrides);
+    return is_config(paths.front()) ? load_config(world, paths.front(), overrides, true)
+                                    : config_for_data(world, paths, overrides);
   });
 }
 

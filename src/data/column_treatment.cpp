@@ -1,6 +1,7 @@
 // The logarithms and the derivatives of a schema's columns.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -61,6 +62,31 @@ Transforms collect_transforms(const Variables& variables, bool is_encoded) {
     }
   }
   return all;
+}
+
+// The sizes of an array's axes within one sample.
+std::vector<size_t> sample_shape(const Field& field, bool by_column) {
+  std::vector<size_t> sizes;
+  if (!field.row_dims.empty()) {
+    std::ranges::transform(field.column_dims, std::back_inserter(sizes), &Dimension::size);
+  } else if (!field.shape.empty()) {
+    sizes = field.shape;
+    const bool is_last = field.rows == sizes.back() && (by_column || field.rows != sizes.front());
+    sizes.erase(is_last ? sizes.end() - 1 : sizes.begin());
+  }
+  std::erase(sizes, 1);
+  return sizes;
+}
+
+// Whether these axes are the targets' and then the inputs', or all of them flattened into one.
+bool holds_targets_by_inputs(std::span<const size_t> sizes, size_t targets, size_t inputs) {
+  bool divides = sizes.size() < 2 || targets == 1;
+  size_t volume = 1;
+  for (const size_t size : sizes) {
+    volume *= size;
+    divides = divides || volume == targets;
+  }
+  return divides && volume == targets * inputs;
 }
 
 }  // namespace
@@ -143,6 +169,13 @@ std::vector<Derivative> choose_derivatives(const Schema& schema, const ColumnCho
     }
     for (const auto& [input_name, column] : by_input) {
       const std::optional<NamedColumns> input = find_columns(schema.inputs, input_name);
+      if (!input && std::ranges::count(choice.others(), input_name) > 0) {
+        throw SettingError(key,
+                           fmt::format("{} is no input, since it holds derivatives, weights or "
+                                       "groups",
+                                       quote(input_name)),
+                           "Write input = column, or name it in data.inputs too.");
+      }
       if (!input) {
         throw unknown_column(key, input_name, "input", schema.inputs);
       }
@@ -165,6 +198,30 @@ std::vector<Derivative> choose_derivatives(const Schema& schema, const ColumnCho
     derivatives.push_back({{pair.first, pair.second}, column});
   }
   return derivatives;
+}
+
+void check_derivative_shapes(const Schema& schema, const ColumnChoice& choice,
+                             const Source& source) {
+  const FieldIndex index(source);
+  for (const auto& [target_name, by_input] : choice.derivatives) {
+    for (const auto& [input_name, column] : by_input) {
+      const std::optional<NamedColumns> target = find_columns(schema.targets, target_name);
+      const std::optional<NamedColumns> input = find_columns(schema.inputs, input_name);
+      const std::optional<ColumnSlice> pick = index.find(column);
+      if (!target || !input || !pick || pick->columns.size() == 1) {
+        continue;
+      }
+      const std::vector sizes = sample_shape(source.fields()[pick->field], schema.by_column);
+      const std::array wanted{target->elements.size(), input->elements.size()};
+      if (!sizes.empty() && !holds_targets_by_inputs(sizes, wanted[0], wanted[1])) {
+        throw SettingError(
+            "data.derivatives",
+            fmt::format("a sample of {} in {} has the shape {}, but {} by {} has {}", quote(column),
+                        source.name(), sizes, quote(target_name), quote(input_name), wanted),
+            "Store it with the targets' axis before the inputs'.");
+      }
+    }
+  }
 }
 
 }  // namespace mlptrain

@@ -91,6 +91,9 @@ Variable FieldIndex::variable(const ColumnSlice& pick) const {
 }
 
 std::string FieldIndex::advice(const std::string& name) const {
+  if (std::ranges::count(source_.unread(), name) > 0) {
+    return "It is there, but of a type that is not read. Store it as numbers.";
+  }
   std::vector<std::string> names(source_.fields().size());
   std::ranges::transform(source_.fields(), names.begin(), &Field::name);
   return fmt::format("{}The file has {}.", suggestion(name, names), quote_list(names));

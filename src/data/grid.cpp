@@ -65,6 +65,7 @@ std::vector<size_t> offsets_of(std::span<const Stride> axes) {
 }
 
 void warn_of_unread(Source& source, std::span<const std::string> arrays, const char* readable) {
+  source.set_unread(arrays);
   if (!arrays.empty()) {
     source.warn(source.name(), fmt::format("left out {}, because only {} are read from {} files.",
                                            quote_list(arrays), readable, source.format()));

@@ -231,11 +231,18 @@ void RowReader::end_part() {
       std::ranges::copy(source->warnings(), std::back_inserter(issues_.warnings));
     }
   }
+  for (size_t slot = derivatives_slot_; reading_.trains && slot < width_; ++slot) {
+    if (!has_slopes_[slot - derivatives_slot_]) {
+      issues_.warnings.push_back(fmt::format("{}: column {} is empty, so it gives no slopes.",
+                                             source_of(slot).name(), quote(name_of(slot))));
+    }
+  }
   issues_.warnings.resize(std::min(issues_.warnings.size(), most_warnings));
 }
 
 // The weights and the derivatives may be in the data file or the targets file.
 void RowReader::pick_extras() {
+  has_slopes_.assign(width_ - derivatives_slot_, false);
   extra_sources_.assign(width_ - weight_slot_, nullptr);
   for (size_t slot = weight_slot_; slot < width_; ++slot) {
     const std::string name = name_of(slot);
@@ -314,7 +321,7 @@ size_t RowReader::keep_good_rows(Block block) {
 
 // A derivative becomes that of the transformed target by the transformed input. It says nothing
 // where the input is missing.
-void RowReader::transform_row(double* values, size_t row) const {
+void RowReader::transform_row(double* values, size_t row) {
   for (size_t slot = 0; slot < transforms_.columns.size(); ++slot) {
     if (!transforms_[slot].accepts(values[slot])) {
       throw InputError(source_of(slot).place(row),
@@ -330,6 +337,9 @@ void RowReader::transform_row(double* values, size_t row) const {
   for (size_t slot = derivatives_slot_; slot < width_; ++slot) {
     if (std::isinf(values[slot])) {
       refuse(row, slot, values[slot]);
+    }
+    if (!std::isnan(values[slot])) {
+      has_slopes_[slot - derivatives_slot_] = true;
     }
     const auto [output, input] = schema_.derivatives[slot - derivatives_slot_].partial;
     const double factor = transforms_[input].stretch(values[input]) /
@@ -385,6 +395,8 @@ void RowReader::refuse(size_t row, size_t slot, double value) const {
         : slot < inputs_         ? ". If the column holds categories, name it in data.categorical"
         : slot < weight_slot_ ? R"(. If the targets are classes, set train.loss = "cross_entropy")"
                               : "";
+  } else if (std::isfinite(value) && reading_.trains && slot < weight_slot_) {
+    other_way = ", or name the column in data.log or data.signed_log";
   }
   throw InputError(source.place(row), fmt::format("column {} {}", quote(name_of(slot)), cause),
                    fmt::format("Correct the value or remove the row{}.", other_way));

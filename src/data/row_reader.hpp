@@ -94,7 +94,7 @@ class RowReader {
                              std::vector<float>& room);
   Block make_block(size_t rows);
   size_t keep_good_rows(Block block);
-  void transform_row(double* values, size_t row) const;
+  void transform_row(double* values, size_t row);
   bool accepts_row(const double* values, size_t row);
   [[noreturn]] void refuse(size_t row, size_t slot, double value) const;
   double index_word(WordColumn& column, size_t row, double cell);
@@ -117,6 +117,7 @@ class RowReader {
   Picks picks_;
   std::vector<ColumnSlice> data_picks_;
   std::vector<const Source*> extra_sources_;  // for each slot after the targets, or null
+  std::vector<bool> has_slopes_;              // for each derivative, in this file so far
   std::vector<WordColumn> word_columns_;
   KeyCheck keys_;
   ReadIssues issues_;

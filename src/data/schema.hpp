@@ -123,6 +123,9 @@ void choose_transforms(Schema& schema, const ColumnChoice& choice, const TextInp
 /// Those that the choice names. For arrays, a column holds each target's by all inputs in turn.
 std::vector<Derivative> choose_derivatives(const Schema& schema, const ColumnChoice& choice,
                                            const TextInputs& text_inputs = {});
+/// Throws if an array of derivatives in this file has another shape than that.
+void check_derivative_shapes(const Schema& schema, const ColumnChoice& choice,
+                             const Source& source);
 
 /// Whether the first target is text, in the files that its schema was chosen from.
 bool has_word_labels(const Schema& schema, const Sources& sources);

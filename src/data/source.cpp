@@ -21,8 +21,10 @@ size_t ArraySource::read(std::span<const ColumnSlice> picks, Block block) {
           name_,
           fmt::format("{} has {}, but {} has {}", quote(first.name), count_of(rows, "row"),
                       quote(field.name), with_commas(field.rows.value_or(0))),
-          "Choose the arrays with data.inputs and data.targets, and say with data.samples whether "
-          "their rows or their columns are the samples.");
+          fmt::format("Choose the arrays with data.inputs and data.targets, and say with {} are "
+                      "the samples.",
+                      field.row_dims.empty() ? "data.samples whether their rows or their columns"
+                                             : "data.sample_dims which dimensions"));
     }
   }
   first_text_.reset();

@@ -105,6 +105,12 @@ class Source {
     warnings_.push_back(place + ": " + text);
   }
 
+  /// The arrays that the file has, but whose type is not read.
+  [[nodiscard]] const std::vector<std::string>& unread() const { return unread_; }
+  void set_unread(std::span<const std::string> arrays) {
+    unread_.assign(arrays.begin(), arrays.end());
+  }
+
   /// The text of a cell that was read `as_word`.
   [[nodiscard]] virtual std::string word(size_t field, double cell) const;
 
@@ -136,6 +142,7 @@ class Source {
 
  private:
   std::vector<std::string> warnings_;
+  std::vector<std::string> unread_;
 };
 
 /// A source of arrays, which knows each one's length.

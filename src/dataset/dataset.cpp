@@ -219,6 +219,8 @@ Dataset read_dataset(const Config& config, bool without_rows) {
   }
   adopt_parent(dataset, config);
   choose_treatment(dataset, config, chosen.text_inputs);
+  check_derivative_shapes(dataset.schema, config.data.columns, *first.data);
+  check_derivative_shapes(dataset.schema, config.data.columns, first.of_targets());
   const size_t derivatives = dataset.schema.derivatives.size();
   dataset.table = Table(values + (config.data.columns.weights.empty() ? 0 : 1) + derivatives,
                         centred, derivatives);

@@ -62,6 +62,8 @@ struct Dataset {
 
   /// Some of the table's validation rows, or else of its training rows, to judge a model by.
   RowSample sample;
+  /// Where those are too few to show how the model moves with its inputs: some rows of all.
+  RowSample wider_sample;
   InputStatistics input_statistics;
   std::vector<Ramp> ramps;
   std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.

@@ -47,6 +47,10 @@ class Fold {
   Sample training_sample(size_t count) { return sample({0, sizes_.training_rows}, count); }
   /// Some validation rows, or else training rows, in the user's units.
   const RowSample& raw_sample();
+  /// The same or, where those are few, rows of both kinds.
+  const RowSample& typical_rows() {
+    return dataset_->wider_sample.size() > 0 ? dataset_->wider_sample : raw_sample();
+  }
 
  private:
   void fit_catalog_alone();

@@ -128,6 +128,14 @@ void take_sample(Dataset& dataset, const Config& config) {
     add_to_sample(dataset.sample, dataset.schema, dataset.table.storage(), rows.row(row),
                   numbers.empty() ? row_number(row, dataset.dropped_rows) : numbers[row]);
   }
+  constexpr size_t enough = 256;
+  const size_t wider = std::min({enough, table.rows, sample_capacity(config, table.width, false)});
+  const Permutation among_all(table.rows, Random(0, Stream::split));
+  dataset.wider_sample = RowSample(table.width, wider);
+  for (size_t i = 0; count < wider && i < wider; ++i) {
+    add_to_sample(dataset.wider_sample, dataset.schema, dataset.table.storage(),
+                  table.row(among_all(i)), 0);
+  }
 }
 
 void fill_gaps(Dataset& dataset) {

@@ -4,6 +4,9 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
+#include "mlptrain/error.hpp"
+
 namespace mlptrain {
 namespace {
 
@@ -39,6 +42,17 @@ PredictionTable::PredictionTable(const Blend& blend, const PredictionExtras& ext
   }
   if (extras.jacobian) {
     add_jacobian();
+  }
+  const std::vector<std::string> targets = names_of(model_.schema.targets);
+  for (const std::string& name : extras.coverage > 0 ? targets : std::vector<std::string>()) {
+    for (const std::string& bound : {name + "_low", name + "_high"}) {
+      if (std::ranges::count(targets, bound) > 0) {
+        throw InputError(
+            "--interval",
+            fmt::format("the target {} has the name of a bound of {}", quote(bound), quote(name)),
+            "Rename that column, and train again.");
+      }
+    }
   }
 }
 

@@ -84,6 +84,13 @@ void advise_on(const Variable& variable, size_t first, Side side, const Scan& sc
   advice.signed_log.merge(widths);
 }
 
+bool is_named_like_group(const std::string& name) {
+  static const std::regex named(
+      "(.*[^a-z])?(site|station|run|case|batch|lot|specimen|subject|patient|well|group|experiment|"
+      "test|trial|flight|unit|device|simulation|sim|id)([^a-z]?(id|no|nr|number|name))?");
+  return name.size() < 100 && std::regex_match(lower_case(name), named);
+}
+
 }  // namespace
 
 LogAdvice advise_logarithms(const Config& config) {
@@ -142,18 +149,21 @@ decltype(ColumnChoice::derivatives) find_derivative_columns(
 // Its name says so, or its rows come in blocks. A few blocks are more likely the levels of a
 // design.
 bool looks_like_groups(const FieldSurvey& column) {
-  static const std::regex named(
-      "(.*[^a-z])?(site|station|run|case|batch|lot|specimen|subject|patient|well|group|experiment|"
-      "test|trial|flight|unit|device|simulation|sim|id)([^a-z]?(id|no|nr|number|name))?");
   const Field& field = column.field;
   const size_t groups = column.distinct.size();
-  const bool is_named = field.name.size() < 100 && std::regex_match(lower_case(field.name), named);
   const bool is_in_blocks =
       column.blocks == groups &&
       (field.is_text || column.most - column.least < static_cast<double>(groups));
   return field.width == 1 && (field.is_text || column.is_whole) && !field.is_identifier &&
          2 * groups <= field.rows.value_or(0) &&
-         (is_named ? groups >= 3 : is_in_blocks && groups >= 8);
+         (is_named_like_group(field.name) ? groups >= 3 : is_in_blocks && groups >= 8);
+}
+
+std::string dimension_like_groups(const Field& field) {
+  const auto found = std::ranges::find_if(field.row_dims, [&](const Dimension& dim) {
+    return dim.size >= 3 && dim.size < field.rows && is_named_like_group(dim.name);
+  });
+  return found == field.row_dims.end() ? "" : found->name;
 }
 
 }  // namespace mlptrain

@@ -21,5 +21,7 @@ decltype(ColumnChoice::derivatives) find_derivative_columns(
 
 /// Whether a column seems to say which rows belong together, as those of one site or one run do.
 bool looks_like_groups(const FieldSurvey& column);
+/// The same among the dimensions that an array's samples run over. Empty if none does.
+std::string dimension_like_groups(const Field& field);
 
 }  // namespace mlptrain

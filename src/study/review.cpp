@@ -13,6 +13,9 @@ namespace {
 constexpr size_t most_calibration_rows = 5000;
 // Up to this R², a model explains no more than luck would.
 constexpr double luckiest_r2 = 0.02;
+constexpr const char* remedy_for_slopes =
+    "Check that data.derivatives pairs the right columns, and that they are in the file's own "
+    "units, without logarithms. Set train.derivative_weight = 0 to see the fit without them.";
 
 // The blend's models by the fold that they did not see, each fold's with weights that add up to 1.
 std::vector<Blend> split_by_fold(const Blend& blend, size_t folds) {
@@ -120,6 +123,9 @@ class Examination {
 
 std::string likely_cause(const Summary& summary, const Config& config) {
   const double held_out_loss = summary.validation.value_or(Score{}).find("loss").value_or(NAN);
+  if (!config.data.columns.derivatives.empty() && config.train.derivative_weight > 0) {
+    return fmt::format("Likely the slopes contradict the values. {}", remedy_for_slopes);
+  }
   if (summary.train_loss < 0.7 * held_out_loss) {
     return fmt::format(
         "It does fit the training rows, so it has learnt them by heart. Likely the inputs do not "
@@ -163,6 +169,40 @@ std::string compare_with_constant(const Examination& examination, const Score& s
                    "the model is no better than the commonest class: it is right on {:.1f}% "
                    "of the {} rows, and that class has {:.1f}%.",
                    100 * accuracy, rows, 100 * commonest);
+}
+
+// One good output lifts the mean R² above a useless one.
+std::optional<Finding> check_each_output(const Score& score) {
+  std::vector<std::string> names;
+  for (size_t o = 0; o < score.errors.size(); ++o) {
+    const OutputScore& output = score.fitted()[o];
+    if (output.variance > 0 && 1 - output.mse / output.variance <= luckiest_r2) {
+      names.push_back(score.errors[o].name);
+    }
+  }
+  if (names.empty()) {
+    return std::nullopt;
+  }
+  return Finding{"Some outputs were not learnt",
+                 fmt::format("for {}, the model is no better than the mean. Likely the inputs do "
+                             "not decide such an output, or it needs more train.output_weights.",
+                             quote_list(names))};
+}
+
+// R² alone would condemn a slope that is nearly constant, and relative errors one that is near 0.
+std::optional<Finding> check_slopes(const Score& score) {
+  std::vector<std::string> names;
+  for (const OutputErrors& errors : score.derivative_errors) {
+    if (!(errors.r2 > 0.5) && errors.median_relative_error > 0.5) {
+      names.push_back(errors.name);
+    }
+  }
+  if (names.empty()) {
+    return std::nullopt;
+  }
+  return Finding{"Slopes are missed",
+                 fmt::format("the model is over 50% off in most rows of {}. {}", quote_list(names),
+                             remedy_for_slopes)};
 }
 
 // A small error in the user's units can hide a useless model of the small values.
@@ -215,6 +255,12 @@ std::vector<Finding> review(Study& study, Summary& summary, Products& products) 
   if (const std::string seen = compare_with_constant(examination, score, model);
       !seen.empty() && !is_weighted) {
     findings.push_back({little_was_learnt, seen + ' ' + likely_cause(summary, config)});
+  } else {
+    for (const std::optional<Finding>& finding : {check_each_output(score), check_slopes(score)}) {
+      if (finding) {
+        findings.push_back(*finding);
+      }
+    }
   }
   if (const std::optional<Finding> finding = check_decades(examination, score, model)) {
     findings.push_back(*finding);

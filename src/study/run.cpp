@@ -307,7 +307,7 @@ class Start {
       const Sample training =
           sample.is_validation ? fold.training_sample(compared_rows(fold.sizes().width)) : Sample{};
       const ReportSubject subject{
-          *shown,  *whole, sample.rows, sample.is_validation, training.rows, fold.raw_sample(),
+          *shown,  *whole, sample.rows, sample.is_validation, training.rows, fold.typical_rows(),
           findings};
       report_run(folder(), record_, summary, &subject);
     } catch (const Error& error) {

@@ -129,6 +129,9 @@ Findings examine_data(const Config::DataSection& data) {
                      "Give a file with more samples.");
   }
 
+  if (choice.groups.empty()) {
+    found.likely_groups = dimension_like_groups(survey_of(chosen.schema.inputs.front()).field);
+  }
   Variables& inputs = found.schema.inputs;
   inputs.clear();
   for (const Variable& input : chosen.schema.inputs) {

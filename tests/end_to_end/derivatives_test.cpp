@@ -148,6 +148,27 @@ TEST_F(Derivatives, AnArrayHoldsEachTargetsByAllInputs) {
   for (const auto& slope : slopes) {
     EXPECT_LT(slope["rmse"], 0.01) << slope;
   }
+  write_arrays("turned.h5", {{"x", {40, 2}, x}, {"y", {40, 3}, y}, {"J", {40, 2, 3}, jacobian}});
+  EXPECT_THAT(refusal(training("run/config.toml", "turned", {"data.file=turned.h5"})),
+              HasSubstr("has the shape [2, 3], but 'y' by 'x' has [3, 2]"));
+}
+
+TEST_F(Derivatives, ThatAreEmptyOrContradictTheValuesGetAWarning) {
+  Dice dice(1);
+  write_rows("odd.csv", "a,y,right,turned,milli,empty", 100, [&](size_t) {
+    const double a = dice.uniform();
+    const double slope = 2 * std::cos(2 * a);
+    return std::vector<double>{a, std::sin(2 * a), slope, -slope, 1000 * slope, NAN};
+  });
+  const auto warnings = [](const std::string& column, const std::string& weight = "1") {
+    const Words settings{"data.file=odd.csv", "data.inputs=a", "train.steps=20",
+                         "data.derivatives.y.a=" + column, "train.derivative_weight=" + weight};
+    return succeed(training("plain.toml", "run", settings) + Words{"--fresh"}).err;
+  };
+  EXPECT_THAT(warnings("right"), Not(HasSubstr("warning")));
+  EXPECT_THAT(warnings("empty"), HasSubstr("odd.csv: column 'empty' is empty"));
+  EXPECT_THAT(warnings("milli"), HasSubstr("Check that data.derivatives pairs the right"));
+  EXPECT_THAT(warnings("turned", "1e-6"), HasSubstr("over 50% off in most rows of 'd(y)/d(a)'"));
 }
 
 TEST_F(Derivatives, WhatCannotBeFittedIsRefusedWithARemedy) {

@@ -102,6 +102,30 @@ class NetcdfFiles : public InScratchFolder {
     nc_close(file);
   }
 
+  // Gives a file's sites names, as strings or as characters, and its times an epoch.
+  static void annotate(const char* path, const std::string& sites, nc_type type,
+                       const std::string& units, const std::string& calendar = "standard") {
+    int file = 0;
+    int id = 0;
+    std::array<int, 2> dims{};
+    ASSERT_EQ(nc_open(path, NC_WRITE, &file), NC_NOERR);
+    nc_inq_varid(file, "time", &id);
+    nc_put_att_text(file, id, "units", units.size(), units.data());
+    nc_put_att_text(file, id, "calendar", calendar.size(), calendar.data());
+    nc_inq_dimid(file, "site", dims.data());
+    nc_def_dim(file, "letters", 2, &dims[1]);
+    nc_def_var(file, "station", type, type == NC_CHAR ? 2 : 1, dims.data(), &id);
+    for (size_t site = 0; site < sites.size(); ++site) {
+      const std::string name = sites.substr(site, 1);
+      const char* text = name.c_str();
+      const std::array<size_t, 2> place{site, 0};
+      ASSERT_EQ(type == NC_CHAR ? nc_put_var1_text(file, id, place.data(), text)
+                                : nc_put_var1_string(file, id, place.data(), &text),
+                NC_NOERR);
+    }
+    nc_close(file);
+  }
+
   // A variable's dimensions, and its values.
   static std::pair<Words, std::vector<double>> read(const char* path, const char* name) {
     int file = 0;
@@ -171,6 +195,37 @@ TEST_F(NetcdfFiles, ThatDisagreeAreRefused) {
   write("flux.nc", {time_, {"flux", {"time", "site", "level"}, flux}}, 7);
   EXPECT_THAT(refusal(training("c.toml", "run")),
               HasSubstr("flux.nc: the dimension 'site' is 7 long, but 8"));
+}
+
+TEST_F(NetcdfFiles, MustAgreeOnTheirLabelsAndEpochsButNotOnSpelling) {
+  annotate("state.nc", "abcdefgh", NC_STRING, "hours since 2020-01-01");
+  const auto with_flux = [&](const char* sites, const char* units, const char* calendar) {
+    write("flux.nc", {time_, {"flux", {"time", "site", "level"}, flux}});
+    annotate("flux.nc", sites, NC_CHAR, units, calendar);
+    return training("c.toml", "run", {"train.steps=1"});
+  };
+  EXPECT_THAT(refusal(with_flux("abdcefgh", "hours since 2020-01-01", "standard")),
+              HasSubstr("flux.nc: value 3 of 'station' is 'd', but 'c' in state.nc"));
+  for (const char* units : {"hours since 2021-01-01", "days since 2020-01-01"}) {
+    EXPECT_THAT(refusal(with_flux("abcdefgh", units, "standard")),
+                HasSubstr(fmt::format("'time' counts '{}'", units)));
+  }
+  EXPECT_THAT(refusal(with_flux("abcdefgh", "hours since 2020-01-01", "360_day")),
+              HasSubstr("in the calendar '360_day', but"));
+  succeed(with_flux("abcdefgh", "Hour since 2020-1-1T00:00:00.0Z", "proleptic_gregorian"));
+  EXPECT_THAT(refusal(training("c.toml", "other", {"validation.groups=station"})),
+              HasSubstr("of a type that is not read"));
+}
+
+TEST_F(NetcdfFiles, AreTakenByInitAndTune) {
+  const Words files{"state.nc", "surface.nc", "flux.nc", "--targets", "flux"};
+  const Words dims{"--set", "data.sample_dims=[time,site]"};
+  EXPECT_THAT(refusal(Words{"init"} + files), HasSubstr("data.sample_dims"));
+  EXPECT_THAT(succeed(Words{"init"} + files + dims).err, HasSubstr("'site' looks like a group"));
+  succeed(Words{"tune"} + files + dims +
+          Words{"--output", "run", "--trials", "2", "--set", "tune.work=1e6"});
+  EXPECT_EQ(summary_of("run")["outputs"].size(), 3);
+  EXPECT_THAT(refusal({"tune", "c.toml", "flux.nc"}), HasSubstr("Name the data in its data.file"));
 }
 
 #endif

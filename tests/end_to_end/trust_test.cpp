@@ -124,7 +124,23 @@ TEST_F(Trust, AnIntervalThatCannotBeVouchedForIsRefused) {
   EXPECT_THAT(message("some", "0.95"),
               HasSubstr("rest on 10 held-out rows, and 0.95 takes at least 19"));
   EXPECT_THAT(message("some", "90"), HasSubstr("between 0 and 1"));
-  succeed({"predict", "some", "data.csv", "-o", "out.csv", "--interval", "0.9"});
+  succeed({"predict", "some", "data.csv", "-o", "out.csv", "--interval", ".9"});
+  write_file("data.csv", "a,b,y_low,y\n" + read_file("data.csv").substr(8));
+  succeed(training("c.toml", "twins", {"train.steps=5", "data.targets=[y,y_low]"}));
+  EXPECT_THAT(message("twins", "0.9"), HasSubstr("'y_low' has the name of a bound of 'y'"));
+}
+
+TEST_F(Trust, TheReportsImportancesDoNotRestOnAFewValidationRows) {
+  Dice dice(1);
+  write_rows("data.csv", "a,b,y", 300, [&](size_t) {
+    const std::vector x{dice.uniform(), dice.uniform()};
+    return std::vector{x[0], x[1], 2 * x[0] + x[1]};
+  });
+  succeed(training("c.toml", "run", {"model.hidden=[]", "validation.fraction=0.01"}));
+  const auto leaders =
+      nlohmann::json::parse(read_file("run/diagnostics.json"))["dependences"][0]["leaders"];
+  EXPECT_NEAR(leaders.at(0)["importance"], 0.8, 0.1);
+  EXPECT_NEAR(leaders.at(1)["importance"], 0.2, 0.05);
 }
 
 TEST_F(Trust, EachOutputGetsItsErrorsAndEachInputItsShare) {
@@ -171,9 +187,9 @@ TEST_F(Trust, EachOutputGetsItsErrorsAndEachInputItsShare) {
 
 TEST_F(Trust, AModelThatIsNoBetterThanAConstantSaysSo) {
   Dice dice(1);
-  write_rows("data.csv", "a,b,label,noise", 2000, [&](size_t) {
-    return std::vector{dice.uniform(), dice.uniform(), dice.uniform() < 0.5 ? 0.0 : 1.0,
-                       dice.normal()};
+  write_rows("data.csv", "a,b,sum,label,noise", 2000, [&](size_t) {
+    const std::vector x{dice.uniform(), dice.uniform()};
+    return std::vector{x[0], x[1], x[0] + x[1], dice.uniform() < 0.5 ? 0.0 : 1.0, dice.normal()};
   });
   const Words settings{"data.inputs=[a,b]", "train.steps=200"};
   EXPECT_THAT(succeed(training("c.toml", "mean", settings)).err,
@@ -183,6 +199,11 @@ TEST_F(Trust, AModelThatIsNoBetterThanAConstantSaysSo) {
                                settings + Words{"data.targets=label", "train.loss=cross_entropy"}))
                   .err,
               HasSubstr("warning: the model is no better than the commonest class"));
+  EXPECT_THAT(
+      succeed(training("c.toml", "one",
+                       {"data.inputs=[a,b]", "data.targets=[sum,noise]", "train.steps=200"}))
+          .err,
+      HasSubstr("warning: for 'noise', the model is no better than the mean"));
 }
 
 }  // namespace

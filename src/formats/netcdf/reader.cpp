@@ -11,6 +11,7 @@
 #include "data/grid.hpp"
 #include "data/joined_source.hpp"
 #include "formats/files.hpp"
+#include "formats/netcdf/coordinates.hpp"
 #include "formats/netcdf/handles.hpp"
 #include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
@@ -104,7 +105,7 @@ class Packing {
 class Netcdf final : public GridSource {
  public:
   Netcdf(std::span<const std::filesystem::path> paths, const ReadOptions& options)
-      : GridSource("") {
+      : GridSource(""), is_joined_(paths.size() > 1) {
     std::vector<StoredArray> arrays;
     std::string earlier;
     for (const std::filesystem::path& path : paths) {
@@ -176,6 +177,13 @@ class Netcdf final : public GridSource {
                        fmt::format("{} has other dimensions in {}", quote(array.name), earlier),
                        remedy_for_unlike_files);
     }
+    const TimeScale own(variables_[copy].first);
+    if (const TimeScale other(variables_[original].first); own.differs_from(other)) {
+      throw InputError(name_,
+                       fmt::format("{} counts {}, but {} in {}", quote(array.name),
+                                   own.description(), other.description(), earlier),
+                       "Give the files the same times, in the same units and calendar.");
+    }
     const auto count = static_cast<size_t>(std::min(product_of(array.shape), 0x1p53));
     std::vector<double> wanted(std::min<size_t>(count, 1 << 16));
     std::vector<double> found(wanted.size());
@@ -191,6 +199,19 @@ class Netcdf final : public GridSource {
                            remedy_for_unlike_files);
         }
       }
+    }
+  }
+
+  // A text is never data, but it may name the sites whose order the files must share.
+  void require_same_labels(const std::string& variable, std::vector<std::string> found) {
+    const auto& [file, wanted] = labels_.try_emplace(variable, name_, found).first->second;
+    const auto [own, other] = std::ranges::mismatch(found, wanted);
+    if (own != found.end() && other != wanted.end()) {
+      throw InputError(
+          name_,
+          fmt::format("value {} of {} is {}, but {} in {}", with_commas(own - found.begin() + 1),
+                      quote(variable), quote(*own), quote(*other), file),
+          remedy_for_unlike_files);
     }
   }
 
@@ -259,6 +280,9 @@ class Netcdf final : public GridSource {
     }
     count_entry(name.data(), 7 + dims.size(), bytes);
     count_attributes(group, id);
+    if (is_joined_ && ((type == NC_STRING && rank == 1) || (type == NC_CHAR && rank == 2))) {
+      require_same_labels(array.name, read_labels({group, id}, array.shape));
+    }
     if (rank > 0 && type != NC_CHAR && type < NC_STRING) {
       array.is_auxiliary = rank == 1 && array.axes[0] == name.data();  // A coordinate.
       arrays.push_back(std::move(array));
@@ -284,10 +308,13 @@ class Netcdf final : public GridSource {
     packing.unpack({values, count});
   }
 
+  bool is_joined_;
   std::deque<NetcdfFile> files_;
   std::vector<std::pair<NetcdfVariable, Packing>> variables_;
   std::set<std::string> bounds_;  // the variables that hold the edges of a coordinate's cells
   std::vector<std::string> left_out_;
+  // Each list of texts, with the first file that has it.
+  std::map<std::string, std::pair<std::string, std::vector<std::string>>> labels_;
   double least_bytes_ = 0;  // of a classic file, which starts with 32 for its three lists
 };
 
