@@ -51,8 +51,10 @@ class DataFile {
   void take_overrides(Arguments& arguments);
 
   std::vector<std::string> paths_;
-  std::vector<std::string> keys_{"data.delimiter", "data.decimal",     "data.header",
-                                 "data.samples",   "data.sample_dims", "data.missing"};
+  std::vector<std::string> keys_{"data.delimiter",      "data.decimal",     "data.header",
+                                 "data.samples",        "data.sample_dims", "data.missing",
+                                 "data.missing_values", "data.encoding",    "data.header_line",
+                                 "data.first_line",     "data.last_line"};
   std::vector<std::string> overrides_;
 };
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <fmt/ranges.h>
+#include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/input_files.hpp"
@@ -141,6 +142,12 @@ std::string remark_on(const FieldSurvey& found) {
 }
 
 Findings inspect_data(Source& source) {
+  std::vector<std::string> warnings;
+  try {
+    orient_all(source);
+  } catch (const SettingError& error) {
+    warnings.emplace_back(error.what());
+  }
   size_t rows = 0;
   Json columns;
   std::vector<std::vector<std::string>> table{
@@ -153,9 +160,13 @@ Findings inspect_data(Source& source) {
       return found.numbers > 0 ? fmt::format("{:.6g}", value) : "-";
     };
     rows = std::max(rows, field.rows.value_or(0));
-    table.push_back({quote(field.name), fmt::format("{}", fmt::join(shape, " x ")),
-                     cell(found.least), cell(found.mean()), cell(found.most),
-                     with_commas(found.missing), remark_on(found)});
+    for (const double code : found.extremes.likely_codes()) {
+      warnings.push_back(warning_of_code(source.name(), field.name, code));
+    }
+    table.push_back({quote(field.name) + (field.unit.empty() ? "" : " in " + quote(field.unit)),
+                     fmt::format("{}", fmt::join(shape, " x ")), cell(found.least),
+                     cell(found.mean()), cell(found.most), with_commas(found.missing),
+                     remark_on(found)});
     columns.push_back({{"name", field.name},
                        {"rows", field.rows.value_or(0)},
                        {"width", field.width},
@@ -168,9 +179,28 @@ Findings inspect_data(Source& source) {
                        {"max", found.most},
                        {"missing", found.missing},
                        {"not_numbers", found.missing + found.texts}});
+    if (!field.unit.empty()) {
+      columns.back()["unit"] = field.unit;
+    }
   }
-  return {fmt::format("{}, {}\n{}", source.format(), count_of(rows, "row"), as_columns(table)),
-          {{"kind", "data"}, {"format", source.format()}, {"rows", rows}, {"columns", columns}}};
+  print_warnings(source.warnings());
+  print_warnings(warnings);
+  Findings findings{
+      fmt::format("{}, {}\n{}", source.format(), count_of(rows, "row"), as_columns(table)),
+      {{"kind", "data"}, {"format", source.format()}, {"rows", rows}, {"columns", columns}}};
+  if (const std::optional<LineUse> use = source.line_use()) {
+    findings.text += fmt::format("Lines: {}\n", use->description());
+    Json unused = Json::array();
+    for (const Range lines : use->unused) {
+      unused.push_back({lines.begin, lines.end - 1});
+    }
+    findings.json["lines"] = {{"header", use->header > 0 ? Json(use->header) : Json()},
+                              {"first", use->rows.begin},
+                              {"last", std::max<size_t>(use->rows.end, 1) - 1},
+                              {"unused", unused},
+                              {"unused_count", use->unused_count}};
+  }
+  return findings;
 }
 
 }  // namespace

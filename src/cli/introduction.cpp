@@ -153,6 +153,9 @@ void introduce(const StartInfo& start, Logger& logger) {
              (order.window > 0 ? ", shuffled in windows of " + count_of(order.window_rows(), "row")
                                : ""));
   }
+  for (const std::string& note : start.dataset.notes) {
+    line("Lines", note);
+  }
   line("Columns", describe_schema(start.dataset.schema));
   if (!start.config.searches()) {
     line("Network", describe_network(start.recipe.spec));

@@ -105,6 +105,9 @@ std::string describe_schema(const Schema& schema) {
 }
 
 void tell_of_data(const Applied& applied, const Schema& schema) {
+  for (const std::string& note : applied.notes) {
+    print_message(note + '\n');
+  }
   print_warnings(applied.warnings);
   if (applied.matched_by_position) {
     print_message(

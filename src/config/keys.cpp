@@ -9,6 +9,8 @@
 namespace mlptrain::config {
 namespace {
 
+constexpr size_t most_lines = 1'000'000'000'000;
+
 constexpr bool by_default = true;
 constexpr bool for_example = false;
 
@@ -70,6 +72,17 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        OnResume::by_content},
       {"data.header", flag_or_auto(data.reading.header), R"("auto")", by_default,
        "Whether the first row of a text file names the columns.", OnResume::by_content},
+      {"data.header_line", whole_or_auto(data.reading.header_line, most_lines), R"("auto")",
+       by_default, "The line of a text file that names the columns, from 1.", OnResume::by_content},
+      {"data.first_line", whole_or_auto(data.reading.first_line, most_lines), R"("auto")",
+       by_default, "The line of the table's first row.", OnResume::by_content},
+      {"data.last_line", whole_or_auto(data.reading.last_line, most_lines), R"("auto")", by_default,
+       "The line of its last row.", OnResume::by_content},
+      {"data.encoding", name(data.reading.encoding), R"("auto")", by_default,
+       "That of a text file, by any name that iconv knows.", OnResume::by_content},
+      {"data.missing_values", numbers_or_words(data.reading.missing_values), R"([-999, "n.m."])",
+       for_example, "Numbers and words that stand for a missing value, in any column.",
+       OnResume::by_content},
       {"data.samples", choice(data.reading.samples, std::array{"auto", "rows", "columns"}),
        R"("auto")", by_default,
        "Whether arrays have their samples along the first axis, or the last.",

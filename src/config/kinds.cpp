@@ -9,6 +9,7 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "data/classes.hpp"
 
 namespace mlptrain::config {
 namespace {
@@ -305,6 +306,25 @@ Kind names_or_none(std::vector<std::string>& field) {
   Kind kind = names(field);
   kind.write = [&field] { return value_of(field); };
   return kind;
+}
+
+Kind numbers_or_words(std::vector<std::string>& field) {
+  const auto spelled = [](const Value& item) {
+    const std::optional<double> number = as_real(item);
+    return number ? fmt::to_string(*number) : as_text(item);
+  };
+  return {"a number or a word in quotes, or a list of them",
+          [=, &field](const Value& value, const fs::path&) {
+            return store_list(field, value, spelled);
+          },
+          [&field] {
+            Value::List list;
+            for (const std::string& text : field) {
+              const std::optional<double> number = label_value(text);
+              list.push_back(number ? Value{*number} : Value{text});
+            }
+            return only_if(!field.empty(), {list});
+          }};
 }
 
 Kind sizes_by_name(std::map<std::string, double>& field) {

@@ -44,6 +44,8 @@ Kind name(std::string& field);
 Kind names(std::vector<std::string>& field);
 /// The same, but an empty list is a value too.
 Kind names_or_none(std::vector<std::string>& field);
+/// Numbers are kept as their shortest text.
+Kind numbers_or_words(std::vector<std::string>& field);
 Kind sizes_by_name(std::map<std::string, double>& field);
 Kind names_by_two_names(std::map<std::string, std::map<std::string, std::string>>& field);
 Kind path(std::filesystem::path& field);

@@ -4,13 +4,36 @@
 
 #include <charconv>
 #include <cmath>
+#include <memory>
+
+#ifdef MLPTRAIN_UTF8PROC
+#include <utf8proc.h>
+#endif
 
 namespace mlptrain {
 namespace {
 
+// Unicode's form NFC, in which a letter and its accent are one character however they were typed.
+std::string composed(const std::string& label) {
+#ifdef MLPTRAIN_UTF8PROC
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> text(
+      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(label.c_str())), std::free);
+  return text ? reinterpret_cast<const char*>(text.get()) : label;
+#else
+  return label;
+#endif
+}
+
+// Beyond 2^53, a whole number may be rounded to its neighbour.
+bool is_rounded(std::string_view label, double value) {
+  label.remove_prefix(std::min(label.find_first_not_of("+-0"), label.size()));
+  return std::abs(value) >= 0x1p53 && label.find_first_not_of("0123456789") == std::string::npos &&
+         label != fmt::format("{:.0f}", std::abs(value));
+}
+
 std::string key_of(const std::string& label) {
   const std::optional<double> value = label_value(label);
-  return value ? fmt::format("{}", *value) : label;
+  return value ? fmt::format("{}", *value) : composed(label);
 }
 
 }  // namespace
@@ -19,7 +42,7 @@ std::optional<double> label_value(const std::string& label) {
   const char* last = label.data() + label.size();
   double value = 0;
   const auto [end, error] = std::from_chars(label.data() + label.starts_with('+'), last, value);
-  if (error != std::errc() || end != last || !std::isfinite(value)) {
+  if (error != std::errc() || end != last || !std::isfinite(value) || is_rounded(label, value)) {
     return std::nullopt;
   }
   return value + 0.0;  // Minus zero is zero.

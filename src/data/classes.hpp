@@ -10,7 +10,7 @@
 namespace mlptrain {
 
 /// The labels of a classifier, or the categories of a text column, and their indices. "1", "1.0"
-/// and "+1" are one label, spelled as it first came.
+/// and "+1" are one label, spelled as it first came, and so are Unicode's two spellings of "é".
 class Classes {
  public:
   /// Far more than a dense output layer serves well. More means that the target is no class.
@@ -42,7 +42,7 @@ class Classes {
   bool closed_ = false;
 };
 
-/// The label's value, if all of it is a finite number.
+/// The label's value, if all of it is a finite number, and no whole one that a double would round.
 std::optional<double> label_value(const std::string& label);
 
 }  // namespace mlptrain

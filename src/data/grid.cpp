@@ -76,6 +76,8 @@ void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& op
   for (StoredArray& array : arrays) {
     arrays_.push_back({std::move(array)});
   }
+  settle_members();
+  set_missing_codes(MissingCodes(options.missing_values));
   check_sample_dims(options.sample_dims);
   is_settled_ = options.samples != Samples::automatic;
   if (adopt_names()) {
@@ -89,6 +91,24 @@ void GridSource::describe(std::vector<StoredArray> arrays, const ReadOptions& op
                      "Store the inputs and targets as numeric arrays.");
   }
   mark_auxiliary_arrays();
+}
+
+void GridSource::settle_members() {
+  bool has_plain_arrays = false;
+  std::set<std::string> prefixes;
+  for (const ArrayMapping& array : arrays_) {
+    const StoredArray& own = array.stored;
+    if (own.is_member) {
+      prefixes.insert(own.prefix);
+    } else if (own.texts.empty() && product_of(own.shape) > 1) {
+      has_plain_arrays = true;
+    }
+  }
+  for (ArrayMapping& array : arrays_) {
+    StoredArray& own = array.stored;
+    own.is_auxiliary = own.is_auxiliary || (own.is_member && has_plain_arrays);
+    own.name.erase(0, prefixes.size() == 1 && !has_plain_arrays ? own.prefix.size() : 0);
+  }
 }
 
 // Beside arrays of samples, a scalar or a list of another length is metadata.

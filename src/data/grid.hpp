@@ -14,6 +14,9 @@ struct StoredArray {
   bool is_auxiliary = false;
   std::vector<std::string> axes;   ///< Their names, if the format has any.
   std::vector<std::string> texts;  ///< All of an array of text, which has one axis.
+  /// It is a field of an array of records. Beside plain arrays, those are data only if named.
+  bool is_member = false;
+  std::string prefix;  ///< The start of a member's name, which a file's only records do without.
 };
 
 /// In double, because a damaged header may give any sizes.
@@ -73,6 +76,7 @@ class GridSource : public ArraySource {
   };
 
   [[nodiscard]] const std::vector<std::string>* texts_named(const std::string& name) const;
+  void settle_members();
   bool adopt_names();
   void add_field(size_t array, const ReadOptions& options);
   void mark_auxiliary_arrays();

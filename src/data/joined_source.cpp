@@ -50,6 +50,13 @@ class JoinedSource final : public Source {
   [[nodiscard]] std::string word(size_t field, double cell) const override {
     return word_at(homes_[field], cell);
   }
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    std::vector<std::string> all;
+    for (const size_t source : last_read_) {
+      std::ranges::copy(sources_[source]->notes(), std::back_inserter(all));
+    }
+    return all;
+  }
   [[nodiscard]] bool can_transpose(size_t field) const override {
     return sources_[homes_[field].source]->can_transpose(homes_[field].field);
   }

@@ -22,6 +22,12 @@ struct ReadOptions {
   /// A row of nothing but separators, with others below it, is then a row of missing values. That
   /// matters where rows must line up with those of another file.
   bool keeps_blank_rows = false;
+  std::string encoding = "auto";  ///< Or iconv's name for it.
+  /// Lines of a text file, from 1. Each is 0 unless it is given.
+  size_t header_line = 0;
+  size_t first_line = 0;
+  size_t last_line = 0;
+  std::vector<std::string> missing_values;  ///< Numbers and words.
 };
 
 /// What becomes of a row that lacks a value.

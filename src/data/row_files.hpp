@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "data/row_ranges.hpp"
@@ -15,7 +16,13 @@ struct Catalog {
   RowRanges training;  ///< This and `validation` index the concatenation of `files`.
   RowRanges validation;
   std::string weights;
+  /// Each file's size and time when this process first read it. They are not sent to other ranks,
+  /// whose nodes may have copies of their own.
+  mutable std::map<std::filesystem::path, std::pair<uintmax_t, std::filesystem::file_time_type>>
+      stamps;
 
+  /// Throws if one of the part's files has changed since the first call for it.
+  void require_unchanged(const Part& part) const;
   void serialize(auto& archive) { archive(schema, storage, files, training, validation, weights); }
 };
 

@@ -229,8 +229,10 @@ void RowReader::end_part() {
   for (const Source* source : {sources_.data.get(), sources_.targets.get()}) {
     if (source != nullptr) {
       std::ranges::copy(source->warnings(), std::back_inserter(issues_.warnings));
+      std::ranges::copy(source->notes(), std::back_inserter(issues_.notes));
     }
   }
+  issues_.notes.resize(std::min(issues_.notes.size(), most_warnings));
   for (size_t slot = derivatives_slot_; reading_.trains && slot < width_; ++slot) {
     if (!has_slopes_[slot - derivatives_slot_]) {
       issues_.warnings.push_back(fmt::format("{}: column {} is empty, so it gives no slopes.",
@@ -411,6 +413,12 @@ double RowReader::index_word(WordColumn& column, size_t row, double cell) {
   if (is_new) {
     const std::string word = source.word(column.field, cell);
     Classes& known = *column.known;
+    if (std::abs(cell) >= 0x1p53 && !std::exchange(column.is_rounded, true)) {
+      issues_.warnings.push_back(
+          fmt::format("{}: the labels in {} exceed 2^53, so neighbours may count as one. Store "
+                      "them as text.",
+                      source.place(row), quote(name_of(column.slot))));
+    }
     if (const std::optional<size_t> index = known.index_of(word)) {
       entry->second = static_cast<double>(*index);
     } else if (!known.is_closed()) {

@@ -36,6 +36,7 @@ struct ReadIssues {
   size_t unseen_words = 0;
   std::string first_unseen;           ///< As "'word' in 'column'".
   std::vector<std::string> warnings;  ///< Those of the files that have been read to their end.
+  std::vector<std::string> notes;
 };
 
 /// The place among all rows, from 1, of the row that is kept at this index.
@@ -83,6 +84,7 @@ class RowReader {
     size_t field;
     Classes* known;
     std::unordered_map<double, double> index_of_cell;
+    bool is_rounded = false;
   };
 
   void begin_part();

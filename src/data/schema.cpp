@@ -48,15 +48,7 @@ void add_used(Source& source, const std::vector<std::string>& names, bool takes_
 // Arrays may have their samples along the first axis or, as in much MATLAB code, along the last.
 // Transposes them until all that are used have the same number of samples, and returns whether any
 // was transposed. Throws if the shapes are ambiguous.
-bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
-  std::vector<std::string> names = choice.inputs;
-  names.insert(names.end(), choice.targets.begin(), choice.targets.end());
-  std::ranges::copy(choice.others(), std::back_inserter(names));
-  std::vector<UsedField> used;
-  add_used(*sources.data, names, choice.inputs.empty(), used);
-  if (sources.targets) {
-    add_used(*sources.targets, choice.targets, choice.targets.empty(), used);
-  }
+bool orient(std::span<const UsedField> used) {
   const auto lead = std::ranges::find_if(used, &UsedField::can_transpose);
   if (lead == used.end()) {
     return false;
@@ -87,6 +79,18 @@ bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
     }
   }
   return true;
+}
+
+bool orient_by_shapes(const Sources& sources, const ColumnChoice& choice) {
+  std::vector<std::string> names = choice.inputs;
+  names.insert(names.end(), choice.targets.begin(), choice.targets.end());
+  std::ranges::copy(choice.others(), std::back_inserter(names));
+  std::vector<UsedField> used;
+  add_used(*sources.data, names, choice.inputs.empty(), used);
+  if (sources.targets) {
+    add_used(*sources.targets, choice.targets, choice.targets.empty(), used);
+  }
+  return orient(used);
 }
 
 Variables choose_named(const Source& source, std::span<const std::string> names, const char* key) {
@@ -335,6 +339,12 @@ ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice) {
   schema.first_index = data.first_index();
   schema.target_dims = column_dims_of(schema.targets, sources.of_targets());
   return chosen;
+}
+
+void orient_all(Source& source) {
+  std::vector<UsedField> used;
+  add_used(source, {}, true, used);
+  orient(used);
 }
 
 bool has_word_labels(const Schema& schema, const Sources& sources) {

@@ -57,11 +57,12 @@ struct Schema {
   [[nodiscard]] bool has_transforms() const;
   /// Those of the derivatives, by the columns that the network sees.
   [[nodiscard]] std::vector<Partial> encoded_partials() const;
+  std::vector<std::string> missing_values;  ///< The training files' codes, for later files too.
 
   bool operator==(const Schema&) const = default;
   void serialize(auto& archive) {
     archive(inputs, targets, has_header, classes, by_column, sample_dims, is_in_order, first_index,
-            derivatives, target_dims);
+            derivatives, target_dims, missing_values);
   }
 };
 
@@ -117,6 +118,9 @@ struct ColumnRoles {
 
 /// Assigns inputs and targets, and decides each array's sample axis.
 ColumnRoles choose_columns(const Sources& sources, const ColumnChoice& choice);
+
+/// Decides the sample axes as that would for all of a file's arrays. Throws if it cannot tell.
+void orient_all(Source& source);
 
 /// Gives the schema's variables the transforms that the choice names.
 void choose_transforms(Schema& schema, const ColumnChoice& choice, const TextInputs& text_inputs);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 
 #include "base/range.hpp"
 #include "base/sparse.hpp"
+#include "data/missing_codes.hpp"
 
 namespace mlptrain {
 
@@ -41,7 +43,20 @@ struct Field {
   /// Where axes have names: those that run over the rows and over the columns, the slowest first.
   Dimensions row_dims;
   Dimensions column_dims;
+  std::string unit;  ///< From a text file's row of units.
 };
+
+/// Which lines of a text file made its table, from 1. Blank lines do not count.
+struct LineUse {
+  size_t header = 0;  ///< None if it is 0.
+  Range rows;
+  std::vector<Range> unused;  ///< The first stretches of them.
+  size_t unused_count = 0;
+
+  [[nodiscard]] std::string description() const;
+};
+/// Such as "line 3" or "lines 1-2, 40". Of many stretches it names the first.
+std::string describe_lines(std::span<const Range> lines);
 
 /// A column range of one field, and its first position (`slot`) in a row of a `Block`.
 struct ColumnSlice {
@@ -105,6 +120,14 @@ class Source {
     warnings_.push_back(place + ": " + text);
   }
 
+  /// Of a text table, once all of it has been read.
+  [[nodiscard]] virtual std::optional<LineUse> line_use() const { return std::nullopt; }
+  /// What is worth saying then, if any lines were passed over.
+  [[nodiscard]] virtual std::vector<std::string> notes() const;
+
+  /// Before any reading.
+  void set_missing_codes(MissingCodes codes) { codes_ = std::move(codes); }
+
   /// The arrays that the file has, but whose type is not read.
   [[nodiscard]] const std::vector<std::string>& unread() const { return unread_; }
   void set_unread(std::span<const std::string> arrays) {
@@ -135,7 +158,11 @@ class Source {
     warnings_.insert(warnings_.end(), other.warnings_.begin(), other.warnings_.end());
   }
 
+  /// Makes gaps of the cells that hold one of the codes.
+  void mark_missing_codes(std::span<const ColumnSlice> picks, Block block);
+
   std::string name_;
+  MissingCodes codes_;
   std::vector<Field> fields_;
   std::optional<std::string> first_text_;
   std::optional<std::string> first_gap_;
@@ -168,6 +195,7 @@ using OpenSource = std::function<std::unique_ptr<Source>()>;
 struct Part {
   OpenSource data;
   OpenSource targets;
+  std::vector<std::filesystem::path> files;
 };
 
 }  // namespace mlptrain

@@ -29,6 +29,7 @@ void count(FieldSurvey& survey, std::span<const double> values, bool are_words,
       survey.least = std::min(survey.least, value);
       survey.most = std::max(survey.most, value);
       survey.sum += value;
+      survey.extremes.add(value);
     }
   }
 }

@@ -21,6 +21,7 @@ struct FieldSurvey {
   std::set<double> distinct;
   size_t blocks = 0;  ///< Of such a field: the stretches of rows that have one value.
   double last = NAN;
+  Extremes extremes;
 
   [[nodiscard]] double mean() const { return sum / static_cast<double>(numbers); }
 };

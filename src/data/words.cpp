@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <regex>
 
 #include "base/text.hpp"
 
@@ -34,7 +35,9 @@ bool is_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 17> words{
       "na", "n.a.", "NAN", "-nan",    "-NaN",  "None",    "none",  "Null",  "missing",
       ".",  "-",    "--",  "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NULL!"};
-  return is_missing_word(cell) || std::ranges::find(words, cell) != words.end();
+  const bool overflowed =  // Fortran fills a field with stars.
+      cell.starts_with("***") && cell.find_first_not_of('*') == std::string_view::npos;
+  return is_missing_word(cell) || overflowed || std::ranges::find(words, cell) != words.end();
 }
 
 bool look_like_codes(std::span<const std::string> cells) {
@@ -51,13 +54,25 @@ bool look_like_codes(std::span<const std::string> cells) {
   });
 }
 
+bool is_date(std::string_view cell) {
+  static const std::regex date(
+      R"([(\[]?(\d+([-/])\d+\2\d|\d+:\d\d|\d+\.\d+\.(\d\d|\d{4})(?!\d)|\d{4}\.\d\d?\.\d|)"
+      R"(\d{4}-W\d|\d\d?[- /][A-Za-z]{3,9}[- /]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}))");
+  cell = cell.substr(0, 30);
+  return cell.find_first_of("0123456789") != std::string_view::npos &&
+         std::regex_search(cell.begin(), cell.end(), date, std::regex_constants::match_continuous);
+}
+
 bool look_like_identifiers(std::vector<std::string> cells) {
   constexpr size_t fewest = 20;
   std::erase_if(cells, is_missing_word);
+  std::erase(cells, "NaT");  // "Not a time", of pandas and MATLAB.
   std::ranges::sort(cells);
   const size_t count = cells.size();
-  const size_t distinct = std::unique(cells.begin(), cells.end()) - cells.begin();
-  return distinct >= fewest && 10 * distinct >= 9 * count;
+  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  return (cells.size() >= fewest && 10 * cells.size() >= 9 * count) ||
+         (cells.size() > most_levels &&
+          static_cast<size_t>(std::ranges::count_if(cells, is_date)) > most_levels);
 }
 
 }  // namespace mlptrain

@@ -36,8 +36,14 @@ bool is_missing(std::string_view cell);
 /// Whether a column's first cells are short codes in capitals, so that NA would be one of them.
 bool look_like_codes(std::span<const std::string> cells);
 
-/// Whether a text column's first cells differ so much that it names the rows, and has no
-/// categories.
+/// More different values than this are measurements or dates, and no categories such as "4 doors".
+inline constexpr size_t most_levels = 12;
+
+/// Such as "2020-01-31", "31.1.2020", "1/31/20", "31-Jan-2020" or "12:30", or a range of them.
+bool is_date(std::string_view cell);
+
+/// Whether a text column's first cells are dates, or differ so much that they name the rows. It
+/// then has no categories.
 bool look_like_identifiers(std::vector<std::string> cells);
 
 }  // namespace mlptrain

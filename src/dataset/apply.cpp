@@ -33,6 +33,8 @@ Applied stream(const Blend& blend, BlendPredictor& predictor, DataRequest data, 
   const Model& model = blend.first();
   std::vector<std::string>& dims = data.options.sample_dims;
   dims = dims.empty() ? model.schema.sample_dims : dims;
+  std::vector<std::string>& codes = data.options.missing_values;
+  codes = codes.empty() ? model.schema.missing_values : codes;
   data.options.keeps_blank_rows = model.missing != Missing::error;
   const std::vector<Part> parts = parts_of(
       data.files, data.targets_file.empty() ? Paths{} : Paths{data.targets_file}, data.options);
@@ -53,6 +55,7 @@ Applied stream(const Blend& blend, BlendPredictor& predictor, DataRequest data, 
                      "Fill them in, or add --set data.missing=mean.");
   }
   append_warnings(reader.issues(), reader.file(), model.missing, applied.warnings);
+  applied.notes = reader.issues().notes;
   if (const size_t strays = predictor.encoder().out_of_range_rows(); strays > 0) {
     const auto [column, value] = predictor.encoder().first_out_of_range();
     const Transform transform = encoded_transforms(model.schema.inputs)[column];

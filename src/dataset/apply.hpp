@@ -13,6 +13,7 @@ struct Applied {
   size_t rows = 0;
   bool matched_by_position = false;  ///< The file or the model has no column names.
   std::vector<std::string> warnings;
+  std::vector<std::string> notes;
   Score score;                                  ///< Only from `evaluate`,
   std::vector<std::vector<double>> importance;  ///< as is this `[output][input]`, on request.
 };

@@ -119,6 +119,7 @@ bool catalog_files(Dataset& dataset, const Config& config, size_t centred, bool 
   size_t rows = 0;
   const std::vector<Part> parts = all_parts(config);
   for (size_t i = 0; i < parts.size(); ++i) {
+    catalog.require_unchanged(parts[i]);
     if (!catalog_file(catalog, parts[i], i < count_training_parts(config), centred, checksum)) {
       return false;
     }

@@ -203,6 +203,7 @@ Dataset read_dataset(const Config& config, bool without_rows) {
   widen_to_widest(*first.data, parts);
   ColumnRoles chosen = choose_columns(first, config.data.columns);
   chosen.schema.sample_dims = config.data.reading.sample_dims;
+  chosen.schema.missing_values = config.data.reading.missing_values;
   const Schema& schema = chosen.schema;
   check_choice(config, schema, *first.data);
 
@@ -211,6 +212,13 @@ Dataset read_dataset(const Config& config, bool without_rows) {
   const size_t centred = config.data.scale == Scale::none ? 0 : values - (classifies ? 1 : 0);
   const std::string others = parts.size() > 1 ? fmt::format(" and {} more", parts.size() - 1) : "";
   Dataset dataset{first.data->name() + others, schema, Table(0, 0)};
+  for (const Source* source : {first.data.get(), &first.of_targets()}) {
+    for (const Field& field : source->fields()) {
+      if (!field.unit.empty()) {
+        dataset.units[field.name] = field.unit;
+      }
+    }
+  }
   dataset.window = config.data.shuffle_window;
   if (!chosen.identifiers.empty()) {
     dataset.warnings.push_back(fmt::format(

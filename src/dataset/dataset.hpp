@@ -69,8 +69,10 @@ struct Dataset {
   std::vector<size_t> class_counts;  ///< Of the training rows, unless they are catalogued.
   /// The model of `model.init_from`, if it has these columns and so decides their treatment.
   std::optional<Model> parent;
-  std::optional<Network> first_weights;  ///< Those of that model, whatever its columns.
-  std::vector<std::string> warnings;     ///< Of what was done to the data.
+  std::optional<Network> first_weights;      ///< Those of that model, whatever its columns.
+  std::vector<std::string> warnings;         ///< Of what was done to the data.
+  std::vector<std::string> notes;            ///< Which lines of the files were passed over.
+  std::map<std::string, std::string> units;  ///< Of the columns whose file gives one.
 
   [[nodiscard]] DatasetSizes sizes(const Config& config) const;
 };

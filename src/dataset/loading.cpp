@@ -138,6 +138,39 @@ void take_sample(Dataset& dataset, const Config& config) {
   }
 }
 
+// Before text is encoded. A category's index is too small to look like a code.
+void warn_of_codes(Dataset& dataset) {
+  const Schema& schema = dataset.schema;
+  Variables both = schema.inputs;
+  both.insert(both.end(), schema.targets.begin(), schema.targets.end());
+  const TableView table = dataset.table.view();
+  std::vector<float> least(total_width(both), INFINITY);
+  std::vector<float> most(least.size(), -INFINITY);
+  for (size_t row = 0; row < table.rows; ++row) {
+    const float* values = table.row(row);
+    for (size_t column = 0; column < least.size(); ++column) {  // NaN loses every comparison.
+      least[column] = std::min(least[column], values[column]);
+      most[column] = std::max(most[column], values[column]);
+    }
+  }
+  constexpr size_t most_examined = 5;
+  const Storage& storage = dataset.table.storage();
+  for (size_t column = 0, examined = 0; column < least.size() && examined < most_examined;
+       ++column) {
+    if (looks_like_code(storage.restore(column, least[column])) ||
+        looks_like_code(storage.restore(column, most[column]))) {
+      ++examined;
+      Extremes extremes;
+      for (size_t row = 0; row < table.rows; ++row) {
+        extremes.add(storage.restore(column, table.row(row)[column]));
+      }
+      for (const double code : extremes.likely_codes()) {
+        dataset.warnings.push_back(warning_of_code(dataset.name, column_names(both)[column], code));
+      }
+    }
+  }
+}
+
 void fill_gaps(Dataset& dataset) {
   const std::vector<double>& own = dataset.input_statistics.means;
   const bool inherits = dataset.parent && !dataset.parent->input_statistics.means.empty();
@@ -177,11 +210,13 @@ void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
     }
     dataset.has_gaps = dataset.has_gaps || reader.issues().rows_with_gaps > 0;
     append_warnings(reader.issues(), reader.file(), config.data.missing, dataset.warnings);
+    std::ranges::copy(reader.issues().notes, std::back_inserter(dataset.notes));
     return reader.issues().dropped_rows;
   };
 
   dataset.dropped_rows = append(training_parts(config.data), std::move(first), true);
   const size_t own_rows = dataset.training_rows = table.view().rows;
+  warn_of_codes(dataset);
   close_vocabulary(dataset, vocabulary);
   const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
   if (!config.validation.files.empty()) {

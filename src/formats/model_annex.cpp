@@ -52,6 +52,9 @@ void write_columns(Writer& file, const Schema& schema) {
     file.write_texts("/dimensions/names", names);
     write_table(file, "/dimensions/sizes", values, 2);
   }
+  if (!schema.missing_values.empty()) {
+    file.write_texts("/missing_values", schema.missing_values);
+  }
 }
 
 void read_columns(Reader& file, Schema& schema) {
@@ -77,6 +80,8 @@ void read_columns(Reader& file, Schema& schema) {
     schema.target_dims[index_below(file, row[0], schema.targets.size())].push_back(
         {next_name(), size});
   });
+  read_names("/missing_values");
+  schema.missing_values = names;
 }
 
 void write_calibration(Writer& file, const Calibration& calibration) {
@@ -125,7 +130,8 @@ Calibration read_calibration(Reader& file, const Schema& schema) {
 }  // namespace
 
 void write_annex(Writer& file, const Schema& schema, const Calibration& calibration) {
-  if (calibration.rows == 0 && schema.derivatives.empty() && schema.target_dims.empty()) {
+  if (calibration.rows == 0 && schema.derivatives.empty() && schema.target_dims.empty() &&
+      schema.missing_values.empty()) {
     return;
   }
   write_columns(file, schema);

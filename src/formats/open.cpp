@@ -8,6 +8,7 @@
 #include "data/joined_source.hpp"
 #include "formats/hdf5/arrays.hpp"
 #include "formats/mat/mat.hpp"
+#include "formats/mat4.hpp"
 #include "formats/numpy/npy.hpp"
 #include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
@@ -39,7 +40,8 @@ constexpr std::array<UnsupportedFormat, 11> unsupported_formats{{
 bool is_mat(std::string_view head) {
   constexpr size_t order_mark_at = 126;
   const std::string_view mark = head.substr(std::min(head.size(), order_mark_at), 2);
-  return head.starts_with("MATLAB ") && (mark == "IM" || mark == "MI");
+  return (head.starts_with("MATLAB ") && (mark == "IM" || mark == "MI")) ||
+         mat4_variable_size(head);
 }
 
 bool is_classic_netcdf(std::string_view head) {
@@ -108,10 +110,14 @@ std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadO
   if (head.starts_with("PK\x03\x04")) {
     return open_npz(std::move(stream), options);
   }
+  const auto with_codes = [&](std::unique_ptr<Source> source) {
+    source->set_missing_codes(MissingCodes(options.missing_values));
+    return source;
+  };
   if (is_idx(head)) {
-    return open_idx(std::move(stream));
+    return with_codes(open_idx(std::move(stream)));
   }
-  return options.delimiter == 0 && is_libsvm(head) ? open_libsvm(std::move(stream))
+  return options.delimiter == 0 && is_libsvm(head) ? with_codes(open_libsvm(std::move(stream)))
                                                    : open_delimited(std::move(stream), options);
 }
 
@@ -127,6 +133,10 @@ std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
   std::vector<Part> parts;
   for (size_t i = 0; i < std::min(files.size(), joins ? 1 : SIZE_MAX); ++i) {
     parts.push_back({opener(files, i), targets_files.empty() ? nullptr : opener(targets_files, i)});
+    for (const std::vector<std::filesystem::path>* all : {&files, &targets_files}) {
+      const std::span own = joins || all->empty() ? std::span(*all) : std::span(&(*all)[i], 1);
+      std::ranges::copy(own, std::back_inserter(parts.back().files));
+    }
   }
   return parts;
 }

@@ -94,6 +94,10 @@ Scaling restored(Scaling scaling, const Storage& storage, Range columns, Side si
   for (size_t column = 0; column < columns.size(); ++column) {
     scaling.offsets[column] = storage.restore(columns.begin + column, scaling.offsets[column]);
     scaling.scales[column] *= storage.units[columns.begin + column];
+    // A spread this small is rounding in whatever computed a constant.
+    if (scaling.scales[column] <= 1e-13 * std::abs(scaling.offsets[column])) {
+      scaling.scales[column] = 0;
+    }
     scaling.scales[column] =
         side == Side::inputs ? scaling.divisor(column) : scaling.scales[column];
   }

@@ -166,6 +166,9 @@ Diagnostics diagnose(const ReportSubject& subject) {
   for (const Finding& finding : subject.findings) {
     result.findings.push_back({finding.heading, as_utf8(finding.text)});
   }
+  for (const auto& [column, unit] : subject.units) {
+    result.units[as_utf8(column)] = as_utf8(unit);
+  }
   if (rows.empty()) {
     return result;
   }

@@ -50,6 +50,7 @@ struct Diagnostics {
   std::vector<OutputDependences> dependences;  ///< None if the model is too large for them.
   double near_copies = 0;  ///< The share of validation rows that have one among the training rows.
   std::vector<Finding> findings;
+  std::map<std::string, std::string> units;  ///< By column.
 };
 
 Diagnostics diagnose(const ReportSubject& subject);

@@ -118,6 +118,16 @@ Markup errors_section(const Run& run) {
                      worst_rows_table(score.errors));
 }
 
+Markup units_section(const Run& run) {
+  const auto& units = run.diagnostics.units;
+  Markup rows = table_row("th", {"column", "unit"});
+  size_t listed = 0;
+  for (const auto& [column, unit] : units) {
+    rows += ++listed <= most_rows ? table_row("td", {column, unit}) : Markup();
+  }
+  return units.empty() ? Markup() : section("units", "Units", table_of(rows));
+}
+
 Markup inputs_section(const Run& run) {
   const std::vector<OutputDependences>& outputs = run.diagnostics.dependences;
   if (outputs.empty()) {

@@ -25,7 +25,8 @@ std::string page_of_one(const Run& run) {
   return page(run.name, overview_section(run) + warnings_section(runs) + blend_section(run) +
                             members_section(run) + search_sections(run) + curves_section(run) +
                             errors_section(run) + fit_section(run) + inputs_section(run) +
-                            time_section(runs) + settings_section("Settings", run.settings));
+                            units_section(run) + time_section(runs) +
+                            settings_section("Settings", run.settings));
 }
 
 std::string page_of_several(std::vector<Run> runs) {

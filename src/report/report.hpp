@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
 #include "model/blend.hpp"
 #include "store/record.hpp"
@@ -35,6 +36,7 @@ struct ReportSubject {
   Rows training_rows;
   const RowSample& raw_rows;
   const std::vector<Finding>& findings;
+  const std::map<std::string, std::string>& units;
 };
 
 /// At the end of a start: keeps how the model does on its rows in the folder's diagnostics.json,

@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dependence, input, importance, spans_decades,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputDependences, name, spans_decades, leaders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Diagnostics, widths, rows, are_validation, targets,
                                                 classes, confusion, dead_units, dependences,
-                                                near_copies, findings)
+                                                near_copies, findings, units)
 
 namespace {
 

@@ -27,6 +27,8 @@ Markup curves_section(std::span<const TrialResult> trials);
 
 /// A table of each output's errors, and one of the worst rows.
 Markup errors_section(const Run& run);
+/// Those that the data's file gives.
+Markup units_section(const Run& run);
 /// How each output moves with the inputs that matter most to it.
 Markup inputs_section(const Run& run);
 

@@ -306,9 +306,10 @@ class Start {
       const Sample sample = fold.sample(report_rows);
       const Sample training =
           sample.is_validation ? fold.training_sample(compared_rows(fold.sizes().width)) : Sample{};
-      const ReportSubject subject{
-          *shown,  *whole, sample.rows, sample.is_validation, training.rows, fold.typical_rows(),
-          findings};
+      const ReportSubject subject{*shown,        *whole,
+                                  sample.rows,   sample.is_validation,
+                                  training.rows, fold.typical_rows(),
+                                  findings,      fold.dataset().units};
       report_run(folder(), record_, summary, &subject);
     } catch (const Error& error) {
       observer_.warn(fmt::format("there is no report, because {}", error.what()));

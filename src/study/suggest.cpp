@@ -31,6 +31,8 @@ struct Findings {
   Schema schema;
   ColumnChoice choice;
   std::string likely_groups;
+  std::vector<std::string> codes;  // for missing values, which no column could hold in earnest
+  std::vector<std::string> hints;
   size_t rows = 0;
   size_t classes = 0;  // none for a regression
   size_t all_missing = 0;
@@ -102,6 +104,29 @@ void refuse_as_training_would(const Part& part, const Schema& schema,
   }
 }
 
+// A code is only pointed out if it lies among another column's values.
+void find_codes(const std::set<const FieldSurvey*>& used, const std::string& file,
+                Findings& found) {
+  for (const FieldSurvey* one : used) {
+    for (const double code : one->extremes.likely_codes()) {
+      const auto is_plausible_in = [&](const FieldSurvey* other) {
+        return other->least <= code && code <= other->most &&
+               std::ranges::count(other->extremes.likely_codes(), code) == 0;
+      };
+      const std::string text =
+          one->field.is_float32 ? fmt::to_string(static_cast<float>(code)) : fmt::to_string(code);
+      if (std::ranges::any_of(used, is_plausible_in)) {
+        found.hints.push_back(warning_of_code(file, one->field.name, code));
+      } else if (std::ranges::count(found.codes, text) == 0) {
+        found.codes.push_back(text);
+        found.hints.push_back(
+            fmt::format("{} holds {}, far from its other values, so it is in data.missing_values.",
+                        quote(one->field.name), text));
+      }
+    }
+  }
+}
+
 Findings examine_data(const Config::DataSection& data) {
   const Part part = parts_of(data.files, data.targets_files, data.reading).front();
   const Sources sources(part);
@@ -163,9 +188,24 @@ Findings examine_data(const Config::DataSection& data) {
       refuse_as_training_would(part, found.schema, chosen.text_inputs);
     }
   }
+  find_codes(used, sources.data->name(), found);
   found.classes = total_width(found.schema.targets) == 1 && choice.derivatives.empty()
                       ? count_labels(part, chosen.schema)
                       : 0;
+  return found;
+}
+
+// Unless the user has declared codes, the likely ones are, and the data is examined without them.
+Findings examine_without_codes(Config::DataSection& data) {
+  Findings found = examine_data(data);
+  if (!data.reading.missing_values.empty()) {
+    found.hints.clear();
+  } else if (!found.codes.empty()) {
+    data.reading.missing_values = found.codes;
+    const std::vector<std::string> hints = found.hints;
+    found = examine_data(data);
+    found.hints = hints;
+  }
   return found;
 }
 
@@ -300,8 +340,8 @@ std::string lines_of(const std::string& section, const Proposal& settings) {
 
 }  // namespace
 
-std::vector<std::string> settings_for_columns(const Config::DataSection& data) {
-  const Findings found = examine_data(data);
+std::vector<std::string> settings_for_columns(Config::DataSection data) {
+  const Findings found = examine_without_codes(data);
   std::vector settings{"data.targets=" + toml_list(names_of(found.schema.targets)),
                        "train.loss=" + loss_setting(found.classes).value};
   if (found.lists_inputs) {
@@ -311,6 +351,9 @@ std::vector<std::string> settings_for_columns(const Config::DataSection& data) {
           value_of(settings_of({.data = {.columns = found.choice}}), "data.derivatives")) {
     settings.push_back("data.derivatives=" + config::to_toml(*derivatives));
   }
+  if (!data.reading.missing_values.empty()) {
+    settings.push_back("data.missing_values=" + toml_list(data.reading.missing_values));
+  }
   if (found.missing() != Missing::error) {
     settings.emplace_back(found.missing() == Missing::drop ? "data.missing=drop"
                                                            : "data.missing=mean");
@@ -318,8 +361,8 @@ std::vector<std::string> settings_for_columns(const Config::DataSection& data) {
   return settings;
 }
 
-Suggestion suggest_config(const Config::DataSection& data, const fs::path& folder) {
-  const Findings found = examine_data(data);
+Suggestion suggest_config(Config::DataSection data, const fs::path& folder) {
+  const Findings found = examine_without_codes(data);
   const size_t inputs = total_width(found.schema.inputs);
   Config config = config_for(data, found);
   const LogAdvice advice = advise_logarithms(config);
@@ -341,7 +384,7 @@ Suggestion suggest_config(const Config::DataSection& data, const fs::path& folde
       text += section == std::string_view("validation") ? groups_line(found) : "";
     }
   }
-  Suggestion suggestion{std::move(text), found.schema};
+  Suggestion suggestion{std::move(text), found.schema, found.hints};
   if (!found.likely_groups.empty()) {
     suggestion.hints.push_back(fmt::format(
         "{} looks like a group. If the model is for new ones, a random split flatters it: set "

@@ -12,10 +12,10 @@ struct Suggestion {
 
 /// A commented config that suits the files, and any targets file, that `data` names. Paths below
 /// `folder` are written relative to it, and others in full.
-Suggestion suggest_config(const Config::DataSection& data, const std::filesystem::path& folder);
+Suggestion suggest_config(Config::DataSection data, const std::filesystem::path& folder);
 
 /// What that config would say of the columns alone, as overrides: the targets, any inputs to leave
 /// out, any derivatives, the missing values and the loss.
-std::vector<std::string> settings_for_columns(const Config::DataSection& data);
+std::vector<std::string> settings_for_columns(Config::DataSection data);
 
 }  // namespace mlptrain

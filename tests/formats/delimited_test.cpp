@@ -198,7 +198,8 @@ TEST_F(Csv, BytesOfAnotherEncodingGiveOneWarning) {
   EXPECT_THAT(warnings_of(utf8 + "M\xFCnster,4\nM\xF6nster,5\n"),
               ElementsAre(testing::AllOf(HasSubstr("t.csv:50004: the file is read as UTF-8"),
                                          HasSubstr("Save the file in one encoding"))));
-  EXPECT_THAT(warnings_of("town,y\nM\xFCnster,4\n"), testing::IsEmpty());
+  EXPECT_THAT(warnings_of("town,y\nM\xFCnster,4\n"),
+              ElementsAre(AllOf(HasSubstr("read as Windows-1252"), HasSubstr("data.encoding"))));
   EXPECT_THAT(warnings_of("x\x81,y\n1,2\n"),
               ElementsAre(HasSubstr("t.csv:1: the file is read as Windows-1252")));
   EXPECT_THAT(warnings_of("a 1:2\nb\x81 1:3\n"), ElementsAre(HasSubstr("t.csv:2: ")));

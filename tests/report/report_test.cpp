@@ -51,7 +51,7 @@ class Reports : public InScratchFolder {
       row[2] = model.target_scaling.to_network(0, sample[model.is_classifier() ? 3 : 2]);
       rows.push_back(row);
     }
-    const ReportSubject subject{model, model, rows, true, {}, {}, {}};
+    const ReportSubject subject{model, model, rows, true, {}, {}, {}, {}};
     report_run(folder, read_record(folder / "run.json").value(),
                read_summary(folder / "summary.json").value(), &subject);
     return Json::parse(read_file(folder / "diagnostics.json"));

@@ -12,10 +12,10 @@ source "$ROOT/tools/lib/conda.sh"
 APT_PACKAGES=(g++ cmake ninja-build pkg-config libdnnl-dev libhwy-dev libopenblas-openmp-dev
   libhdf5-dev libcli11-dev libgtest-dev libgmock-dev libtomlplusplus-dev libfmt-dev
   nlohmann-json3-dev zlib1g-dev libmatio-dev libnetcdf-dev libonnx-dev
-  libprotobuf-dev libcereal-dev libzip-dev libhwloc-dev)
+  libprotobuf-dev libcereal-dev libzip-dev libhwloc-dev libutf8proc-dev)
 CONDA_PACKAGES=(c-compiler cxx-compiler binutils cmake ninja pkg-config 'onednn=*=*omp*' libhwy
   'openblas=*=*openmp*' 'hdf5=*=nompi*' cli11 gtest gmock tomlplusplus fmt nlohmann_json zlib
-  libmatio 'libnetcdf=*=nompi*' libonnx libprotobuf cereal libzip libhwloc)
+  libmatio 'libnetcdf=*=nompi*' libonnx libprotobuf cereal libzip libhwloc libutf8proc)
 
 # Prints those of the packages that are not installed.
 apt_missing() {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+#include "base/text.hpp"
 #include "data/grid.hpp"
 #include "formats/files.hpp"
-#include "formats/hdf5/reader.hpp"
+#include "formats/hdf5/compound.hpp"
 #include "formats/text/encoding.hpp"
+#include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
@@ -20,16 +22,28 @@ class Hdf5Arrays final : public GridSource {
     const std::vector<std::string> numeric = file_.numeric_arrays();
     const std::set<std::string> is_numeric(numeric.begin(), numeric.end());
     std::vector<StoredArray> arrays;
+    std::vector<std::string> left_out;
     for (const std::string& name : file_.paths()) {
+      if (const std::string source = file_.missing_source(name); !source.empty()) {
+        throw InputError(name_,
+                         fmt::format("{} draws on {}, which is missing", quote(name), source),
+                         "Copy that file beside this one.");
+      }
       if (is_numeric.contains(name)) {
         arrays.push_back({name, file_.dimensions(name), hdf5::is_float32(file_.open(name))});
       } else if (std::vector<std::string> texts = file_.any_texts(name); !texts.empty()) {
         std::transform(texts.begin(), texts.end(), texts.begin(), as_utf8);
         arrays.push_back({.name = name, .shape = {texts.size()}, .texts = texts});
       }
+      origins_.resize(arrays.size(), {name, ""});
+      for (StoredArray& member : hdf5::list_members(file_, name, left_out)) {
+        origins_.push_back({name, member.name.substr(member.prefix.size())});
+        arrays.push_back(std::move(member));
+      }
     }
     datasets_.resize(arrays.size());
     describe(std::move(arrays), options);
+    warn_of_unread(*this, left_out, "real numbers and strings");
   }
 
   [[nodiscard]] std::string format() const override { return "HDF5"; }
@@ -37,7 +51,8 @@ class Hdf5Arrays final : public GridSource {
 
   bool read_float32(size_t field, Range rows, float* values) override {
     const std::optional<size_t> array = plain_array(field);
-    if (!array || !hdf5::fits_float32(dataset(*array))) {
+    if (!array || stored(*array).is_member || !codes_.empty() ||
+        !hdf5::fits_float32(dataset(*array))) {
       return false;
     }
     Hyperslab box{rows};
@@ -50,17 +65,27 @@ class Hdf5Arrays final : public GridSource {
 
  private:
   void load(size_t array, const Hyperslab& box, double* values) override {
-    file_.read_box(dataset(array), stored(array).name, box, values);
+    if (stored(array).is_member) {
+      read_member(file_, dataset(array), origins_[array].member, stored(array).shape, box, values);
+    } else {
+      file_.read_box(dataset(array), stored(array).name, box, values);
+    }
   }
 
   const hdf5::Handle& dataset(size_t array) {
     if (!datasets_[array]) {
-      datasets_[array] = file_.open(stored(array).name);
+      datasets_[array] = file_.open(origins_[array].path);
     }
     return datasets_[array];
   }
 
+  struct Origin {
+    std::string path;
+    std::string member;
+  };
+
   hdf5::Reader file_;
+  std::vector<Origin> origins_;  // of each array
   std::vector<hdf5::Handle> datasets_;
 };
 

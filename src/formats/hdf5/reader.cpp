@@ -76,6 +76,12 @@ bool Reader::has_attribute(const char* name) const {
   return H5Aexists(*file_, (prefix_ + name).c_str()) > 0;
 }
 
+bool Reader::holds_records(const std::string& path) const {
+  const Handle object = H5Oopen(*file_, path.c_str(), H5P_DEFAULT);
+  return H5Iget_type(*object) == H5I_DATASET &&
+         H5Tget_class(*Handle(H5Dget_type(*object))) == H5T_COMPOUND;
+}
+
 std::vector<std::string> Reader::any_texts(const std::string& path) const {
   const Handle dataset = H5Oopen(*file_, path.c_str(), H5P_DEFAULT);
   const Handle type =

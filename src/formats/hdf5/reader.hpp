@@ -29,6 +29,7 @@ class Reader {
   [[nodiscard]] std::vector<std::string> paths() const;
   /// Those of the arrays of numbers.
   [[nodiscard]] std::vector<std::string> numeric_arrays() const;
+  [[nodiscard]] bool holds_records(const std::string& path) const;
   /// A list of texts as any tool writes it. None for anything else, or for one over 256 MB.
   [[nodiscard]] std::vector<std::string> any_texts(const std::string& path) const;
   [[nodiscard]] std::vector<size_t> dimensions(const std::string& path) const;
@@ -61,12 +62,15 @@ class Reader {
                 T* values) const {
     read_box_as(native_type<T>(), dataset, path, box, values);
   }
+  void read_box_as(hid_t type, const Handle& dataset, const std::string& path,
+                   std::span<const Range> box, void* values) const;
+
+  /// What an external link or a virtual dataset needs and lacks, in words, or an empty text.
+  [[nodiscard]] std::string missing_source(const std::string& path) const;
 
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
-  void read_box_as(hid_t type, const Handle& dataset, const std::string& path,
-                   std::span<const Range> box, void* values) const;
   void read_whole(const std::string& path, hid_t type, size_t count, void* values) const;
   void read_attribute(const char* name, hid_t type, void* value) const;
 

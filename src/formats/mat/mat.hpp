@@ -6,7 +6,7 @@
 
 namespace mlptrain {
 
-/// MAT 5 to 7.3. The fields of a structure `s` are named like "s.x".
+/// MAT 4 to 7.3. The fields of a structure `s` are named like "s.x".
 std::unique_ptr<Source> open_mat(const std::filesystem::path& path, const ReadOptions& options);
 
 /// A MATLAB array. Its numbers or cells run down the columns.

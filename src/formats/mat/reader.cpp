@@ -10,6 +10,7 @@
 #include "formats/hdf5/handle.hpp"
 #include "formats/mat/handles.hpp"
 #include "formats/mat/mat.hpp"
+#include "formats/mat4.hpp"
 #include "formats/memory_arrays.hpp"
 #include "formats/text/encoding.hpp"
 #include "mlptrain/error.hpp"
@@ -137,6 +138,60 @@ bool elements_fill_the_file(const std::filesystem::path& path, size_t size) {
   return at == size;
 }
 
+// The same for version 4.
+bool variables_fill_the_file(const std::filesystem::path& path, size_t size) {
+  std::ifstream file(path, std::ios::binary);
+  double at = 0;
+  for (std::string head; at < static_cast<double>(size);) {
+    head.resize(std::min<size_t>(4096, size - static_cast<size_t>(at)));
+    file.seekg(static_cast<std::streamoff>(at)).read(head.data(), std::ssize(head));
+    at += mat4_variable_size(head).value_or(HUGE_VAL);
+  }
+  return at == static_cast<double>(size);
+}
+
+// One field of a structure array, with a row for each element. An empty one is a gap. Nothing
+// unless they are all texts, or all lists of one length.
+std::optional<MemoryArray> gather_field(const MatVariable& records, size_t field,
+                                        const std::string& file, const std::string& name) {
+  const auto rows = static_cast<size_t>(element_count(*records));
+  std::vector<std::string> texts(rows);
+  std::vector<double> values;
+  bool has_text = false;
+  size_t width = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    matvar_t* cell = Mat_VarGetStructFieldByIndex(records.get(), field, row);
+    if (cell == nullptr || element_count(*cell) == 0) {
+      continue;
+    }
+    const auto count = static_cast<size_t>(element_count(*cell));
+    if (const std::vector<std::string> lines = rows_of_letters(*cell); lines.size() == 1) {
+      texts[row] = lines[0];
+      has_text = true;
+      continue;
+    }
+    if (!holds_numbers(*cell) || cell->class_type == MAT_C_SPARSE ||
+        std::max(cell->dims[0], cell->dims[1]) != count || (width > 0 && count != width)) {
+      return std::nullopt;
+    }
+    if (std::exchange(width, count) == 0) {
+      check_room(file, static_cast<double>(rows) * static_cast<double>(width * sizeof(double)));
+      values.assign(rows * width, NAN);
+    }
+    const ArrayData data = contents_of({records, cell}, file, name);
+    for (size_t i = 0; i < width; ++i) {
+      values[row * width + i] = data.element.read(data.bytes.get() + i * data.element.size);
+    }
+  }
+  if (has_text == (width > 0)) {
+    return std::nullopt;
+  }
+  StoredArray stored{.name = name, .shape = {rows}, .is_member = true};
+  stored.shape.insert(stored.shape.end(), width > 1 ? 1 : 0, width);
+  stored.texts = has_text ? std::move(texts) : std::vector<std::string>();
+  return in_place(std::move(stored), contents_of_doubles(std::move(values)));
+}
+
 class MatReader {
  public:
   explicit MatReader(const std::filesystem::path& path)
@@ -145,7 +200,8 @@ class MatReader {
         path_(path),
         file_(own(Mat_Open(path.c_str(), MAT_ACC_RDONLY))) {
     if (!file_ ||
-        (Mat_GetVersion(file_.get()) == MAT_FT_MAT5 && !elements_fill_the_file(path, size_))) {
+        (Mat_GetVersion(file_.get()) == MAT_FT_MAT5 && !elements_fill_the_file(path, size_)) ||
+        (Mat_GetVersion(file_.get()) == MAT_FT_MAT4 && !variables_fill_the_file(path, size_))) {
       fail_on_mat(name_, "");
     }
     while (const MatVariable info = own(Mat_VarReadNextInfo(file_.get()))) {
@@ -267,8 +323,22 @@ class MatReader {
                     fmt::format("{}.{}", name, Mat_VarGetStructFieldnames(variable.get())[i]));
         }
       }
+    } else if (variable->class_type == MAT_C_STRUCT && element_count(*variable) > 1) {
+      add_records(variable, name);
     } else if (element_count(*variable) > 1) {
       left_out_.push_back(name);
+    }
+  }
+
+  void add_records(const MatVariable& records, const std::string& name) {
+    for (size_t i = 0; i < Mat_VarGetNumberOfFields(records.get()); ++i) {
+      const std::string own =
+          fmt::format("{}.{}", name, Mat_VarGetStructFieldnames(records.get())[i]);
+      if (std::optional<MemoryArray> array = gather_field(records, i, name_, own)) {
+        arrays_.push_back(std::move(*array));
+      } else {
+        left_out_.push_back(own);
+      }
     }
   }
 

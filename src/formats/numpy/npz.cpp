@@ -172,8 +172,10 @@ std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::strin
     if (member.ends_with(".npy")) {
       const std::string name = member.substr(0, member.size() - 4);
       try {
-        arrays.push_back(
-            parse_npy(name, std::move(bytes), fmt::format("{}, array {}", file, quote(name))));
+        NpyContents found =
+            parse_npy(name, std::move(bytes), fmt::format("{}, array {}", file, quote(name)));
+        std::ranges::move(found.arrays, std::back_inserter(arrays));
+        std::ranges::move(found.left_out, std::back_inserter(left_out));
       } catch (const NpyTypeError&) {
         odd_type = std::current_exception();
         left_out.push_back(name);

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <regex>
 
 #include "base/text.hpp"
 #include "data/source.hpp"
@@ -38,9 +39,32 @@ bool could_be_thousands(std::string_view text) {
 
 // Takes the separators out of "1,234,567.8", if they stand where they should.
 void remove_grouping(std::string& text, char mark) {
-  size_t end = std::min(text.find(mark), text.size());
-  for (; end > 4 && std::string_view(",.' ").find(text[end - 4]) != nowhere; end -= 4) {
-    text.erase(end - 4, 1);
+  static const std::regex grouped(R"(-?[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3}){0,100})");
+  const size_t length = std::min({text.find(mark), text.find('e'), text.size()});
+  const auto end = text.begin() + static_cast<std::ptrdiff_t>(length);
+  if (text.find_first_of(",.' ") < length && std::regex_match(text.begin(), end, grouped)) {
+    const char separator = text[length - 4];
+    text.erase(std::remove(text.begin(), end, separator), end);
+  }
+}
+
+// A sign starts a new number if both sides have a point, which no date or exponent has.
+void cut_touching(std::string_view word, std::vector<std::string_view>& cells) {
+  size_t start = 0;
+  bool has_point = false;
+  for (size_t at = 0; at < word.size(); ++at) {
+    const bool is_sign = (word[at] == '-' || word[at] == '+') && has_point && word[at - 1] <= '9';
+    const size_t next = is_sign ? word.find_first_not_of("0123456789", at + 1) : nowhere;
+    if ((next != nowhere && word[next] == '.') ||
+        (at > 0 && (word[at] == '*') != (word[at - 1] == '*'))) {
+      cells.push_back(word.substr(start, at - start));
+      start = at;
+      has_point = false;
+    }
+    has_point = has_point || word[at] == '.';
+  }
+  if (start < word.size()) {
+    cells.push_back(word.substr(start));
   }
 }
 
@@ -89,6 +113,29 @@ std::string_view CellSplitter::take_quoted(std::string_view& rest) {
     }
   }
   return std::string_view(unquoted_).substr(start);
+}
+
+std::vector<std::string_view> split_loosely(std::string_view record) {
+  std::vector<std::string_view> cells;
+  for (size_t at = 0;
+       (at = record.find_first_not_of(" \t", at)) != nowhere && cells.size() <= most_columns;) {
+    const size_t close = record[at] == '"' ? std::min(record.find('"', at + 1), record.size()) : at;
+    std::string_view word = record.substr(at, record.find_first_of(" \t", close) - at);
+    at += word.size();
+    if (word.size() > 1 && word.front() == '"' && word.back() == '"') {
+      cells.push_back(word.substr(1, word.size() - 2));
+    } else if (word.find_first_not_of("0123456789.+-eEdD*()") != nowhere) {
+      cells.push_back(word);
+    } else {
+      // Alone in parentheses, a number is an accountant's negative one.
+      if (word.starts_with('(') != word.ends_with(')')) {
+        word.remove_prefix(std::min(word.find_first_not_of('('), word.size()));
+        word = word.substr(0, word.find_last_not_of(')') + 1);
+      }
+      cut_touching(word, cells);
+    }
+  }
+  return cells;
 }
 
 bool ends_in_quotes(std::string_view line, bool starts_in_quotes) {
@@ -152,7 +199,7 @@ bool is_infinity(std::string_view cell) {
 }
 
 bool looks_like_number(std::string_view cell) {
-  return NumberParser(true)(cell).has_value();
+  return parse_plain(cell) || NumberParser(true)(cell);
 }
 
 }  // namespace mlptrain

@@ -30,6 +30,9 @@ class CellSplitter {
   std::string unquoted_;
 };
 
+/// Cuts at any spaces and tabs, at the parentheses of a vector, and between numbers that touch.
+std::vector<std::string_view> split_loosely(std::string_view record);
+
 /// Whether a quoted cell is still open at the end of this line, given whether one was at its start.
 bool ends_in_quotes(std::string_view line, bool starts_in_quotes);
 

@@ -4,14 +4,15 @@
 
 #include <cctype>
 #include <cmath>
-#include <map>
 #include <set>
 
 #include "base/text.hpp"
-#include "formats/text/cells.hpp"
+#include "formats/text/table_splitter.hpp"
 
 namespace mlptrain {
 namespace {
+
+using Records = std::span<const TextRecord>;
 
 struct Row {
   size_t record;
@@ -20,91 +21,69 @@ struct Row {
   size_t full_count;  // with the empty cells at its end
 };
 
-Row split_row(std::string_view text, size_t record, char delimiter) {
-  CellSplitter splitter(delimiter);
-  const std::vector<std::string_view>& cells = splitter.split(text);
-  const auto numbers = std::ranges::count_if(cells, looks_like_number);
-  return {
-      record, {cells.begin(), cells.end()}, static_cast<size_t>(numbers), splitter.full_count()};
+// The run may have begun late, after a stray line or a faulty row. This goes up from it over all
+// that could be a row, and across text to any more rows of the same kind.
+size_t find_start(Records records, size_t from, const LineRun& run, TableSplitter& splitter,
+                  const ReadOptions& options) {
+  const RowShape& shape = splitter.shape();
+  const MissingCodes codes(options.missing_values);
+  size_t start = run.records.begin;
+  size_t streak = 0;
+  bool is_apart = false;
+  for (size_t i = start, nearest = start; i-- > from;) {
+    const LineKind kind = splitter.split(records[i].text);
+    if (splitter.cells().empty() || is_comment(records[i].text)) {
+      continue;
+    }
+    const Pattern pattern(splitter.cells(), splitter.full_count(), codes);
+    const bool fits = shape.fits(pattern.kinds.size(), pattern.full_count);
+    const bool has_numbers = shape.count_in_numeric(pattern, CellKind::number) > 0;
+    // Beside one column of numbers and words, only its place tells a header from a row.
+    const bool may_be_row =
+        shape.width() == 1 || options.header == false ||
+        (shape.numeric_columns() == 1 && !is_apart && i > from &&
+         CellSplitter(run.delimiter).split(records[i - 1].text).size() == shape.width() &&
+         run.delimiter != ' ');
+    const bool heads = fits && !has_numbers && shape.conflicts(pattern) > 0 && !may_be_row;
+    const bool is_row = fits && !heads && (kind != LineKind::text || shape.width() == 1);
+    const bool is_faulty = kind == LineKind::misfit && pattern.numbers > 0 && shape.width() > 1 &&
+                           !is_count_line(records[i].text, shape.width());
+    if (!is_apart && (is_row || is_faulty)) {
+      start = i;
+    } else if (is_row && kind == LineKind::row && has_numbers && pattern.kinds.size() > 1) {
+      nearest = i;
+      start = ++streak > 1 ? i : start;
+    } else {
+      start = heads && streak == 1 ? nearest : start;
+      streak = 0;
+      is_apart = true;
+    }
+    is_apart = is_apart && start != i;
+  }
+  return start;
 }
 
-std::vector<Row> split_rows(std::span<const TextRecord> records, char delimiter) {
+// The first ones that could be rows, or a header among them.
+std::vector<Row> first_rows(Records records, size_t start, TableSplitter& splitter) {
+  constexpr size_t most_rows = 200;
   std::vector<Row> rows;
-  for (size_t i = 0; i < records.size(); ++i) {
-    Row row = split_row(records[i].text, i, delimiter);
-    if (!is_comment(records[i].text) && !row.cells.empty()) {
-      rows.push_back(std::move(row));
+  for (size_t i = start; i < std::min(records.size(), start + most_rows); ++i) {
+    const LineKind kind = splitter.split(records[i].text);
+    const Cells cells = splitter.cells();
+    if (!cells.empty() && !is_comment(records[i].text) && (kind == LineKind::row || rows.empty())) {
+      const auto numbers = static_cast<size_t>(std::ranges::count_if(cells, looks_like_number));
+      rows.push_back({i, {cells.begin(), cells.end()}, numbers, splitter.full_count()});
     }
   }
   return rows;
 }
 
-// The first delimiter that splits most of the later rows, since the early ones may be titles. A
-// comma comes after the tab and the semicolon because, beside either, it is a decimal mark.
-char choose_delimiter(std::span<const TextRecord> records, char decimal) {
-  const auto finds_numbers = [](std::span<const Row> rows) {
-    return std::ranges::any_of(rows, [](const Row& row) { return row.numbers > 0; });
-  };
-  for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
-    const auto has_it = [&](const TextRecord& record) {
-      return record.text.find(delimiter) != std::string::npos;
-    };
-    if (delimiter != ' ' && std::ranges::none_of(records, has_it)) {
-      continue;  // Splitting is most of the cost of opening a file. A space also stands for tabs.
-    }
-    const std::vector<Row> rows = split_rows(records, delimiter);
-    const std::span later = std::span(rows).subspan(rows.size() / 2);
-    const size_t cut = std::ranges::count_if(later, [&](const Row& row) {
-      return row.cells.size() > 1 && (delimiter != ' ' || row.numbers > 0);
-    });
-    // In comma-separated cells, this delimiter is an ordinary character.
-    const bool is_letter =
-        !finds_numbers(later) && finds_numbers(split_rows(records, ',')) &&
-        records.back().text.find_first_not_of("0123456789.,;\t -") != std::string::npos;
-    if (2 * cut >= std::max<size_t>(1, later.size()) && !is_letter &&
-        (delimiter != decimal || records.back().text.find('"') != std::string::npos)) {
-      return delimiter;
-    }
-  }
-  return decimal == ',' ? ';' : ',';
-}
-
-template <class Measure>
-size_t usual(std::span<const Row> rows, const Measure& measure) {
-  std::map<size_t, size_t> counts;
-  size_t found = 0;
-  for (const Row& row : rows) {
-    const size_t count = ++counts[measure(row)];
-    found = count >= counts[found] ? measure(row) : found;
-  }
-  return found;
-}
-
-// The index of the table's header, or of its first row. Rows may end in gaps, and titles in
-// padding.
-size_t find_table(std::span<const Row> rows) {
-  const size_t width = usual(rows, [](const Row& row) { return row.cells.size(); });
-  const size_t full_count = usual(rows, [](const Row& row) { return row.full_count; });
-  const auto starts_table = [&](const Row& row) {
-    const bool is_like_the_rest =
-        row.full_count == full_count &&
-        (row.cells.size() > width || (row.numbers > 1 && row.cells.size() + 1 == width));
-    return row.cells.size() == width || is_like_the_rest ||
-           (row.numbers > 1 && row.numbers == row.cells.size());
-  };
-  size_t first = std::ranges::find_if(rows, starts_table) - rows.begin();
-  // Right above data, a lone number with gaps after it is data too, and no title.
-  while (first > 0 && rows[first].numbers > 0 && rows[first - 1].full_count == full_count &&
-         rows[first - 1].numbers == rows[first - 1].cells.size()) {
-    --first;
-  }
-  return first;
-}
-
-std::vector<std::string> cells_of(size_t column, std::span<const Row> rows) {
+std::vector<std::string> cells_of(size_t column, std::span<const Row> rows,
+                                  const MissingCodes& codes) {
   std::vector<std::string> cells;
   for (const Row& row : rows) {
-    if (column < row.cells.size() && !is_missing(row.cells[column])) {
+    if (column < row.cells.size() && !is_missing(row.cells[column]) &&
+        !codes.has_word(row.cells[column])) {
       cells.push_back(row.cells[column]);
     }
   }
@@ -160,7 +139,7 @@ bool may_be_axis(std::span<const Row> rows) {
          std::none_of(rows.begin() + 1, rows.end(), looks_like_axis);
 }
 
-bool is_header(const Row& row, const Row* below) {
+bool is_header(const Row& row, const Row* below, const MissingCodes& codes) {
   if (row.numbers == 0) {
     return true;
   }
@@ -170,7 +149,7 @@ bool is_header(const Row& row, const Row* below) {
   for (size_t i = 0; i < std::min(row.cells.size(), below->cells.size()); ++i) {
     const std::string& cell = row.cells[i];
     if (!is_missing(cell) && !looks_like_number(cell) && !is_infinity(cell) &&
-        looks_like_number(below->cells[i])) {
+        !codes.has_word(cell) && looks_like_number(below->cells[i])) {
       return true;
     }
   }
@@ -181,40 +160,57 @@ bool is_header(const Row& row, const Row* below) {
          });
 }
 
-// Looks above a first row that is data.
-std::optional<Row> header_above(std::span<const TextRecord> records, std::span<const Row> rows,
-                                size_t first, char delimiter) {
-  const Row& data = rows[first];
-  if (data.record > 0 && is_comment(records[data.record - 1].text)) {  // as numpy.savetxt has it
-    const std::string_view text = trim(records[data.record - 1].text);
-    const bool percent_in_name = text.starts_with('%') && !text.starts_with("% ");
-    const Row row = split_row(text.substr(percent_in_name ? 0 : 1), data.record - 1, delimiter);
-    if (row.cells.size() == data.cells.size() && row.numbers < row.cells.size()) {
-      return row;
-    }
+// A line of nearly the right width, just above the rows, is a faulty header and no title.
+std::optional<Header> faulty_header(Records records, const Row& first, char delimiter) {
+  size_t at = first.record;
+  while (at > 0 && (is_comment(records[at - 1].text) || is_rule(records[at - 1].text))) {
+    --at;
   }
-  // A header of the wrong width is an error to report, not a title to pass over.
-  if (first > 0 && (rows[first - 1].cells.size() > 1 || data.cells.size() == 2)) {
-    Row row = rows[first - 1];
-    if (row.cells.size() + 1 == data.cells.size() && records[data.record].text.starts_with('"')) {
-      row.cells.insert(row.cells.begin(), "");  // R's write.table gives its row names no heading.
-    }
-    return row;
+  if (at-- == 0) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  CellSplitter splitter(delimiter);
+  const Cells cells = splitter.split(records[at].text);
+  Header header{at, {cells.begin(), cells.end()}};
+  if (cells.size() + 1 == first.cells.size() && records[first.record].text.starts_with('"')) {
+    header.names.insert(header.names.begin(), "");  // R's write.table gives its row names none.
+    return header;
+  }
+  const Pattern pattern(cells, cells.size(), {});
+  const bool is_near = delimiter != ' ' || cells.size() + 1 == first.cells.size() ||
+                       cells.size() == first.cells.size() + 1;
+  return cells.size() > 1 && is_near && !pattern.is_prose && pattern.numbers == 0
+             ? std::optional(header)
+             : std::nullopt;
 }
 
-// More different values than this are measurements or dates, and no categories such as "4 doors".
-constexpr size_t most_levels = 12;
-
-// Such as "2020-01-31", "31.1.2020", "1/31/20" or "12:30".
-bool is_date(std::string_view cell) {
-  const std::string_view front = cell.substr(0, cell.find_first_not_of("0123456789-/.:"));
-  const auto count = [&](char mark) { return std::ranges::count(front, mark); };
-  const bool has_year =
-      count('.') == 2 && front.size() - front.rfind('.') != 4;  // Else it has thousands.
-  return front.size() >= 4 && front[0] >= '0' &&
-         (count('-') == 2 || count('/') == 2 || count(':') > 0 || has_year);
+void find_header(Dialect& dialect, Records records, std::span<const Row> rows,
+                 const ReadOptions& options) {
+  const Row& first = rows.front();
+  const Records above = records.first(first.record);
+  const size_t width = dialect.shape.width();
+  std::optional<Header>& header = dialect.header;
+  if (options.header_line > 0) {
+    const auto line = std::ranges::find(records, options.header_line, &TextRecord::line);
+    header = header_at(above, line - records.begin(), dialect.delimiter, width);
+    return;
+  }
+  const Header own{first.record, first.cells};
+  const bool heads =
+      options.first_line == 0 &&
+      is_header(first, rows.size() > 1 ? &rows[1] : nullptr, MissingCodes(options.missing_values));
+  header = declared_header(above, width);
+  if (const std::optional<Header> nearest = header_above(above, dialect.delimiter, width);
+      nearest && !(header && !header->more_records.empty()) && (!header || !nearest->is_comment) &&
+      !(heads && (nearest->is_comment || dialect.shape.numeric_columns() == 0 ||
+                  above[nearest->record].line + 1 != records[first.record].line))) {
+    header = nearest;
+  }
+  header = header ? header : heads ? own : faulty_header(records, first, dialect.delimiter);
+  const bool is_numbered = !header && counts_from_zero(first) && all_have_decimals(rows.subspan(1));
+  header = !header && (options.header || (is_numbered && first.cells.size() > 2)) ? own : header;
+  dialect.may_have_header =
+      !header && options.first_line == 0 && (is_numbered || may_be_axis(rows));
 }
 
 // What follows the number at the start of "$1,200.50", "<0.5", "12%" or "43.0 mm". Nothing if there
@@ -238,68 +234,63 @@ std::optional<std::string_view> unit_of(std::string_view cell) {
 void classify(Field& field, std::vector<std::string> cells) {
   size_t numbers = 0;
   std::set<std::string_view> measurements;
-  std::set<std::string_view> dates;
   for (const std::string& cell : cells) {
     const bool is_number = looks_like_number(cell) || is_infinity(cell);
-    if (!is_number && is_date(cell)) {
-      dates.insert(cell);
-    } else if (const std::optional<std::string_view> unit = is_number ? "" : unit_of(cell);
-               unit && unit->size() <= 6) {
+    if (const std::optional<std::string_view> unit = is_number ? "" : unit_of(cell);
+        unit && unit->size() <= 6 && (is_number || !is_date(cell))) {
       measurements.insert(cell);
       numbers += unit->empty() || unit == "%" || unit == "€" ? 1 : 0;
     }
   }
-  const bool has_dates = dates.size() > most_levels;
   field.is_text = 2 * numbers < cells.size() && measurements.size() <= most_levels;
   field.na_is_word = look_like_codes(cells);
-  field.is_identifier = field.is_text && (has_dates || look_like_identifiers(std::move(cells)));
+  field.is_identifier = field.is_text && look_like_identifiers(std::move(cells));
 }
 
 }  // namespace
 
-bool is_comment(std::string_view record) {
-  record = trim(record);
-  return (record.starts_with('#') && !record.starts_with("#N/A")) || record.starts_with('%');
-}
-
-Dialect sniff_dialect(std::span<const TextRecord> records, const ReadOptions& options) {
-  Dialect dialect{.delimiter = options.delimiter != 0 ? options.delimiter
-                                                      : choose_delimiter(records, options.decimal)};
-  const std::vector<Row> rows = split_rows(records, dialect.delimiter);
+Dialect sniff_dialect(Records records, size_t from, const LineRun& run,
+                      const ReadOptions& options) {
+  const MissingCodes codes(options.missing_values);
+  Dialect dialect{.delimiter = run.delimiter, .edges = run.edges};
+  // Rows may end in gaps, and then their header is wider than most of them.
+  size_t width = run.width;
+  const size_t full_count = run.sample.back().full_count;
+  for (const Pattern& row : run.sample) {
+    width = std::max(width, std::min(row.kinds.size(), full_count));
+  }
+  for (size_t i = run.records.begin; i-- > 0 && i + 4 > run.records.begin;) {
+    CellSplitter splitter(run.delimiter);
+    const size_t cells = splitter.split(records[i].text).size();
+    width =
+        cells <= full_count && splitter.full_count() == full_count ? std::max(width, cells) : width;
+  }
+  dialect.shape = RowShape(width, run.sample, run.delimiter);
+  TableSplitter splitter(run.delimiter, dialect.shape, codes, run.edges);
+  const size_t start =
+      options.first_line > 0 ? from : find_start(records, from, run, splitter, options);
+  const std::vector<Row> rows = first_rows(records, start, splitter);
   if (rows.empty()) {
     return dialect;
   }
-  const size_t first = find_table(rows);
-  std::optional<Row> header;
   if (options.header != false) {
-    header = is_header(rows[first], first + 1 < rows.size() ? &rows[first + 1] : nullptr)
-                 ? rows[first]
-                 : header_above(records, rows, first, dialect.delimiter);
-    const bool is_numbered = !header && counts_from_zero(rows[first]) &&
-                             all_have_decimals(std::span(rows).subspan(first + 1));
-    header = !header && (options.header || (is_numbered && rows[first].cells.size() > 2))
-                 ? rows[first]
-                 : header;
-    dialect.may_have_header =
-        !header && (is_numbered || may_be_axis(std::span(rows).subspan(first)));
+    find_header(dialect, records, rows, options);
   }
-  const Row& layout = header ? *header : rows[first];
-  dialect.has_header = header.has_value();
-  dialect.layout_line = records[layout.record].line;
-  dialect.first_row = layout.record + (header ? 1 : 0);
-  const auto is_data = [&](const Row& row) { return row.record >= dialect.first_row; };
-  const std::span data(std::ranges::find_if(rows, is_data), rows.end());
-  size_t columns = layout.cells.size();
-  for (const Row& row : header ? std::span<const Row>() : data) {
-    columns = std::max(columns, std::min(row.cells.size(), layout.full_count));
-  }
+  const std::optional<Header>& header = dialect.header;
+  const bool is_among_rows = header && header->record == rows[0].record;
+  const std::span data = std::span(rows).subspan(is_among_rows ? 1 : 0);
+  dialect.layout_line = records[header ? header->record : rows[0].record].line;
+  dialect.first_row = rows[0].record + (is_among_rows ? 1 : 0);
+  const size_t columns = header ? header->names.size() : std::min(width, rows[0].full_count);
+  dialect.shape = RowShape(columns, run.sample, run.delimiter);
   for (size_t i = 0; i < columns; ++i) {
-    const std::string name(header ? layout.cells[i] : "");
+    const std::string name(header ? header->names[i] : "");
     dialect.fields.push_back(
         {.name = name.empty() ? fmt::format("column{}", i + 1) : name,
          .is_auxiliary = header && ((i == 0 && name.empty()) || name.starts_with("Unnamed: 0") ||
-                                    name == "...1")});
-    classify(dialect.fields.back(), cells_of(i, data));
+                                    name == "...1"),
+         .unit = header && i < header->units.size() ? header->units[i] : ""});
+    classify(dialect.fields.back(), cells_of(i, data, codes));
   }
   return dialect;
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "base/text.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
@@ -36,13 +37,20 @@ int run_iconv(void* converter, std::string_view& bytes, std::string& text) {
 
 }  // namespace
 
-Decoder::Decoder(std::string_view encoding)
-    : iconv_(open_iconv(encoding, "UTF-8")),
-      unit_bytes_(encoding.starts_with("UTF-32") ? 4 : 1 + encoding.starts_with("UTF-16")) {}
+bool is_known_encoding(const std::string& name) {
+  iconv_t converter = iconv_open("UTF-8", name.c_str());
+  return reinterpret_cast<std::intptr_t>(converter) != -1 && iconv_close(converter) == 0;
+}
+
+Decoder::Decoder(std::string_view encoding) : iconv_(open_iconv(encoding, "UTF-8")) {
+  const std::string name = lower_case(encoding);
+  unit_bytes_ = name.starts_with("utf-32") ? 4 : 1 + name.starts_with("utf-16");
+}
 
 size_t Decoder::append(std::string_view bytes, std::string& text) const {
   while (!bytes.empty() && run_iconv(iconv_.get(), bytes, text) == EILSEQ) {
     text += '?';
+    has_replaced_ = true;
     bytes.remove_prefix(std::min(unit_bytes_, bytes.size()));
   }
   return bytes.size();

@@ -15,11 +15,16 @@ class Decoder {
   /// Appends to `text`. Returns how many bytes were left at the end, as part of a character.
   std::size_t append(std::string_view bytes, std::string& text) const;
   std::string operator()(std::string_view bytes) const;
+  /// Whether any bytes so far were invalid.
+  [[nodiscard]] bool has_replaced() const { return has_replaced_; }
 
  private:
   std::shared_ptr<void> iconv_;
-  std::size_t unit_bytes_;
+  std::size_t unit_bytes_ = 1;
+  mutable bool has_replaced_ = false;
 };
+
+bool is_known_encoding(const std::string& name);
 
 bool is_ascii(std::string_view bytes);
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "mlptrain/error.hpp"
 
@@ -21,10 +22,20 @@ size_t after_last_ascii(std::string_view text) {
 
 }  // namespace
 
-LineReader::LineReader(ByteStream stream) : stream_(std::move(stream)) {
+LineReader::LineReader(ByteStream stream, const std::string& encoding)
+    : stream_(std::move(stream)) {
   const std::string_view head = stream_.head();
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
-    utf16_.emplace(head.front() == '\xFF' ? "UTF-16LE" : "UTF-16BE");
+  if (encoding != "auto") {
+    if (!is_known_encoding(encoding)) {
+      throw SettingError("data.encoding", fmt::format("iconv does not know {}", quote(encoding)),
+                         R"(Give a name from iconv --list, such as "shift_jis".)");
+    }
+    bulk_encoding_ = encoding;
+  } else if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    bulk_encoding_ = head.front() == '\xFF' ? "UTF-16LE" : "UTF-16BE";
+  }
+  if (!bulk_encoding_.empty()) {
+    bulk_.emplace(bulk_encoding_);
   }
   refill();
   if (std::string_view(text_).substr(0, head.size()).find('\0') != std::string_view::npos) {
@@ -70,13 +81,25 @@ void LineReader::check_encoding(std::string_view part, size_t line) {
 }
 
 void LineReader::warn_of_encoding(Source& source) {
+  if (std::exchange(has_warned_, true)) {
+    return;
+  }
   if (invalid_line_ > 0) {
     source.warn(
-        fmt::format("{}:{}", name(), std::exchange(invalid_line_, 0)),
+        fmt::format("{}:{}", name(), invalid_line_),
         fmt::format(
             "the file is read as {}, but this line has bytes that are invalid in it. They read as "
-            "'?', which can merge two categories. Save the file in one encoding, such as UTF-8.",
+            "'?', which can merge two categories. Save the file in one encoding, such as UTF-8, "
+            "or name its own in data.encoding.",
             encoding_));
+  } else if (bulk_ && bulk_->has_replaced()) {
+    source.warn(name(), fmt::format("it has bytes that are invalid in {}, which read as '?'. Check "
+                                    "data.encoding.",
+                                    quote(bulk_encoding_)));
+  } else if (encoding_ == "Windows-1252") {
+    source.warn(name(),
+                "it is not UTF-8, so it is read as Windows-1252. If its letters look wrong, "
+                "set data.encoding.");
   }
 }
 
@@ -91,8 +114,8 @@ bool LineReader::refill() {
       *offset -= std::min(*offset, start_);
     }
     start_ = 0;
-    if (utf16_) {
-      carried_ = utf16_->append(chunk, text_);
+    if (bulk_) {
+      carried_ = bulk_->append(chunk, text_);
       chunk_.erase(0, chunk.size() - carried_);
     } else {
       text_ += chunk;
