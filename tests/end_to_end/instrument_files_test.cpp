@@ -35,7 +35,7 @@ TEST_F(InstrumentFiles, EveryCommandSaysWhichLinesItUsed) {
   const std::string lines = "names on line 2, rows on lines 4-43; not used: lines 1, 44";
   const Exit run = succeed(fresh({"validation.folds=2"}));
   EXPECT_THAT(run.out + run.err, HasSubstr(lines));
-  EXPECT_THAT(read_file("run/report.html"), AllOf(HasSubstr("m/s"), HasSubstr("&lt;b&gt;N")));
+  EXPECT_THAT(read_file("run/report.html"), AllOf(HasSubstr("m/s"), HasSubstr("&#60;b&#62;N")));
   EXPECT_THAT(succeed({"inspect", "t.csv"}).out, AllOf(HasSubstr(lines), HasSubstr("'m/s'")));
   EXPECT_EQ(inspection({"t.csv"})["lines"]["last"], 43);
   EXPECT_THAT(succeed({"predict", "run", "t.csv", "-o", "out.csv"}).err, HasSubstr(lines));

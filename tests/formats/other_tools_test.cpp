@@ -34,6 +34,15 @@ class OtherTools : public InScratchFolder {
   }
 };
 
+TEST_F(OtherTools, NestedRecordsAreRefused) {
+  const std::string header =
+      "{'descr': [('p', [('x', '<f8')]), ('z', '<f8')], 'fortran_order': False, 'shape': (1,), }";
+  write_file("n.npy", std::string(npy_signature) +
+                          std::string{1, 0, static_cast<char>(header.size()), 0} + header +
+                          std::string(16, '\0'));
+  EXPECT_THAT(input_error([] { open_data("n.npy"); }), HasSubstr("its type is 'records'"));
+}
+
 TEST_F(OtherTools, EveryFormatGivesTheSameTable) {
   const std::vector<float> expected = values_of("clean.csv");
   ASSERT_EQ(expected.size(), 24 * 5);

@@ -122,7 +122,7 @@ struct RecordField {
 // None if records are nested, or hold Python objects.
 std::vector<RecordField> record_fields(std::string_view list) {
   static const std::regex field(
-      R"( ?\((['"])(.{0,255}?)\1, '([<>|=]([a-zA-Z])(\d{1,6})(?:\[\w{1,9}\])?)')"
+      R"( ?\((['"])([^'"]{0,255})\1, '([<>|=]([a-zA-Z])(\d{1,6})(?:\[\w{1,9}\])?)')"
       R"((?:, \(([\d, ]{1,99})\))?\),?)");
   std::vector<RecordField> fields;
   for (std::cmatch found; !list.starts_with(']'); list.remove_prefix(found.length())) {

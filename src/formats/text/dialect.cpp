@@ -21,6 +21,50 @@ struct Row {
   size_t full_count;  // with the empty cells at its end
 };
 
+// Where a column mixes numbers and words, the run is only a stretch of the table. So the lines of
+// its width that adjoin it have a say in what the columns hold.
+std::vector<Pattern> widened_sample(Records records, size_t from, const LineRun& run, size_t width,
+                                    const MissingCodes& codes) {
+  constexpr size_t most_rows = 200;
+  constexpr size_t longest_header = 4;
+  const RowShape shape(width, run.sample, run.delimiter);
+  const Records above = records.subspan(from, run.records.begin - from);
+  CellSplitter splitter(run.delimiter);
+  const auto pattern_at = [&](size_t record) -> std::optional<Pattern> {
+    const Cells cells = splitter.split(records[record].text);
+    const Pattern pattern(cells, splitter.full_count(), codes);
+    return shape.fits(cells.size(), pattern.full_count) && !pattern.is_prose
+               ? std::optional(pattern)
+               : std::nullopt;
+  };
+  std::vector<Pattern> sample;
+  size_t wordy = 0;
+  for (size_t i = run.records.begin; i-- > from && sample.size() < most_rows;) {
+    const std::optional<Pattern> pattern = pattern_at(i);
+    if (!pattern || shape.numeric_columns() == width ||
+        records[i].line + 1 != records[i + 1].line) {
+      break;
+    }
+    wordy += shape.count_in_numeric(*pattern, CellKind::number) == 0 ? 1 : 0;
+    sample.push_back(*pattern);
+  }
+  sample.resize(wordy > longest_header ? sample.size() : 0);
+  sample.insert(sample.end(), run.sample.begin(), run.sample.end());
+  const Records headings = above.last(std::min(above.size(), longest_header));
+  for (size_t i = run.records.end; i < std::min(records.size(), run.records.begin + most_rows);
+       ++i) {
+    const std::optional<Pattern> pattern = pattern_at(i);
+    if (!pattern || records[i - 1].line + 1 != records[i].line) {
+      break;
+    }
+    if (std::ranges::count(headings, records[i].text, &TextRecord::text) == 0 &&
+        !is_comment(records[i].text) && !is_rule(records[i].text)) {
+      sample.push_back(*pattern);
+    }
+  }
+  return sample;
+}
+
 // The run may have begun late, after a stray line or a faulty row. This goes up from it over all
 // that could be a row, and across text to any more rows of the same kind.
 size_t find_start(Records records, size_t from, const LineRun& run, TableSplitter& splitter,
@@ -33,6 +77,10 @@ size_t find_start(Records records, size_t from, const LineRun& run, TableSplitte
   for (size_t i = start, nearest = start; i-- > from;) {
     const LineKind kind = splitter.split(records[i].text);
     if (splitter.cells().empty() || is_comment(records[i].text)) {
+      continue;
+    }
+    if (shape.width() > 1 && is_rule(records[i].text)) {
+      is_apart = true;
       continue;
     }
     const Pattern pattern(splitter.cells(), splitter.full_count(), codes);
@@ -70,7 +118,8 @@ std::vector<Row> first_rows(Records records, size_t start, TableSplitter& splitt
   for (size_t i = start; i < std::min(records.size(), start + most_rows); ++i) {
     const LineKind kind = splitter.split(records[i].text);
     const Cells cells = splitter.cells();
-    if (!cells.empty() && !is_comment(records[i].text) && (kind == LineKind::row || rows.empty())) {
+    if (!cells.empty() && !is_comment(records[i].text) &&
+        (kind == LineKind::row || kind == LineKind::labelled || rows.empty())) {
       const auto numbers = static_cast<size_t>(std::ranges::count_if(cells, looks_like_number));
       rows.push_back({i, {cells.begin(), cells.end()}, numbers, splitter.full_count()});
     }
@@ -179,7 +228,9 @@ std::optional<Header> faulty_header(Records records, const Row& first, char deli
   const Pattern pattern(cells, cells.size(), {});
   const bool is_near = delimiter != ' ' || cells.size() + 1 == first.cells.size() ||
                        cells.size() == first.cells.size() + 1;
-  return cells.size() > 1 && is_near && !pattern.is_prose && pattern.numbers == 0
+  // One name above two columns may stand for decimal commas, or for words with a space.
+  const bool may_be_one = first.cells.size() == 2 && (delimiter == ',' || first.numbers < 2);
+  return (cells.size() > 1 || may_be_one) && is_near && !pattern.is_prose && pattern.numbers == 0
              ? std::optional(header)
              : std::nullopt;
 }
@@ -200,11 +251,18 @@ void find_header(Dialect& dialect, Records records, std::span<const Row> rows,
       options.first_line == 0 &&
       is_header(first, rows.size() > 1 ? &rows[1] : nullptr, MissingCodes(options.missing_values));
   header = declared_header(above, width);
-  if (const std::optional<Header> nearest = header_above(above, dialect.delimiter, width);
-      nearest && !(header && !header->more_records.empty()) && (!header || !nearest->is_comment) &&
-      !(heads && (nearest->is_comment || dialect.shape.numeric_columns() == 0 ||
-                  above[nearest->record].line + 1 != records[first.record].line))) {
-    header = nearest;
+  if (const std::optional<Header> nearest = header_above(above, dialect.delimiter, width)) {
+    const TextRecord& record = above[nearest->record];
+    const bool is_plain =
+        !nearest->is_comment && record.text.find_first_of("=@") == std::string::npos;
+    // The first row has the better claim if it has words, and the line above may be a title.
+    const bool may_be_title =
+        nearest->is_comment
+            ? 2 * first.numbers <= first.cells.size()
+            : dialect.shape.numeric_columns() == 0 || record.line + 1 != records[first.record].line;
+    header = (header && !(is_plain && header->more_records.empty())) || (heads && may_be_title)
+                 ? header
+                 : nearest;
   }
   header = header ? header : heads ? own : faulty_header(records, first, dialect.delimiter);
   const bool is_numbered = !header && counts_from_zero(first) && all_have_decimals(rows.subspan(1));
@@ -265,7 +323,8 @@ Dialect sniff_dialect(Records records, size_t from, const LineRun& run,
     width =
         cells <= full_count && splitter.full_count() == full_count ? std::max(width, cells) : width;
   }
-  dialect.shape = RowShape(width, run.sample, run.delimiter);
+  const std::vector<Pattern> sample = widened_sample(records, from, run, width, codes);
+  dialect.shape = RowShape(width, sample, run.delimiter);
   TableSplitter splitter(run.delimiter, dialect.shape, codes, run.edges);
   const size_t start =
       options.first_line > 0 ? from : find_start(records, from, run, splitter, options);
@@ -282,7 +341,7 @@ Dialect sniff_dialect(Records records, size_t from, const LineRun& run,
   dialect.layout_line = records[header ? header->record : rows[0].record].line;
   dialect.first_row = rows[0].record + (is_among_rows ? 1 : 0);
   const size_t columns = header ? header->names.size() : std::min(width, rows[0].full_count);
-  dialect.shape = RowShape(columns, run.sample, run.delimiter);
+  dialect.shape = RowShape(columns, sample, run.delimiter);
   for (size_t i = 0; i < columns; ++i) {
     const std::string name(header ? header->names[i] : "");
     dialect.fields.push_back(

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
+#include "formats/text/units.hpp"
 
 namespace mlptrain {
 namespace {
@@ -15,11 +16,6 @@ Names cut_at(std::string_view line, char delimiter) {
   CellSplitter splitter(delimiter);
   const Cells cells = splitter.split(line);
   return {cells.begin(), cells.end()};
-}
-
-bool is_bracketed(std::string_view text) {
-  const size_t kind = text.empty() ? std::string_view::npos : std::string_view("([{").find(text[0]);
-  return kind < 3 && text.back() == ")]}"[kind];
 }
 
 std::string_view without_brackets(std::string_view text) {
@@ -59,21 +55,17 @@ Names with_units_attached(const Names& words) {
   return names;
 }
 
-bool is_unit(std::string_view cell) {
-  static const std::set<std::string_view> symbols{
-      "",   "-",    "--",  "1",   "s",   "ms",  "us",    "sec", "min",  "h",   "m",
-      "mm", "cm",   "km",  "um",  "nm",  "in",  "ft",    "g",   "kg",   "N",   "kN",
-      "Nm", "lbf",  "Pa",  "hPa", "kPa", "MPa", "GPa",   "bar", "mbar", "psi", "K",
-      "C",  "degC", "deg", "rad", "V",   "mV",  "A",     "mA",  "W",    "kW",  "J",
-      "eV", "Hz",   "kHz", "rpm", "ppm", "dB",  "Volts", "TS",  "RN"};
-  return symbols.contains(cell) || is_bracketed(cell) ||
-         (cell.size() <= 10 && (cell.find_first_of("/%^") != std::string_view::npos ||
-                                cell.find('\xB0') != std::string_view::npos));  // The degree sign.
-}
-
-bool are_units(const Names& cells, size_t width) {
-  const size_t units = std::ranges::count_if(cells, is_unit) + width - cells.size();
-  return 2 * units > width;
+// Without the parentheses of vectors, or a first word such as "~A" that only marks the line.
+Names without_decoration(Names words) {
+  if (!words.empty() && words[0].find_first_of("~*&>") == 0) {
+    words.erase(words.begin());
+  }
+  for (std::string& word : words) {
+    if (std::ranges::count(word, '(') != std::ranges::count(word, ')')) {
+      std::erase_if(word, [](char letter) { return letter == '(' || letter == ')'; });
+    }
+  }
+  return words;
 }
 
 // Units, groups of columns, and kinds of average all repeat or leave gaps, which names do not.
@@ -92,8 +84,13 @@ std::optional<Names> heading_in(std::string_view line, char delimiter, size_t wi
   const bool is_padded = names.size() > 1 && names.size() < width && pattern.full_count >= width;
   const bool has_words =
       pattern.words > 0 && (is_comment(line) || pattern.words >= pattern.numbers);
+  const bool is_setting =
+      has_words &&
+      (std::ranges::count(cells, "=") > 0 ||
+       (std::ranges::any_of(cells, [](std::string_view cell) { return cell.ends_with(':'); }) &&
+        !cells.back().ends_with(':')));
   if ((names.size() != width && !is_padded) || !has_words || is_rule(line) ||
-      (delimiter == ' ' && pattern.is_prose)) {
+      (delimiter == ' ' && is_setting)) {
     return std::nullopt;
   }
   return names;
@@ -135,14 +132,16 @@ Names names_in(std::string_view line, char delimiter, size_t width) {
   }
   if (plain.size() != width && (delimiter == ' ' || delimiter == '\t')) {
     const Names words = cut_at(line, ' ');
-    for (const Names& names : {cut_at(line, '\t'), cut_at_wide_gaps(line),
-                               with_units_attached(words), words, cut_at(line, ',')}) {
+    for (const Names& names :
+         {cut_at(line, '\t'), cut_at_wide_gaps(line), with_units_attached(words),
+          without_decoration(words), words, cut_at(line, ',')}) {
       if (names.size() == width) {
         return names;
       }
     }
   }
-  return plain;
+  return delimiter == ' ' && without_decoration(plain).size() == width ? without_decoration(plain)
+                                                                       : plain;
 }
 
 std::optional<Header> declared_header(std::span<const TextRecord> above, size_t width) {
@@ -197,6 +196,7 @@ std::optional<Header> header_above(std::span<const TextRecord> above, char delim
   std::optional<size_t> in_comment;
   bool is_next_to_table = true;
   bool takes_comment = true;
+  bool has_units = false;
   for (size_t i = above.size(), notes = 0; i-- > 0;) {
     const std::string& text = above[i].text;
     if (is_rule(text) || (!found && is_count_line(text, width)) ||
@@ -208,9 +208,16 @@ std::optional<Header> header_above(std::span<const TextRecord> above, char delim
       takes_comment = takes_comment && is_next_to_table && cells && cells->size() == width;
       if (takes_comment) {
         in_comment = i;
-        takes_comment = annotates(*cells, width);
+        // A title in a comment easily has as many words as there are columns, so letters are names.
+        takes_comment =
+            are_units(*cells, width) && std::ranges::any_of(*cells, [](const std::string& cell) {
+              return cell.size() > 1 && are_units({&cell, 1}, 1);
+            });
       }
-    } else if (cells && !(found && above[i].line + 1 != above[i + 1].line)) {
+    } else if (cells && (!found || has_units || above[i].line + 1 == above[i + 1].line)) {
+      has_units =
+          are_units(*cells, width) &&
+          std::ranges::any_of(*cells, [](const std::string& cell) { return cell.size() > 1; });
       found = i;
       in_comment.reset();
       takes_comment = std::ranges::all_of(*cells, is_bracketed);
@@ -231,6 +238,13 @@ std::optional<Header> header_above(std::span<const TextRecord> above, char delim
     return std::nullopt;
   }
   Header header = header_at(above, *chosen, delimiter, width);
+  if (const size_t upper = *chosen - 1; *chosen > 0 && !in_comment && delimiter != ' ' &&
+                                        above[upper].line + 1 == above[*chosen].line &&
+                                        !is_comment(above[upper].text)) {
+    const std::optional<Names> cells = heading_in(above[upper].text, delimiter, width);
+    header.has_rival = cells && header.units.empty() && !annotates(*cells, width) &&
+                       std::ranges::none_of(*cells, looks_like_number);
+  }
   if (found && in_comment) {
     for (const std::string& cell : names_in(above[*found].text, delimiter, width)) {
       header.units.emplace_back(without_brackets(cell));

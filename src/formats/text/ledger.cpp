@@ -65,9 +65,10 @@ void Ledger::skip_with_warning(const TextRecord& record) {
 void Ledger::close(Source& source, bool has_chosen) const {
   constexpr size_t fewest_rows = 3;
   if (!has_chosen && longest_.size() >= fewest_rows && 4 * longest_.size() >= rows_) {
+    const auto [upper, lower] = std::ranges::minmax(use_.rows, longest_, {}, &Range::begin);
     throw InputError(source.name(),
-                     fmt::format("it has two tables, on {} and on {}",
-                                 describe_lines({&use_.rows, 1}), describe_lines({&longest_, 1})),
+                     fmt::format("it has two tables, on {} and on {}", describe_lines({&upper, 1}),
+                                 describe_lines({&lower, 1})),
                      remedy_for_two_tables);
   }
   if (!numeric_.empty() && !has_chosen) {

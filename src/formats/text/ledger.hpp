@@ -26,6 +26,7 @@ class Ledger {
 
   /// Whether lines other than comments were skipped since the last row.
   [[nodiscard]] bool is_interrupted() const { return is_interrupted_; }
+  [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] const LineUse& use() const { return use_; }
 
   /// At the end of the file. Unless the user `has_chosen` the lines, it throws if the skipped

@@ -1,6 +1,7 @@
 #include "formats/text/row_shape.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "formats/text/cells.hpp"
@@ -29,11 +30,12 @@ bool reads_as_prose(Cells cells) {
   if (cells.empty()) {
     return false;
   }
+  constexpr std::array keywords{"warning", "@", "@relation", "@attribute", "@data"};
   const auto assigns = [](std::string_view cell) { return cell.find('=') != std::string::npos; };
   const auto ends_in_colon = [](std::string_view cell) { return cell.ends_with(':'); };
   return std::ranges::count(cells, "=") > 0 || std::ranges::any_of(cells, ends_in_colon) ||
          2 * std::ranges::count_if(cells, assigns) >= std::ssize(cells) ||
-         cells[0].starts_with('@') || lower_case(cells[0].substr(0, 7)) == "warning";
+         std::ranges::count(keywords, lower_case(cells[0].substr(0, cells[0].find(' ')))) > 0;
 }
 
 }  // namespace
@@ -68,19 +70,22 @@ bool is_mostly_numbers(std::string_view line) {
 RowShape::RowShape(size_t width, std::span<const Pattern> rows, char delimiter)
     : is_numeric_(width), takes_label_(true), is_spaced_(delimiter == ' ') {
   constexpr size_t closing_rows = 5;
-  std::vector<std::ptrdiff_t> leads(width);
+  std::vector<size_t> numbers(width);
+  std::vector<size_t> others(width);
   for (size_t row = 0; row < rows.size(); ++row) {
     const std::vector<CellKind>& kinds = rows[row].kinds;
     for (size_t i = 0; i < std::min(width, kinds.size()); ++i) {
-      leads[i] += kinds[i] == CellKind::number ? 1 : kinds[i] == CellKind::gap ? 0 : -1;
+      (kinds[i] == CellKind::number ? numbers : others)[i] += kinds[i] == CellKind::gap ? 0 : 1;
     }
     // Names that are numbers or words, as part numbers are, label nothing.
-    if (row + closing_rows < rows.size() && !kinds.empty() && kinds[0] == CellKind::word) {
+    if (row + closing_rows < rows.size() && !kinds.empty() && kinds[0] == CellKind::word &&
+        others[0] > 1) {
       takes_label_ = false;
     }
   }
-  std::transform(leads.begin(), leads.end(), is_numeric_.begin(),
-                 [](std::ptrdiff_t lead) { return lead > 0; });
+  for (size_t i = 0; i < width; ++i) {
+    is_numeric_[i] = numbers[i] > others[i] && (others[i] == 1 || numbers[i] >= 3 * others[i]);
+  }
   numeric_columns_ = std::count(is_numeric_.begin(), is_numeric_.end(), true);
 }
 
@@ -128,7 +133,8 @@ LineKind RowShape::classify(Cells cells, const Pattern& pattern) const {
   if ((is_spaced_ && pattern.is_prose && words > 0) || (has_label && cells.size() == 1)) {
     return LineKind::text;
   }
-  if (!has_numbers && words > 1 && pattern.kinds[0] != CellKind::other) {
+  if (!has_numbers && words > 1 && pattern.kinds[0] != CellKind::other &&
+      cells.back() != cells[cells.size() - 2]) {
     return LineKind::names;
   }
   return !has_label ? LineKind::row : is_spaced_ && words > 1 ? LineKind::text : LineKind::labelled;

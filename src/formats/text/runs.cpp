@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <regex>
 #include <utility>
 
 #include "formats/text/cells.hpp"
@@ -223,12 +224,19 @@ LineRun find_run(Records records, size_t from, bool takes_first, const ReadOptio
   const LineRun& loose = run_for(' ');
   const LineRun strict = delimiter == ' ' ? best_run(records, all, ' ', false, takes_first, codes)
                                           : run_for(delimiter);
+  if (loose.width == strict.width || loose.score <= strict.score) {
+    return loose.width == strict.width && (delimiter == ' ' || loose.score > strict.score) ? loose
+                                                                                           : strict;
+  }
+  // If all rows are alike uncut, "0.5-1.0" is a range, unless a header or many digits show
+  // otherwise.
+  static const std::regex touching(R"(\.\d{3,30}([eEdD][-+]\d{1,3})?-\d{0,30}\.\d{3})");
+  const std::string first = records[loose.records.begin].text.substr(0, 1000);
   const bool is_loose =
-      loose.width == strict.width
-          ? delimiter == ' ' || loose.score > strict.score
-          : loose.score > strict.score &&
-                !(is_confirmed(strict, records) && strict.records.size() >= loose.records.size()) &&
-                loose.sample[0].numbers == loose.width;
+      loose.sample[0].numbers == loose.width &&
+      (strict.records.size() < loose.records.size() || first.find('(') != std::string::npos ||
+       (!is_confirmed(strict, records) &&
+        (is_confirmed(loose, records) || std::regex_search(first, touching))));
   return is_loose ? loose : strict;
 }
 

@@ -86,6 +86,14 @@ Dialect TableReader::find_table(const ReadOptions& options) {
                                  with_commas(longest_preamble), format_bytes(most_bytes)),
                      "Say where it starts with data.header_line or data.first_line.");
   }
+  const auto begins_sparse = [](const TextRecord& one, const TextRecord& next) {
+    return next.text.starts_with('{') && lower_case(trim(one.text)) == "@data";
+  };
+  if (const auto sparse = std::ranges::adjacent_find(records, begins_sparse);
+      sparse != records.end()) {
+    throw InputError(records_.at_line(sparse->line), "sparse ARFF is not read",
+                     "Save the table with a cell for every column.");
+  }
   Dialect dialect = run.score > 0 ? sniff_dialect(records, from, run, options) : Dialect{};
   if (dialect.fields.empty()) {
     throw InputError(records_.lines().name(),
@@ -94,9 +102,27 @@ Dialect TableReader::find_table(const ReadOptions& options) {
                      "Give a file with one sample on each line.");
   }
   skip_preamble(records, dialect);
+  if (dialect.first_row + 1 < records.size()) {
+    inspect_first_row(records[dialect.first_row], records[dialect.first_row + 1]);
+  }
   std::move(records.begin() + static_cast<std::ptrdiff_t>(dialect.first_row), records.end(),
             std::back_inserter(ahead_));
   return dialect;
+}
+
+void TableReader::inspect_first_row(const TextRecord& first, const TextRecord& second) {
+  const std::vector<std::string_view> cells = split_loosely(first.text);
+  const auto is_whole = [](std::string_view cell) {
+    return cell.size() < 10 &&
+           cell.find_first_not_of("0123456789") >= cell.size() - (cell.ends_with('.') ? 1 : 0);
+  };
+  if (cells.size() <= 2 && std::ranges::all_of(cells, is_whole) &&
+      !std::ranges::all_of(split_loosely(second.text), is_whole)) {
+    for (const std::string_view cell : cells) {
+      first_sum_ += std::strtoul(std::string(cell).c_str(), nullptr, 10);
+      first_number_ = first_number_ > 0 ? first_number_ : first_sum_;
+    }
+  }
 }
 
 void TableReader::skip_preamble(const std::vector<TextRecord>& records, const Dialect& dialect) {
@@ -105,8 +131,10 @@ void TableReader::skip_preamble(const std::vector<TextRecord>& records, const Di
   for (size_t i = 0; i < dialect.first_row; ++i) {
     if (i == header.record) {
       ledger_.set_header(records[i].line);
-      // A header of numbers could also be a row.
-      header_text_ = std::ranges::all_of(header.names, looks_like_number) ? "" : records[i].text;
+      // A header of numbers, or one over nothing but words, could also be a row.
+      const bool is_distinct = dialect.shape.numeric_columns() > 0 &&
+                               !std::ranges::all_of(header.names, looks_like_number);
+      header_text_ = is_distinct ? records[i].text : "";
     } else if (!own.contains(i)) {
       is_comment(records[i].text) ? ledger_.skip_quietly(records[i].line)
                                   : ledger_.skip(records[i]);
@@ -139,7 +167,8 @@ void TableReader::judge() {
     ledger_.skip_quietly(record_.line);
   } else if (is_comment(text) && (splitter_.cells().size() != width || text.find(' ') == 1 ||
                                   text.starts_with("// "))) {
-    ledger_.skip_quietly(record_.line);  // One that only starts so, such as "#12,0.5,3", is a row.
+    // One that only starts so, such as "#12,0.5,3", is a row.
+    may_rename() ? ledger_.skip(record_) : ledger_.skip_quietly(record_.line);
   } else if (kind == LineKind::row) {
     accept_row();
   } else if (kind == LineKind::misfit &&
@@ -193,6 +222,16 @@ bool TableReader::repeats_header(LineKind kind) {
   return is_reordered || (kind != LineKind::row && annotations_.contains(record_.text));
 }
 
+// Whether a comment among the rows is like the one that named the columns.
+bool TableReader::may_rename() const {
+  if (!dialect_.header || !dialect_.header->is_comment || annotations_.contains(record_.text)) {
+    return false;
+  }
+  const std::vector<std::string> names =
+      names_in(record_.text, dialect_.delimiter, dialect_.fields.size());
+  return names.size() == dialect_.fields.size() && std::ranges::none_of(names, looks_like_number);
+}
+
 void TableReader::accept_row() {
   if (other_header_ > 0 && !has_chosen_lines_) {
     ledger_.refuse_other(records_.lines().name(), other_header_);
@@ -235,6 +274,18 @@ void TableReader::close(Source& source) {
     ledger_.skip_quietly(records_.stopped_at());
   }
   ledger_.close(source, has_chosen_lines_);
+  if (dialect_.header && dialect_.header->has_rival) {
+    source.warn(records_.at_line(dialect_.layout_line),
+                "the names are taken from this line. If it holds units, set data.header_line to "
+                "the line above.");
+  }
+  constexpr size_t fewest_rows = 10;
+  if (const size_t rest = ledger_.rows() - 1;
+      rest >= fewest_rows && !has_chosen_lines_ && (first_number_ == rest || first_sum_ == rest)) {
+    source.warn(records_.at_line(ledger_.use().rows.begin),
+                "this row is read as a sample, but it may count the rows below it. If so, set "
+                "data.first_line.");
+  }
   records_.lines().warn_of_encoding(source);
 }
 

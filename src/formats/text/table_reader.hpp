@@ -54,6 +54,7 @@ class TableReader {
 
  private:
   Dialect find_table(const ReadOptions& options);
+  void inspect_first_row(const TextRecord& first, const TextRecord& second);
   void skip_preamble(const std::vector<TextRecord>& records, const Dialect& dialect);
   [[nodiscard]] bool is_steady() const {
     return blank_lines_.empty() && labelled_.empty() && !ledger_.is_interrupted() && !has_ended_ &&
@@ -61,6 +62,7 @@ class TableReader {
   }
   void judge();
   bool repeats_header(LineKind kind);
+  [[nodiscard]] bool may_rename() const;
   void accept_row();
   void drop_labelled();
   size_t take_row();
@@ -72,6 +74,8 @@ class TableReader {
   Ledger ledger_;
   std::deque<TextRecord> ahead_;
   std::string header_text_;
+  size_t first_sum_ = 0;  // of the first row, if it is one or two whole numbers
+  size_t first_number_ = 0;
   std::set<std::string> annotations_;  // the lines between the header and the first row
   Dialect dialect_;
   TableSplitter splitter_;
