@@ -60,24 +60,24 @@ const std::string by_commas = "1.5,-2.5,3.25\n4.5,5.5,-6.5\n7.5,8.5,9.5\n";
 const std::vector<double> table_values{1.5, -2.5, 3.25, 4.5, 5.5, -6.5, 7.5, 8.5, 9.5};
 
 TEST_F(TableFinding, EveryWrappingGivesTheSameTable) {
-  for (const std::string& text :
-       Texts{"rig = 2\nspan = 1.5\nchord = 3\n\na b y\n" + by_spaces,
-             "Three word title\na b y\n----- ----- -----\n" + by_spaces + "=====\nEnd of the run\n",
-             "a b y\n3\n" + by_spaces, "! title\n! a  b  y\n" + by_spaces, "// a b y\n" + by_spaces,
-             "# a b y\n# -----\n" + by_spaces, "\"title\"\n(\"a\" \"b\" \"y\")\n" + by_spaces,
-             "[a b y]\n" + by_spaces,
-             "TITLE = \"x\"\nVARIABLES = \"a\", \"b\", \"y\"\nZONE I=3\n" + by_spaces,
-             "VARIABLES = \"a\"\n\"b\"\n\"y\"\nZONE I=3, F=POINT\n" + by_spaces,
-             "# Columns: a b y\n# made today\n" + by_spaces,
-             "@relation r\n@attribute a real\n@ATTRIBUTE 'b' real\n@attribute y real\n@data\n" +
-                 by_commas,
-             "In,,Out\na,b,y\n" + by_commas + "\nEnd of export\nRows written: 3\n",
-             "a,b,y\ns,m/s,N\n1.5,-2.5,3.25\nLog 2\na,b,y\ns,m/s,N\n4.5,5.5,-6.5\n7.5,8.5,9.5\n",
-             "a\tb\ty\n1.5\t-2.5   3.25\n4.5\t5.5\t-6.5\n7.5 8.5\t9.5\n",
-             "a b y\n1.5 (-2.5 3.25)\n4.5 (5.5 -6.5)\n7.5 ( 8.5 9.5 )\n",
-             "a b y\n 1.5-2.5 3.25\n 4.5 5.5-6.50\n 7.5 8.5 9.50\n",
-             "a b y\n 1.5 -2.5 3.25\n 4.5  5.5 -6.5\n 7.508.50 9.50\n",
-             copies_of("Gain,1.5\n", 1000) + "a,b,y\n" + by_commas + copies_of("\n", 3)}) {
+  for (const std::string& text : Texts{
+           "rig = 2\nspan = 1.5\nchord = 3\n\na b y\n" + by_spaces,
+           "A four word title\na b y\n----- ----- -----\n" + by_spaces + "=====\nEnd of the run\n",
+           "a b y\n3\n" + by_spaces, "! title\n! a  b  y\n" + by_spaces, "// a b y\n" + by_spaces,
+           "# a b y\n# -----\n" + by_spaces, "\"title\"\n(\"a\" \"b\" \"y\")\n" + by_spaces,
+           "[a b y]\n" + by_spaces,
+           "TITLE = \"x\"\nVARIABLES = \"a\", \"b\", \"y\"\nZONE I=3\n" + by_spaces,
+           "VARIABLES = \"a\"\n\"b\"\n\"y\"\nZONE I=3, F=POINT\n" + by_spaces,
+           "# Columns: a b y\n# made today\n" + by_spaces,
+           "@relation r\n@attribute a real\n@ATTRIBUTE 'b' real\n@attribute y real\n@data\n" +
+               by_commas,
+           "In,,Out\na,b,y\n" + by_commas + "\nEnd of export\nRows written: 3\n",
+           "a,b,y\ns,m/s,N\n1.5,-2.5,3.25\nLog 2\na,b,y\ns,m/s,N\n4.5,5.5,-6.5\n7.5,8.5,9.5\n",
+           "a\tb\ty\n1.5\t-2.5   3.25\n4.5\t5.5\t-6.5\n7.5 8.5\t9.5\n",
+           "a b y\n1.5 (-2.5 3.25)\n4.5 (5.5 -6.5)\n7.5 ( 8.5 9.5 )\n",
+           "a b y\n 1.5-2.5 3.25\n 4.5 5.5-6.50\n 7.5 8.5 9.50\n",
+           "a b y\n 1.5 -2.5 3.25\n 4.5  5.5 -6.5\n 7.508.50 9.50\n",
+           copies_of("Gain,1.5\n", 1000) + "a,b,y\n" + by_commas + copies_of("\n", 3)}) {
     SCOPED_TRACE(text.substr(0, 200));
     const FoundTable found =
         find_in(text.starts_with("Gain") ? text + copies_of(by_commas, 9) : text);
@@ -131,6 +131,7 @@ TEST_F(TableFinding, WhatOnlyLooksLikeAWrappingIsKept) {
       {"#YY MM wind\n20 1 MM\n20 2 3\n20 3 4\n", {"YY", "MM", "wind"}, 3},
       {"# t\t(x y)\n1\t(2 3)\n4\t(5 6)\n", {"t", "x", "y"}, 2},
       {"total cost\tb\n1 200\t3\n2 400\t5\n", {"total cost", "b"}, 2},
+      {"a,b\n#DIV/0!,1\n2,3\n4,5\n", {"a", "b"}, 3},
       {"~A DEPT GR\n1 2\n3 4\n", {"DEPT", "GR"}, 2}};
   for (const auto& [text, names, rows] : files) {
     const FoundTable found = find_in(text);
@@ -138,6 +139,7 @@ TEST_F(TableFinding, WhatOnlyLooksLikeAWrappingIsKept) {
     EXPECT_EQ(found.values.size(), rows * names.size()) << text;
     EXPECT_THAT(found.warnings, IsEmpty()) << text;
   }
+  EXPECT_EQ(find_in("a,b\n,\n1,2\n3,4\n", {.keeps_blank_rows = true}).values.size(), 6);
   EXPECT_THAT(refusal_of("force\n1,5\n2,25\n"), HasSubstr("data.decimal"));
   EXPECT_THAT(refusal_of("@attribute a real\n@data\n{0 1}\n{0 2}\n"), HasSubstr("sparse ARFF"));
 }
@@ -146,6 +148,8 @@ TEST_F(TableFinding, WhatCouldBeReadInTwoWaysGetsAWarning) {
   const std::vector<std::pair<std::string, std::string>> files{
       {"a,b,y\nells,rods,stones\n" + by_commas, "t.txt:2: the names are taken from this line"},
       {"# a b y\n" + by_spaces + "# c d z\n" + by_spaces, "left out line 5, as text"},
+      {"a b y\nStarting the run\n" + by_spaces, "If they are on line 1"},
+      {"Run,Rig,Day\nt,m,V\n" + by_commas, "If they are on line 2"},
       {"20 2\n" + copies_of("0.5 1.5\n", 20), "t.txt:1: this row is read as a sample"}};
   for (const auto& [text, warning] : files) {
     EXPECT_THAT(find_in(text).warnings, ElementsAre(HasSubstr(warning)));

@@ -340,6 +340,15 @@ Dialect sniff_dialect(Records records, size_t from, const LineRun& run,
   const std::span data = std::span(rows).subspan(is_among_rows ? 1 : 0);
   dialect.layout_line = records[header ? header->record : rows[0].record].line;
   dialect.first_row = rows[0].record + (is_among_rows ? 1 : 0);
+  // A row may start like a comment, or be nothing but separators.
+  while (header && !header->is_comment && options.first_line == 0 &&
+         dialect.first_row > header->record + 1) {
+    const std::string& text = records[dialect.first_row - 1].text;
+    if (!is_comment(text) && !CellSplitter(run.delimiter).split(text).empty()) {
+      break;
+    }
+    --dialect.first_row;
+  }
   const size_t columns = header ? header->names.size() : std::min(width, rows[0].full_count);
   dialect.shape = RowShape(columns, sample, run.delimiter);
   for (size_t i = 0; i < columns; ++i) {

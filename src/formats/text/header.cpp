@@ -96,6 +96,27 @@ std::optional<Names> heading_in(std::string_view line, char delimiter, size_t wi
   return names;
 }
 
+// Units of single letters may be the names under a title. Without units, the names may be unknown
+// units or a note, under the true names.
+size_t rival_of(const Header& header, std::span<const TextRecord> above, char delimiter,
+                size_t width) {
+  if (!header.units.empty()) {
+    const TextRecord& units = above[header.more_records.front()];
+    const Names cells = names_in(units.text, delimiter, width);
+    const auto is_letter = [](const std::string& cell) { return cell.size() == 1 && cell != "-"; };
+    return std::ranges::all_of(cells, is_letter) ? units.line : 0;
+  }
+  if (header.record == 0 || above[header.record - 1].line + 1 != above[header.record].line) {
+    return 0;
+  }
+  const TextRecord& upper = above[header.record - 1];
+  const std::optional<Names> cells = heading_in(upper.text, delimiter, width);
+  return cells && !is_comment(upper.text) && !annotates(*cells, width) &&
+                 std::ranges::none_of(*cells, looks_like_number)
+             ? upper.line
+             : 0;
+}
+
 // What follows a keyword such as "VARIABLES =".
 std::optional<std::string_view> declared_list(std::string_view line) {
   line = trim(without_mark(line));
@@ -238,12 +259,8 @@ std::optional<Header> header_above(std::span<const TextRecord> above, char delim
     return std::nullopt;
   }
   Header header = header_at(above, *chosen, delimiter, width);
-  if (const size_t upper = *chosen - 1; *chosen > 0 && !in_comment && delimiter != ' ' &&
-                                        above[upper].line + 1 == above[*chosen].line &&
-                                        !is_comment(above[upper].text)) {
-    const std::optional<Names> cells = heading_in(above[upper].text, delimiter, width);
-    header.has_rival = cells && header.units.empty() && !annotates(*cells, width) &&
-                       std::ranges::none_of(*cells, looks_like_number);
+  if (!in_comment) {
+    header.rival_line = rival_of(header, above, delimiter, width);
   }
   if (found && in_comment) {
     for (const std::string& cell : names_in(above[*found].text, delimiter, width)) {

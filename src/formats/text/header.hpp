@@ -12,7 +12,7 @@ struct Header {
   std::vector<std::string> units;    ///< None, or as many as the row of units has.
   std::vector<size_t> more_records;  ///< The units, and the other lines that belong to it.
   bool is_comment = false;
-  bool has_rival = false;  ///< The line above could be the names, and this one unknown units.
+  size_t rival_line = 0;  ///< A neighbouring one that could as well hold the names, or 0.
 };
 
 /// A line's names, cut so that there are `width` if any way gives that many.

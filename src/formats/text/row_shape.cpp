@@ -51,9 +51,9 @@ Pattern::Pattern(Cells cells, size_t count, const MissingCodes& codes) : full_co
 
 bool is_rule(std::string_view line) {
   return line.find_first_not_of("-=_+|~:#% \t") == std::string_view::npos &&
-         std::ranges::search_n(line, 3, true, std::equal_to(), [](char letter) {
-           return letter == '-' || letter == '=' || letter == '_' || letter == '~';
-         }).size() == 3;
+         std::ranges::any_of(std::array{"---", "===", "___", "~~~"}, [&](const char* stroke) {
+           return line.find(stroke) != std::string_view::npos;
+         });
 }
 
 bool is_mostly_numbers(std::string_view line) {

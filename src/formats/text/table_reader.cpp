@@ -274,10 +274,12 @@ void TableReader::close(Source& source) {
     ledger_.skip_quietly(records_.stopped_at());
   }
   ledger_.close(source, has_chosen_lines_);
-  if (dialect_.header && dialect_.header->has_rival) {
-    source.warn(records_.at_line(dialect_.layout_line),
-                "the names are taken from this line. If it holds units, set data.header_line to "
-                "the line above.");
+  if (dialect_.header && dialect_.header->rival_line > 0) {
+    source.warn(
+        records_.at_line(dialect_.layout_line),
+        fmt::format(
+            "the names are taken from this line. If they are on line {}, set data.header_line.",
+            dialect_.header->rival_line));
   }
   constexpr size_t fewest_rows = 10;
   if (const size_t rest = ledger_.rows() - 1;
