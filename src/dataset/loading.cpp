@@ -138,34 +138,39 @@ void take_sample(Dataset& dataset, const Config& config) {
   }
 }
 
-// Before text is encoded. A category's index is too small to look like a code.
-void warn_of_codes(Dataset& dataset) {
-  const Schema& schema = dataset.schema;
-  Variables both = schema.inputs;
-  both.insert(both.end(), schema.targets.begin(), schema.targets.end());
-  const TableView table = dataset.table.view();
-  std::vector<float> least(total_width(both), INFINITY);
+// The inputs' extremes are known by now, so that few columns need a closer look.
+void warn_of_codes(Dataset& dataset, size_t rows) {
+  const TableView table = dataset.table.view().slice({0, rows});
+  const Storage& storage = dataset.table.storage();
+  const size_t inputs = dataset.input_statistics.least.size();
+  std::vector<float> least(total_width(dataset.schema.targets), INFINITY);
   std::vector<float> most(least.size(), -INFINITY);
-  for (size_t row = 0; row < table.rows; ++row) {
-    const float* values = table.row(row);
-    for (size_t column = 0; column < least.size(); ++column) {  // NaN loses every comparison.
-      least[column] = std::min(least[column], values[column]);
-      most[column] = std::max(most[column], values[column]);
+  for (size_t row = 0; row < rows; ++row) {
+    const float* targets = table.row(row) + inputs;
+    for (size_t i = 0; i < least.size(); ++i) {
+      least[i] = std::min(least[i], targets[i]);
+      most[i] = std::max(most[i], targets[i]);
     }
   }
+  InputStatistics all = dataset.input_statistics;
+  for (size_t i = 0; i < least.size(); ++i) {
+    all.least.push_back(storage.restore(inputs + i, least[i]));
+    all.most.push_back(storage.restore(inputs + i, most[i]));
+  }
   constexpr size_t most_examined = 5;
-  const Storage& storage = dataset.table.storage();
-  for (size_t column = 0, examined = 0; column < least.size() && examined < most_examined;
+  for (size_t column = 0, examined = 0; column < all.least.size() && examined < most_examined;
        ++column) {
-    if (looks_like_code(storage.restore(column, least[column])) ||
-        looks_like_code(storage.restore(column, most[column]))) {
+    if (looks_like_code(all.least[column]) || looks_like_code(all.most[column])) {
       ++examined;
       Extremes extremes;
-      for (size_t row = 0; row < table.rows; ++row) {
+      for (size_t row = 0; row < rows; ++row) {
         extremes.add(storage.restore(column, table.row(row)[column]));
       }
+      const std::string name = column < inputs
+                                   ? encoded_names(dataset.schema.inputs)[column]
+                                   : column_names(dataset.schema.targets)[column - inputs];
       for (const double code : extremes.likely_codes()) {
-        dataset.warnings.push_back(warning_of_code(dataset.name, column_names(both)[column], code));
+        dataset.warnings.push_back(warning_of_code(dataset.name, name, code));
       }
     }
   }
@@ -216,7 +221,6 @@ void read_rows(Dataset& dataset, const Config& config, const TextInputs& text_in
 
   dataset.dropped_rows = append(training_parts(config.data), std::move(first), true);
   const size_t own_rows = dataset.training_rows = table.view().rows;
-  warn_of_codes(dataset);
   close_vocabulary(dataset, vocabulary);
   const size_t most_held = config.validation.max_rows > 0 ? config.validation.max_rows : SIZE_MAX;
   if (!config.validation.files.empty()) {
@@ -267,6 +271,9 @@ void split_rows(Dataset& dataset, const Config& config, size_t fold) {
   }
   dataset.input_statistics =
       measure_inputs(table, encoded_width(schema.inputs), dataset.training_rows, own_rows);
+  if (fold == 0) {
+    warn_of_codes(dataset, own_rows);
+  }
   if (dataset.has_gaps) {
     fill_gaps(dataset);
   }

@@ -21,8 +21,7 @@ std::string RecordReader::at_line(size_t line) const {
   return fmt::format("{}:{}", lines_.name(), line);
 }
 
-std::optional<std::string_view> RecordReader::next_line() {
-  std::optional<std::string_view> line = stopped_at_ == 0 ? lines_.next() : std::nullopt;
+std::optional<std::string_view> RecordReader::first_usable(std::optional<std::string_view> line) {
   while (line && (trim(*line).empty() || *line == "\x1A")) {  // DOS ends a file with Ctrl-Z.
     line = lines_.next();
   }

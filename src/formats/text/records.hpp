@@ -13,6 +13,10 @@ struct TextRecord {
 };
 
 bool is_comment(std::string_view record);
+/// A quick way to know that a line is neither blank nor a comment.
+inline bool starts_plainly(std::string_view line) {
+  return !line.empty() && line[0] > '%' && line[0] != '/';
+}
 
 /// A file's lines that are not blank, as records, with a look at the first ones.
 class RecordReader {
@@ -25,7 +29,11 @@ class RecordReader {
   [[nodiscard]] std::string at_line(size_t line) const;
 
   /// Valid until the next call.
-  std::optional<std::string_view> next_line();
+  std::optional<std::string_view> next_line() {
+    const std::optional<std::string_view> line = stopped_at_ == 0 ? lines_.next() : std::nullopt;
+    return line && starts_plainly(*line) && lines_.number() <= last_line_ ? line
+                                                                          : first_usable(line);
+  }
   /// Makes the record that starts with that line.
   void complete(std::string_view line, TextRecord& record);
   /// Appends until there are that many records, or that many bytes in four or more. False if the
@@ -36,6 +44,8 @@ class RecordReader {
   [[nodiscard]] size_t stopped_at() const { return stopped_at_; }
 
  private:
+  std::optional<std::string_view> first_usable(std::optional<std::string_view> line);
+
   LineReader lines_;
   size_t last_line_;
   size_t stopped_at_ = 0;

@@ -35,7 +35,8 @@ class TableReader {
         ahead_.pop_front();
       } else if (const std::optional<std::string_view> line = records_.next_line(); !line) {
         return 0;
-      } else if (is_steady() && !is_comment(*line) && *line != header_text_ && take_whole(*line)) {
+      } else if (is_steady() && (starts_plainly(*line) || !is_comment(*line)) &&
+                 *line != header_text_ && take_whole(*line)) {
         ledger_.add_row(records_.lines().number());
         return records_.lines().number();
       } else {

@@ -49,7 +49,7 @@ def smt_splines(x: np.ndarray, y: np.ndarray, slopes: np.ndarray) -> Predict:
     return lambda new: np.asarray(model.predict_values(new))[:, 0]
 
 
-PEERS = {
+PEERS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], Predict]] = {
     "matern": partial(gaussian_process, 2.5),
     "squared_exponential": partial(gaussian_process, np.inf),
     "jenn": jenn_network,
