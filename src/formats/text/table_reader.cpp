@@ -169,13 +169,11 @@ void TableReader::judge() {
                                   text.starts_with("// "))) {
     // One that only starts so, such as "#12,0.5,3", is a row.
     may_rename() ? ledger_.skip(record_) : ledger_.skip_quietly(record_.line);
-  } else if (kind == LineKind::row) {
+  } else if (kind == LineKind::row || (kind == LineKind::labelled && ledger_.rows() == 0)) {
     accept_row();
   } else if (kind == LineKind::misfit &&
              (!ledger_.is_interrupted() || ledger_.use().rows.size() == 0) && labelled_.empty()) {
     refuse_width();
-  } else if (kind == LineKind::labelled && ledger_.use().rows.size() == 0) {
-    accept_row();
   } else if (kind == LineKind::labelled && !ledger_.is_interrupted()) {
     labelled_.size() < most_closing_rows ? labelled_.push_back(record_) : accept_row();
   } else {
