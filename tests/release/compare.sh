@@ -24,12 +24,25 @@ curves() {
   cut -d, -f1,2,4- "$1/metrics.csv" | sort
 }
 
+# Each dataset and attribute of the old model is in the new one, to the last digit. That may have an
+# annex too.
+same_model() {
+  local parts folder
+  mapfile -t parts < <(h5dump --contents=1 old/model.h5 |
+    awk '$1 == "dataset" || $1 == "attribute" { print "--" $1 "=" $2 }')
+  ((${#parts[@]} > 0))
+  for folder in old new; do
+    (cd "$folder" && h5dump --format=%.17g "${parts[@]}" model.h5) >"$folder.txt"
+  done
+  cmp old.txt new.txt
+}
+
 # same_weights RANKS CONFIG SETTING...
 same_weights() {
   rm -rf old new
   train "$old" "$1" "$2" old "${@:3}"
   train "$new" "$1" "$2" new "${@:3}"
-  cmp old/model.h5 new/model.h5
+  same_model
   diff <(curves old) <(curves new)
   echo "same weights: $(basename "$2") on $1 rank(s) ${*:3}"
 }
@@ -44,7 +57,7 @@ resumes() {
   mapfile -t later < <(printf '%s\n' new/checkpoints/* | sort -V)
   rm "${later[@]:${#later[@]}/2}"
   train "$new" "$1" small.toml new "${settings[@]}"
-  cmp old/model.h5 new/model.h5
+  same_model
   diff <(curves old) <(curves new)
   [[ $(sed -n 2p old/metrics.csv) == $(sed -n 2p new/metrics.csv) ]] # with its seconds, so kept
   echo "resumes: $1 rank(s) ${*:2}"
