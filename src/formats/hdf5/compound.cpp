@@ -18,22 +18,10 @@ std::vector<std::string> member_texts(const Reader& file, const Handle& dataset,
                                       const std::string& member, const Handle& type, size_t rows) {
   const size_t size = H5Tget_size(*type);
   check_room(file.name(), static_cast<double>(rows) * static_cast<double>(size + 32));
-  std::vector<std::string> texts;
-  if (H5Tis_variable_str(*type) > 0) {
-    std::vector<char*> pointers(rows);
-    read_as_record(file, dataset, member, *type, {0, rows}, static_cast<void*>(pointers.data()));
-    for (char* text : pointers) {
-      texts.push_back(as_utf8(text != nullptr ? text : ""));
-      H5free_memory(text);
-    }
-    return texts;
-  }
-  std::string bytes(rows * size, '\0');
-  read_as_record(file, dataset, member, *type, {0, rows}, bytes.data());
-  for (size_t at = 0; at < bytes.size(); at += size) {
-    const std::string_view padded = std::string_view(bytes).substr(at, size);
-    texts.push_back(as_utf8(padded.substr(0, padded.find('\0'))));
-  }
+  std::vector<std::string> texts = read_strings(type, rows, [&](void* values) {
+    read_as_record(file, dataset, member, *type, {0, rows}, values);
+  });
+  std::ranges::transform(texts, texts.begin(), as_utf8);
   return texts;
 }
 

@@ -94,15 +94,21 @@ std::vector<std::string> Reader::any_texts(const std::string& path) const {
   if (sizes.size() != 1 || size == 0 || sizes[0] > most_text_bytes / (size + sizeof(std::string))) {
     return {};
   }
-  if (text_size(type) > 0) {
-    std::string bytes(sizes[0] * size, '\0');
-    read_whole(path, *type, sizes[0], bytes.data());
+  return read_strings(type, sizes[0],
+                      [&](void* values) { read_whole(path, *type, sizes[0], values); });
+}
+
+std::vector<std::string> read_strings(const Handle& type, size_t count,
+                                      const std::function<void(void*)>& read) {
+  if (const size_t size = text_size(type); size > 0) {
+    std::string bytes(count * size, '\0');
+    read(bytes.data());
     return split_texts(bytes, size);
   }
-  std::vector<std::string> texts(sizes[0]);
-  std::vector<char*> pointers(texts.size());
-  read_whole(path, *type, texts.size(), pointers.data());
-  for (size_t i = 0; i < texts.size(); ++i) {
+  std::vector<std::string> texts(count);
+  std::vector<char*> pointers(count);
+  read(static_cast<void*>(pointers.data()));
+  for (size_t i = 0; i < count; ++i) {
     texts[i] = pointers[i] != nullptr ? pointers[i] : "";
     H5free_memory(pointers[i]);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -80,6 +81,11 @@ class Reader {
   Handle file_;
   Checksum checksum_;
 };
+
+/// Strings of a type with a fixed or a variable length. `read(values)` fills HDF5's buffer for
+/// them.
+std::vector<std::string> read_strings(const Handle& type, size_t count,
+                                      const std::function<void(void*)>& read);
 
 /// Whether float32 holds every value of the dataset's type exactly.
 bool fits_float32(const Handle& dataset);

@@ -12,8 +12,6 @@
 namespace mlptrain {
 namespace {
 
-using Records = std::span<const TextRecord>;
-
 struct Row {
   size_t record;
   std::vector<std::string> cells;
@@ -25,7 +23,6 @@ struct Row {
 // its width that adjoin it have a say in what the columns hold.
 std::vector<Pattern> widened_sample(Records records, size_t from, const LineRun& run, size_t width,
                                     const MissingCodes& codes) {
-  constexpr size_t most_rows = 200;
   constexpr size_t longest_header = 4;
   const RowShape shape(width, run.sample, run.delimiter);
   const Records above = records.subspan(from, run.records.begin - from);
@@ -39,7 +36,7 @@ std::vector<Pattern> widened_sample(Records records, size_t from, const LineRun&
   };
   std::vector<Pattern> sample;
   size_t wordy = 0;
-  for (size_t i = run.records.begin; i-- > from && sample.size() < most_rows;) {
+  for (size_t i = run.records.begin; i-- > from && sample.size() < sampled_rows;) {
     const std::optional<Pattern> pattern = pattern_at(i);
     if (!pattern || shape.numeric_columns() == width ||
         records[i].line + 1 != records[i + 1].line) {
@@ -51,7 +48,7 @@ std::vector<Pattern> widened_sample(Records records, size_t from, const LineRun&
   sample.resize(wordy > longest_header ? sample.size() : 0);
   sample.insert(sample.end(), run.sample.begin(), run.sample.end());
   const Records headings = above.last(std::min(above.size(), longest_header));
-  for (size_t i = run.records.end; i < std::min(records.size(), run.records.begin + most_rows);
+  for (size_t i = run.records.end; i < std::min(records.size(), run.records.begin + sampled_rows);
        ++i) {
     const std::optional<Pattern> pattern = pattern_at(i);
     if (!pattern || records[i - 1].line + 1 != records[i].line) {
@@ -113,9 +110,8 @@ size_t find_start(Records records, size_t from, const LineRun& run, TableSplitte
 
 // The first ones that could be rows, or a header among them.
 std::vector<Row> first_rows(Records records, size_t start, TableSplitter& splitter) {
-  constexpr size_t most_rows = 200;
   std::vector<Row> rows;
-  for (size_t i = start; i < std::min(records.size(), start + most_rows); ++i) {
+  for (size_t i = start; i < std::min(records.size(), start + sampled_rows); ++i) {
     const LineKind kind = splitter.split(records[i].text);
     const Cells cells = splitter.cells();
     if (!cells.empty() && !is_comment(records[i].text) &&

@@ -10,9 +10,6 @@
 namespace mlptrain {
 namespace {
 
-using Records = std::span<const TextRecord>;
-
-constexpr size_t sampled_rows = 200;
 constexpr size_t convincing_rows = 100;
 
 std::vector<size_t> edges_of(std::string_view record, Cells cells) {
@@ -129,6 +126,13 @@ LineRun best_run(Records records, Range searched, char delimiter, bool is_loose,
   return best;
 }
 
+// Splitting is most of the cost of opening a file. A space also stands for tabs.
+bool may_cut(char delimiter, Records records) {
+  return delimiter == ' ' || std::ranges::any_of(records, [&](const TextRecord& record) {
+           return record.text.find(delimiter) != std::string::npos;
+         });
+}
+
 // The first delimiter that cuts most of the later rows. A comma comes after the tab and the
 // semicolon because, beside either, it is a decimal mark.
 char choose_delimiter(Records records, char decimal) {
@@ -154,11 +158,8 @@ char choose_delimiter(Records records, char decimal) {
     return cuts;
   };
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
-    const auto has_it = [&](const TextRecord& record) {
-      return record.text.find(delimiter) != std::string::npos;
-    };
-    if (delimiter != ' ' && std::ranges::none_of(records, has_it)) {
-      continue;  // Splitting is most of the cost of opening a file. A space also stands for tabs.
+    if (!may_cut(delimiter, records)) {
+      continue;
     }
     const Cuts cuts = try_out(later, delimiter);
     // In comma-separated cells, this delimiter is an ordinary character.
@@ -195,13 +196,10 @@ LineRun find_run(Records records, size_t from, bool takes_first, const ReadOptio
   if (delimiter == 0) {
     const LineRun* best = nullptr;
     for (const char tried : {'\t', ';', ',', '|', ' '}) {
-      const auto has_it = [&](const TextRecord& record) {
-        return record.text.find(tried) != std::string::npos;
-      };
       // Nothing is left to find beside a run of nearly all the records.
       const bool is_settled =
           best != nullptr && best->is_convincing && best->records.size() + 2 > all.size();
-      if (!is_settled && (tried == ' ' || std::ranges::any_of(records.subspan(from), has_it)) &&
+      if (!is_settled && may_cut(tried, records.subspan(from)) &&
           (best == nullptr || run_for(tried).score > best->score)) {
         best = &run_for(tried);
       }

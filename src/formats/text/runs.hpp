@@ -7,6 +7,11 @@
 /// A file's table is its run of alike lines that holds the most numbers.
 namespace mlptrain {
 
+using Records = std::span<const TextRecord>;
+
+/// How many of a table's first rows settle what its columns hold.
+inline constexpr size_t sampled_rows = 200;
+
 struct LineRun {
   char delimiter = ',';
   Range records;
