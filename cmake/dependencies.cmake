@@ -16,6 +16,7 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 # One rank does the file work, so the serial build is the one we want.
 set(HDF5_PREFER_PARALLEL OFF)
 find_package(HDF5 REQUIRED COMPONENTS C)
+include(${CMAKE_CURRENT_LIST_DIR}/hdf5_version.cmake)
 
 # iconv is part of glibc. Where GNU libiconv is installed too, as in conda, its header hides glibc's.
 find_library(GNU_ICONV_LIBRARY iconv)

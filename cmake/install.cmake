@@ -6,6 +6,7 @@ include(CMakePackageConfigHelpers)
 # Libraries outside the system's folders, as on a cluster, are found where the build found them.
 set_target_properties(mlptrain mlptrain_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS mlptrain)
+install(PROGRAMS jobs/mlptrain-job TYPE BIN)
 install(TARGETS mlptrain_library EXPORT mlptrain)
 install(DIRECTORY include/mlptrain TYPE INCLUDE)
 install(DIRECTORY configs examples jobs matlab DESTINATION ${CMAKE_INSTALL_DATADIR}/mlptrain USE_SOURCE_PERMISSIONS)

@@ -12,25 +12,16 @@
 #SBATCH --ntasks=10000
 #SBATCH --exclusive
 #SBATCH --mem=0
+#SBATCH --hint=nomultithread
 #SBATCH --time=04:00:00
 #SBATCH --signal=USR1@300
 #SBATCH --requeue
 #SBATCH --output=mlptrain-%j.log
 #SBATCH --open-mode=append
-set -euo pipefail
 
-config=${1:?name a config: sbatch jobs/ten-thousand-ranks.sbatch configs/net5.toml}
-shift
-run=${RUN:-runs/$(basename "$config" .toml)/job-$SLURM_JOB_ID}
-
-# --bcast copies the program to each node, so that 10,000 ranks do not load it from one file server.
-srun --cpu-bind=cores --distribution=block:block --kill-on-bad-exit=1 --bcast="/tmp/mlptrain-$SLURM_JOB_ID" \
-  "$(command -v mlptrain)" "$config" --output "$run" "$@" && exit
-status=$?
-
-# 75 is a stop with a checkpoint, and 137 a rank that was killed.
-if ((status == 75 || status == 137)) && ((${SLURM_RESTART_COUNT:-0} < ${MAX_REQUEUES:-10})); then
-  echo "Requeueing job $SLURM_JOB_ID to carry on $run."
-  scontrol requeue "$SLURM_JOB_ID"
-fi
-exit "$status"
+# mlptrain-job is installed beside mlptrain, and also lies beside this script, of which SLURM runs a copy.
+PATH=$PATH:$(dirname "$(squeue --noheader --jobs "$SLURM_JOB_ID" --format %o | awk 'NR == 1 { print $1 }')")
+# These copy the program and its libraries to each node, so that 10,000 ranks do not load them from
+# one file server.
+exec mlptrain-job --bcast="${TMPDIR:-/tmp}/mlptrain-$SLURM_JOB_ID" --send-libs=yes \
+  --distribution=block:block train "$@"

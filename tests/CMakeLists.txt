@@ -32,9 +32,11 @@ function(mlptrain_test_suite name)
   mlptrain_test_program(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
   if(name MATCHES "end_to_end|doctor|api")
-    set(waiting *WithoutFlock*:*AFrozenOne*)
+    set(waiting *WithoutFlock*:*AFrozenOne*:*TheWatchdogEnds*)
+    set(campaigns *.Campaign*)
     set(slow *FashionMnist*:*LargeBatchConfig*:*APowerCut*:*SuitsThePublicTables)
-    mlptrain_discover_tests(${name} 3 -${waiting}:${slow})
+    mlptrain_discover_tests(${name} 3 -${waiting}:${slow}:${campaigns})
+    mlptrain_discover_tests(${name} 3 ${campaigns} LABELS campaign)
     mlptrain_discover_tests(${name} 3 ${slow} LABELS slow)
     mlptrain_discover_tests(${name} 1 ${waiting})
   else()
@@ -53,11 +55,15 @@ target_link_libraries(rank_tests PRIVATE rank_main)
 file(GLOB end_to_end_sources CONFIGURE_DEPENDS end_to_end/*.cpp)
 mlptrain_test_suite(end_to_end_tests ${end_to_end_sources})
 target_compile_definitions(end_to_end_tests PRIVATE
-  RANK_TESTS="$<TARGET_FILE:rank_tests>" FAULTS="$<TARGET_FILE:faults>")
+  RANK_TESTS="$<TARGET_FILE:rank_tests>" FAULTS="$<TARGET_FILE:faults>" WIDE_BLAS="$<TARGET_FILE:wide_blas>")
 if(TARGET mlptrain::netcdf)
   target_link_libraries(end_to_end_tests PRIVATE mlptrain::netcdf)
 endif()
-add_dependencies(end_to_end_tests mlptrain rank_tests faults)
+add_dependencies(end_to_end_tests mlptrain rank_tests faults wide_blas)
+
+add_library(wide_blas SHARED support/wide_blas.cpp)
+mlptrain_compile_options(wide_blas)
+target_compile_options(wide_blas PRIVATE -fno-sanitize=all)
 
 add_library(faults MODULE support/faults.cpp)
 mlptrain_compile_options(faults)
@@ -66,6 +72,17 @@ target_compile_options(faults PRIVATE -fno-sanitize=all -Wno-shadow)  # flock is
 add_test(NAME Examples.TheJobScriptsRunAndRequeueUnderSlurm
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/slurm_test.sh $<TARGET_FILE:mlptrain>)
 set_tests_properties(Examples.TheJobScriptsRunAndRequeueUnderSlurm PROPERTIES SKIP_RETURN_CODE 77 COST 1000)
+
+add_test(NAME Site.ArraysShellsAndExtensionsUnderSlurm
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/site_test.sh $<TARGET_FILE:mlptrain>)
+set_tests_properties(Site.ArraysShellsAndExtensionsUnderSlurm PROPERTIES SKIP_RETURN_CODE 77 LABELS slow)
+
+foreach(version 1.8.21 1.10.6 1.12.0 1.10.7 1.14.3)
+  add_test(NAME Build.JudgesHdf5_${version} COMMAND ${CMAKE_COMMAND} -DHDF5_VERSION=${version}
+           -P ${PROJECT_SOURCE_DIR}/cmake/hdf5_version.cmake)
+endforeach()
+set_tests_properties(Build.JudgesHdf5_1.8.21 Build.JudgesHdf5_1.10.6 Build.JudgesHdf5_1.12.0
+                     PROPERTIES PASS_REGULAR_EXPRESSION "too old")
 
 # It replaces malloc, as a sanitizer also does.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -19,6 +19,7 @@ class Caller final : public Observer {
 
   bool should_stop() override { return stops_; }
   void expect_silence(double) override {}
+  void expect_work(Work) override {}
   void note(const std::string&) override {}
   void warn(const std::string& text) override { warnings.push_back(text); }
   void on_start(const StartInfo& start) override { steps_ = start.steps.end; }

@@ -14,7 +14,6 @@ namespace {
 
 // Fewer rows leave most lanes of the panel kernels empty, and `RowPredictor` is faster.
 constexpr size_t fewest_rows_for_panels = 8;
-constexpr size_t rows_at_once = 256;
 
 }  // namespace
 
@@ -103,6 +102,7 @@ void Net::predict(const double* x, size_t rows, double* y) const {
     }
   };
   const auto in_panels = [&](BlendPredictor& predictor) {
+    const size_t rows_at_once = std::min<size_t>(256, contents_->blend.rows_at_once());
     for (size_t first = 0; first < rows; first += rows_at_once) {
       const Block block{const_cast<double*>(x) + first * inputs,
                         std::min(rows_at_once, rows - first), inputs};

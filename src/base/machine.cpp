@@ -93,12 +93,18 @@ std::vector<size_t> allowed_cores() {
 }
 
 double usable_memory() {
-  double bytes = std::min(available_memory(), group_limits().memory_bytes);
+  double mapped_pages = 0;
+  double resident_pages = 0;
+  double shared_pages = 0;  // Those of files can be dropped.
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages >> shared_pages;
+  const auto page = static_cast<double>(getpagesize());
+  double bytes = std::min(available_memory(),
+                          group_limits().memory_bytes - (resident_pages - shared_pages) * page);
   rlimit address_space{};
   if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
-    bytes = std::min(bytes, static_cast<double>(address_space.rlim_cur));
+    bytes = std::min(bytes, static_cast<double>(address_space.rlim_cur) - mapped_pages * page);
   }
-  return bytes;
+  return std::max(0.0, bytes);
 }
 
 std::string environment(const char* name) {
@@ -115,6 +121,7 @@ std::optional<ProcessState> process_state(long id) {
   fields >> process.state;
   for (int field = 4; field <= 22; ++field) {
     fields >> process.start_time;
+    process.has_terminal = field == 7 ? process.start_time != "0" : process.has_terminal;
   }
   return fields ? std::optional(process) : std::nullopt;
 }

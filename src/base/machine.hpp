@@ -22,7 +22,7 @@ GroupLimits group_limits(const std::filesystem::path& root = "/");
 /// A second hardware thread shares its core's multipliers, so it does not count.
 std::vector<size_t> allowed_cores();
 
-/// The bytes that this process can hope to allocate and use.
+/// The bytes that this process can hope to allocate and use, beyond what it has.
 double usable_memory();
 
 std::string host_name();
@@ -33,6 +33,7 @@ std::string environment(const char* name);
 struct ProcessState {
   char state;              ///< As `ps` shows it.
   std::string start_time;  ///< With the pid, it identifies a process even if pids are reused.
+  bool has_terminal = false;
 };
 
 /// Nothing if this host has no such process.

@@ -48,9 +48,13 @@ std::string describe_cost(const ModelCost& cost) {
 }  // namespace
 
 void catch_stop_signals() {
-  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) {
+  const bool is_under_nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
+  for (const int number : {SIGUSR1, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) {
     struct sigaction action {};
     action.sa_handler = [](int) { signalled = true; };
+    if (is_under_nohup && (number == SIGHUP || number == SIGPIPE)) {
+      action.sa_handler = SIG_IGN;
+    }
     action.sa_flags = SA_RESTART | (number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
     sigaction(number, &action, nullptr);
   }

@@ -7,6 +7,7 @@
 namespace mlptrain::cli {
 
 /// From now on SIGUSR1, SIGTERM and SIGINT only ask for a stop. A second SIGINT ends the process.
+/// SIGHUP and SIGPIPE, which a dropped connection sends, ask for one too, except under `nohup`.
 void catch_stop_signals();
 
 /// Shows a run on standard error: with a bar on a terminal, and as plain lines in a log.
@@ -20,6 +21,7 @@ class Console final : public Observer {
 
   bool should_stop() override;
   void expect_silence(double seconds) override { watchdog_.feed(seconds); }
+  void expect_work(Work work) override { watchdog_.watch(work); }
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
   void on_start(const StartInfo& start) override;

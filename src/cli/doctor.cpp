@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/launch_check.hpp"
 #include "cli/print.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/simd/target.hpp"
@@ -105,6 +106,13 @@ ExitCode run_doctor(Arguments& arguments, const Communicator& world) {
       "  mlptrain doctor\n"
       "  srun --nodes 4 --ntasks-per-node 64 mlptrain doctor");
 
+  try {
+    require_joined(world);
+  } catch (const InputError& error) {
+    print_warnings({error.what()});
+  } catch (
+      const ExplainedElsewhere&) {  // NOLINT(bugprone-empty-catch): its node is still examined.
+  }
   const doctor::Diagnosis found = doctor::diagnose(survey_site(world));
   on_root(world, [&] {
     print_result(json ? as_json(found, world.size())

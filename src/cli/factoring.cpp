@@ -5,6 +5,7 @@
 #include "base/clock.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "cli/launch_check.hpp"
 #include "cli/print.hpp"
 #include "linalg/library.hpp"
 #include "parallel/agreement.hpp"
@@ -38,6 +39,7 @@ Factoring::Factoring(const char* command, Arguments& arguments)
 }
 
 void Factoring::open(const Communicator& world) {
+  require_joined(world);
   workers = {threads_for_factoring(world), world};
   on_root(world, [&] {
     check_hdf5_output(command_, output, data);

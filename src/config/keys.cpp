@@ -327,7 +327,9 @@ std::vector<Key> engine_keys(EngineOptions& engine) {
        "Sums a large gradient between nodes in parts, while the rest is still being computed.",
        OnResume::free},
       {"engine.stall_seconds", real(engine.stall_seconds, not_negative), "600", by_default,
-       "Ends a job in which no step has finished for this long. 0 turns this off.", OnResume::free},
+       "Ends a job in which no step has finished, or loading has stood still, for this long. "
+       "Saving gets ten times as long. 0 turns this off.",
+       OnResume::free},
       {"engine.reproducible", flag(engine.reproducible), "false", by_default,
        "The same bits on any number of ranks and threads, for one build, back end and CPU family.",
        OnResume::free},

@@ -22,7 +22,8 @@ size_t threads_for(const Blend& blend) {
   constexpr size_t most_threads = 16;  // One thread reads the file, and soon cannot feed more.
   const size_t parameters = blend.models.size() > 1 ? blend.parameter_count()
                                                     : blend.first().network.spec.parameter_count();
-  const size_t useful = parameters / parameters_per_thread;
+  const size_t useful =
+      std::min(parameters / parameters_per_thread, blend.rows_at_once() / line_floats);
   return std::clamp<size_t>(useful, 1, std::min(most_threads, share_host({}, {}).cores));
 }
 
@@ -46,7 +47,8 @@ Applied stream(const Blend& blend, BlendPredictor& predictor, DataRequest data, 
                     .keeps_user_units = true},
                    &vocabulary);
   Applied applied{.matched_by_position = reader.matched_by_position()};
-  for (Block block = reader.next(); block.rows > 0; block = reader.next()) {
+  const size_t most = blend.rows_at_once();
+  for (Block block = reader.next(most); block.rows > 0; block = reader.next(most)) {
     take(block, predictor(block), reader);
     applied.rows += block.rows;
   }

@@ -86,6 +86,31 @@ void read_groups(Dataset& dataset, const Config& config, const std::vector<Part>
   dataset.fingerprint.checksum = checksum.value();
 }
 
+// Before any row is read, from what the rows and the first layer must take at the least. The exact
+// check follows once the sizes are known.
+void check_room_for_first_layer(const Config& config, const Schema& schema, const Source& source) {
+  constexpr double least_copies = 6;  // The replica, and those that rank 0 keeps for checkpoints.
+  if (config.searches() || config.data.pca > 0 || config.model.hidden.empty() ||
+      config.data.sampled_share < 1) {
+    return;
+  }
+  const size_t inputs = total_width(schema.inputs);
+  const size_t rows = source.fields().front().rows.value_or(0);
+  const auto bytes_for = [&](double count) {
+    return count * static_cast<double>(inputs * sizeof(float));
+  };
+  const double table = bytes_for(static_cast<double>(rows));
+  const double layer = bytes_for(least_copies * static_cast<double>(config.model.hidden.front()));
+  if (const double usable = usable_memory();
+      inputs > 10'000 && table < usable && table + layer > usable) {
+    throw SettingError("model.hidden",
+                       fmt::format("training on {} of {} needs over {} of memory, and {} is free",
+                                   count_of(rows, "row"), count_of(inputs, "input"),
+                                   format_bytes(table + layer), format_bytes(usable)),
+                       "Use a narrower first layer, or fewer inputs.");
+  }
+}
+
 void check_sizes(const Dataset& dataset, const Config& config) {
   if (const auto bytes = static_cast<double>(dataset.sizes(config).floats() * sizeof(float));
       !dataset.ramps.empty() && bytes > usable_memory()) {
@@ -236,6 +261,7 @@ Dataset read_dataset(const Config& config, bool without_rows) {
   if (!first.data->can_seek() || has_word_labels(schema, first) ||
       needs_whole_table(config, dataset, chosen) ||
       !catalog_files(dataset, config, centred, without_rows)) {
+    check_room_for_first_layer(config, schema, *first.data);
     read_rows(dataset, config, chosen.text_inputs, std::move(first));
   }
   if (!config.data.columns.groups.empty()) {

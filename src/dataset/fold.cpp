@@ -1,6 +1,8 @@
 #include "dataset/fold.hpp"
 
+#include <fmt/format.h>
 #include "base/machine.hpp"
+#include "base/text.hpp"
 #include "dataset/catalog.hpp"
 #include "dataset/dataset.hpp"
 #include "parallel/agreement.hpp"
@@ -37,6 +39,9 @@ void Fold::distribute(const Site& site, const Topology& nodes, const std::option
                  preprocessing_.input_statistics};
     rows =
         sizes_.is_catalogued ? Buffer() : scaled_rows(preprocessing_, std::move(dataset_->table));
+    if (!config_.data.columns.weights.empty()) {
+      require_some_weight({rows.data(), sizes_.training_rows, sizes_.width});
+    }
   });
   world.broadcast(scalings_);
   if (!sizes_.is_catalogued) {
@@ -46,6 +51,32 @@ void Fold::distribute(const Site& site, const Topology& nodes, const std::option
     }
     memory_ = std::make_unique<NodeMemory>(nodes.node, sizes_.floats(), std::move(rows));
     table_ = {memory_->data(), sizes_.training_rows + sizes_.validation_rows, sizes_.width};
+  }
+}
+
+// `table` has no values if the rows are catalogued. They are then read until one has a weight.
+void Fold::require_some_weight(TableView table) {
+  const size_t column = sizes_.width - sizes_.partials.size() - 1;
+  bool found = false;
+  const auto search = [&](TableView block, size_t) {
+    for (size_t row = 0; row < block.rows; ++row) {
+      found = found || block.row(row)[column] > 0;
+    }
+  };
+  if (sizes_.is_catalogued) {
+    CatalogReader reader(config_, catalog_, hdf5_);
+    for_each_block({0, table.rows}, table.width, [&](Range block) {
+      reader.visit(catalog_.training, found ? Range{} : block, nullptr, search);
+    });
+  } else {
+    search(table, 0);
+  }
+  if (!found) {
+    throw SettingError(
+        "data.weights",
+        fmt::format("{} is 0 in every training row of {}, so nothing would be learnt",
+                    quote(config_.data.columns.weights), dataset_->name),
+        "Give some rows a weight above 0, or remove this key.");
   }
 }
 

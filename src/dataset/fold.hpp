@@ -53,6 +53,7 @@ class Fold {
   }
 
  private:
+  void require_some_weight(TableView table);
   void fit_catalog_alone();
   [[nodiscard]] Range judged_rows() const;
   [[nodiscard]] std::vector<Range> spread_over(Range rows, size_t count) const;

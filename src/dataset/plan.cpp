@@ -1,6 +1,7 @@
 #include "dataset/plan.hpp"
 
 #include <fmt/format.h>
+#include <cfloat>
 #include <cmath>
 #include "base/text.hpp"
 
@@ -73,6 +74,10 @@ Objective objective_of(const Config& config, const Plan& plan) {
                        fmt::format("it has {} for {}", count_of(weights.size(), "weight"),
                                    count_of(outputs, classifies ? "class" : "target")),
                        "Give one for each.");
+  }
+  if (!weights.empty() && std::ranges::max(weights) < FLT_MIN) {
+    throw SettingError(classifies ? "train.class_weights" : "train.output_weights",
+                       "every weight is 0, so nothing would be learnt", "Raise at least one.");
   }
   const bool halves = train.loss == Loss::mse && train.reduction == Reduction::half_sum;
   weights.resize(halves ? outputs : weights.size(), 1);

@@ -42,6 +42,17 @@ void check_weights(const Network& network, const std::filesystem::path& path,
                        "Start from a network that has not diverged.");
   }
   const std::vector<size_t>& found = network.spec.widths();
+  const auto is_zero = [&](const Layer& layer) {
+    const auto weights =
+        std::span(network.parameters).subspan(layer.weights_at, layer.weight_count());
+    return std::ranges::all_of(weights, [](float value) { return value == 0; });
+  };
+  if (found.size() > 2 && std::ranges::all_of(network.spec.layers(), is_zero)) {
+    throw SettingError(
+        "model.init_from",
+        fmt::format("every weight of {} is 0, so its hidden units cannot learn", shown(path)),
+        "Start from random weights, or remove this key.");
+  }
   if (found != wanted.widths()) {
     const bool fits_data = found.front() == wanted.inputs() && found.back() == wanted.outputs();
     throw SettingError(

@@ -9,7 +9,8 @@ size_t sample_capacity(const Config& config, size_t width, bool is_validation) {
   constexpr size_t most_values = 2'000'000;
   const size_t most_rows =
       is_validation && config.train.loss != Loss::cross_entropy ? 50'000 : 2000;
-  const size_t rows = std::clamp<size_t>(most_values / width, 100, most_rows);
+  const size_t least_rows = std::clamp<size_t>(4 * most_values / width, 8, 100);
+  const size_t rows = std::clamp<size_t>(most_values / width, least_rows, most_rows);
   return divide_up(rows, std::max<size_t>(1, config.validation.folds));
 }
 

@@ -1,7 +1,9 @@
 #include "kernels/backend.hpp"
 
+#include "base/buffer.hpp"
 #include "kernels/onednn/probe.hpp"
 #include "kernels/simd/bf16.hpp"
+#include "kernels/simd/panel.hpp"
 #include "kernels/simd/target.hpp"
 
 namespace mlptrain {
@@ -89,6 +91,11 @@ std::unique_ptr<Backend> make_backend(BackendKind kind, const Workload& workload
 
 std::string kernel_libraries() {
   return onednn_version() + ", " + simd::library_version() + " (" + simd::target_name() + ")";
+}
+
+size_t prediction_rows(const NetworkSpec& spec) {
+  constexpr size_t most_panel_floats = 1 << 23;
+  return spec.units() * simd::panel_rows > most_panel_floats ? line_floats : simd::panel_rows;
 }
 
 }  // namespace mlptrain

@@ -125,4 +125,7 @@ std::unique_ptr<Backend> make_onednn_backend(const Workload& workload);
 
 std::string onednn_version();
 
+/// How many rows go through a network at once when it predicts: a panel, or less if that is huge.
+size_t prediction_rows(const NetworkSpec& spec);
+
 }  // namespace mlptrain

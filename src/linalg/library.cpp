@@ -4,7 +4,11 @@
 #include <omp.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <memory>
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "mlptrain/error.hpp"
 
@@ -28,11 +32,51 @@ void require_address_space() {
   munmap(trial, bytes);
 }
 
+// Whether a library's BLAS takes 32-bit integers, as we pass them. Read as 64 bits, this length is
+// negative, and the product of no numbers is 0.
+bool takes_32_bit_integers(void* library) {
+  using Integer = std::array<std::int32_t, 2>;
+  using Dot =
+      double (*)(const Integer*, const double*, const Integer*, const double*, const Integer*);
+  const Integer length{1, -1};
+  const Integer stride{1, 0};
+  const double one = 1;
+  const auto dot = reinterpret_cast<Dot>(dlsym(library, "ddot_"));
+  return dot != nullptr && dot(&length, &one, &stride, &one, &stride) == 1;
+}
+
+// A user may choose a BLAS with LD_PRELOAD. Any other that the host program brings is passed over.
+void* preloaded_symbol(const char* name) {
+  void* const symbol = environment("LD_PRELOAD").empty() ? nullptr : dlsym(RTLD_DEFAULT, name);
+  Dl_info holder{};
+  if (symbol == nullptr || dladdr(symbol, &holder) == 0) {
+    return nullptr;
+  }
+  const std::unique_ptr<void, int (*)(void*)> library(
+      dlopen(holder.dli_fname, RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  return library && takes_32_bit_integers(library.get()) ? symbol : nullptr;
+}
+
+// OpenBLAS's LAPACK reaches its BLAS through the loader, which prefers the host's. So it is bound
+// at once, before the host can load one, and to itself if the host already has. Not always, since
+// that also takes it away from a host's own malloc.
+int binding() {
+  const bool host_has_blas =
+      std::ranges::any_of(std::array{"dgemm_", "sgemm_", "dgeqrf_"}, [](const char* name) {
+        return dlsym(RTLD_DEFAULT, name) != nullptr && preloaded_symbol(name) == nullptr;
+      });
+  return RTLD_NOW | RTLD_LOCAL | (host_has_blas ? RTLD_DEEPBIND : 0);
+}
+
 void* open_openblas() {
   require_address_space();
   const std::filesystem::path built_with = MLPTRAIN_OPENBLAS;
   for (const auto& path : {built_with, built_with.filename()}) {
-    if (void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+    if (void* library = dlopen(path.c_str(), binding())) {
+      if (!takes_32_bit_integers(library)) {
+        throw RunError(path, "this OpenBLAS takes 64-bit integers",
+                       "Build mlptrain against one without INTERFACE64.");
+      }
       return library;
     }
   }
@@ -66,8 +110,8 @@ void load_library() {
 }
 
 void* find_symbol(const std::string& name) {
-  for (void* library : {static_cast<void*>(RTLD_DEFAULT), openblas()}) {
-    if (void* symbol = dlsym(library, name.c_str())) {
+  for (void* symbol : {preloaded_symbol(name.c_str()), dlsym(openblas(), name.c_str())}) {
+    if (symbol != nullptr) {
       return symbol;
     }
   }

@@ -8,8 +8,8 @@ namespace mlptrain::linalg {
 /// Loads OpenBLAS now, and throws if it is missing. Any other call here also does so.
 void load_library();
 
-/// The address of a BLAS or LAPACK symbol. As with linking, one that the process already has, as
-/// from LD_PRELOAD, comes before OpenBLAS's. Throws if there is none.
+/// The address of a BLAS or LAPACK symbol. One from LD_PRELOAD comes before OpenBLAS's, if it takes
+/// 32-bit integers. Throws if there is none.
 void* find_symbol(const std::string& name);
 
 /// While it lives, BLAS calls from this thread use `count` threads.

@@ -30,6 +30,14 @@ size_t Blend::parameter_count() const {
   return count;
 }
 
+size_t Blend::rows_at_once() const {
+  size_t width = total_width(first().schema.inputs);
+  for (const Model& model : models) {
+    width += model.network.spec.inputs() + model.network.spec.outputs();
+  }
+  return block_rows(width);
+}
+
 void Blend::add(Blend other, double weight) {
   for (size_t i = 0; i < other.models.size(); ++i) {
     models.push_back(std::move(other.models[i]));

@@ -23,6 +23,9 @@ struct Blend {
   [[nodiscard]] const Model& first() const { return models.front(); }
   [[nodiscard]] size_t network_count() const;
   [[nodiscard]] size_t parameter_count() const;
+  /// How many rows a `BlendPredictor` should get at once. It holds each one's inputs and outputs
+  /// for every model.
+  [[nodiscard]] size_t rows_at_once() const;
   /// Adds the other's models, whose weights are multiplied by `weight`.
   void add(Blend other, double weight);
   void serialize(auto& archive) { archive(models, weights, calibration); }

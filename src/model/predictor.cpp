@@ -3,7 +3,6 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/simd/panel.hpp"
 #include "model/score.hpp"
 
 namespace mlptrain {
@@ -12,8 +11,8 @@ Predictor::Predictor(const Model& model, size_t threads)
     : model_(model),
       encoder_(model),
       target_transforms_(transforms_of(model.schema.targets)),
-      backend_(
-          make_backend(BackendKind::automatic, {model.network.spec, model.loss, simd::panel_rows})),
+      backend_(make_backend(BackendKind::automatic,
+                            {model.network.spec, model.loss, prediction_rows(model.network.spec)})),
       parameters_(backend_->packed_floats()),
       threads_(threads) {
   backend_->pack(model.network.parameters, parameters_.data());

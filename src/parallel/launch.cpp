@@ -1,5 +1,7 @@
 #include "parallel/launch.hpp"
 
+#include <unistd.h>
+
 #include <array>
 #include <cstdlib>
 
@@ -10,7 +12,35 @@
 namespace mlptrain {
 namespace {
 
+// The shell of `srun --pty` is task 0 of its step, and hands that step's variables to every
+// program, though each is alone. A step that is started from it has no terminal.
+bool is_in_interactive_shell() {
+  if (environment("SLURM_PTY_PORT").empty() || environment("SLURM_PROCID") != "0" ||
+      !environment("OMPI_COMM_WORLD_SIZE").empty() || !environment("MPI_LOCALNRANKS").empty()) {
+    return false;
+  }
+  const long task = std::strtol(environment("SLURM_TASK_PID").c_str(), nullptr, 10);
+  const std::optional<ProcessState> shell = process_state(task);
+  return task != getpid() && (!shell || shell->has_terminal);
+}
+
+// Shared windows are our only one-sided communication, and of Open MPI's components only "sm" has
+// them. Returns any other choice that the environment had made.
+std::string choose_shared_windows() {
+#ifdef OPEN_MPI
+  const std::string chosen = environment("OMPI_MCA_osc");
+  setenv("OMPI_MCA_osc", "sm", 1);
+  const bool allows_sm = chosen.starts_with('^') != (chosen.find("sm") != std::string::npos);
+  return allows_sm ? "" : chosen;
+#else
+  return "";
+#endif
+}
+
 bool has_launcher() {
+  if (is_in_interactive_shell()) {
+    return false;
+  }
   constexpr std::array signs{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK",   "PMI_RANK",
                              "MV2_COMM_WORLD_SIZE",  "PALS_RANKID", "ALPS_APP_PE"};
 #ifdef OPEN_MPI
@@ -27,6 +57,7 @@ bool has_launcher() {
 
 Launch::Launch() : started_(has_launcher()) {
   if (started_) {
+    overruled_windows_ = choose_shared_windows();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     world_ = borrow(MPI_COMM_WORLD);
@@ -72,7 +103,7 @@ WorkerId launch_rank() {
        {"PMI_RANK", "PMI_SIZE"},
        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
   for (const auto& [index, count] : variables) {
-    if (!environment(count).empty()) {
+    if (!environment(count).empty() && !is_in_interactive_shell()) {
       return {std::strtoul(environment(index).c_str(), nullptr, 10),
               std::strtoul(environment(count).c_str(), nullptr, 10)};
     }

@@ -16,6 +16,8 @@ class Launch {
   ~Launch();
 
   [[nodiscard]] const Communicator& world() const { return world_; }
+  /// The value of `OMPI_MCA_osc`, if it would not have let ranks share memory. Otherwise empty.
+  [[nodiscard]] const std::string& overruled_windows() const { return overruled_windows_; }
 
   /// Ends every rank, for an error that the others do not know about.
   [[noreturn]] void abort(int exit_code) const;
@@ -23,6 +25,7 @@ class Launch {
  private:
   bool started_ = false;
   Communicator world_;
+  std::string overruled_windows_;
 };
 
 /// A private copy of a host program's communicator, from the address of its `MPI_Comm`. Collective.

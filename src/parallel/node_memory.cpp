@@ -84,6 +84,26 @@ void free_abandoned_windows(const Communicator& ranks) {
   }
 }
 
+bool has_shared_windows(const Communicator& world, const Communicator& node) {
+  bool works = true;
+  if (node.size() > 1) {
+    const Communicator trial = node.split(0);
+    MPI_Comm_set_errhandler(trial.handle().comm, MPI_ERRORS_RETURN);
+    MPI_Aint bytes = 1;
+    int unit = 1;
+    void* start = nullptr;
+    MPI_Win window = MPI_WIN_NULL;
+    works = MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, trial.handle().comm, &start,
+                                    &window) == MPI_SUCCESS;
+    if (node.min(works ? 1 : 0) == 1) {
+      MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+      works = MPI_Win_shared_query(window, 0, &bytes, &unit, &start) == MPI_SUCCESS;
+      MPI_Win_free(&window);
+    }
+  }
+  return world.min(works ? 1 : 0) == 1;
+}
+
 bool fits_in_shared_memory(const Communicator& world, const Communicator& node, double bytes) {
   bool fits = true;
   if (node.size() > 1 && node.is_root()) {

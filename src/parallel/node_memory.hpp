@@ -41,6 +41,9 @@ class NodeMemory {
 /// Collective: frees the `NodeMemory` that an exception has destroyed on all of these ranks.
 void free_abandoned_windows(const Communicator& ranks);
 
+/// Collective: whether MPI gives every node a shared window. Some of its components have none.
+bool has_shared_windows(const Communicator& world, const Communicator& node);
+
 /// Collective: whether every node has room for its `bytes` where MPI keeps shared windows. It
 /// grants larger ones, which crash on first touch.
 bool fits_in_shared_memory(const Communicator& world, const Communicator& node, double bytes);

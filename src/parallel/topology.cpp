@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/machine.hpp"
+#include "parallel/node_memory.hpp"
 
 namespace mlptrain {
 
@@ -42,7 +43,7 @@ std::vector<size_t> node_ends(const Topology& topology) {
 
 Site survey_site(const Communicator& world) {
   const Communicator host = world.split_by_node();
-  return {world, host, share_host(world, host)};
+  return {world, host, share_host(world, host), has_shared_windows(world, host)};
 }
 
 HostShare share_host(const Communicator& world, const Communicator& host) {

@@ -43,8 +43,14 @@ HostShare share_host(const Communicator& world, const Communicator& host);
 /// A communicator, with this rank's host and its share of that host's cores.
 struct Site {
   Communicator world;
-  Communicator host;  ///< The ranks of `world` that share memory with this one.
+  Communicator host;  ///< The ranks of `world` that are on this one's host.
   HostShare share;    ///< It also counts any other ranks of the job that are on this host.
+  bool has_shared_windows = true;
+
+  /// The ranks that do share memory with this one, if that is `wanted`.
+  [[nodiscard]] Communicator node(bool wanted) const {
+    return wanted && has_shared_windows ? host : Communicator();
+  }
 };
 
 /// Collective.

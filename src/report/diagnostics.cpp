@@ -27,7 +27,9 @@ std::vector<const float*> evenly_spaced(Rows rows, size_t most) {
 size_t affordable_rows(const Model& model) {
   constexpr size_t multiplications = 1'000'000'000;
   const size_t each = model.network.spec.parameter_count() * model.member_count();
-  return std::max<size_t>(multiplications / each, 200);
+  constexpr size_t most_outputs_held = 1 << 22;
+  return std::min(std::max<size_t>(multiplications / each, 200),
+                  divide_up(most_outputs_held, model.network.spec.outputs()));
 }
 
 // The indices of the `count` largest values, in their own order.

@@ -10,12 +10,15 @@
 namespace mlptrain {
 
 inline constexpr const char* report_name = "report.html";
-/// How many rows are enough for a report.
-inline constexpr size_t report_rows = 2000;
+
+/// How many rows of this width are enough for a report, within 64 MB.
+constexpr size_t report_rows(size_t width) {
+  return std::clamp<size_t>((1 << 24) / width, 16, 2000);
+}
 
 /// How many training rows of this width are searched for near copies of the validation rows.
 constexpr size_t compared_rows(size_t width) {
-  return std::clamp<size_t>(200'000 / width, 1000, 20'000);
+  return std::clamp<size_t>(200'000 / width, report_rows(width) / 2, 20'000);
 }
 
 /// A warning, in a sentence that may follow "warning: ".

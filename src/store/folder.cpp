@@ -81,37 +81,33 @@ RunFolder RunFolder::next_in(const fs::path& series) {
   }
 }
 
-fs::path RunFolder::any_run_file() const {
-  for (const fs::path& file : {record(), model(), checkpoints(), metrics(), summary(), config()}) {
-    if (std::error_code error; fs::exists(file, error)) {
-      return file;
-    }
-  }
-  return {};
-}
-
 void RunFolder::claim() {
   make_folders(path_);
   lock_ = std::make_unique<FolderLock>(path_);
   remove_partial_files(checkpoints());
 }
 
-fs::path RunFolder::move_aside() {
+fs::path RunFolder::move_aside(std::span<const fs::path> files) {
   const fs::path folder = fs::canonical(path_);
   const fs::path inner = fs::current_path().lexically_relative(folder);
   if (*inner.begin() != "..") {
-    throw InputError(shown(path_), "--fresh cannot move aside a folder that you are working in",
+    throw InputError(shown(path_),
+                     "--fresh cannot move aside a run whose folder you are working in",
                      "Run the command from outside it.");
   }
-  { const FolderLock unused(path_); }  // Only to refuse a folder that is in use.
+  const FolderLock lock(path_);
   fs::path aside;
   for (size_t number = 1; aside.empty() || fs::exists(fs::symlink_status(aside)); ++number) {
     aside = fmt::format("{}.old-{}", folder.string(), number);
   }
-  std::error_code error;
-  fs::rename(folder, aside, error);
-  check_written(aside, error);
-  make_folders(folder);  // `path_` may be a link to it.
+  for (const fs::path& file : files) {
+    make_folders((aside / file).parent_path());
+    std::error_code error;
+    fs::rename(folder / file, aside / file, error);
+    check_written(aside / file, error);
+    sync_folder((aside / file).parent_path());
+    sync_folder((folder / file).parent_path());
+  }
   return aside;
 }
 

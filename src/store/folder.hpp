@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "store/lock.hpp"
 
@@ -27,15 +28,12 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path config() const { return path_ / "config.toml"; }
   [[nodiscard]] std::filesystem::path record() const { return path_ / "run.json"; }
 
-  /// One of the files above that is already there, or an empty path.
-  [[nodiscard]] std::filesystem::path any_run_file() const;
-
   /// Makes the folder if need be, and keeps other jobs out for as long as this object lives.
   void claim();
   /// Before each write that would replace something: throws unless the claim still holds.
   void confirm_claim() const { lock_->confirm(); }
-  /// Renames the folder to a free name beside it, and returns that.
-  std::filesystem::path move_aside();
+  /// Moves these of its files, in this order, to a new folder beside it, and returns that.
+  std::filesystem::path move_aside(std::span<const std::filesystem::path> files);
 
  private:
   std::filesystem::path path_;

@@ -4,6 +4,7 @@
 
 #include "formats/files.hpp"
 #include "formats/table_writer.hpp"
+#include "store/ownership.hpp"
 
 namespace mlptrain {
 namespace {
@@ -41,18 +42,40 @@ std::optional<Record> Store::find_earlier_run() {
   if (is_numbered()) {
     folder_ = RunFolder::latest_in(series()).value_or(RunFolder());
   }
-  if (fresh_ || folder_.path().empty()) {
-    return std::nullopt;
+  std::optional<Record> record =
+      fresh_ || folder_.path().empty() ? std::nullopt : read_record(folder_.record());
+  if (!record && !is_numbered()) {
+    check_output_is_free();
   }
-  std::optional<Record> record = read_record(folder_.record());
-  if (const fs::path file = folder_.any_run_file(); !record && !is_numbered() && !file.empty()) {
+  return record;
+}
+
+void Store::check_output_is_free() const {
+  const std::lock_guard lock(hdf5_);
+  RunFiles files = find_run_files(output_);
+  // A data file may have any name.
+  for (const Paths* inputs : {&config_.data.files, &config_.data.targets_files,
+                              &config_.validation.files, &config_.validation.targets_files}) {
+    for (const fs::path& input : *inputs) {
+      std::ranges::copy_if(files.ours, std::back_inserter(files.others), [&](const fs::path& file) {
+        std::error_code absent;
+        return fs::equivalent(input, output_ / file, absent);
+      });
+    }
+  }
+  if (!files.others.empty()) {
+    throw InputError(shown(output_),
+                     fmt::format("a run would write over its {}, which is not an earlier run's",
+                                 files.others.front().string()),
+                     "Choose another folder, or rename that file.");
+  }
+  if (!files.ours.empty() && !fresh_) {
     throw InputError(
         shown(output_),
         fmt::format("a new run would write over its {}, and it has no run.json to resume from",
-                    file.filename().string()),
-        "Choose another folder, or add --fresh to move this one aside.");
+                    files.ours.front().string()),
+        "Choose another folder, or add --fresh to move the old run aside.");
   }
-  return record;
 }
 
 std::optional<Summary> Store::earlier_summary() const {
@@ -75,21 +98,27 @@ std::optional<Checkpoint> Store::resume() {
 
 void Store::begin(const Record& record, const Config& resolved,
                   std::span<const TrialState> trials) {
+  std::unique_lock lock(hdf5_);
+  const RunFiles files =
+      output_.empty() && !checkpoints_ ? RunFiles() : find_run_files(folder_.path());
+  lock.unlock();
   if (!checkpoints_) {
     if (is_numbered()) {
       folder_ = RunFolder::next_in(series());
-    } else if (fresh_ && !folder_.any_run_file().empty()) {
-      logger_.note(fmt::format("The old run is now in {}.", shown(folder_.move_aside())));
+    } else if (fresh_ && !files.ours.empty()) {
+      logger_.note(fmt::format("The old run is now in {}.", shown(folder_.move_aside(files.ours))));
     }
     claim();
   }
   // The record comes first: with it, whatever else a crash leaves is a run that can be resumed.
   write_atomically(folder_.record(), encode_record(record));
-  write_atomically(folder_.config(),
-                   fmt::format("# Every setting of this run. {}\n{}",
-                               config_.data.in_memory.data ? "Its data were arrays in memory."
-                                                           : "Training it repeats the run.",
-                               write_config(resolved)));
+  if (std::ranges::count(files.others, folder_.config().filename()) == 0) {
+    write_atomically(folder_.config(),
+                     fmt::format("# Every setting of this run. {}\n{}",
+                                 config_.data.in_memory.data ? "Its data were arrays in memory."
+                                                             : "Training it repeats the run.",
+                                 write_config(resolved)));
+  }
   std::error_code error;
   fs::create_directory(folder_.checkpoints(), error);
   check_written(folder_.checkpoints(), error);

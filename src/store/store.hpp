@@ -50,6 +50,7 @@ class Store {
   }
 
  private:
+  void check_output_is_free() const;
   void claim();
   [[nodiscard]] std::filesystem::path series() const;
 

@@ -35,10 +35,10 @@ class Chooser {
       return run_on_derivatives();
     }
     if (tried_.rows < least_tried_rows) {
-      return {
-          {"There are too few rows for trial fits, so this is the recipe that suits most tables."},
-          noisy_run(noisy_kinds[0]),
-          noisy_kinds.data()};
+      return {{"There are too few rows or too many columns for trial fits, so this recipe suits "
+               "most tables."},
+              noisy_run(noisy_kinds[0]),
+              noisy_kinds.data()};
     }
     const double smooth = classifies_ ? HUGE_VAL : try_smooth(1);
     if (smooth < smooth_error) {

@@ -27,7 +27,7 @@ void Group::open(Trial trial) {
   trial_ = std::move(trial);
   steps_ = steps_.value_or(trial_.step());
   const bool serves = queue_ != nullptr && site_.world.size() < study_.site().world.size();
-  observer_.expect_silence(HUGE_VAL);  // Reading its shards may take any time.
+  observer_.expect_work(Work::loading);
   const std::exception_ptr error = catch_agreed(site_.world, [&] {
     session_ = std::make_unique<Session>(
         site_, study_.config_of(trial_), study_.fold(trial_.fold), trial_, time_,
@@ -70,10 +70,11 @@ bool Group::train(const std::function<void()>& poll) {
   poll_ = poll;
   const size_t first = session_->loop().counters().step;
   const size_t steps_to_go = due_step_ - std::min(due_step_, steps_.value_or(0));
-  Pause pause(first + std::min(steps_to_go, SIZE_MAX - first), [&] {
+  const auto is_over = [&] {
     return should_stop() || since_round_.seconds() >= round_seconds_ ||
            (queue_ != nullptr && queue_->has_failed());
-  });
+  };
+  Pause pause(first + std::min(steps_to_go, SIZE_MAX - first), is_over);
   Relay relay(
       [&](const Progress& progress, const Score& score) {
         const MetricsRow row{trial_.index, progress, {score.rows, score.metrics}};
@@ -97,7 +98,8 @@ bool Group::train(const std::function<void()>& poll) {
       report_.trials[trial_.index] = session_->state(true);
       session_.reset();
     }
-    goes_on = !is_paused;
+    // A short trial ends before its loop has looked at the clock.
+    goes_on = !is_paused && site_.world.max(is_over() ? 1 : 0) == 0;
   });
   poll_ = nullptr;
   return goes_on;

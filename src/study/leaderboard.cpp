@@ -84,10 +84,12 @@ void Leaderboard::note(size_t trial) {
 
 void Leaderboard::note_if_ended(size_t setting) {
   for (const size_t candidate : settings_[setting]) {
-    for (const size_t index : deciding_trials(candidate)) {
-      if (results_.states()[index].status() == Status::stopped) {
-        return;
-      }
+    // From the back, where the unfinished ones are, so that thousands take no quadratic time.
+    const std::span<const size_t> trials = deciding_trials(candidate);
+    if (std::any_of(trials.rbegin(), trials.rend(), [&](size_t index) {
+          return results_.states()[index].status() == Status::stopped;
+        })) {
+      return;
     }
   }
   const bool has_ensembles = !study_.config().tunes() && study_.repeats() > study_.folds();

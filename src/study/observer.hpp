@@ -39,7 +39,10 @@ struct StudyProgress {
   Score validation;  ///< and its latest score.
 };
 
-/// The program that runs a study: the command line or the library. Apart from the first two
+/// What a rank may do for any length of time without a heartbeat.
+enum class Work { loading, scoring, saving };
+
+/// The program that runs a study: the command line or the library. Apart from the first three
 /// functions, only rank 0's are called.
 class Observer : public Logger {
  public:
@@ -48,6 +51,8 @@ class Observer : public Logger {
   virtual bool should_stop() = 0;
   /// The next heartbeat may take this much longer than usual.
   virtual void expect_silence(double seconds) = 0;
+  /// Until the next heartbeat, this rank does such work, or waits for another that does.
+  virtual void expect_work(Work work) = 0;
 
   virtual void on_start(const StartInfo& start) = 0;
   /// For several trials: about ten times a second, and at each validation on rank 0.
@@ -62,6 +67,7 @@ class SilentObserver final : public Observer {
  public:
   bool should_stop() override { return false; }
   void expect_silence(double) override {}
+  void expect_work(Work) override {}
   void note(const std::string&) override {}
   void warn(const std::string&) override {}
   void on_start(const StartInfo&) override {}

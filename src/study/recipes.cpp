@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <bit>
 
 namespace mlptrain {
 namespace {
@@ -9,6 +10,12 @@ namespace {
 // Up to two significant digits.
 size_t rounded(size_t count) {
   return count < 100 ? count : 10 * rounded(count / 10);
+}
+
+size_t noisy_width(const TableShape& shape) {
+  constexpr size_t most_first_weights = 1 << 22;
+  const size_t wanted = shape.rows >= 50'000 || shape.inputs > 256 ? 128 : 64;
+  return std::clamp<size_t>(std::bit_floor(most_first_weights / shape.inputs), 16, wanted);
 }
 
 }  // namespace
@@ -79,7 +86,7 @@ Proposal smooth_recipe(const TableShape& shape, double work, const SmoothKind& k
 
 NoisyPlan::NoisyPlan(const NoisyKind& of, TableShape shape, double work, const CountRamps& ramps)
     : kind(of),
-      hidden(3, shape.rows >= 50'000 || shape.inputs > 256 ? 128 : 64),
+      hidden(3, noisy_width(shape)),
       batch(std::min<size_t>(shape.rows, shape.rows >= 200'000  ? 512
                                          : shape.rows >= 20'000 ? 256
                                                                 : 128)) {

@@ -261,7 +261,13 @@ const Score& Results::ensemble_score(std::span<const size_t> trials) {
     MetricSums sums =
         study_.plan_of(first.role, config).recipe(config).metric_sums(blend.first().target_units());
     const Range rows{sizes.training_rows, sizes.training_rows + sizes.validation_rows};
-    fold.visit_rows({&rows, 1}, [&](Rows block) { sums.add(block, predictor(block).outputs); });
+    const size_t most = blend.rows_at_once();
+    fold.visit_rows({&rows, 1}, [&](Rows block) {
+      for (size_t row = 0; row < block.size(); row += most) {
+        const Rows some = block.subspan(row, std::min(most, block.size() - row));
+        sums.add(some, predictor(some).outputs);
+      }
+    });
     first.ensemble = sums.score();
   }
   return first.ensemble;

@@ -130,7 +130,7 @@ Continuation find_continuation(Study& study, const Store& store, std::optional<R
     }
     throw InputError(
         name, "it holds a different run: " + changes,
-        "Undo the change, choose another folder, or add --fresh to move this one aside.");
+        "Undo the change, choose another folder, or add --fresh to move the old run aside.");
   }
 
   const bool is_done = has_finished(summary, study, steps_now);

@@ -88,7 +88,7 @@ class Examination {
     MetricSums sums(model.network.spec, model.objective(), model.target_units());
     std::vector<double> residual(inputs_ + 3 * outputs_);
     const Block all = sample.block();
-    const size_t most_rows = block_rows(all.width + outputs_);
+    const size_t most_rows = part.rows_at_once();
     for (size_t first = 0; first < all.rows; first += most_rows) {
       const Block block{all.row(first), std::min(most_rows, all.rows - first), all.width};
       const BlendPredictor::Result result = predictor(block);

@@ -29,6 +29,7 @@ class Start {
         site_(survey_site(world)) {}
 
   Result run() {
+    observer_.expect_work(Work::loading);
     find_run();
     if (continuation_.action == Action::nothing_to_do) {
       return {continuation_.summary, store_ ? store_->folder().model() : "", std::nullopt, true};
@@ -41,7 +42,7 @@ class Start {
     }
 
     Result result;
-    observer_.expect_silence(config_.has_members() ? HUGE_VAL : 0);  // Scoring may take any time.
+    observer_.expect_work(Work::saving);
     on_root(world_, [&] { result = finish(ending); });
     world_.broadcast(result.summary.status);
     return result;
@@ -138,6 +139,10 @@ class Start {
     bool has_ended = false;
     while (ending == Ending::paused && !has_ended) {
       ending = scheduler.train_until_checkpoint(seconds_left());
+      if (ending == Ending::out_of_time) {  // The job may have been extended.
+        ending = seconds_left() > 0 ? Ending::paused : ending;
+        world_.broadcast(ending);
+      }
       has_ended = checkpoint(scheduler, ending != Ending::paused);
     }
     waiting_ = group.waiting();
@@ -213,6 +218,11 @@ class Start {
                        groups == 1 &&
                        useful_threads(deployment->recipe, deployment->backend_kind, world_.size(),
                                       SIZE_MAX) > deployment->threads;
+    if (!site_.has_shared_windows && config_.engine.shared_memory) {
+      observer_.warn(
+          "this MPI gives no shared memory, so each rank keeps its own copy of the network and the "
+          "data. With Open MPI, add sm to OMPI_MCA_osc.");
+    }
     for (const std::string& warning : doctor::quick_warnings(site_, needs)) {
       observer_.warn(warning);
     }
@@ -220,7 +230,8 @@ class Start {
 
   [[nodiscard]] double seconds_left() const {
     const double limit = config_.train.time_limit > 0 ? config_.train.time_limit : HUGE_VAL;
-    return std::min(limit, request_.allotted_seconds) - since_start_.seconds();
+    const double allotted = world_.is_root() ? request_.allotted_seconds() : HUGE_VAL;
+    return std::min(limit - since_start_.seconds(), allotted);
   }
 
   // Collective: saves where all trials stand. Returns whether those of this rung have all ended.
@@ -228,6 +239,7 @@ class Start {
     const Stopwatch watch;
     const double validation_before = time_.validation;
     scheduler.gather(is_last);
+    observer_.expect_work(Work::saving);
     bool has_ended = false;
     on_root(world_, [&] {
       // If nothing is left of the study, its last good checkpoint is worth more.
@@ -242,7 +254,7 @@ class Start {
     time_.checkpoints += watch.seconds() - (time_.validation - validation_before);
 
     if (world_.max(leaderboard_ && leaderboard_->has_unscored() ? 1 : 0) == 1 || has_ended) {
-      observer_.expect_silence(config_.has_members() ? HUGE_VAL : 0);
+      observer_.expect_work(Work::scoring);
       on_root(world_, [&] { leaderboard_->score_ensembles(); });
     }
     return has_ended;
@@ -303,7 +315,7 @@ class Start {
         return;
       }
       Fold& fold = study_->fold(shown->fold);
-      const Sample sample = fold.sample(report_rows);
+      const Sample sample = fold.sample(report_rows(fold.sizes().width));
       const Sample training =
           sample.is_validation ? fold.training_sample(compared_rows(fold.sizes().width)) : Sample{};
       const ReportSubject subject{*shown,        *whole,

@@ -10,9 +10,10 @@ struct Request {
   Config config;
   std::filesystem::path output;  ///< Empty for a numbered run under `runs/`.
   bool fresh = false;
-  double allotted_seconds = HUGE_VAL;  ///< By a batch system.
-  bool keeps_files = true;             ///< Otherwise it leaves nothing but its result.
-  bool reviews = true;                 ///< Otherwise the model gets no intervals, and no warnings.
+  /// What a batch system has left of the job. Only rank 0 asks, and again once that has run out.
+  std::function<double()> allotted_seconds = [] { return HUGE_VAL; };
+  bool keeps_files = true;  ///< Otherwise it leaves nothing but its result.
+  bool reviews = true;      ///< Otherwise the model gets no intervals, and no warnings.
 };
 
 /// Every rank learns the status. The rest is only on rank 0.

@@ -29,7 +29,7 @@ Choices data_choices(const Choices& choices) {
 Study::Study(const Config& config, const Site& site, std::mutex& hdf5, std::optional<Search> search)
     : config_(config),
       site_(site),
-      nodes_(make_topology(site.world, config.engine.shared_memory ? site.host : Communicator())),
+      nodes_(make_topology(site.world, site.node(config.engine.shared_memory))),
       hdf5_(hdf5),
       folds_each_(search ? search->folds : std::max<size_t>(1, config.validation.folds)) {
   const Communicator& world = site.world;

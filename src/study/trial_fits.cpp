@@ -11,7 +11,9 @@ namespace mlptrain {
 
 TrialFits::TrialFits(Config config, size_t rows, size_t inputs, size_t outputs)
     : loss_(config.train.loss == Loss::huber ? Loss::mse : config.train.loss), outputs_(outputs) {
-  const size_t most_rows = std::clamp<size_t>(2'000'000 / (inputs + outputs), 200, 8000);
+  const size_t affordable = 2'000'000 / (inputs + outputs);
+  const size_t most_rows =
+      std::clamp<size_t>(affordable, std::clamp<size_t>(2 * affordable, 20, 200), 8000);
   config.validation = {};
   config.model.init_from.clear();
   config.data.bins = config.data.pca = 0;

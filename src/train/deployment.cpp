@@ -71,14 +71,14 @@ void check_memory(const Deployment& plan, const HostShare& host, size_t data_flo
           : 1);
   const double network =
       network_floats(recipe, replicas, workers * gradients, topology.world.is_root());
-  constexpr double prediction_rows = 256;
+  const auto predicted_rows = static_cast<double>(4 * prediction_rows(recipe.spec));
   const double units = workers * static_cast<double>(recipe.spec.units());
   const double batch = 3 * rows * units * static_cast<double>(recipe.passes_per_row());
   const double tables = replicas * static_cast<double>(data_floats);
 
   const FullBatchMemory full =
       recipe.is_full_batch() ? full_batch_memory(recipe) : FullBatchMemory{};
-  const double needed = (network + batch + prediction_rows * units + tables) * sizeof(float) +
+  const double needed = (network + batch + predicted_rows * units + tables) * sizeof(float) +
                         replicas * full.bytes(workers / replicas);
   const double usable = usable_memory();
   if (needed <= usable) {
@@ -94,7 +94,7 @@ void check_memory(const Deployment& plan, const HostShare& host, size_t data_flo
   if (tables > network + batch) {
     throw too_much_data(needed, usable);
   }
-  const bool blame_batch = batch > network && rows > prediction_rows;
+  const bool blame_batch = batch > network && rows > predicted_rows;
   throw SettingError(
       blame_batch ? "train.batch_size" : "model.hidden",
       fmt::format("training {} on batches of {} {}",
@@ -260,7 +260,7 @@ Deployment deploy(const Site& site, const EngineOptions& options, const Recipe& 
       }
     });
   };
-  arrange(options.shared_memory ? site.host : Communicator());
+  arrange(site.node(options.shared_memory));
   together(world, [&] {
     plan.backend = make_backend(plan.backend_kind,
                                 workload_for(recipe, world.size() * plan.threads, plan.precision));

@@ -6,6 +6,7 @@
 #include <thread>
 #include "mlptrain/mlptrain.h"
 #include "mlptrain/mlptrain.hpp"
+#include "parallel/launch.hpp"
 #include "support/networks.hpp"
 #include "support/process.hpp"
 
@@ -274,6 +275,14 @@ TEST_F(Api, FactorsMatrices) {
   ASSERT_EQ(mlptrain_svd_float(b.data(), 3, 2, 1, u.data(), &s, vt.data(), 1), MLPTRAIN_OK);
   EXPECT_FLOAT_EQ(s * u[2] * vt[0], -7);
   EXPECT_EQ(mlptrain_svd_float(b.data(), 3, 2, 3, u.data(), &s, vt.data(), 1), MLPTRAIN_BAD_INPUT);
+}
+
+TEST_F(Api, RanksFallBackWhereTheHostsMpiHasNoSharedWindows) {
+  const Exit exit = Process({"OMPI_MCA_osc=pt2pt", MPI_EXAMPLE}, 3, "env").wait();
+  ASSERT_EQ(exit.code, 0) << exit.err;
+  if (mpi_version().starts_with("Open MPI v4")) {
+    EXPECT_THAT(exit.out, HasSubstr("each rank keeps its own copy"));
+  }
 }
 
 TEST_F(Api, TheMpiExampleGivesTheBitsOfTheCommandLine) {

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "base/machine.hpp"
-#include "support/process.hpp"
+#include "support/studies.hpp"
 
 namespace mlptrain::test {
 namespace {
@@ -20,34 +20,32 @@ class DiskFaults : public InScratchFolder {
   }
 
   // The words for `env` that train into "out" on a faulty file system.
-  static Words with_faults(Words words, const Words& settings) {
+  static Words with_faults(Words words, const RunKind& kind) {
     words.insert(words.end(),
                  {"LD_PRELOAD=" FAULTS, "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0",
                   program_path()});
-    for (const std::string& word : training("c.toml", "out", settings)) {
-      words.push_back(word);
-    }
-    return words;
+    return words + kind.command("out");
   }
 
-  static Exit strike(const std::string& fault, int at, const Words& settings) {
+  static Exit strike(const std::string& fault, int at, const RunKind& kind) {
     const Words words{"FAULT=" + fault, fmt::format("FAULT_AT={}", at),
                       "FAULT_FOLDER=" + fs::absolute("out").string()};
-    return Process(with_faults(words, settings), 1, "env").wait();
+    return Process(with_faults(words, kind), 1, "env").wait();
   }
 
   // Strikes at each operation in turn, until a run has too few. `check` sees each exit.
   template <class Check>
-  static void expect_every_fault_to_be_survived(const std::string& fault, const Words& settings,
+  static void expect_every_fault_to_be_survived(const std::string& fault, const RunKind& kind,
                                                 const Check& check) {
-    succeed(training("c.toml", "whole", settings));
+    const bool deserves_warning =
+        without_host_warnings(succeed(kind.command("whole")).err).find("warning") !=
+        std::string::npos;
     int at = 1;
-    for (Exit exit = strike(fault, at, settings); exit.code != 0;
-         exit = strike(fault, ++at, settings)) {
-      SCOPED_TRACE(fmt::format("{} at operation {}", fault, at));
+    for (Exit exit = strike(fault, at, kind); exit.code != 0; exit = strike(fault, ++at, kind)) {
+      SCOPED_TRACE(fmt::format("{} at operation {} of {}", fault, at, kind.name));
       check(exit);
-      EXPECT_THAT(without_host_warnings(succeed(training("c.toml", "out", settings)).err),
-                  Not(HasSubstr("warning")));
+      const std::string said = without_host_warnings(succeed(kind.command("out")).err);
+      EXPECT_THAT(said, Not(HasSubstr(deserves_warning ? "cannot be read" : "warning")));
       expect_same_run("whole", "out");
       fs::remove_all("out");
     }
@@ -65,8 +63,17 @@ TEST_F(DiskFaults, APowerCutAtAnyMomentLosesNothing) {
 }
 
 TEST_F(DiskFaults, APowerCutAtAnyMomentOfASweepLosesNothing) {
-  expect_every_fault_to_be_survived("cut-names", {"sweep.seed=[1,2]", "train.steps=15"},
+  expect_every_fault_to_be_survived("cut-names", {"sweep", {"sweep.seed=[1,2]", "train.steps=15"}},
                                     [](const Exit& exit) { EXPECT_EQ(exit.code, 99); });
+}
+
+TEST_F(DiskFaults, CampaignOfPowerCutsInLmSoapAndTune) {
+  for (const RunKind& kind : other_run_kinds(30, 30)) {
+    for (const char* fault : {"cut", "cut-names"}) {
+      expect_every_fault_to_be_survived(fault, kind,
+                                        [](const Exit& exit) { EXPECT_EQ(exit.code, 99); });
+    }
+  }
 }
 
 TEST_F(DiskFaults, AFullDiskAtAnyMomentIsExplainedAndLosesNothing) {
@@ -94,11 +101,12 @@ TEST_F(DiskFaults, WithoutFlockASecondJobIsRefusedAndADeadOneIsNot) {
   const Words endless{"train.steps=1e11", "validation.every_steps=1e9", "checkpoint.every_steps="};
   const auto attempt = [&](Words variables) {
     variables.emplace_back("NO_FLOCK=1");
-    return Process(with_faults(variables, {endless[0], endless[1], "train.time_limit=1e-6"}), 1,
-                   "env")
+    return Process(
+               with_faults(variables, {"brief", {endless[0], endless[1], "train.time_limit=1e-6"}}),
+               1, "env")
         .wait();
   };
-  Process first(with_faults({"NO_FLOCK=1"}, endless), 1, "env");
+  Process first(with_faults({"NO_FLOCK=1"}, {"endless", endless}), 1, "env");
   wait_until([] { return fs::exists("out/metrics.csv"); });
   EXPECT_THAT(attempt({}).err, HasSubstr("another mlptrain is writing"));
 

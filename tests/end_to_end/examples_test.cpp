@@ -14,8 +14,10 @@ TEST_F(Examples, EachHasATestHere) {
               ElementsAre("ensemble.toml", "fashion-mnist.toml", "large-batch.toml", "net5.toml",
                           "surrogate.toml", "sweep.toml"));
   for (const std::string& script : names_in(source_path("jobs"))) {
-    EXPECT_THAT(read_file(source_path("tests/end_to_end/slurm_test.sh")),
-                HasSubstr(" " + fs::path(script).stem().string()));
+    const bool is_shared = script == "mlptrain-job";
+    EXPECT_THAT(
+        read_file(source_path(is_shared ? "jobs/train.sbatch" : "tests/end_to_end/slurm_test.sh")),
+        HasSubstr(" " + fs::path(script).stem().string()));
   }
 }
 

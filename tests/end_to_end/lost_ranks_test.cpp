@@ -7,7 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/machine.hpp"
-#include "support/process.hpp"
+#include "support/studies.hpp"
 
 namespace mlptrain::test {
 namespace {
@@ -27,6 +27,31 @@ class LostRanks : public InScratchFolder {
     }
   }
 
+  // This many times `each` on 1, 2 and 3 ranks.
+  static void expect_kills_to_lose_nothing(const RunKind& kind, int each) {
+    SCOPED_TRACE(kind.name);
+    std::mt19937_64 random(1);
+    for (size_t ranks = 1; ranks <= 3; ++ranks) {
+      succeed(kind.command("whole"), ranks);
+      for (int kills = 0; kills < each; fs::remove_all("cut")) {
+        for (bool finished = false; !finished && kills < each;) {
+          Process job(kind.command("cut"), ranks);
+          sleep_seconds((ranks > 1 ? 0.25 : 0) + static_cast<double>(random() % 300) / 1000);
+          const std::vector<pid_t> ids = job.ranks();
+          kill(ids[random() % ids.size()], SIGKILL);
+          const Exit exit = job.wait();
+          wait_for_end_of(ids);
+          ASSERT_THAT(exit.err, Not(HasSubstr("error: cut")));
+          finished = exit.code == 0;
+          kills += finished ? 0 : 1;
+        }
+        succeed(kind.command("cut"), ranks);
+        expect_same_run("whole", "cut");
+      }
+      fs::remove_all("whole");
+    }
+  }
+
   static Exit with_last_rank_sent(int signal, Words settings) {
     settings.insert(settings.end(), {"train.steps=1e11", "engine.stall_seconds=2"});
     Process job(training("c.toml", "out", settings), 3);
@@ -41,28 +66,13 @@ class LostRanks : public InScratchFolder {
 };
 
 TEST_F(LostRanks, KillsAtRandomMomentsLoseNoRun) {
-  const int each = environment("MLPTRAIN_KILLS").empty()
-                       ? 3
-                       : (std::stoi(environment("MLPTRAIN_KILLS")) + 2) / 3;
-  std::mt19937_64 random(1);
-  for (size_t ranks = 1; ranks <= 3; ++ranks) {
-    succeed(training("c.toml", "whole"), ranks);
-    for (int kills = 0; kills < each; fs::remove_all("cut")) {
-      for (bool finished = false; !finished && kills < each;) {
-        Process job(training("c.toml", "cut"), ranks);
-        sleep_seconds((ranks > 1 ? 0.25 : 0) + static_cast<double>(random() % 300) / 1000);
-        const std::vector<pid_t> ids = job.ranks();
-        kill(ids[random() % ids.size()], SIGKILL);
-        const Exit exit = job.wait();
-        wait_for_end_of(ids);
-        ASSERT_THAT(exit.err, Not(HasSubstr("error: cut")));
-        finished = exit.code == 0;
-        kills += finished ? 0 : 1;
-      }
-      succeed(training("c.toml", "cut"), ranks);
-      expect_same_run("whole", "cut");
-    }
-    fs::remove_all("whole");
+  expect_kills_to_lose_nothing({"adam"}, 3);
+}
+
+TEST_F(LostRanks, CampaignOfKills) {
+  expect_kills_to_lose_nothing({"adam"}, 67);
+  for (const RunKind& kind : other_run_kinds(8000, 100)) {
+    expect_kills_to_lose_nothing(kind, 12);
   }
 }
 

@@ -1,31 +1,8 @@
 #!/usr/bin/env bash
 # Submits the shipped job scripts to a real SLURM. Usage: slurm_test.sh PROGRAM
 set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-if [[ $1 != inside ]]; then
-  "$root/tools/test-slurm" check || exit 77 # Reported as a skip.
-  exec "$root/tools/test-slurm" "$root/tests/end_to_end/slurm_test.sh" inside "$1"
-fi
-PATH=$(dirname "$2"):$PATH
-cd "$SLURM_HOME"
-trap 'echo "Failed on line $LINENO."; squeue; tail -n 20 ./*.log' ERR
-set -E
-
-wait_until() {
-  local deadline=$((SECONDS + 120))
-  until "$@"; do
-    ((SECONDS < deadline))
-    sleep 0.1
-  done
-}
-
-is_in() {
-  [[ $(squeue --noheader --states=all --jobs "$1" --format %T) == "$2" ]]
-}
-
-has_started() {
-  [[ $(grep -cs '^Run ' "mlptrain-$1.log") == "$2" ]]
-}
+# shellcheck source=tests/support/slurm.sh
+source "$(dirname "$0")/../support/slurm.sh"
 
 # submit SCRIPT CONFIG SETTING...
 submit() {
@@ -63,6 +40,11 @@ job=$(MAX_REQUEUES=0 submit ten-thousand-ranks net5 --set train.time_limit=0.1)
 wait_until is_in "$job" FAILED
 grep -q '^Stopped' "mlptrain-$job.log"
 
-status=0
-srun --mpi=none --ntasks=3 mlptrain "$root/configs/net5.toml" --output roots 2>roots.log || status=$?
-[[ $status == 2 && $(grep -c 'separate rank 0' roots.log) == 1 && ! -e roots ]]
+# Tasks that MPI does not join up.
+printf '1,2\n3,4\n5,7\n' >a.csv
+for command in "$root/configs/net5.toml" "qr a.csv" "svd a.csv --rank 1"; do
+  status=0
+  # shellcheck disable=SC2086
+  srun --mpi=none --ntasks=3 mlptrain $command --output roots.h5 2>roots.log || status=$?
+  [[ $status == 2 && $(grep -c 'separate rank 0' roots.log) == 1 && ! -e roots.h5 ]]
+done

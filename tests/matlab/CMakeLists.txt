@@ -1,4 +1,4 @@
-foreach(test same_bits classifiers warm_start optimizers tune errors surroundings)
+foreach(test same_bits classifiers unicode warm_start optimizers tune errors surroundings)
   add_test(NAME Matlab.${test}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_test.sh ${test}_test $<TARGET_FILE:mlptrain>
                    ${MPIEXEC_EXECUTABLE})

@@ -18,7 +18,7 @@ wrapper = fullfile(fileparts(mfilename('fullpath')), 'run_command.sh');
 system(sprintf('env LD_LIBRARY_PATH= LD_PRELOAD= sh %s %s %d </dev/null', ...
     mlptrain.internal.shell_word(wrapper), mlptrain.internal.shell_word(folder), verbose));
 
-printed = strrep(fileread(fullfile(folder, 'log')), [folder '/'], '');
+printed = strrep(mlptrain.internal.read_text(fullfile(folder, 'log')), [folder '/'], '');
 warnings = regexp(printed, '(?<=^warning: )[^\n]*', 'match', 'lineanchors');
 for i = 1:numel(warnings) * ~verbose
     warning('mlptrain:warning', '%s', warnings{i});

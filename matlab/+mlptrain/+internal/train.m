@@ -31,7 +31,7 @@ exported = fullfile(folder, 'net.mat');
 words = {'export', fullfile(run_folder, 'model.h5'), '-o', exported};
 mlptrain.internal.run_program(words, folder, 1, false);
 net = load(exported);
-net.summary = jsondecode(fileread(fullfile(run_folder, 'summary.json')));
+net.summary = jsondecode(mlptrain.internal.read_text(fullfile(run_folder, 'summary.json')));
 net.history = read_history(fullfile(run_folder, 'metrics.csv'));
 if strcmp(net.summary.status, 'stopped')
     warning('mlptrain:stopped', 'Training stopped after %d steps, because %s.', ...
@@ -40,11 +40,15 @@ end
 end
 
 function settings = write_samples(samples, folder)
-% Version 6 is not compressed, and so is by far the quickest. A variable in it must be under 2 GB.
+% Compressing would take longer than a short training. Version 6 never compresses, but in MATLAB it
+% loses text outside the local code page, so only numbers may use it. Before version 7.3, a variable
+% must be under 2 GB.
 file = fullfile(folder, 'samples.mat');
 layout = '-v6';
 if 8 * max(structfun(@numel, samples)) > 2e9 && ~is_octave()
     layout = '-v7.3';
+elseif ~all(structfun(@isnumeric, samples))
+    layout = '-v7';
 end
 save(file, layout, '-struct', 'samples');
 inputs = fieldnames(rmfield(samples, 'Y'));

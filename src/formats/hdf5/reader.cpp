@@ -5,14 +5,11 @@
 #include "base/text.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/files.hpp"
+#include "formats/hdf5/opening.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain::hdf5 {
 namespace {
-
-// Blocks of rows cut across a file's chunks, so the cache must hold a whole band of them.
-constexpr size_t chunk_cache_bytes = size_t{64} << 20;
-constexpr size_t chunk_cache_slots = 10007;
 
 constexpr size_t most_text_bytes = size_t{1} << 28;
 
@@ -30,6 +27,27 @@ bool is_numeric_array(const Handle& object) {
   // h5py stores booleans as an enumeration.
   return (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) &&
          !extent(H5Dget_space(*object)).empty();
+}
+
+// The index of a dataset's chunks has no checksum in the format of 1.8, and HDF5 reads out of
+// bounds if a size in it is wrong. Where Fletcher32 is the only filter, every size is known.
+bool has_sound_index(const Handle& dataset) {
+  const Handle layout = H5Dget_create_plist(*dataset);
+  if (H5Pget_nfilters(*layout) != 1 || H5Pget_filter2(*layout, 0, nullptr, nullptr, nullptr, 0,
+                                                      nullptr, nullptr) != H5Z_FILTER_FLETCHER32) {
+    return true;
+  }
+  const std::vector<hsize_t> sizes = extent(H5Dget_space(*dataset));
+  std::vector<hsize_t> chunk(sizes.size(), 1);
+  H5Pget_chunk(*layout, static_cast<int>(chunk.size()), chunk.data());
+  size_t chunks = 1;
+  size_t bytes_each = H5Tget_size(*Handle(H5Dget_type(*dataset)));
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    chunks *= divide_up(sizes[axis], chunk[axis]);
+    bytes_each *= chunk[axis];
+  }
+  return H5Tis_variable_str(*Handle(H5Dget_type(*dataset))) > 0 ||
+         H5Dget_storage_size(*dataset) == chunks * (bytes_each + sizeof(std::uint32_t));
 }
 
 // The length of each text, or 0 unless they are of one fixed length, as we write them.
@@ -52,18 +70,19 @@ std::vector<std::string> split_texts(std::string_view bytes, size_t size) {
 
 }  // namespace
 
-Reader::Reader(const std::filesystem::path& path) : name_(shown(path)) {
+Reader::Reader(const std::filesystem::path& path) : path_(path), name_(shown(path)) {
   require_file(path);
-  const Handle access = H5Pcreate(H5P_FILE_ACCESS);
-  H5Pset_file_locking(*access, false, true);  // It fails on many cluster file systems.
-  H5Pset_cache(*access, 0, chunk_cache_slots, chunk_cache_bytes, 1);
-  file_ = H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access);
+  file_ = open_file(path);
   if (!file_) {
     fail("it cannot be opened as HDF5");
   }
 }
 
 void Reader::fail(const std::string& cause) const {
+  if (is_being_written(path_)) {
+    throw InputError(name_, cause + ", and another program has it open for writing",
+                     "Close it there first.");
+  }
   throw InputError(name_, cause,
                    "If it is the right file, it is damaged or incomplete: copy it again.");
 }
@@ -154,7 +173,8 @@ void Reader::read_whole(const std::string& path, hid_t type, size_t count, void*
   if (found != static_cast<hssize_t>(count)) {
     fail(fmt::format("{} has {} values in place of {}", quote(path), found, count));
   }
-  if (H5Dread(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
+  if (!has_sound_index(dataset) ||
+      H5Dread(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
     fail(fmt::format("{} cannot be read", quote(path)));
   }
 }

@@ -76,6 +76,7 @@ class Reader {
   void read_attribute(const char* name, hid_t type, void* value) const;
 
   ErrorSilencer silence_;
+  std::filesystem::path path_;
   std::string name_;
   std::string prefix_;
   Handle file_;

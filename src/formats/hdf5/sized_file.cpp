@@ -31,7 +31,7 @@ void PreallocatedFile::lay_out(const std::vector<ArrayLayout>& arrays, const Nam
   errno = 0;
   const Handle access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_file_locking(*access, false, true);
-  H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+  H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18);
   const Handle file = H5Fcreate(file_.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access);
   require(static_cast<bool>(file));
   for (const auto& [name, words] : texts) {

@@ -4,6 +4,7 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "formats/hdf5/opening.hpp"
 #include "formats/hdf5/reader.hpp"
 
 namespace mlptrain::hdf5 {
@@ -23,11 +24,9 @@ bool holds_dataset(const std::filesystem::path& source, const std::string& datas
   if (constexpr std::string_view origin = "${ORIGIN}"; prefix.starts_with(origin)) {
     prefix.replace(0, origin.size(), folder.string());
   }
-  const Handle access = H5Pcreate(H5P_FILE_ACCESS);
-  H5Pset_file_locking(*access, false, true);
   const std::filesystem::path own = source.is_absolute() ? source.filename() : source;
   return std::ranges::any_of(std::array{source, prefix / own, folder / own}, [&](const auto& path) {
-    const Handle file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access);
+    const Handle file = open_file(path);
     return file && H5Oexists_by_name(*file, dataset.c_str(), H5P_DEFAULT) > 0;
   });
 }

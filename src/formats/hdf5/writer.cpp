@@ -52,8 +52,9 @@ Writer::Writer() {
   H5FD_file_image_callbacks_t callbacks = keep_in(image_);
   H5Pset_fapl_core(*access, growth_bytes, false);
   H5Pset_file_image_callbacks(*access, &callbacks);
-  H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-  // Without times, equal contents give equal bytes.
+  H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  // Without times, equal contents give equal bytes. So each dataset keeps its index of 2 kB:
+  // H5Pset_istore_k would shrink that, but it adds an object whose time cannot be turned off.
   const Handle creation = H5Pcreate(H5P_FILE_CREATE);
   H5Pset_obj_track_times(*creation, false);
   // The library first tries to open a real file of this name, so it is one that cannot exist.
@@ -89,11 +90,14 @@ void Writer::write_dataset(const std::string& path, hid_t type,
   H5Pset_obj_track_times(*creation, false);
   H5Pset_chunk(*creation, rank, chunk.data());
   H5Pset_fletcher32(*creation);
+  // Without a cache a chunk is stored at once, and a failure shows here. H5Dflush would serve too,
+  // but it walks over all that the file holds so far.
+  const Handle uncached = H5Pcreate(H5P_DATASET_ACCESS);
+  H5Pset_chunk_cache(*uncached, 0, 0, 1);
   const Handle space = H5Screate_simple(rank, sizes.data(), nullptr);
   const Handle dataset =
-      H5Dcreate2(*file_, path.c_str(), type, *space, H5P_DEFAULT, *creation, H5P_DEFAULT);
+      H5Dcreate2(*file_, path.c_str(), type, *space, H5P_DEFAULT, *creation, *uncached);
   check(H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), path);
-  check(H5Dflush(*dataset), path);
 }
 
 FixedTexts::FixedTexts(std::span<const std::string> texts) {

@@ -19,7 +19,9 @@ struct FixedTexts {
 };
 
 /// Builds an HDF5 file in memory. The library never syncs, and can report a failed write as done,
-/// so it does not get to touch the disk. The structure and every dataset carry HDF5's checksums.
+/// so it does not get to touch the disk. It has the format of HDF5 1.8, which MATLAB before R2021b
+/// needs. Every dataset, and all the structure but the index of its chunks, carries HDF5's
+/// checksums.
 class Writer {
  public:
   Writer();

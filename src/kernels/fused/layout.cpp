@@ -115,7 +115,7 @@ Layout::Layout(Workload planned) : workload(std::move(planned)), lanes(simd::lan
       plan_workspace(*this, std::min(simd::panel_rows, round_up(workload.rows, lanes)), true);
   plan_channels(*this);
   workspaces_per_worker = divide_up(workload.rows, training.rows) * (1 + channels.size());
-  prediction = plan_workspace(*this, simd::panel_rows, false);
+  prediction = plan_workspace(*this, prediction_rows(workload.spec), false);
   const bool is_tall = workload.rows > most_rows_at_once || workload.precision == Precision::bf16;
   chunk_floats = block_columns * (is_tall                                   ? tall_chunk_lines
                                   : skips_zeros && workload.rows > few_rows ? sparse_chunk_lines
