@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(mlptrain VERSION 1.0.0 DESCRIPTION "Trains fully connected networks on CPUs" LANGUAGES C CXX)
+project(mlptrain VERSION 1.1.0 DESCRIPTION "Trains fully connected networks on CPUs" LANGUAGES C CXX)
 
 option(MLPTRAIN_TESTS "Build the tests and benchmark tools" ${PROJECT_IS_TOP_LEVEL})
+option(MLPTRAIN_PYTHON "Build the Python package, as pip does" OFF)
 option(MLPTRAIN_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -15,10 +16,16 @@ option(MLPTRAIN_UNITY "Compile each module as one unit" ON)
 set(CMAKE_UNITY_BUILD ${MLPTRAIN_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+endif()
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 add_subdirectory(src)
-if(PROJECT_IS_TOP_LEVEL)
+if(MLPTRAIN_PYTHON)
+  add_subdirectory(python)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
 

@@ -40,3 +40,21 @@ add_library(mlptrain::onednn UNKNOWN IMPORTED)
 set_target_properties(mlptrain::onednn PROPERTIES
   IMPORTED_LOCATION ${ONEDNN_LIBRARY}
   INTERFACE_INCLUDE_DIRECTORIES ${ONEDNN_INCLUDE_DIR})
+
+# Defines mlptrain::<package> if the library of an optional format is wanted and installed. Their
+# pkg-config files ask for one of HDF5, which not every site has.
+function(mlptrain_find_optional name package)
+  option(MLPTRAIN_${name} "Read ${name} files, if ${package} is installed" ON)
+  find_path(${name}_INCLUDE_DIR ${package}.h)
+  find_library(${name}_LIBRARY ${package})
+  if(MLPTRAIN_${name} AND ${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(mlptrain::${package} UNKNOWN IMPORTED)
+    set_target_properties(mlptrain::${package} PROPERTIES
+      IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  endif()
+endfunction()
+
+mlptrain_find_optional(MAT matio)
+mlptrain_find_optional(NETCDF netcdf)
+mlptrain_find_optional(EXCEL expat)
+include(${CMAKE_CURRENT_LIST_DIR}/onnx.cmake)

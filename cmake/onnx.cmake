@@ -2,7 +2,7 @@
 # because every command loads what the program links. ONNX's own CMake package differs from release
 # to release, and on Debian it asks for files that are not installed.
 
-option(MLPTRAIN_ONNX "Export ONNX files, if ONNX and Protobuf are installed" ON)
+option(MLPTRAIN_ONNX "Read and export ONNX files, if ONNX and Protobuf are installed" ON)
 if(NOT MLPTRAIN_ONNX)
   return()
 endif()

@@ -32,6 +32,12 @@ typedef struct MlptrainArray {
   size_t columns;
 } MlptrainArray;
 
+typedef struct MlptrainFloatArray {
+  const float* values;
+  size_t rows;
+  size_t columns;
+} MlptrainFloatArray;
+
 typedef struct MlptrainProgress {
   size_t step;
   size_t steps;
@@ -43,7 +49,7 @@ typedef struct MlptrainProgress {
 /* Start from MLPTRAIN_OPTIONS, and set what you need. Later releases may add fields at the end. */
 typedef struct MlptrainOptions {
   size_t size;
-  /* A config in TOML, without data.file. It knows the two arrays as "x" and "y". */
+  /* A config in TOML, without data.file. It knows the two arrays as "x" and "y", unless their columns have names. */
   const char* config;
   /* Unless it is null, the run is kept there and resumed from there, as with --output. */
   const char* folder;
@@ -52,10 +58,19 @@ typedef struct MlptrainOptions {
   /* Called on rank 0 at each validation, and about ten times a second. Returns 0 to go on. */
   int (*progress)(const MlptrainProgress* progress, void* context);
   void* context;
+  /* One for each column of x and of y, or null. */
+  const char* const* input_names;
+  const char* const* target_names;
+  /* What each of this rank's rows counts for, or null. */
+  const double* weights;
+  /* Unless it is null, training goes on from its weights and scaling, and takes its shape. */
+  const MlptrainNet* start;
+  /* In place of `communicator`: the address of a Fortran program's handle. */
+  const int* fortran_communicator;
 } MlptrainOptions;
 
 #define MLPTRAIN_OPTIONS \
-  { sizeof(MlptrainOptions), NULL, NULL, NULL, NULL, NULL }
+  { sizeof(MlptrainOptions), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
 
 /* Trains on the rows of all ranks, in the order of the ranks. Every rank gets the net, or the same
  * failure. `options` may be null. */
@@ -65,11 +80,18 @@ MLPTRAIN_PUBLIC int mlptrain_fit(MlptrainArray x, MlptrainArray y, const Mlptrai
  * config's tune.trials or tune.time gives the size. */
 MLPTRAIN_PUBLIC int mlptrain_tune(MlptrainArray x, MlptrainArray y, const MlptrainOptions* options,
                                   MlptrainNet** net);
+/* Both of these for float32 arrays. */
+MLPTRAIN_PUBLIC int mlptrain_fit_float(MlptrainFloatArray x, MlptrainFloatArray y, const MlptrainOptions* options, MlptrainNet** net);
+MLPTRAIN_PUBLIC int mlptrain_tune_float(MlptrainFloatArray x, MlptrainFloatArray y, const MlptrainOptions* options, MlptrainNet** net);
 /* How its training ended, as summary.json with a list of any "warnings". Empty for a loaded net. */
 MLPTRAIN_PUBLIC const char* mlptrain_summary(const MlptrainNet* net);
 
 MLPTRAIN_PUBLIC int mlptrain_load(const char* path, MlptrainNet** net);
 MLPTRAIN_PUBLIC int mlptrain_save(const MlptrainNet* net, const char* path);
+/* The same, with the contents of a model.h5. mlptrain_to_bytes sets `size`, and fills `bytes` unless
+ * that is null. Then `size` must first say how much room there is. */
+MLPTRAIN_PUBLIC int mlptrain_from_bytes(const void* bytes, size_t size, MlptrainNet** net);
+MLPTRAIN_PUBLIC int mlptrain_to_bytes(const MlptrainNet* net, void* bytes, size_t* size);
 MLPTRAIN_PUBLIC void mlptrain_free(MlptrainNet* net);
 
 /* The outputs are the targets, or the classes. A name is null past the last one. */
@@ -85,6 +107,7 @@ MLPTRAIN_PUBLIC double mlptrain_category(const MlptrainNet* net, size_t input, c
  * a missing value. */
 MLPTRAIN_PUBLIC int mlptrain_predict(const MlptrainNet* net, const double* x, size_t rows,
                                      double* y);
+MLPTRAIN_PUBLIC int mlptrain_predict_float(const MlptrainNet* net, const float* x, size_t rows, float* y);
 /* The same in double precision, with jacobian[row][output][input]. */
 MLPTRAIN_PUBLIC int mlptrain_jacobian(const MlptrainNet* net, const double* x, size_t rows,
                                       double* y, double* jacobian);

@@ -6,6 +6,7 @@
 #include "mlptrain/mlptrain.h"
 #include "mlptrain/mlptrain.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/launch.hpp"
 
 struct MlptrainNet {
   mlptrain::Net net;
@@ -34,7 +35,7 @@ int guarded(const char* function, std::initializer_list<const void*> pointers,
   }
 }
 
-mlptrain::FitOptions from_c(const char* function, const MlptrainOptions* given) {
+MlptrainOptions completed(const char* function, const MlptrainOptions* given) {
   MlptrainOptions options = MLPTRAIN_OPTIONS;
   if (given != nullptr && (given->size < sizeof(given->size) || given->size > sizeof(options))) {
     throw mlptrain::InputError(function, "the options have an unknown size",
@@ -43,13 +44,31 @@ mlptrain::FitOptions from_c(const char* function, const MlptrainOptions* given) 
   if (given != nullptr) {
     std::memcpy(&options, given, given->size);
   }
+  return options;
+}
+
+std::vector<mlptrain::Column> columns_named(const char* const* names, size_t count) {
+  std::vector<mlptrain::Column> columns;
+  for (size_t i = 0; names != nullptr && i < count; ++i) {
+    columns.push_back({names[i] != nullptr ? names[i] : ""});
+  }
+  return columns;
+}
+
+mlptrain::FitOptions from_c(const MlptrainOptions& options, size_t inputs, size_t targets) {
   const auto progress = [options](const mlptrain::FitProgress& now) {
     const MlptrainProgress told{now.step, now.steps, now.learning_rate, now.train_loss,
                                 now.validation_loss};
     return options.progress == nullptr || options.progress(&told, options.context) == 0;
   };
   return {options.config != nullptr ? options.config : "",
-          options.folder != nullptr ? options.folder : "", options.communicator, progress};
+          options.folder != nullptr ? options.folder : "",
+          options.communicator,
+          progress,
+          columns_named(options.input_names, inputs),
+          columns_named(options.target_names, targets),
+          options.weights,
+          options.start != nullptr ? std::optional(options.start->net) : std::nullopt};
 }
 
 void clear(MlptrainNet** net) {
@@ -58,13 +77,20 @@ void clear(MlptrainNet** net) {
   }
 }
 
-int train(const char* function, decltype(&mlptrain::fit) run, MlptrainArray x, MlptrainArray y,
-          const MlptrainOptions* options, MlptrainNet** net) {
-  clear(net);
+int train(const char* function, auto run, auto x, auto y, const MlptrainOptions* given,
+          MlptrainNet** net) {
   bool was_stopped = false;
+  clear(net);
   const int status = guarded(function, {net}, [&] {
-    mlptrain::FitResult result = run({x.values, x.rows, x.columns}, {y.values, y.rows, y.columns},
-                                     from_c(function, options));
+    const MlptrainOptions own = completed(function, given);
+    mlptrain::FitOptions options = from_c(own, x.columns, y.columns);
+    std::shared_ptr<const void> communicator;
+    if (own.fortran_communicator != nullptr) {
+      communicator = mlptrain::from_fortran_handle(*own.fortran_communicator);
+      options.communicator = communicator.get();
+    }
+    mlptrain::FitResult result =
+        run({x.values, x.rows, x.columns}, {y.values, y.rows, y.columns}, options);
     *net = new MlptrainNet{result.net, std::move(result.summary)};
     was_stopped = result.was_stopped;
   });
@@ -91,6 +117,16 @@ int mlptrain_tune(MlptrainArray x, MlptrainArray y, const MlptrainOptions* optio
   return train("mlptrain_tune", mlptrain::tune, x, y, options, net);
 }
 
+int mlptrain_fit_float(MlptrainFloatArray x, MlptrainFloatArray y, const MlptrainOptions* options,
+                       MlptrainNet** net) {
+  return train("mlptrain_fit_float", mlptrain::fit_float, x, y, options, net);
+}
+
+int mlptrain_tune_float(MlptrainFloatArray x, MlptrainFloatArray y, const MlptrainOptions* options,
+                        MlptrainNet** net) {
+  return train("mlptrain_tune_float", mlptrain::tune_float, x, y, options, net);
+}
+
 const char* mlptrain_summary(const MlptrainNet* net) {
   return net != nullptr ? net->summary.c_str() : "";
 }
@@ -104,6 +140,26 @@ int mlptrain_load(const char* path, MlptrainNet** net) {
 
 int mlptrain_save(const MlptrainNet* net, const char* path) {
   return guarded("mlptrain_save", {net, path}, [&] { net->net.save(path); });
+}
+
+int mlptrain_from_bytes(const void* bytes, size_t size, MlptrainNet** net) {
+  clear(net);
+  return guarded("mlptrain_from_bytes", {bytes, net}, [&] {
+    *net = new MlptrainNet{mlptrain::Net::from_bytes({static_cast<const char*>(bytes), size}), ""};
+  });
+}
+
+int mlptrain_to_bytes(const MlptrainNet* net, void* bytes, size_t* size) {
+  return guarded("mlptrain_to_bytes", {net, size}, [&] {
+    const std::string contents = net->net.to_bytes();
+    if (std::exchange(*size, contents.size()) < contents.size() && bytes != nullptr) {
+      throw mlptrain::InputError("mlptrain_to_bytes", "the bytes have too little room",
+                                 "Give as much as `size` now says.");
+    }
+    if (bytes != nullptr) {
+      contents.copy(static_cast<char*>(bytes), contents.size());
+    }
+  });
 }
 
 void mlptrain_free(MlptrainNet* net) {
@@ -136,6 +192,12 @@ int mlptrain_predict(const MlptrainNet* net, const double* x, size_t rows, doubl
   return rows == 0
              ? MLPTRAIN_OK
              : guarded("mlptrain_predict", {net, x, y}, [&] { net->net.predict(x, rows, y); });
+}
+
+int mlptrain_predict_float(const MlptrainNet* net, const float* x, size_t rows, float* y) {
+  return rows == 0 ? MLPTRAIN_OK : guarded("mlptrain_predict_float", {net, x, y}, [&] {
+    net->net.predict_float(x, rows, y);
+  });
 }
 
 int mlptrain_jacobian(const MlptrainNet* net, const double* x, size_t rows, double* y,

@@ -1,16 +1,21 @@
 #include <fmt/format.h>
 #include <cmath>
-#include <numeric>
 #include "api/host.hpp"
+#include "api/host_data.hpp"
 #include "base/text.hpp"
-#include "formats/memory_arrays.hpp"
+#include "dataset/inheritance.hpp"
 #include "formats/model_file.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/launch.hpp"
+#include "store/folder.hpp"
 #include "study/run.hpp"
+#include "study/suggest.hpp"
 
 namespace mlptrain {
 namespace {
+
+// With fewer, a copy of all rows on each node costs nothing.
+constexpr size_t least_shard_rows = 1000;
 
 // Keeps the warnings, and tells the caller's function of the rest.
 class Caller final : public Observer {
@@ -31,6 +36,12 @@ class Caller final : public Observer {
   void on_study(const StudyProgress& progress) override {
     on_report(progress.own, progress.validation);
     call(std::llround(progress.done * static_cast<double>(steps_)), progress.own);
+  }
+
+  /// Where no steps are counted.
+  bool ask_to_stop() {
+    call(0, {.learning_rate = NAN, .train_loss = NAN});
+    return stops_;
   }
 
   std::vector<std::string> warnings;
@@ -54,73 +65,20 @@ class Caller final : public Observer {
   bool stops_ = false;
 };
 
-void check_arrays(const Communicator& ranks, Array<double> x, Array<double> y) {
-  std::array widths{x.columns, y.columns};
-  ranks.broadcast(widths);
-  together(ranks, [&] {
-    if (x.rows != y.rows) {
-      throw InputError("fit",
-                       fmt::format("x has {}, but y has {}", count_of(x.rows, "row"), y.rows),
-                       "Give one sample to a row.");
-    }
-    if (x.columns == 0 || y.columns == 0 ||
-        (x.rows > 0 && (x.values == nullptr || y.values == nullptr))) {
-      throw InputError("fit", "x or y has no columns or no values",
-                       "Give both. A rank may have no rows.");
-    }
-    if (widths != std::array{x.columns, y.columns}) {
-      throw InputError("fit",
-                       fmt::format("x and y have {} and {} columns here, but {} and {} on rank 0",
-                                   x.columns, y.columns, widths[0], widths[1]),
-                       "Give every rank the same columns.");
-    }
-  });
-}
-
-// The rows of all ranks, as the root has them. A rank alone lends its own.
-class Gathered {
- public:
-  Gathered(const Communicator& ranks, Array<double> own) : all_(own) {
-    if (ranks.size() == 1) {
-      return;
-    }
-    const std::vector<std::string> counts = ranks.gather_all(to_packet(own.rows * own.columns));
-    std::vector<size_t> ends(counts.size());
-    std::transform_inclusive_scan(counts.begin(), counts.end(), ends.begin(), std::plus(),
-                                  from_packet<size_t>);
-    on_root(ranks, [&] { values_.resize(ends.back()); });
-    const std::span mine(own.values, own.rows * own.columns);
-    if (!ranks.is_root()) {
-      ranks.send_bytes(std::as_bytes(mine), 0);
-      return;
-    }
-    std::copy(mine.begin(), mine.end(), values_.begin());
-    for (size_t rank = 1; rank < ranks.size(); ++rank) {
-      ranks.receive_bytes(
-          std::as_writable_bytes(std::span(values_).first(ends[rank]).subspan(ends[rank - 1])),
-          rank);
-    }
-    all_ = {values_.data(), values_.size() / own.columns, own.columns};
-  }
-
-  // It must outlive what this opens.
-  [[nodiscard]] OpenSource opener(const char* name) const {
-    return array_opener(name, all_.values, all_.rows, all_.columns);
-  }
-
- private:
-  std::vector<double> values_;
-  Array<double> all_;
-};
-
 // Rank 0's options count.
-Request request_for(const Communicator& ranks, const FitOptions& options, bool tunes) {
+Request request_for(const Communicator& ranks, const FitOptions& options, const HostData& data,
+                    bool tunes) {
   std::string text = options.config;
   Request request{.output = options.folder};
+  std::optional<Model> start;
+  if (options.start && ranks.is_root()) {
+    start = NetMaker::blend_of(*options.start).first();
+  }
   ranks.broadcast(text);
   ranks.broadcast(request.output);
+  ranks.broadcast(start);
   request.keeps_files = !request.output.empty();
-  together(ranks, [&] {
+  request.config = parse_with_inherited_shape(ranks, [&](std::vector<std::string> overrides) {
     for (const config::Entry& entry : config::parse_document(text, "config")) {
       if (entry.key == "data.file" || entry.key == "data.targets_file" ||
           entry.key == "data.builtin") {
@@ -129,22 +87,83 @@ Request request_for(const Communicator& ranks, const FitOptions& options, bool t
                          "Remove this key.");
       }
     }
-    request.config = parse_config(text, "config", {"data.builtin=borehole"}, {}, tunes);
+    overrides.emplace_back("data.builtin=borehole");
+    if (data.has_weights()) {
+      overrides.push_back(fmt::format("data.weights={}", HostData::weights_name));
+    }
+    Config config = parse_config(text, "config", overrides, {}, tunes);
+    if (start) {
+      config.model.init_from = "the net to start from";
+      config.model.in_memory = std::make_shared<const Model>(*start);
+    }
+    return config;
   });
   request.config.data.builtin = Builtin::none;
   request.config.data.rows = 0;
+  request.config.data.in_memory = data.part(false);
   return request;
 }
 
-FitResult run(Array<double> x, Array<double> y, const FitOptions& options, bool tunes) {
+// On several nodes, one network trains on a shard for each, which is then about the rows of its own
+// ranks. Several networks each need all rows. A run that is resumed keeps its way.
+void shard_by_node(const Communicator& ranks, const HostData& data, Request& request) {
+  Config& config = request.config;
+  const size_t nodes =
+      make_topology(ranks, survey_site(ranks).node(config.engine.shared_memory)).nodes;
+  size_t shards = config.places.contains("data.shards") ? config.data.shards : nodes;
+  const bool suits = data.stays_with_owners() && !config.has_members() &&
+                     config.data.memory_budget == 0 && config.data.shuffle_window == 0;
+  bool is_sharded = suits && nodes > 1 && data.rows() >= least_shard_rows * shards;
+  on_root(ranks, [&] {
+    const std::optional<Record> record =
+        request.keeps_files ? read_record(RunFolder(request.output).record()) : std::nullopt;
+    if (record && !config.places.contains("data.shards")) {
+      const config::Value earlier =
+          value_of(record->requested, "data.shards").value_or(config::Value{});
+      shards = earlier.as<std::int64_t>() != nullptr ? *earlier.as<std::int64_t>() : 1;
+    }
+    const auto is_catalogued = [](const Fingerprint& rows) { return rows.columns == 0; };
+    is_sharded = record ? std::ranges::any_of(record->data, is_catalogued) : is_sharded;
+    shards = record || is_sharded ? shards : config.data.shards;
+  });
+  ranks.broadcast(is_sharded);
+  ranks.broadcast(shards);
+  config.data.shards = shards;
+  config.data.in_memory = data.part(is_sharded && (ranks.size() == 1 || data.stays_with_owners()));
+}
+
+Communicator ranks_of(const FitOptions& options) {
+  return options.communicator != nullptr ? join_host(options.communicator) : Communicator();
+}
+
+std::string suggest_for(AnyArray x, AnyArray y, const FitOptions& options) {
   const DefaultFloatEnvironment arithmetic;
-  const Communicator ranks =
-      options.communicator != nullptr ? join_host(options.communicator) : Communicator();
-  check_arrays(ranks, x, y);
-  Request request = request_for(ranks, options, tunes);
-  const Gathered inputs(ranks, x);
-  const Gathered targets(ranks, y);
-  request.config.data.in_memory = {inputs.opener("x"), targets.opener("y")};
+  const Communicator ranks = ranks_of(options);
+  const HostData data(ranks, x, y, options);
+  const Config config = request_for(ranks, options, data, false).config;
+  Caller caller(options);
+  SuggestOptions choices{.should_stop = [&] { return caller.ask_to_stop(); }};
+  if (config.places.contains("train.loss")) {
+    choices.classifies = config.train.loss == Loss::cross_entropy;
+  }
+  std::string text;
+  on_root(ranks, [&] { text = suggest_config(config.data, "", choices).text; });
+  bool was_stopped = caller.should_stop();
+  ranks.broadcast(text);
+  ranks.broadcast(was_stopped);
+  if (caller.thrown) {
+    std::rethrow_exception(caller.thrown);
+  }
+  return was_stopped ? throw RunError("suggest", "it was stopped", "Let the callback return true.")
+                     : text;
+}
+
+FitResult run(AnyArray x, AnyArray y, const FitOptions& options, bool tunes) {
+  const DefaultFloatEnvironment arithmetic;
+  const Communicator ranks = ranks_of(options);
+  const HostData data(ranks, x, y, options);
+  Request request = request_for(ranks, options, data, tunes);
+  shard_by_node(ranks, data, request);
 
   Caller caller(options);
   Result result = run_study(ranks, request, caller);
@@ -174,6 +193,18 @@ FitResult fit(Array<double> x, Array<double> y, const FitOptions& options) {
 
 FitResult tune(Array<double> x, Array<double> y, const FitOptions& options) {
   return run(x, y, options, true);
+}
+
+FitResult fit_float(Array<float> x, Array<float> y, const FitOptions& options) {
+  return run(x, y, options, false);
+}
+
+FitResult tune_float(Array<float> x, Array<float> y, const FitOptions& options) {
+  return run(x, y, options, true);
+}
+
+std::string suggest(Array<double> x, Array<double> y, const FitOptions& options) {
+  return suggest_for(x, y, options);
 }
 
 }  // namespace mlptrain

@@ -32,6 +32,7 @@ inline std::unique_lock<std::recursive_mutex> lock_hdf5() {
 /// A friend of `Net`, which keeps `Blend` out of the public header.
 struct NetMaker {
   static Net from(Blend blend);
+  static const Blend& blend_of(const Net& net);
 };
 
 }  // namespace mlptrain

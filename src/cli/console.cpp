@@ -191,10 +191,12 @@ void Console::close(const Result& result) {
     note(fmt::format("Stopped after {}, because {}. The same command resumes it.", steps,
                      summary.reason));
   } else {
-    note(fmt::format("Finished {} in {} ({} a step){}.", steps,
-                     format_seconds(since_start_.seconds()),
-                     format_seconds(summary.seconds / static_cast<double>(summary.steps)),
-                     summary.reason.empty() ? "" : ", because " + summary.reason));
+    note(summary.steps == 0
+             ? "Took no step, so the model has its first weights."
+             : fmt::format("Finished {} in {} ({} a step){}.", steps,
+                           format_seconds(since_start_.seconds()),
+                           format_seconds(summary.seconds / static_cast<double>(summary.steps)),
+                           summary.reason.empty() ? "" : ", because " + summary.reason));
   }
   if (summary.best_step > 0 && summary.members.empty()) {
     note(fmt::format("The model has the best weights, those of step {}.",

@@ -1,11 +1,13 @@
 #include "doctor/doctor.hpp"
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/launch_check.hpp"
 #include "cli/print.hpp"
+#include "formats/open.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/simd/target.hpp"
 #include "parallel/agreement.hpp"
@@ -26,7 +28,8 @@ std::string as_json(const doctor::Diagnosis& found, size_t ranks) {
                                 {"implementation", facts.onednn_implementation},
                                 {"gflops", facts.speeds.onednn}}},
                               {"mpi", mpi_version()},
-                              {"ranks", ranks}};
+                              {"ranks", ranks},
+                              {"formats", built_formats()}};
   if (facts.blas) {
     json["blas"] = {{"name", facts.blas->name},
                     {"file", facts.blas->file},
@@ -71,6 +74,7 @@ std::string describe_machine(const doctor::Diagnosis& found, size_t ranks) {
   }
   line("oneDNN", fmt::format("{}, {}: {}", onednn_version(), facts.onednn_implementation,
                              speed(facts.speeds.onednn)));
+  line("Formats", fmt::format("{}", fmt::join(built_formats(), ", ")));
   const std::optional<doctor::Network>& network = found.network;
   line("MPI", fmt::format("{}, {}{}", mpi_version(), count_of(ranks, "rank"),
                           network ? " on " + count_of(network->nodes, "node") : ""));

@@ -62,7 +62,8 @@ void run_evaluate(Arguments& arguments) {
   std::string targets;
   bool with_importance = false;
   bool json = false;
-  arguments.positional("MODEL", model_path, "A model.h5, a checkpoint or a run's folder");
+  arguments.positional("MODEL", model_path,
+                       "A model.h5, a checkpoint, a run's folder or an .onnx file");
   DataFile data(arguments,
                 "A file with the model's inputs and targets, or several that each have some",
                 std::vector<std::string>{"data.derivatives"});

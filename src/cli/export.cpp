@@ -10,7 +10,8 @@ namespace mlptrain::cli {
 void run_export(Arguments& arguments) {
   std::string model_path;
   std::string output;
-  arguments.positional("MODEL", model_path, "A model.h5, a checkpoint or a run's folder");
+  arguments.positional("MODEL", model_path,
+                       "A model.h5, a checkpoint, a run's folder or an .onnx file");
   arguments.required("-o,--output", "OUT", output,
                      "A .m, .mat, .c, .f90 or .onnx file; the function takes its name");
   arguments.parse(

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include "base/text.hpp"
+#include "dataset/inheritance.hpp"
 #include "formats/files.hpp"
 #include "formats/model_file.hpp"
 #include "formats/open.hpp"
@@ -26,9 +27,10 @@ Config load_config(const Communicator& world, const std::string& path,
   });
   world.broadcast(text);
   world.broadcast(folder);
-  Config config;
-  together(world, [&] { config = parse_config(text, path, overrides, folder, must_tune); });
-  return config;
+  return parse_with_inherited_shape(world, [&](std::vector<std::string> all) {
+    all.insert(all.end(), overrides.begin(), overrides.end());
+    return parse_config(text, path, all, folder, must_tune);
+  });
 }
 
 void read_option(const char* command, const char* name, const std::string& text,

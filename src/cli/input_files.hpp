@@ -53,8 +53,8 @@ class DataFile {
   std::vector<std::string> paths_;
   std::vector<std::string> keys_{"data.delimiter",      "data.decimal",     "data.header",
                                  "data.samples",        "data.sample_dims", "data.missing",
-                                 "data.missing_values", "data.encoding",    "data.header_line",
-                                 "data.first_line",     "data.last_line"};
+                                 "data.missing_values", "data.encoding",    "data.sheet",
+                                 "data.header_line",    "data.first_line",  "data.last_line"};
   std::vector<std::string> overrides_;
 };
 

@@ -84,8 +84,9 @@ Findings inspect_model(const ModelFile& file) {
   const char* kind = file.step ? "checkpoint" : "model";
   const char* loss = loss_name(model.loss);
   Findings findings{
-      fmt::format("Kind     {}, format version {}\nNetwork  {}\nLoss     {}\nColumns  {}\n", kind,
-                  file.version, describe_network(spec), loss, describe_schema(model.schema)),
+      fmt::format("Kind     {}, {}\nNetwork  {}\nLoss     {}\nColumns  {}\n", kind,
+                  file.version > 0 ? fmt::format("format version {}", file.version) : "from ONNX",
+                  describe_network(spec), loss, describe_schema(model.schema)),
       {{"kind", kind},
        {"format_version", file.version},
        {"widths", spec.widths()},
@@ -207,7 +208,7 @@ Findings inspect_data(Source& source) {
 
 void run_inspect(Arguments& arguments) {
   bool json = false;
-  DataFile file(arguments, "A model, checkpoint or data file", "FILE");
+  DataFile file(arguments, "A model, checkpoint, ONNX or data file", "FILE");
   arguments.flag("--json", json, "Print one JSON object");
   arguments.parse(
       "  mlptrain inspect data.csv\n"

@@ -12,28 +12,6 @@
 namespace mlptrain::cli {
 namespace {
 
-void check_interval(const Blend& blend, double coverage, const std::string& path) {
-  const Calibration& calibration = blend.calibration;
-  if (blend.first().is_classifier()) {
-    throw InputError(path, "a classifier has no intervals", "Use --probabilities.");
-  }
-  if (calibration.rows == 0) {
-    throw InputError(
-        path,
-        "it has no held-out errors to calibrate an interval on. A checkpoint lacks "
-        "them, as does a model of version 1.0.0 or one trained without validation rows",
-        "Train with validation.fraction or validation.folds, and use that run's model.h5.");
-  }
-  if (coverage > calibration.most_coverage()) {
-    throw InputError(
-        path,
-        fmt::format("its intervals rest on {}, and {} takes at least {}",
-                    count_of(calibration.rows, "held-out row"), coverage,
-                    with_commas(static_cast<size_t>(std::ceil(coverage / (1 - coverage) - 1e-6)))),
-        "Ask for less, or train with validation.folds, which holds out every row once.");
-  }
-}
-
 void check_extras(const Blend& blend, const PredictionExtras& extras, const std::string& path) {
   const Model& model = blend.first();
   if (extras.probabilities && !model.is_classifier()) {
@@ -58,10 +36,11 @@ void run_predict(Arguments& arguments) {
   std::string output;
   std::string interval;
   PredictionExtras extras;
-  arguments.positional("MODEL", model_path, "A model.h5, a checkpoint or a run's folder");
+  arguments.positional("MODEL", model_path,
+                       "A model.h5, a checkpoint, a run's folder or an .onnx file");
   DataFile data(arguments, "A file with the model's inputs, or several that each have some",
                 std::vector<std::string>());
-  arguments.required("-o,--output", "OUT", output, "A .csv, .h5, .mat, .npy or .nc file");
+  arguments.required("-o,--output", "OUT", output, "A .csv, .h5, .mat, .npy, .nc or .parquet file");
   arguments.flag("--probabilities", extras.probabilities,
                  "For a classifier, add a column for each class");
   arguments.option("--interval", "P", interval,

@@ -3,6 +3,7 @@
 #include "cli/run_options.hpp"
 #include "config/sweep.hpp"
 #include "dataset/dataset.hpp"
+#include "dataset/inheritance.hpp"
 #include "parallel/agreement.hpp"
 #include "study/suggest.hpp"
 
@@ -31,9 +32,10 @@ Config config_for_data(const Communicator& world, const std::vector<std::string>
   });
   world.broadcast(found);
   overrides.insert(overrides.begin(), found.begin(), found.end());
-  Config config;
-  together(world, [&] { config = parse_config("", file, overrides, {}, true); });
-  return config;
+  return parse_with_inherited_shape(world, [&](std::vector<std::string> all) {
+    all.insert(all.end(), overrides.begin(), overrides.end());
+    return parse_config("", file, all, {}, true);
+  });
 }
 
 }  // namespace

@@ -76,6 +76,8 @@ struct Config {
     Init init{};
     bool random_biases = false;
     std::filesystem::path init_from;
+    /// What a caller of the library gives to start from. `init_from` then only names it.
+    std::shared_ptr<const Model> in_memory;
   } model;
 
   struct TrainSection {

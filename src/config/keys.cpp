@@ -78,6 +78,9 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        by_default, "The line of the table's first row.", OnResume::by_content},
       {"data.last_line", whole_or_auto(data.reading.last_line, most_lines), R"("auto")", by_default,
        "The line of its last row.", OnResume::by_content},
+      {"data.sheet", name(data.reading.sheet), R"("Run 2")", for_example,
+       "Of an `.xlsx` file. Without it, the first visible one that has cells.",
+       OnResume::by_content},
       {"data.encoding", name(data.reading.encoding), R"("auto")", by_default,
        "That of a text file, by any name that iconv knows.", OnResume::by_content},
       {"data.missing_values", numbers_or_words(data.reading.missing_values), R"([-999, "n.m."])",
@@ -116,7 +119,8 @@ std::vector<Key> data_keys(Config::DataSection& data) {
        "Without "
        "it, data that outgrows `memory_budget` gets a window that fits."},
       {"data.memory_budget", byte_count(data.memory_budget), R"("8GB")", for_example,
-       "The memory for data on each node. HDF5 and NetCDF files that need more are streamed.",
+       "The memory for data on each node. HDF5, NetCDF and Parquet files that need more are "
+       "streamed.",
        OnResume::free},
   };
 }
@@ -172,9 +176,19 @@ std::vector<Key> model_keys(Config::ModelSection& model) {
       {"model.random_biases", flag(model.random_biases), "false", by_default,
        "Biases start like uniform weights, in place of at 0."},
       {"model.init_from", path(model.init_from), R"("model.h5")", for_example,
-       "Starts from the `/layers` of an HDF5 file. A model of the same columns brings its scaling, "
-       "categories, bins and projection."},
+       "Starts from the `/layers` of an HDF5 file, or from an `.onnx` file, which also gives "
+       "`hidden` and `activation`. A model of the same columns brings its scaling, categories, "
+       "bins and projection."},
   };
+}
+
+// Where `epochs` gives the length, the steps are 0 without being set.
+Kind steps(Config::TrainSection& train) {
+  Kind kind = whole(train.steps, 0, any_count);
+  kind.write = [&train, write = kind.write] {
+    return train.epochs > 0 && train.steps == 0 ? std::nullopt : write();
+  };
+  return kind;
 }
 
 std::vector<Key> train_keys(Config::TrainSection& train) {
@@ -197,8 +211,8 @@ std::vector<Key> train_keys(Config::TrainSection& train) {
       {"train.class_weights", weights(train.class_weights, &train.balances_classes),
        R"("balanced")", for_example,
        "The same for each class, in sorted order. `balanced` gives all classes the same total."},
-      {"train.steps", whole(train.steps, 1, any_count), "10000", by_default,
-       "How many updates to make.", OnResume::may_grow},
+      {"train.steps", steps(train), "10000", by_default,
+       "How many updates to make. 0 writes the model as it starts.", OnResume::may_grow},
       {"train.epochs", whole(train.epochs, 1, 1'000'000), "10", for_example,
        "How many passes over the training rows, in place of `steps`.", OnResume::may_grow},
       {"train.batch_size", whole(train.batch_size, 1, 1'000'000'000), "64", by_default,

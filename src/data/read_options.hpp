@@ -28,6 +28,7 @@ struct ReadOptions {
   size_t first_line = 0;
   size_t last_line = 0;
   std::vector<std::string> missing_values;  ///< Numbers and words.
+  std::string sheet;                        ///< Of a workbook.
 };
 
 /// What becomes of a row that lacks a value.

@@ -46,7 +46,8 @@ void Table::append(RowReader& reader, double budget, double sampled_share) {
           reader.file(),
           fmt::format("the rows outgrow data.memory_budget, {}, and cannot be streamed",
                       format_bytes(budget)),
-          "Raise the budget. Only HDF5 and NetCDF stream, which mlptrain convert gives you, and "
+          "Raise the budget. Only Parquet, NetCDF and HDF5 stream, the last of which mlptrain "
+          "convert gives you, and "
           "only without text columns, data.missing, data.pca, data.bins, robust scaling, "
           "balanced classes or a stratified split.");
     }

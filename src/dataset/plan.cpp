@@ -28,7 +28,8 @@ size_t default_report_interval(const Config& config, const Plan& plan) {
   }
   const size_t affordable =
       training_rows_per_validation_row * plan.data.validation_rows / plan.pins.batch_size;
-  return round_number(std::max(affordable, divide_up(config.train.steps, most_reports)));
+  return round_number(
+      std::max({size_t{1}, affordable, divide_up(config.train.steps, most_reports)}));
 }
 
 size_t default_tile_rows(const Config::TrainSection& train, size_t batch_size, size_t ranks) {

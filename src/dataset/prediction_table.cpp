@@ -165,10 +165,9 @@ double* PredictionTable::write_targets(const double* inputs, const BlendPredicto
     *out++ = deviations[o] * transforms_[o].stretch(values[o]);
   }
   for (size_t o = 0; o < factors_.size(); ++o) {
-    const double reach =
-        factors_[o] * blend_.calibration.outputs[o].typical_size(inputs, means[o], deviations[o]);
-    *out++ = transforms_[o].inverse(means[o] - reach);
-    *out++ = transforms_[o].inverse(means[o] + reach);
+    std::tie(out[0], out[1]) =
+        blend_.bounds(o, factors_[o], transforms_[o], inputs, means[o], deviations[o]);
+    out += 2;
   }
   return out;
 }

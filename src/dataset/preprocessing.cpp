@@ -8,80 +8,10 @@
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
 #include "formats/files.hpp"
-#include "formats/model_file.hpp"
 #include "model/encoder.hpp"
 
 namespace mlptrain {
 namespace {
-
-// Nothing for bare weights, or for a model that fails its checks and so may have been edited.
-std::optional<Model> read_intact_model(const std::filesystem::path& path, bool& is_model) {
-  try {
-    is_model = is_model_file(path);
-    return is_model ? std::optional(read_model_file(path).blend.first()) : std::nullopt;
-  } catch (const InputError&) {  // If more than the checksum is wrong, reading the weights says so.
-    return std::nullopt;
-  }
-}
-
-bool have_same_columns(const Variables& some, const Variables& others) {
-  const auto sorted = [](const Variables& variables) {
-    std::vector<std::string> names = column_names(variables);
-    std::sort(names.begin(), names.end());
-    return names;
-  };
-  return sorted(some) == sorted(others);
-}
-
-void check_weights(const Network& network, const std::filesystem::path& path,
-                   const NetworkSpec& wanted) {
-  if (!std::all_of(network.parameters.begin(), network.parameters.end(),
-                   [](float value) { return std::isfinite(value); })) {
-    throw SettingError("model.init_from",
-                       fmt::format("a weight or bias of {} is NaN or infinite", shown(path)),
-                       "Start from a network that has not diverged.");
-  }
-  const std::vector<size_t>& found = network.spec.widths();
-  const auto is_zero = [&](const Layer& layer) {
-    const auto weights =
-        std::span(network.parameters).subspan(layer.weights_at, layer.weight_count());
-    return std::ranges::all_of(weights, [](float value) { return value == 0; });
-  };
-  if (found.size() > 2 && std::ranges::all_of(network.spec.layers(), is_zero)) {
-    throw SettingError(
-        "model.init_from",
-        fmt::format("every weight of {} is 0, so its hidden units cannot learn", shown(path)),
-        "Start from random weights, or remove this key.");
-  }
-  if (found != wanted.widths()) {
-    const bool fits_data = found.front() == wanted.inputs() && found.back() == wanted.outputs();
-    throw SettingError(
-        "model.init_from",
-        fmt::format("{} has the widths {}, but the data and model.hidden give {}", shown(path),
-                    found, wanted.widths()),
-        fits_data ? fmt::format("Set hidden = {}.", std::vector(found.begin() + 1, found.end() - 1))
-                  : "Use data with the same inputs and targets, and store each weight as "
-                    "[outputs, inputs].");
-  }
-}
-
-void check_parent(const Model& parent, const Config& config) {
-  const std::string file = shown(config.model.init_from);
-  if (const Activation activation = parent.network.spec.activation();
-      activation != config.model.activation) {
-    throw SettingError(
-        "model.init_from",
-        fmt::format("{} was trained with {}, but model.activation is {}", file,
-                    activation_name(activation), activation_name(config.model.activation)),
-        fmt::format("Set activation = \"{}\".", activation_name(activation)));
-  }
-  if (config.data.pca > 0 && config.data.pca != parent.projection.components()) {
-    throw SettingError("data.pca",
-                       fmt::format("{} brings its own {}", file,
-                                   count_of(parent.projection.components(), "component")),
-                       "Remove this key.");
-  }
-}
 
 // The columns of a category stay 0 or 1: a rare one would otherwise be scaled far up.
 Scaling fit_inputs(Scale method, const Dataset& dataset) {
@@ -139,43 +69,6 @@ InputStatistics widened(InputStatistics facts, const InputStatistics& own) {
 
 }  // namespace
 
-void adopt_parent(Dataset& dataset, const Config& config) {
-  const std::filesystem::path& path = config.model.init_from;
-  if (path.empty()) {
-    return;
-  }
-  bool is_model = false;
-  std::optional<Model> parent = read_intact_model(path, is_model);
-  if (parent) {
-    dataset.first_weights = parent->network;
-  }
-
-  // Weights mean something only under the scaling and the categories that they were trained with.
-  Schema& schema = dataset.schema;
-  if (parent && have_same_columns(parent->schema.inputs, schema.inputs) &&
-      have_same_columns(parent->schema.targets, schema.targets) &&
-      parent->is_classifier() == (config.train.loss == Loss::cross_entropy)) {
-    schema.inputs = parent->schema.inputs;
-    schema.target_dims = names_of(schema.targets) == names_of(parent->schema.targets)
-                             ? schema.target_dims
-                             : parent->schema.target_dims;
-    schema.targets = parent->schema.targets;
-    schema.classes = parent->schema.classes;
-    schema.first_index = parent->schema.first_index;
-    if (parent->member_count() > 1 && !config.places.contains("ensemble.members")) {
-      dataset.warnings.push_back(
-          fmt::format("{} is an ensemble, and only its first member is used. To go on with all, "
-                      "set ensemble.members = {}.",
-                      shown(path), parent->member_count()));
-    }
-    dataset.parent = std::move(parent);
-  } else if (is_model) {
-    dataset.warnings.push_back(
-        fmt::format("{} {}, so only its weights are used and the scaling is fitted anew.",
-                    shown(path), parent ? "has other columns" : "has been edited"));
-  }
-}
-
 void choose_treatment(Dataset& dataset, const Config& config, const TextInputs& text_inputs) {
   const ColumnChoice& choice = config.data.columns;
   const std::optional<Model>& parent = dataset.parent;
@@ -205,23 +98,6 @@ void choose_treatment(Dataset& dataset, const Config& config, const TextInputs& 
     throw SettingError("data.derivatives", "slopes cannot be fitted with " + obstacle,
                        "Remove one of the two.");
   }
-}
-
-const std::vector<float>& inherited_parameters(Dataset& dataset, const Config& config,
-                                               const NetworkSpec& spec, size_t member) {
-  if (dataset.parent) {
-    check_parent(*dataset.parent, config);
-  }
-  try {
-    if (!dataset.first_weights) {
-      dataset.first_weights = read_network(config.model.init_from);
-    }
-  } catch (const InputError& error) {
-    throw SettingError("model.init_from", error);
-  }
-  check_weights(*dataset.first_weights, config.model.init_from, spec);
-  return dataset.parent ? dataset.parent->parameters_of(member % dataset.parent->member_count())
-                        : dataset.first_weights->parameters;
 }
 
 Model fit_preprocessing(const Config& config, const Dataset& dataset) {

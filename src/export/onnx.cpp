@@ -2,7 +2,7 @@
 #include "formats/files.hpp"
 #include "mlptrain/error.hpp"
 
-#ifdef MLPTRAIN_EXPORTS_ONNX
+#ifndef MLPTRAIN_WITHOUT_ONNX
 
 #include <fmt/ranges.h>
 
@@ -12,6 +12,7 @@
 #include <numbers>
 
 #include "export/onnx_graph.hpp"
+#include "formats/onnx/attachment.hpp"
 #include "formats/text/lines.hpp"
 #include "mlptrain/version.hpp"
 
@@ -314,6 +315,7 @@ Export onnx_file(const Blend& blend, const std::filesystem::path& path) {
   file.mutable_graph()->set_name(as_utf8(path.stem().string()));
   OnnxGraph graph(*file.mutable_graph());
   build_graph(graph, blend);
+  onnx_import::attach_model(file, blend);
   if (file.ByteSizeLong() > INT_MAX) {
     throw InputError(shown(path), "the model is over the 2 GB that an ONNX file can hold",
                      "Export a smaller model, or read model.h5 itself.");

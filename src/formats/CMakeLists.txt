@@ -1,16 +1,12 @@
-mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB mlptrain::zip Iconv::Iconv)
+include(GNUInstallDirs)
+mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB mlptrain::zip Iconv::Iconv ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+target_compile_definitions(mlptrain_formats PRIVATE MLPTRAIN_LIB_TO_BIN="${lib_to_bin}")
 
 # A format whose library is not there is left out, and says so when it is asked for.
 function(mlptrain_optional_format folder package)
   string(TOUPPER ${folder} name)
-  option(MLPTRAIN_${name} "Read ${name} files, if ${package} is installed" ON)
-  # Their pkg-config files ask for one of HDF5, which not every site has.
-  find_path(${name}_INCLUDE_DIR ${package}.h)
-  find_library(${name}_LIBRARY ${package})
-  if(MLPTRAIN_${name} AND ${name}_INCLUDE_DIR AND ${name}_LIBRARY)
-    add_library(mlptrain::${package} UNKNOWN IMPORTED GLOBAL)
-    set_target_properties(mlptrain::${package} PROPERTIES
-      IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  if(TARGET mlptrain::${package})
     target_link_libraries(mlptrain_formats PRIVATE mlptrain::${package})
     return()
   endif()
@@ -23,3 +19,5 @@ endfunction()
 
 mlptrain_optional_format(mat matio)
 mlptrain_optional_format(netcdf netcdf)
+mlptrain_optional_format(excel expat)
+mlptrain_optional_format(onnx onnx)

@@ -35,7 +35,7 @@ void check_room(const std::string& file, double bytes) {
 }
 
 ByteStream::ByteStream(const std::filesystem::path& path)
-    : name_(shown(path)), file_(nullptr, gzclose), head_(4096, '\0') {
+    : name_(shown(path)), file_(nullptr, gzclose), head_(head_bytes, '\0') {
   require_file(path);
   file_.reset(gzopen(path.c_str(), "rb"));
   if (!file_) {
@@ -46,14 +46,17 @@ ByteStream::ByteStream(const std::filesystem::path& path)
   head_.resize(read_file(head_));
 }
 
+ByteStream::ByteStream(std::string name, std::string bytes)
+    : name_(std::move(name)), file_(nullptr, gzclose), head_(std::move(bytes)) {}
+
 bool ByteStream::is_gzipped() const {
-  return gzdirect(file_.get()) == 0;
+  return file_ && gzdirect(file_.get()) == 0;
 }
 
 size_t ByteStream::read(std::span<char> bytes) {
   const size_t from_head = head_.copy(bytes.data(), bytes.size(), head_taken_);
   head_taken_ += from_head;
-  return from_head + read_file(bytes.subspan(from_head));
+  return from_head + (file_ ? read_file(bytes.subspan(from_head)) : 0);
 }
 
 std::string ByteStream::read_all() {

@@ -21,11 +21,15 @@ void check_room(const std::string& file, double bytes);
 class ByteStream {
  public:
   explicit ByteStream(const std::filesystem::path& path);
+  /// Of bytes that are in memory already.
+  ByteStream(std::string name, std::string bytes);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_gzipped() const;
   /// The first 4,096 bytes, to tell the format by. `read` still starts with them.
-  [[nodiscard]] std::string_view head() const { return head_; }
+  [[nodiscard]] std::string_view head() const {
+    return std::string_view(head_).substr(0, head_bytes);
+  }
 
   /// Fills `bytes` unless the file ends first, and returns the count.
   size_t read(std::span<char> bytes);
@@ -33,6 +37,8 @@ class ByteStream {
   std::string read_all();
 
  private:
+  static constexpr size_t head_bytes = 4096;
+
   size_t read_file(std::span<char> bytes);
 
   std::string name_;

@@ -1,5 +1,8 @@
 #include "formats/files.hpp"
 #include "formats/mat/mat.hpp"
+#include "formats/onnx/onnx.hpp"
+#include "formats/open.hpp"
+#include "formats/parquet/helper.hpp"
 #include "formats/readers.hpp"
 #include "formats/table_writer.hpp"
 #include "mlptrain/error.hpp"
@@ -34,5 +37,39 @@ std::unique_ptr<TableWriter> create_netcdf(const std::filesystem::path& path, Ou
                    "Install libnetcdf and build again, or choose another extension.");
 }
 #endif
+
+#ifdef MLPTRAIN_WITHOUT_EXCEL
+std::unique_ptr<Source> open_workbook(const std::string& file, std::string_view, ReadOptions) {
+  throw InputError(file, "this is an Excel workbook, and mlptrain was built without Expat",
+                   "Install Expat and build again, or save the sheet as CSV.");
+}
+#endif
+
+#ifdef MLPTRAIN_WITHOUT_ONNX
+Blend read_onnx(const std::filesystem::path& path) {
+  throw InputError(shown(path), "this mlptrain was built without ONNX",
+                   "Install ONNX and Protobuf, and build again.");
+}
+#endif
+
+std::vector<std::string> built_formats() {
+  std::vector<std::string> formats{"CSV", "LIBSVM", "IDX", "NumPy", "HDF5"};
+#ifndef MLPTRAIN_WITHOUT_MAT
+  formats.emplace_back("MAT");
+#endif
+#ifndef MLPTRAIN_WITHOUT_NETCDF
+  formats.emplace_back("NetCDF");
+#endif
+#ifndef MLPTRAIN_WITHOUT_EXCEL
+  formats.emplace_back("Excel");
+#endif
+  if (!parquet_helper::find_program().empty()) {
+    formats.emplace_back("Parquet");
+  }
+#ifndef MLPTRAIN_WITHOUT_ONNX
+  formats.emplace_back("ONNX");
+#endif
+  return formats;
+}
 
 }  // namespace mlptrain

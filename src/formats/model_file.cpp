@@ -10,6 +10,7 @@
 #include "formats/hdf5/reader.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "formats/model_annex.hpp"
+#include "formats/onnx/onnx.hpp"
 #include "formats/trial_columns.hpp"
 
 // Each part is written and read by neighbouring functions, in the same order, on which the
@@ -410,6 +411,24 @@ bool has_hdf5_signature(const std::filesystem::path& path) {
   return std::filesystem::is_regular_file(path) && is_hdf5(ByteStream(path).head());
 }
 
+constexpr const char* remedy_for_no_model =
+    "Give the model.h5 of a run, one of its checkpoints, or an .onnx file.";
+
+ModelFile decode_as_model(Reader& file) {
+  if (!file.has_attribute("format_version")) {
+    throw InputError(file.name(), "it has no format_version, so it is no model",
+                     remedy_for_no_model);
+  }
+  ModelFile result;
+  const Checkpoint found = decode(file, result);
+  if (result.blend.models.empty()) {
+    throw InputError(file.name(), "it holds the state of a sweep or ensemble, not a model",
+                     "Give the model.h5 of that run.");
+  }
+  result.step = found.trials.empty() ? std::nullopt : std::optional(found.steps);
+  return result;
+}
+
 }  // namespace
 
 // A lone model that neither bends its inputs nor has a transform has the layout of format 1, and
@@ -441,9 +460,14 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   return decode(file, as_model);
 }
 
+// ONNX has no signature.
+bool is_onnx_file(const std::filesystem::path& path) {
+  return lower_case(path.extension().string()) == ".onnx";
+}
+
 bool is_model_file(const std::filesystem::path& path) {
   if (!has_hdf5_signature(path)) {
-    return false;
+    return is_onnx_file(path);
   }
   const Reader file(path);
   return file.has_attribute("format_version") && file.has("/inputs/names");
@@ -453,22 +477,20 @@ ModelFile read_model_file(const std::filesystem::path& path) {
   if (std::error_code error; std::filesystem::is_regular_file(path / "model.h5", error)) {
     return read_model_file(path / "model.h5");
   }
-  constexpr const char* remedy = "Give the model.h5 of a run, or one of its checkpoints.";
+  if (is_onnx_file(path)) {
+    return {0, read_onnx(path)};
+  }
   if (!has_hdf5_signature(path)) {
-    throw InputError(shown(path), "this is not an HDF5 file, so it is no model", remedy);
+    throw InputError(shown(path), "this is not an HDF5 file, so it is no model",
+                     remedy_for_no_model);
   }
   Reader file(path);
-  if (!file.has_attribute("format_version")) {
-    throw InputError(file.name(), "it has no format_version, so it is no model", remedy);
-  }
-  ModelFile result;
-  const Checkpoint found = decode(file, result);
-  if (result.blend.models.empty()) {
-    throw InputError(file.name(), "it holds the state of a sweep or ensemble, not a model",
-                     "Give the model.h5 of that run.");
-  }
-  result.step = found.trials.empty() ? std::nullopt : std::optional(found.steps);
-  return result;
+  return decode_as_model(file);
+}
+
+Blend decode_model(std::string_view bytes, const std::string& name) {
+  Reader file(bytes, name);
+  return decode_as_model(file).blend;
 }
 
 Network read_network(const std::filesystem::path& path) {

@@ -26,7 +26,7 @@ struct Checkpoint {
 };
 
 struct ModelFile {
-  std::int64_t version = format_version;
+  std::int64_t version = format_version;  ///< 0 for ONNX.
   Blend blend;
   std::optional<size_t> step;  ///< If the file is a checkpoint.
 };
@@ -38,10 +38,14 @@ std::string encode_checkpoint(Checkpoint checkpoint);
 /// written.
 Checkpoint read_checkpoint(const std::filesystem::path& path);
 
-/// Whether this is an HDF5 file that claims to be a model or checkpoint.
+/// The model in the bytes of such a file. Errors speak of `name`.
+Blend decode_model(std::string_view bytes, const std::string& name);
+
+bool is_onnx_file(const std::filesystem::path& path);
+/// Whether this is an ONNX file, or one in HDF5 that claims to be a model or checkpoint.
 bool is_model_file(const std::filesystem::path& path);
-/// A run's folder stands for its model. Throws an `InputError` unless every value is as it was
-/// written.
+/// A run's folder stands for its model, and ONNX is read too. Throws an `InputError` unless every
+/// value is as it was written.
 ModelFile read_model_file(const std::filesystem::path& path);
 /// Only the `/layers` datasets, from a file that any tool may have written.
 Network read_network(const std::filesystem::path& path);

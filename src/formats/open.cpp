@@ -22,10 +22,9 @@ struct UnsupportedFormat {
   const char* remedy;
 };
 
-constexpr std::array<UnsupportedFormat, 11> unsupported_formats{{
-    {"\xD0\xCF\x11\xE0", "an Excel workbook",
-     "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv')."},
-    {"PAR1\x15", "a Parquet file", "Run pandas.read_parquet(file).to_csv('data.csv')."},
+constexpr std::array<UnsupportedFormat, 10> unsupported_formats{{
+    {"\xD0\xCF\x11\xE0", "an Excel workbook that is encrypted or has the old .xls format",
+     "Save it as .xlsx without a password, or as CSV."},
     {"ARROW1", "an Arrow file", "Run pandas.read_feather(file).to_csv('data.csv')."},
     {"\x80\x04\x95", "a Python pickle", "Save the arrays in it with numpy.savez."},
     {"\x80\x05\x95", "a Python pickle", "Save the arrays in it with numpy.savez."},
@@ -48,12 +47,29 @@ bool is_classic_netcdf(std::string_view head) {
   return head.starts_with("CDF\x01") || head.starts_with("CDF\x02") || head.starts_with("CDF\x05");
 }
 
+bool is_parquet(std::string_view head) {
+  // A text's first name may start so too.
+  return (head.starts_with("PAR1") || head.starts_with("PARE")) &&
+         std::ranges::any_of(head.substr(0, 16), [](unsigned char byte) {
+           return byte >= 0x80 || (byte < ' ' && std::isspace(byte) == 0);
+         });
+}
+
+// The names of a ZIP archive's members stand in it as plain text.
+bool is_workbook(std::string_view archive) {
+  return archive.rfind("xl/workbook.xml") != std::string_view::npos;
+}
+
 // These formats are read by libraries that move about in the file.
 std::unique_ptr<Source> open_by_library(const std::filesystem::path& path, const ByteStream& stream,
                                         const ReadOptions& options) {
   if (stream.is_gzipped() || !std::filesystem::is_regular_file(path)) {
-    throw InputError(stream.name(), "MAT, HDF5 and NetCDF cannot be read through gzip or a pipe",
+    throw InputError(stream.name(),
+                     "MAT, HDF5, NetCDF and Parquet cannot be read through gzip or a pipe",
                      "Unpack it into a file with gunzip.");
+  }
+  if (is_parquet(stream.head())) {
+    return open_parquet(path, options);
   }
   if (is_mat(stream.head())) {
     return open_mat(path, options);
@@ -101,14 +117,16 @@ std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadO
                        format.remedy);
     }
   }
-  if (is_mat(head) || is_hdf5(head) || is_classic_netcdf(head)) {
+  if (is_mat(head) || is_hdf5(head) || is_classic_netcdf(head) || is_parquet(head)) {
     return open_by_library(path, stream, options);
   }
   if (head.starts_with(npy_signature)) {
     return open_npy(std::move(stream), options);
   }
   if (head.starts_with("PK\x03\x04")) {
-    return open_npz(std::move(stream), options);
+    std::string bytes = stream.read_all();
+    return is_workbook(bytes) ? open_workbook(stream.name(), bytes, options)
+                              : open_npz(stream.name(), std::move(bytes), options);
   }
   const auto with_codes = [&](std::unique_ptr<Source> source) {
     source->set_missing_codes(MissingCodes(options.missing_values));

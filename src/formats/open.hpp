@@ -17,4 +17,7 @@ std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
                            const std::vector<std::filesystem::path>& targets_files,
                            const ReadOptions& options = {});
 
+/// The names of the formats that this build reads.
+std::vector<std::string> built_formats();
+
 }  // namespace mlptrain

@@ -9,7 +9,15 @@
 namespace mlptrain {
 
 /// CSV and its relatives.
-std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options);
+std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options,
+                                       const char* format = "delimited text");
+
+/// One sheet of an .xlsx file, whose bytes these are.
+std::unique_ptr<Source> open_workbook(const std::string& file, std::string_view bytes,
+                                      ReadOptions options);
+
+/// Only the columns and pages that are asked for are read.
+std::unique_ptr<Source> open_parquet(const std::filesystem::path& path, const ReadOptions& options);
 
 /// Lines like "+1 3:0.5 7:-1", as the sparse array "x" and the labels "y". Indices count from 1,
 /// unless one of them is 0.
@@ -25,7 +33,8 @@ std::unique_ptr<Source> open_npy(ByteStream stream, const ReadOptions& options);
 
 /// The arrays of `numpy.savez`, or the one matrix "data" of `scipy.sparse.save_npz`. Any other ZIP
 /// archive is refused with advice.
-std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options);
+std::unique_ptr<Source> open_npz(const std::string& file, std::string bytes,
+                                 const ReadOptions& options);
 
 /// Classic NetCDF or NetCDF-4. Fill values become NaN, and packed values are unpacked. Variables in
 /// a group are named like "group/x". Several files are one set of variables, and must agree on the

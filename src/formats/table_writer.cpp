@@ -164,10 +164,11 @@ class MatWriter final : public NumericWriter {
   std::vector<double> values_;
 };
 
-class LabelledNetcdfWriter final : public NumericWriter {
+// Turns labels into numbers for another writer.
+class NumberingWriter final : public NumericWriter {
  public:
-  LabelledNetcdfWriter(const std::filesystem::path& path, const OutputTable& table)
-      : NumericWriter(table), file_(create_netcdf(path, table)) {}
+  NumberingWriter(const OutputTable& table, std::unique_ptr<TableWriter> file)
+      : NumericWriter(table), file_(std::move(file)) {}
 
   void append(Block block) override { file_->write(block); }
   void commit() override { file_->commit(); }
@@ -206,10 +207,17 @@ std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, Out
     return std::make_unique<NpyWriter>(path, table);
   }
   if (extension == ".nc") {
-    return std::make_unique<LabelledNetcdfWriter>(path, table);
+    return std::make_unique<NumberingWriter>(table, create_netcdf(path, table));
+  }
+  if (extension == ".parquet") {
+    const bool has_words = !std::ranges::all_of(
+        table.labels, [](const auto& label) { return label_value(label).has_value(); });
+    return has_words
+               ? create_parquet(path, table)
+               : std::make_unique<NumberingWriter>(table, create_parquet(path, {table.columns}));
   }
   throw InputError(shown(path), "its extension names no format that can be written",
-                   "End the name with .csv, .h5, .mat, .npy or .nc.");
+                   "End the name with .csv, .h5, .mat, .npy, .nc or .parquet.");
 }
 
 }  // namespace mlptrain

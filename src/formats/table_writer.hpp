@@ -46,6 +46,9 @@ std::unique_ptr<TableWriter> create_table(const std::filesystem::path& path, Out
 /// For `create_table`. It writes labels as it gets them.
 std::unique_ptr<TableWriter> create_netcdf(const std::filesystem::path& path, OutputTable table);
 
+std::unique_ptr<TableWriter> create_parquet(const std::filesystem::path& path,
+                                            const OutputTable& table);
+
 /// A user's text as a CSV cell that a spreadsheet will not take for a formula.
 std::string csv_cell(const std::string& text);
 

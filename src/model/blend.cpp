@@ -1,7 +1,10 @@
 #include "model/blend.hpp"
 
+#include <fmt/format.h>
 #include <cfloat>
 #include <cmath>
+#include "base/text.hpp"
+#include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
@@ -43,6 +46,35 @@ void Blend::add(Blend other, double weight) {
     models.push_back(std::move(other.models[i]));
     weights.push_back(weight * other.weights[i]);
   }
+}
+
+void check_interval(const Blend& blend, double coverage, const std::string& path) {
+  const Calibration& calibration = blend.calibration;
+  if (blend.first().is_classifier()) {
+    throw InputError(path, "a classifier has no intervals", "Use --probabilities.");
+  }
+  if (calibration.rows == 0) {
+    throw InputError(
+        path,
+        "it has no held-out errors to calibrate an interval on. A checkpoint lacks "
+        "them, as does an imported model, one of version 1.0.0 or one trained without validation "
+        "rows",
+        "Train with validation.fraction or validation.folds, and use that run's model.h5.");
+  }
+  if (coverage > calibration.most_coverage()) {
+    throw InputError(
+        path,
+        fmt::format("its intervals rest on {}, and {} takes at least {}",
+                    count_of(calibration.rows, "held-out row"), coverage,
+                    with_commas(static_cast<size_t>(std::ceil(coverage / (1 - coverage) - 1e-6)))),
+        "Ask for less, or train with validation.folds, which holds out every row once.");
+  }
+}
+
+std::pair<double, double> Blend::bounds(size_t output, double factor, const Transform& transform,
+                                        const double* inputs, double mean, double deviation) const {
+  const double reach = factor * calibration.outputs[output].typical_size(inputs, mean, deviation);
+  return {transform.inverse(mean - reach), transform.inverse(mean + reach)};
 }
 
 BlendPredictor::BlendPredictor(const Blend& blend, size_t threads)

@@ -26,10 +26,18 @@ struct Blend {
   /// How many rows a `BlendPredictor` should get at once. It holds each one's inputs and outputs
   /// for every model.
   [[nodiscard]] size_t rows_at_once() const;
+  /// An interval in the user's units, from one of the calibration's `factors`, the target's
+  /// transform, and a row's raw inputs and prediction.
+  [[nodiscard]] std::pair<double, double> bounds(size_t output, double factor,
+                                                 const Transform& transform, const double* inputs,
+                                                 double mean, double deviation) const;
   /// Adds the other's models, whose weights are multiplied by `weight`.
   void add(Blend other, double weight);
   void serialize(auto& archive) { archive(models, weights, calibration); }
 };
+
+/// Throws an `InputError` that speaks of `path` unless the blend has intervals of this coverage.
+void check_interval(const Blend& blend, double coverage, const std::string& path);
 
 /// A `Predictor` for a blend.
 class BlendPredictor {

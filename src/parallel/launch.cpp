@@ -53,6 +53,18 @@ bool has_launcher() {
                                 [](const char* name) { return !environment(name).empty(); });
 }
 
+void require_running_mpi() {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_started == 0 || has_ended != 0) {
+    throw InputError(
+        "the communicator", "MPI is not running",
+        "Call MPI_Init first, in the MPI that mlptrain was built with, or give no communicator.");
+  }
+}
+
 }  // namespace
 
 Launch::Launch() : started_(has_launcher()) {
@@ -80,20 +92,18 @@ void Launch::abort(int exit_code) const {
 }
 
 Communicator join_host(const void* communicator) {
-  int has_started = 0;
-  int has_ended = 0;
-  MPI_Initialized(&has_started);
-  MPI_Finalized(&has_ended);
-  if (has_started == 0 || has_ended != 0) {
-    throw InputError("the communicator", "MPI is not running",
-                     "Call MPI_Init first, or give no communicator.");
-  }
+  require_running_mpi();
   const MPI_Comm host = *static_cast<const MPI_Comm*>(communicator);
   if (host == MPI_COMM_NULL) {
     throw InputError("the communicator", "it is MPI_COMM_NULL",
                      "Make the call only on the ranks that belong to it.");
   }
   return borrow(host).split(0);
+}
+
+std::shared_ptr<const void> from_fortran_handle(int handle) {
+  require_running_mpi();
+  return std::make_shared<MPI_Comm>(MPI_Comm_f2c(handle));
 }
 
 WorkerId launch_rank() {

@@ -31,6 +31,9 @@ class Launch {
 /// A private copy of a host program's communicator, from the address of its `MPI_Comm`. Collective.
 Communicator join_host(const void* communicator);
 
+/// An `MPI_Comm` for a Fortran program's handle, as `join_host` takes it.
+std::shared_ptr<const void> from_fortran_handle(int handle);
+
 /// How many processes the launcher says it has started, and which of them this is.
 WorkerId launch_rank();
 

@@ -62,10 +62,12 @@ class Observer : public Logger {
   virtual void on_report(const Progress& progress, const Score& validation) = 0;
 };
 
-/// It shows nothing, and never stops.
+/// It shows nothing.
 class SilentObserver final : public Observer {
  public:
-  bool should_stop() override { return false; }
+  explicit SilentObserver(std::function<bool()> stops = nullptr) : stops_(std::move(stops)) {}
+
+  bool should_stop() override { return stops_ && stops_(); }
   void expect_silence(double) override {}
   void expect_work(Work) override {}
   void note(const std::string&) override {}
@@ -74,6 +76,9 @@ class SilentObserver final : public Observer {
   void on_study(const StudyProgress&) override {}
   void on_progress(const Progress&) override {}
   void on_report(const Progress&, const Score&) override {}
+
+ private:
+  std::function<bool()> stops_;
 };
 
 }  // namespace mlptrain

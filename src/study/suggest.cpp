@@ -12,7 +12,7 @@
 #include "data/row_reader.hpp"
 #include "data/schema.hpp"
 #include "data/survey.hpp"
-#include "formats/open.hpp"
+#include "dataset/dataset.hpp"
 #include "formats/text/lines.hpp"
 #include "study/choose_recipe.hpp"
 #include "study/column_advice.hpp"
@@ -74,7 +74,7 @@ bool is_useless(const FieldSurvey& found) {
 }
 
 // The classes of a single target, or 0 if it looks like a quantity.
-size_t count_labels(const Part& part, const Schema& schema) {
+size_t count_labels(const Part& part, const Schema& schema, bool are_labels) {
   const Sources sources(part);
   ColumnSlice pick = locate(schema, sources, true).targets.front();
   Source& source = sources.of_targets();
@@ -84,14 +84,16 @@ size_t count_labels(const Part& part, const Schema& schema) {
   size_t count = 0;
   while (const size_t rows = source.read({&pick, 1}, {values.data(), values.size(), 1})) {
     for (const double value : std::span(values).first(rows)) {
-      if (std::isfinite(value) && labels.insert(value).second && !pick.as_word &&
+      if (std::isfinite(value) && labels.insert(value).second && !pick.as_word && !are_labels &&
           (value != std::floor(value) || labels.size() > most_numbered_classes)) {
         return 0;
       }
     }
     count += rows;
   }
-  return pick.as_word || (labels.size() > 1 && count >= 5 * labels.size()) ? labels.size() : 0;
+  return pick.as_word || are_labels || (labels.size() > 1 && count >= 5 * labels.size())
+             ? labels.size()
+             : 0;
 }
 
 // For a file with text in a column of numbers: the reader has the words for it.
@@ -127,8 +129,8 @@ void find_codes(const std::set<const FieldSurvey*>& used, const std::string& fil
   }
 }
 
-Findings examine_data(const Config::DataSection& data) {
-  const Part part = parts_of(data.files, data.targets_files, data.reading).front();
+Findings examine_data(const Config::DataSection& data, std::optional<bool> classifies) {
+  const Part part = training_parts(data).front();
   const Sources sources(part);
   ColumnChoice choice = data.columns;
   if (choice.derivatives.empty() && choice.inputs.empty() && !sources.targets) {
@@ -189,21 +191,22 @@ Findings examine_data(const Config::DataSection& data) {
     }
   }
   find_codes(used, sources.data->name(), found);
-  found.classes = total_width(found.schema.targets) == 1 && choice.derivatives.empty()
-                      ? count_labels(part, chosen.schema)
-                      : 0;
+  found.classes =
+      total_width(found.schema.targets) == 1 && choice.derivatives.empty() && classifies != false
+          ? count_labels(part, chosen.schema, classifies.has_value())
+          : 0;
   return found;
 }
 
 // Unless the user has declared codes, the likely ones are, and the data is examined without them.
-Findings examine_without_codes(Config::DataSection& data) {
-  Findings found = examine_data(data);
-  if (!data.reading.missing_values.empty()) {
+Findings examine_without_codes(Config::DataSection& data, std::optional<bool> classifies = {}) {
+  Findings found = examine_data(data, classifies);
+  if (!data.reading.missing_values.empty() || data.in_memory.data) {
     found.hints.clear();
   } else if (!found.codes.empty()) {
     data.reading.missing_values = found.codes;
     const std::vector<std::string> hints = found.hints;
-    found = examine_data(data);
+    found = examine_data(data, classifies);
     found.hints = hints;
   }
   return found;
@@ -219,9 +222,11 @@ std::string data_section(const Config::DataSection& data, const Findings& found,
   std::vector<std::string> files(data.files.size());
   std::ranges::transform(data.files, files.begin(),
                          [&](const fs::path& file) { return toml_path(file, folder); });
-  std::string text =
-      fmt::format("[data]\nfile = {}\n",
-                  files.size() == 1 ? files[0] : fmt::format("[{}]", fmt::join(files, ", ")));
+  std::string text = "[data]\n";
+  if (!files.empty()) {
+    text += fmt::format("file = {}\n",
+                        files.size() == 1 ? files[0] : fmt::format("[{}]", fmt::join(files, ", ")));
+  }
   if (!data.targets_files.empty()) {
     text += fmt::format("targets_file = {}\n", toml_path(data.targets_files[0], folder));
   }
@@ -256,6 +261,7 @@ std::string data_section(const Config::DataSection& data, const Findings& found,
 Config config_for(const Config::DataSection& data, const Findings& found) {
   Config config = default_config();
   config.data.builtin = Builtin::none;
+  config.data.in_memory = data.in_memory;
   config.data.files = data.files;
   config.data.targets_files = data.targets_files;
   config.data.reading = data.reading;
@@ -361,15 +367,17 @@ std::vector<std::string> settings_for_columns(Config::DataSection data) {
   return settings;
 }
 
-Suggestion suggest_config(Config::DataSection data, const fs::path& folder) {
-  const Findings found = examine_without_codes(data);
+Suggestion suggest_config(Config::DataSection data, const fs::path& folder,
+                          const SuggestOptions& options) {
+  const Findings found = examine_without_codes(data, options.classifies);
   const size_t inputs = total_width(found.schema.inputs);
   Config config = config_for(data, found);
   const LogAdvice advice = advise_logarithms(config);
   ColumnChoice& choice = config.data.columns;
   choice.log.insert(choice.log.end(), advice.log.begin(), advice.log.end());
   const TrialFits fits(config, found.rows, inputs,
-                       found.classes > 0 ? found.classes : total_width(found.schema.targets));
+                       found.classes > 0 ? found.classes : total_width(found.schema.targets),
+                       options.should_stop);
   ChosenRecipe recipe = choose_recipe(fits, found.rows);
   recipe.settings.insert(recipe.settings.begin(), loss_setting(found.classes));
 

@@ -10,9 +10,15 @@ struct Suggestion {
   std::vector<std::string> hints;  ///< Sentences on choices that only the user can make.
 };
 
+struct SuggestOptions {
+  std::optional<bool> classifies;     ///< Otherwise the targets' values decide.
+  std::function<bool()> should_stop;  ///< It cuts the trial fits short.
+};
+
 /// A commented config that suits the files, and any targets file, that `data` names. Paths below
 /// `folder` are written relative to it, and others in full.
-Suggestion suggest_config(Config::DataSection data, const std::filesystem::path& folder);
+Suggestion suggest_config(Config::DataSection data, const std::filesystem::path& folder,
+                          const SuggestOptions& options = {});
 
 /// What that config would say of the columns alone, as overrides: the targets, any inputs to leave
 /// out, any derivatives, the missing values and the loss.

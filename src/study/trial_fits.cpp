@@ -9,8 +9,11 @@
 
 namespace mlptrain {
 
-TrialFits::TrialFits(Config config, size_t rows, size_t inputs, size_t outputs)
-    : loss_(config.train.loss == Loss::huber ? Loss::mse : config.train.loss), outputs_(outputs) {
+TrialFits::TrialFits(Config config, size_t rows, size_t inputs, size_t outputs,
+                     std::function<bool()> should_stop)
+    : should_stop_(std::move(should_stop)),
+      loss_(config.train.loss == Loss::huber ? Loss::mse : config.train.loss),
+      outputs_(outputs) {
   const size_t affordable = 2'000'000 / (inputs + outputs);
   const size_t most_rows =
       std::clamp<size_t>(affordable, std::clamp<size_t>(2 * affordable, 20, 200), 8000);
@@ -69,10 +72,11 @@ double TrialFits::run(const Proposal& proposal, size_t splits, size_t most_rows)
   double squares = 0;
   for (size_t split = 0; split < splits; ++split) {
     config.seed = config.validation.seed = split + 1;
-    SilentObserver observer;
+    SilentObserver observer(should_stop_);
     try {
       const Summary summary = run_study({}, request, observer).summary;
-      const Score score = summary.validation.value_or(Score{});
+      const Score score =
+          summary.status == Status::finished ? summary.validation.value_or(Score{}) : Score{};
       squares += std::pow(score.find("rmse").value_or(score.find("loss").value_or(HUGE_VAL)), 2);
     } catch (const Error&) {  // It diverged, or these rows have only one class.
       return HUGE_VAL;

@@ -16,8 +16,10 @@ using Proposal = std::vector<Setting>;
 class TrialFits {
  public:
   /// Reads the config's data once, and keeps up to about 8,000 of its `rows`, drawn at random.
-  /// `inputs` and `outputs` count the network's.
-  TrialFits(Config config, size_t rows, size_t inputs, size_t outputs);
+  /// `inputs` and `outputs` count the network's. Once `should_stop` says so, every fit fails at
+  /// once.
+  TrialFits(Config config, size_t rows, size_t inputs, size_t outputs,
+            std::function<bool()> should_stop);
 
   [[nodiscard]] bool classifies() const { return loss_ == Loss::cross_entropy; }
   [[nodiscard]] size_t outputs() const { return outputs_; }
@@ -36,6 +38,7 @@ class TrialFits {
                            size_t most_rows = SIZE_MAX) const;
 
  private:
+  std::function<bool()> should_stop_;
   Loss loss_;
   size_t outputs_;
   size_t rows_ = 0;

@@ -264,7 +264,7 @@ TEST_F(Csv, NamesTheLineAndCauseOfEveryFault) {
                    10),
        "t.csv: this is not a text file"},
       {std::string("PK\3\4\x14\0", 6), "ZIP archive is cut short"},
-      {"PAR1\x15", "pandas.read_parquet"},
+      {"ARROW1", "pandas.read_feather"},
       {"# Created by Octave 7\n1 2\n", "save -v7"},
   };
   for (const auto& [text, message] : faults) {

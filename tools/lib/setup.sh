@@ -12,10 +12,10 @@ source "$ROOT/tools/lib/conda.sh"
 APT_PACKAGES=(g++ cmake ninja-build pkg-config libdnnl-dev libhwy-dev libopenblas-openmp-dev
   libhdf5-dev libcli11-dev libgtest-dev libgmock-dev libtomlplusplus-dev libfmt-dev
   nlohmann-json3-dev zlib1g-dev libmatio-dev libnetcdf-dev libonnx-dev
-  libprotobuf-dev libcereal-dev libzip-dev libhwloc-dev libutf8proc-dev)
+  libprotobuf-dev libcereal-dev libzip-dev libhwloc-dev libutf8proc-dev libexpat1-dev)
 CONDA_PACKAGES=(c-compiler cxx-compiler binutils cmake ninja pkg-config 'onednn=*=*omp*' libhwy
   'openblas=*=*openmp*' 'hdf5=*=nompi*' cli11 gtest gmock tomlplusplus fmt nlohmann_json zlib
-  libmatio 'libnetcdf=*=nompi*' libonnx libprotobuf cereal libzip libhwloc libutf8proc)
+  libmatio 'libnetcdf=*=nompi*' libonnx libprotobuf cereal libzip libhwloc libutf8proc expat)
 
 # Prints those of the packages that are not installed.
 apt_missing() {
@@ -91,6 +91,18 @@ set_up_with_conda() {
     "-DCMAKE_C_COMPILER=$CONDA_TOOLS/bin/cc" "-DCMAKE_CXX_COMPILER=$CONDA_TOOLS/bin/c++")
 }
 
+# Debian has no libparquet, and conda-forge's needs other libraries than the rest. It serves only a
+# helper program, so it gets an environment of its own.
+provide_parquet() {
+  if pkg-config --exists parquet 2>/dev/null; then
+    return
+  elif conda_environment parquet libparquet; then
+    CMAKE_OPTIONS+=("-DMLPTRAIN_PARQUET_ROOT=$MLPTRAIN_CACHE/parquet")
+  else
+    say "Going on without Parquet."
+  fi
+}
+
 is_configured() {
   [[ -f $MLPTRAIN_BUILD/build.ninja || -f $MLPTRAIN_BUILD/Makefile ]]
 }
@@ -115,6 +127,7 @@ set_up() {
     say "The libraries could not be installed. docs/install.md shows how to build with your own."
     return 1
   }
+  [[ $way == none ]] || { is_configured && [[ ! -x $MLPTRAIN_BUILD/mlptrain-parquet ]]; } || provide_parquet
   mkdir -p "$MLPTRAIN_BUILD"
   echo "$way" >"$marker"
 }

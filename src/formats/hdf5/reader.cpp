@@ -78,6 +78,16 @@ Reader::Reader(const std::filesystem::path& path) : path_(path), name_(shown(pat
   }
 }
 
+Reader::Reader(std::string_view image, std::string name) : name_(std::move(name)) {
+  const Handle access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_fapl_core(*access, 1, false);
+  H5Pset_file_image(*access, const_cast<char*>(image.data()), image.size());
+  file_ = H5Fopen(fmt::format("/dev/null/{}", fmt::ptr(this)).c_str(), H5F_ACC_RDONLY, *access);
+  if (!file_) {
+    fail("it cannot be opened as HDF5");
+  }
+}
+
 void Reader::fail(const std::string& cause) const {
   if (is_being_written(path_)) {
     throw InputError(name_, cause + ", and another program has it open for writing",

@@ -17,6 +17,8 @@ namespace mlptrain::hdf5 {
 class Reader {
  public:
   explicit Reader(const std::filesystem::path& path);
+  /// Of a file's bytes.
+  Reader(std::string_view image, std::string name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint32_t checksum() const { return checksum_.value(); }

@@ -160,14 +160,14 @@ class SparseParts {
   const std::string& file_;
 };
 
-std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::string>& left_out) {
-  const std::string& file = stream.name();
+std::vector<MemoryArray> unpack_arrays(const std::string& file, std::string archive,
+                                       std::vector<std::string>& left_out) {
   std::vector<MemoryArray> arrays;
   std::exception_ptr odd_type;
-  for (auto& [member, bytes] : unzip(file, stream.read_all())) {
+  for (auto& [member, bytes] : unzip(file, std::exchange(archive, {}))) {
     if (member.starts_with("xl/") || member == "content.xml") {
-      throw InputError(file, "this is a spreadsheet",
-                       "Save the sheet as CSV, or run pandas.read_excel(file).to_csv('data.csv').");
+      throw InputError(file, "this is a spreadsheet of another kind than .xlsx",
+                       "Save it as .xlsx or CSV.");
     }
     if (member.ends_with(".npy")) {
       const std::string name = member.substr(0, member.size() - 4);
@@ -193,10 +193,10 @@ std::vector<MemoryArray> unpack_arrays(ByteStream stream, std::vector<std::strin
 
 }  // namespace
 
-std::unique_ptr<Source> open_npz(ByteStream stream, const ReadOptions& options) {
-  const std::string file = stream.name();
+std::unique_ptr<Source> open_npz(const std::string& file, std::string bytes,
+                                 const ReadOptions& options) {
   std::vector<std::string> left_out;
-  std::vector<MemoryArray> arrays = unpack_arrays(std::move(stream), left_out);
+  std::vector<MemoryArray> arrays = unpack_arrays(file, std::move(bytes), left_out);
   if (const SparseParts parts(arrays, file); parts.are_there()) {
     return open_memory_arrays(file, "SciPy NPZ", {parts.assemble()}, options);
   }

@@ -16,8 +16,9 @@ namespace {
 // Turns a text table's cells into numbers and words.
 class DelimitedSource final : public Source {
  public:
-  DelimitedSource(ByteStream stream, const ReadOptions& options)
+  DelimitedSource(ByteStream stream, const ReadOptions& options, const char* format)
       : Source(stream.name()),
+        format_(format),
         table_(std::move(stream), options),
         numbers_(dialect_.delimiter == ';', options.decimal) {
     set_missing_codes(MissingCodes(options.missing_values));
@@ -39,7 +40,7 @@ class DelimitedSource final : public Source {
     }
   }
 
-  [[nodiscard]] std::string format() const override { return "delimited text"; }
+  [[nodiscard]] std::string format() const override { return format_; }
   [[nodiscard]] bool has_header() const override { return dialect_.header.has_value(); }
   [[nodiscard]] std::string place(size_t row) const override { return at_line(block_lines_[row]); }
   [[nodiscard]] std::string word(size_t, double cell) const override {
@@ -131,6 +132,7 @@ class DelimitedSource final : public Source {
     return line;
   }
 
+  const char* format_;
   TableReader table_;
   const Dialect& dialect_ = table_.dialect();
   LineReader& lines_ = table_.records().lines();
@@ -144,8 +146,9 @@ class DelimitedSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options) {
-  return std::make_unique<DelimitedSource>(std::move(stream), options);
+std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& options,
+                                       const char* format) {
+  return std::make_unique<DelimitedSource>(std::move(stream), options, format);
 }
 
 }  // namespace mlptrain

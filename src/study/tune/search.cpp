@@ -88,7 +88,7 @@ class Planner {
 
     space_.usual = noisy_kinds.data();
     if (!is_catalogued) {
-      fits_.emplace(first, rows, space_.sizes.inputs, space_.sizes.outputs);
+      fits_.emplace(first, rows, space_.sizes.inputs, space_.sizes.outputs, nullptr);
     }
     if (fits_ && first.data.pca == 0 && space_.sizes.partials.empty()) {
       space_.ramps = [this](size_t bins) { return fits_->ramps(bins); };

@@ -1,0 +1,58 @@
+// mlptrain-parquet read|write FILE. Its standard input is a socket to mlptrain.
+
+#include <parquet/exception.h>
+
+#include <array>
+#include <cstdio>
+#include <fstream>
+
+#include "tasks.hpp"
+
+namespace mlptrain::parquet_helper {
+namespace {
+
+bool has_encrypted_footer(const std::string& path) {
+  std::string start;
+  std::ifstream(path).read(start.assign(4, '\0').data(), 4);
+  return start == "PARE";
+}
+
+Reply run(std::string_view task, const std::string& path, const Channel& channel) {
+  try {
+    channel.send_bytes(std::array{std::byte{0}});  // It shows that all libraries have loaded.
+    if (task == "read" && has_encrypted_footer(path)) {
+      return {Fault::encrypted};
+    }
+    task == "read" ? serve_file(path, channel) : write_file(path, channel);
+    return {};
+  } catch (const Encrypted&) {
+    return {Fault::encrypted};
+  } catch (const std::bad_alloc&) {
+    return {Fault::too_large};
+  } catch (const parquet::ParquetStatusException& error) {
+    return {error.status().IsOutOfMemory() ? Fault::too_large : Fault::damaged,
+            error.status().message()};
+  } catch (const std::exception& error) {
+    return {Fault::damaged, error.what()};
+  }
+}
+
+}  // namespace
+}  // namespace mlptrain::parquet_helper
+
+int main(int argc, char** argv) {
+  using namespace mlptrain::parquet_helper;
+  if (argc != 3) {
+    std::fputs("mlptrain starts this program to read and write Parquet files.\n", stderr);
+    return 2;
+  }
+  const Channel channel{STDIN_FILENO};
+  try {
+    if (const Reply reply = run(argv[1], argv[2], channel); reply.fault != Fault::none) {
+      channel.send(reply);
+    }
+  } catch (const std::exception&) {
+    return 0;  // mlptrain has all that it wanted.
+  }
+  return 1;
+}
