@@ -9,9 +9,7 @@ apt_install dataset-fashion-mnist libsimgrid-dev iproute2 slurmctld slurmd slurm
   libblas3 gfortran octave chromium
 conda_environment onnxruntime 'onnxruntime-cpp=*=*cpu*'
 export MLPTRAIN_ONNXRUNTIME=$MLPTRAIN_CACHE/onnxruntime
-conda_environment python python=3.12 pybind11 scikit-build-core pip scikit-learn pandas pyarrow openpyxl \
-  skl2onnx pytest
-export MLPTRAIN_PYTHON_ROOT=$MLPTRAIN_CACHE/python
+python_environment
 if [[ -z ${MLPTRAIN_SAMPLE_DATA:-} && -d $ROOT/../shared/data ]]; then
   export MLPTRAIN_SAMPLE_DATA=$ROOT/../shared/data
 fi

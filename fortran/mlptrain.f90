@@ -171,18 +171,17 @@ contains
 
     fits = .true.
     options%size = c_sizeof(options)
+    own_config = ""
     if (present(config)) then
-      own_config = ""
       do line = 1, size(config)
         own_config = own_config // trim(config(line)) // c_new_line
       end do
-      own_config = own_config // c_null_char
-      options%config = c_loc(own_config)
     end if
-    if (present(folder)) then
-      own_folder = trim(folder) // c_null_char
-      options%folder = c_loc(own_folder)
-    end if
+    own_config = own_config // c_null_char
+    options%config = c_loc(own_config)
+    own_folder = c_null_char
+    if (present(folder)) own_folder = trim(folder) // c_null_char
+    options%folder = c_loc(own_folder)
     if (present(input_names)) then
       fits = size(input_names) == x%columns
       options%input_names = to_c(input_names, own_inputs)

@@ -12,6 +12,10 @@ set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET hidden INSTALL_RPAT
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mlptrain)
 mlptrain_compile_options(_core)
 target_compile_options(_core PRIVATE -O1)
+# With the newer kind of search path, Python's own would not count. In a conda environment the system's
+# older C++ runtime would then be loaded, and later imports such as SciPy's would fail.
+target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
+target_link_options(mlptrain_library PRIVATE LINKER:--disable-new-dtags)
 
 file(GLOB modules CONFIGURE_DEPENDS mlptrain/*.py)
 foreach(module IN LISTS modules)

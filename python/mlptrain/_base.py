@@ -82,7 +82,9 @@ class BaseMLP(BaseEstimator):
         self.max_fun = max_fun
         self.config = config
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, comm: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, comm: Any = None
+    ) -> Self:
         """Trains. With an mpi4py communicator, each of its ranks gives its own rows."""
         return self._train(X, y, sample_weight, comm, None)
 
@@ -98,7 +100,9 @@ class BaseMLP(BaseEstimator):
     ) -> Self:
         """Searches all that the parameters leave open, for some trials or a time such as "5m"."""
         size = flatten({"tune.trials": trials, "tune.time": time})
-        return self._train(X, y, sample_weight, comm, {k: v for k, v in size.items() if v is not None})
+        return self._train(
+            X, y, sample_weight, comm, {k: v for k, v in size.items() if v is not None}
+        )
 
     def jacobian(self, X: Any) -> NDArray[np.float64]:
         """The derivatives of the targets or the probabilities, as `[row, output, input]`."""
@@ -138,13 +142,17 @@ class BaseMLP(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_net")
 
-    def _encode_targets(self, y: Any, comm: Any, *, is_warm: bool) -> tuple[NDArray[Any], list[Column]]:
+    def _encode_targets(
+        self, y: Any, comm: Any, *, is_warm: bool
+    ) -> tuple[NDArray[Any], list[Column]]:
         raise NotImplementedError
 
     def _default_loss(self) -> str:
         raise NotImplementedError
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any, comm: Any, settings: Settings, *, is_warm: bool) -> Training:
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any, comm: Any, settings: Settings, *, is_warm: bool
+    ) -> Training:
         inputs = columns_of(X, comm)
         takes_gaps = is_frame(X) or _MISSING in settings
         x = to_matrix(
@@ -161,17 +169,26 @@ class BaseMLP(BaseEstimator):
         weights = None
         if sample_weight is not None:
             weights = check_array(
-                sample_weight, dtype=np.float64, order="C", ensure_2d=False, ensure_min_samples=0, input_name="sample_weight"
+                sample_weight,
+                dtype=np.float64,
+                order="C",
+                ensure_2d=False,
+                ensure_min_samples=0,
+                input_name="sample_weight",
             )
             if weights.ndim != 1 or (comm is None and not weights.any()):
-                raise ValueError("sample_weight must have one number for each row, and not all zero.")
+                raise ValueError(
+                    "sample_weight must have one number for each row, and not all zero."
+                )
         check_consistent_length(x, values, weights)
         has_gaps = takes_gaps and bool(np.isnan(x).any())
         if has_gaps if comm is None else any(comm.allgather(has_gaps)):
             settings.setdefault(_MISSING, "mean")
         return Training(x, values, inputs, targets, weights, comm, self.verbose)
 
-    def _train(self, X: Any, y: Any, sample_weight: Any, comm: Any, search: Settings | None) -> Self:
+    def _train(
+        self, X: Any, y: Any, sample_weight: Any, comm: Any, search: Settings | None
+    ) -> Self:
         is_warm = self.warm_start and self.__sklearn_is_fitted__()
         if not is_warm:
             vars(self).pop("_net", None)
@@ -210,7 +227,9 @@ class BaseMLP(BaseEstimator):
         if outcome.summary["status"] == "stopped":
             warnings.warn(f"training stopped, because {outcome.summary['reason']}.", stacklevel=4)
 
-    def _apply(self, X: Any, function: Callable[[NDArray[Any]], NDArray[Any]]) -> NDArray[np.float64]:
+    def _apply(
+        self, X: Any, function: Callable[[NDArray[Any]], NDArray[Any]]
+    ) -> NDArray[np.float64]:
         check_is_fitted(self)
         inputs = self._net.inputs()
         names = [name for name, _ in inputs]

@@ -33,7 +33,9 @@ class MLPRegressor(RegressorMixin, BaseMLP):
     def predict(self, X: Any) -> NDArray[np.float64]:
         return self._squeezed(self._apply(X, lambda x: self._net.predict(x)))
 
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The low and high bounds that hold this share of new rows."""
         bounds = self._apply(X, lambda x: np.stack(self._net.interval(x, coverage), axis=1))
         return self._squeezed(bounds[:, 0]), self._squeezed(bounds[:, 1])
@@ -49,11 +51,17 @@ class MLPRegressor(RegressorMixin, BaseMLP):
     def _default_loss(self) -> str:
         return "mse"
 
-    def _encode_targets(self, y: Any, comm: Any, *, is_warm: bool) -> tuple[NDArray[Any], list[Column]]:
-        values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="y")
+    def _encode_targets(
+        self, y: Any, comm: Any, *, is_warm: bool
+    ) -> tuple[NDArray[Any], list[Column]]:
+        values = check_array(
+            y, dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="y"
+        )
         names = list(y.columns) if is_frame(y) else [_name_of(y)]
         values = values[:, None] if values.ndim == 1 else values
-        return values, [(name, []) for name in names] if all(isinstance(name, str) for name in names) else []
+        return values, [(name, []) for name in names] if all(
+            isinstance(name, str) for name in names
+        ) else []
 
 
 class MLPClassifier(ClassifierMixin, BaseMLP):
@@ -80,14 +88,21 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def _default_loss(self) -> str:
         return "cross_entropy"
 
-    def _encode_targets(self, y: Any, comm: Any, *, is_warm: bool) -> tuple[NDArray[Any], list[Column]]:
+    def _encode_targets(
+        self, y: Any, comm: Any, *, is_warm: bool
+    ) -> tuple[NDArray[Any], list[Column]]:
         name = _name_of(y) or "y"
-        y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, ensure_min_samples=0, input_name="y"), warn=True)
+        y = column_or_1d(
+            check_array(y, dtype=None, ensure_2d=False, ensure_min_samples=0, input_name="y"),
+            warn=True,
+        )
         if len(y) > 0:
             check_classification_targets(y)
         classes = np.unique(y)
         if comm is not None:
-            classes = np.unique(np.concatenate([some for some in comm.allgather(classes) if len(some)]))
+            classes = np.unique(
+                np.concatenate([some for some in comm.allgather(classes) if len(some)])
+            )
         if not is_warm:
             self.classes_ = classes
             self._labels = [str(label) for label in classes.tolist()]
@@ -101,7 +116,9 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         # The library sorts words that are numbers by value, and NumPy by letter.
         places = {label: index for index, label in enumerate(net.output_names())}
         if missing := [label for label in self._labels if label not in places]:
-            raise ValueError(f"The class {missing[0]!r} has no usable row, or spells another's number.")
+            raise ValueError(
+                f"The class {missing[0]!r} has no usable row, or spells another's number."
+            )
         self._order = [places[label] for label in self._labels]
         super()._adopt(net, names)
 

@@ -82,11 +82,15 @@ def from_parameters(given: Mapping[str, Any]) -> Settings:
         config["train.batch_size"] = 200
     if "learning_rate" in given:
         schedules = {"constant": "constant", "adaptive": "plateau", "invscaling": "cosine"}
-        config["optimizer.schedule"] = _translate("learning_rate", given["learning_rate"], schedules)
+        config["optimizer.schedule"] = _translate(
+            "learning_rate", given["learning_rate"], schedules
+        )
     if "shuffle" in given:
         config["train.shuffle"] = "epoch" if given["shuffle"] else "never"
     if "loss" in given:
-        config["train.loss"] = _translate("loss", given["loss"], {"squared_error": "mse", "huber": "huber"})
+        config["train.loss"] = _translate(
+            "loss", given["loss"], {"squared_error": "mse", "huber": "huber"}
+        )
     if given.get("early_stopping"):
         config["validation.patience"] = given.get("n_iter_no_change", 10)
     elif "early_stopping" in given:
@@ -95,7 +99,9 @@ def from_parameters(given: Mapping[str, Any]) -> Settings:
         config["seed"] = seed
     elif seed is not None:
         config["seed"] = check_random_state(seed).randint(2**31 - 1)
-    if os.environ.get("OMP_NUM_THREADS") == "1":  # As joblib sets it when its workers fill the cores.
+    if (
+        os.environ.get("OMP_NUM_THREADS") == "1"
+    ):  # As joblib sets it when its workers fill the cores.
         config["engine.threads"] = 1
 
     own = flatten(given.get("config", {}))

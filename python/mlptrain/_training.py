@@ -88,7 +88,9 @@ class Training:
         # The report is made from a run's files. Only rank 0 writes any.
         with tempfile.TemporaryDirectory(prefix="mlptrain-") as folder:
             run = _core.tune if tunes else _core.fit
-            result = self._call(run, np.float32 if is_single else np.float64, settings, folder, start)
+            result = self._call(
+                run, np.float32 if is_single else np.float64, settings, folder, start
+            )
             files = _read_files(Path(folder)) if self.comm is None or self.comm.rank == 0 else None
         report, losses = files or (Report(""), [])
         if self.comm is not None:

@@ -93,11 +93,11 @@ class HostSource final : public ArraySource {
       matrix->value_bytes == sizeof(float)
           ? copy(reinterpret_cast<const float*>(bytes) + column, matrix->width, pick, block)
           : copy(reinterpret_cast<const double*>(bytes) + column, matrix->width, pick, block);
-      if (fields_[pick.field].is_text && !pick.as_word) {
-        throw InputError(name_,
-                         fmt::format("{} holds categories, and is used as numbers",
-                                     quote(fields_[pick.field].name)),
-                         R"(If the targets are classes, set train.loss = "cross_entropy".)");
+      for (size_t row = 0; fields_[pick.field].is_text && !pick.as_word && row < block.rows;
+           ++row) {
+        if (double& cell = block.row(row)[pick.slot]; !std::isnan(cell)) {
+          first_text_ = first_text_.value_or(word(pick.field, std::exchange(cell, INFINITY)));
+        }
       }
     }
   }

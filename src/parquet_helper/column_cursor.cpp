@@ -32,8 +32,7 @@ Kind kind_of(const parquet::ColumnDescriptor& column) {
   }
   const bool has_bytes =
       type == parquet::Type::BYTE_ARRAY || type == parquet::Type::FIXED_LEN_BYTE_ARRAY;
-  return type == parquet::Type::BOOLEAN || (has_bytes && !meaning.is_decimal()) ? Kind::words
-                                                                                : Kind::number;
+  return has_bytes && !meaning.is_decimal() ? Kind::words : Kind::number;
 }
 
 double Words::index_of(std::string word) {
@@ -110,9 +109,9 @@ void ColumnCursor::read(std::int64_t first_row, std::span<double> cells, Words& 
       return read_as<parquet::Int96Type>(first_row, cells, [](const parquet::Int96& time) {
         return static_cast<double>(parquet::Int96GetNanoSeconds(time));
       });
-    case parquet::Type::BOOLEAN:  // As pandas writes them to a text file.
-      return read_as<parquet::BooleanType>(
-          first_row, cells, [&](bool value) { return words.index_of(value ? "True" : "False"); });
+    case parquet::Type::BOOLEAN:
+      return read_as<parquet::BooleanType>(first_row, cells,
+                                           [](bool value) { return value ? 1.0 : 0.0; });
     case parquet::Type::BYTE_ARRAY:
       return read_as<parquet::ByteArrayType>(
           first_row, cells, [&](const auto& value) { return from_bytes(value.ptr, value.len); });

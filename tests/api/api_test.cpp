@@ -277,6 +277,68 @@ TEST_F(Api, FactorsMatrices) {
   EXPECT_EQ(mlptrain_svd_float(b.data(), 3, 2, 3, u.data(), &s, vt.data(), 1), MLPTRAIN_BAD_INPUT);
 }
 
+TEST_F(Api, CTrainsOnNamedFloatsAndGoesOnFromBytes) {
+  const std::vector<float> x(x_.begin(), x_.end());
+  const std::vector<float> y(y_.begin(), y_.end());
+  const std::array inputs{"a", "b", "c"};
+  MlptrainOptions options = MLPTRAIN_OPTIONS;
+  options.config = "model.hidden = [5]\ntrain.steps = 30\ndata.log = ['b']";
+  options.input_names = inputs.data();
+  MlptrainNet* first = nullptr;
+  ASSERT_EQ(mlptrain_fit_float({x.data(), rows, 3}, {y.data(), rows, 2}, &options, &first),
+            MLPTRAIN_OK)
+      << mlptrain_error();
+  EXPECT_STREQ(mlptrain_input_name(first, 1), "b");
+
+  size_t size = 0;
+  ASSERT_EQ(mlptrain_to_bytes(first, nullptr, &size), MLPTRAIN_OK);
+  std::string bytes(size--, '\0');
+  EXPECT_EQ(mlptrain_to_bytes(first, bytes.data(), &size), MLPTRAIN_BAD_INPUT);
+  ASSERT_EQ(mlptrain_to_bytes(first, bytes.data(), &size), MLPTRAIN_OK);
+  MlptrainNet* copy = nullptr;
+  EXPECT_EQ(mlptrain_from_bytes(bytes.data(), size / 2, &copy), MLPTRAIN_BAD_INPUT);
+  ASSERT_EQ(mlptrain_from_bytes(bytes.data(), size, &copy), MLPTRAIN_OK);
+
+  options.config = "train.steps = 0";
+  options.input_names = nullptr;
+  options.start = copy;
+  MlptrainNet* second = nullptr;
+  ASSERT_EQ(mlptrain_fit({x_.data(), rows / 2, 3}, {y_.data(), rows / 2, 2}, &options, &second),
+            MLPTRAIN_OK)
+      << mlptrain_error();
+  std::vector<float> before(y.size());
+  std::vector<float> after(y.size());
+  mlptrain_predict_float(first, x.data(), rows, before.data());
+  mlptrain_predict_float(second, x.data(), rows, after.data());
+  EXPECT_EQ(before, after);
+  EXPECT_NE(before[0], 0);
+  std::ranges::for_each(std::array{first, copy, second}, mlptrain_free);
+}
+
+// Without shared memory, each rank is a node.
+TEST_F(Api, NodesTrainOnTheirOwnRowsAsOnShardsOfAFile) {
+  const std::string config = "model.hidden = [4]\ntrain.steps = 50\nengine.shared_memory = false\n";
+  const auto host = [](const Words& arguments) {
+    const Exit exit = Process(arguments, 3, MPI_HOST).wait();
+    EXPECT_EQ(exit.code, 0) << exit.err;
+    return nlohmann::json::parse(exit.out);
+  };
+  host({"1500", config, "kept"});
+  std::vector<double> x(size_t{4500} * 15);
+  std::vector<double> y(4500);
+  for (size_t at = 0; at < x.size(); ++at) {
+    y[at / 15] = x[at] = static_cast<double>(at % 101);
+  }
+  write_arrays("d.h5", {{"x", {4500, 15}, x}, {"y", {4500, 1}, y}});
+  write_file("c.toml", config + "data = {file = 'd.h5', shards = 3}");
+  succeed(training("c.toml", "program"), 3);
+  EXPECT_EQ(weights_of("."), weights_of("program"));
+  EXPECT_EQ(host({"1500", config, "kept"})["status"], "finished");
+
+  constexpr double all_rows_in_float32 = 3 * 1e6 * 16 * 4;
+  EXPECT_LT(host({"1000000", config})["growth"], 0.7 * all_rows_in_float32);
+}
+
 TEST_F(Api, RanksFallBackWhereTheHostsMpiHasNoSharedWindows) {
   const Exit exit = Process({"OMPI_MCA_osc=pt2pt", MPI_EXAMPLE}, 3, "env").wait();
   ASSERT_EQ(exit.code, 0) << exit.err;

@@ -154,6 +154,19 @@ build() {
   cmake --build "$MLPTRAIN_BUILD" --parallel "$(build_jobs)" --target "$@" >&2
 }
 
+# What the Python package and its tests need.
+python_environment() {
+  conda_environment python python=3.12 pybind11 scikit-build-core pip scikit-learn pandas pyarrow openpyxl \
+    skl2onnx pytest
+  export MLPTRAIN_PYTHON=$MLPTRAIN_CACHE/python/bin/python
+}
+
+# Adds that package to a configured build, and keeps what is built. Arguments go to CMake.
+configure_python() {
+  cmake -S "$ROOT" -B "$MLPTRAIN_BUILD" --log-level=WARNING -DMLPTRAIN_PYTHON=ON \
+    "-DPython_EXECUTABLE=$MLPTRAIN_PYTHON" "$@" >&2
+}
+
 show_path() {
   [[ $(command -v mlptrain) == "$MLPTRAIN_BUILD/mlptrain" ]] && return
   say "To run mlptrain from anywhere:  export PATH=\"$MLPTRAIN_BUILD:${CONDA_TOOLS:+$CONDA_TOOLS/bin:}\$PATH\""
