@@ -190,8 +190,8 @@ class BaseMLP(BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any, comm: Any, search: Settings | None
     ) -> Self:
         is_warm = self.warm_start and self.__sklearn_is_fitted__()
-        if not is_warm:
-            vars(self).pop("_net", None)
+        if self.__sklearn_is_fitted__() and not is_warm:
+            del self._net
         settings = flatten({"train.loss": self._default_loss()})
         settings |= from_parameters(self.get_params(deep=False)) | (search or {})
         training = self._prepare(X, y, sample_weight, comm, settings, is_warm=is_warm)

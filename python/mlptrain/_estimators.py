@@ -59,7 +59,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         )
         names = list(y.columns) if is_frame(y) else [_name_of(y)]
         values = values[:, None] if values.ndim == 1 else values
-        return values, [(name, []) for name in names] if all(
+        return values, [(str(name), []) for name in names] if all(
             isinstance(name, str) for name in names
         ) else []
 

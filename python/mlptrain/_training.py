@@ -72,10 +72,10 @@ class Training:
             from mpi4py import MPI  # Importing it starts MPI.
 
             address = MPI._addressof(self.comm)
-        x, y = (np.ascontiguousarray(array, dtype) for array in (self.x, self.y))
+        arrays: list[NDArray[Any]] = [np.ascontiguousarray(one, dtype) for one in (self.x, self.y)]
         columns = self.inputs, self.targets
         config = to_toml(settings)
-        return run(x, y, config, folder, *columns, self.weights, start, address, self._show)
+        return run(*arrays, config, folder, *columns, self.weights, start, address, self._show)
 
     def suggest(self, settings: Settings) -> Settings:
         """What `mlptrain init` would choose."""

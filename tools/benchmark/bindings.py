@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -34,7 +34,7 @@ def seconds_to_import(module: str) -> float:
 
 def python(_: Sequence[Workload], rounds: int, __: Path) -> None:
     """The package's fit and import, beside scikit-learn's."""
-    tasks = {
+    tasks: dict[str, Callable[[str], float]] = {
         "`fit`, 100,000 rows, 5 epochs": partial(seconds_to_fit, 100_000, 5),
         "`fit`, 10,000 rows, 10 epochs": partial(seconds_to_fit, 10_000, 10),
         "Starting Python, and the import": seconds_to_import,
