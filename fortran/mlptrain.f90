@@ -18,7 +18,8 @@ module mlptrain
   contains
     generic :: fit => fit_double, fit_single
     generic :: predict => predict_double, predict_single, predict_one
-    procedure :: jacobian, load, save, free, inputs, outputs, input_name, output_name, category, summary
+    procedure :: jacobian, load, save, free, inputs, outputs
+    procedure :: input_name, output_name, category, summary
     procedure, private :: fit_double, fit_single, predict_double, predict_single, predict_one
   end type
 
@@ -120,9 +121,10 @@ module mlptrain
 
 contains
 
-  ! `config` has the lines of a config. With `warm`, training goes on from this net. With `comm`, the
-  ! integer handle of an MPI communicator, all of its ranks make the call, each with its own rows.
-  subroutine fit_double(net, x, y, config, input_names, target_names, weights, warm, folder, comm, stat, errmsg)
+  ! `config` has the lines of a config. With `warm`, training goes on from this net. With `comm`,
+  ! the integer handle of an MPI communicator, all its ranks make the call, each with its own rows.
+  subroutine fit_double(net, x, y, config, input_names, target_names, weights, &
+                        warm, folder, comm, stat, errmsg)
     class(mlptrain_net), intent(inout) :: net
     real(c_double), intent(in), contiguous, target :: x(:, :), y(:, :)
     character(*), intent(in), optional :: config(:), input_names(:), target_names(:), folder
@@ -132,11 +134,12 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call train(net, c_fit, array_at(c_loc(x), shape(x)), array_at(c_loc(y), shape(y)), config, &
-               input_names, target_names, weights, warm, folder, comm, stat, errmsg)
+    call train(net, c_fit, array_at(c_loc(x), shape(x)), array_at(c_loc(y), shape(y)), &
+               config, input_names, target_names, weights, warm, folder, comm, stat, errmsg)
   end subroutine
 
-  subroutine fit_single(net, x, y, config, input_names, target_names, weights, warm, folder, comm, stat, errmsg)
+  subroutine fit_single(net, x, y, config, input_names, target_names, weights, &
+                        warm, folder, comm, stat, errmsg)
     class(mlptrain_net), intent(inout) :: net
     real(c_float), intent(in), contiguous, target :: x(:, :), y(:, :)
     character(*), intent(in), optional :: config(:), input_names(:), target_names(:), folder
@@ -146,11 +149,12 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call train(net, c_fit_float, array_at(c_loc(x), shape(x)), array_at(c_loc(y), shape(y)), config, &
-               input_names, target_names, weights, warm, folder, comm, stat, errmsg)
+    call train(net, c_fit_float, array_at(c_loc(x), shape(x)), array_at(c_loc(y), shape(y)), &
+               config, input_names, target_names, weights, warm, folder, comm, stat, errmsg)
   end subroutine
 
-  subroutine train(net, run, x, y, config, input_names, target_names, weights, warm, folder, comm, stat, errmsg)
+  subroutine train(net, run, x, y, config, input_names, target_names, weights, &
+                   warm, folder, comm, stat, errmsg)
     class(mlptrain_net), intent(inout) :: net
     procedure(c_training) :: run
     type(c_array), intent(in) :: x, y
@@ -201,17 +205,14 @@ contains
       options%fortran_communicator = c_loc(own_comm)
     end if
     if (.not. fits) then
-      call fail(mlptrain_bad_input, "fit: the names or weights do not fit x and y. Give one name " // &
-                "for each input or target, and one weight for each sample.", stat, errmsg)
+      call fail(mlptrain_bad_input, "fit: the names or weights do not fit x and y. " // &
+                "Give one name for each input or target, and one weight for each sample.", stat, errmsg)
       return
     end if
 
     status = run(x, y, options, trained)
-    if (c_associated(trained)) then
-      call net%free()
-      net%handle = trained
-    end if
-    call conclude(status, stat, errmsg)
+    call adopt(net, trained)
+    call set_status(status, stat, errmsg)
   end subroutine
 
   subroutine predict_double(net, x, y, stat, errmsg)
@@ -221,8 +222,8 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    if (refuses(net, [shape(x), shape(y)], stat, errmsg)) return
-    call conclude(c_predict(net%handle, x, size(x, 2, c_size_t), y), stat, errmsg)
+    if (shapes_differ(net, [shape(x), shape(y)], stat, errmsg)) return
+    call set_status(c_predict(net%handle, x, size(x, 2, c_size_t), y), stat, errmsg)
   end subroutine
 
   subroutine predict_single(net, x, y, stat, errmsg)
@@ -232,8 +233,8 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    if (refuses(net, [shape(x), shape(y)], stat, errmsg)) return
-    call conclude(c_predict_float(net%handle, x, size(x, 2, c_size_t), y), stat, errmsg)
+    if (shapes_differ(net, [shape(x), shape(y)], stat, errmsg)) return
+    call set_status(c_predict_float(net%handle, x, size(x, 2, c_size_t), y), stat, errmsg)
   end subroutine
 
   subroutine predict_one(net, x, y, stat, errmsg)
@@ -243,8 +244,8 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    if (refuses(net, [size(x), 1, size(y), 1], stat, errmsg)) return
-    call conclude(c_predict(net%handle, x, 1_c_size_t, y), stat, errmsg)
+    if (shapes_differ(net, [size(x), 1, size(y), 1], stat, errmsg)) return
+    call set_status(c_predict(net%handle, x, 1_c_size_t, y), stat, errmsg)
   end subroutine
 
   ! For one sample, in double precision. slopes(i, j) is the derivative of y(i) by x(j).
@@ -256,9 +257,10 @@ contains
     character(*), intent(inout), optional :: errmsg
     real(c_double) :: by_output(size(x), size(y))
 
-    if (refuses(net, [size(x), 1, size(y), 1], stat, errmsg)) return
-    if (refuses(net, [size(slopes, 2), 1, size(slopes, 1), 1], stat, errmsg)) return
-    call conclude(c_jacobian(net%handle, x, 1_c_size_t, y, by_output), stat, errmsg)
+    if (shapes_differ(net, [size(x), 1, size(y), 1], stat, errmsg)) return
+    if (shapes_differ(net, [size(slopes, 2), 1, size(slopes, 1), 1], stat, errmsg)) return
+    by_output = 0
+    call set_status(c_jacobian(net%handle, x, 1_c_size_t, y, by_output), stat, errmsg)
     slopes = transpose(by_output)
   end subroutine
 
@@ -267,9 +269,10 @@ contains
     character(*), intent(in) :: path
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: loaded
 
-    call net%free()
-    call conclude(c_load(trim(path) // c_null_char, net%handle), stat, errmsg)
+    call set_status(c_load(trim(path) // c_null_char, loaded), stat, errmsg)
+    call adopt(net, loaded)
   end subroutine
 
   subroutine save(net, path, stat, errmsg)
@@ -278,7 +281,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(c_save(net%handle, trim(path) // c_null_char), stat, errmsg)
+    call set_status(c_save(net%handle, trim(path) // c_null_char), stat, errmsg)
   end subroutine
 
   subroutine free(net)
@@ -334,6 +337,16 @@ contains
     text = from_c(c_summary(net%handle))
   end function
 
+  ! After a failure there is no new network, and the old one stays.
+  subroutine adopt(net, handle)
+    class(mlptrain_net), intent(inout) :: net
+    type(c_ptr), intent(in) :: handle
+
+    if (.not. c_associated(handle)) return
+    call net%free()
+    net%handle = handle
+  end subroutine
+
   type(c_array) function array_at(address, extents)
     type(c_ptr), intent(in) :: address
     integer, intent(in) :: extents(2)
@@ -349,7 +362,8 @@ contains
     allocate (room%letters(len(texts) + 1, size(texts)), room%starts(size(texts) + 1))
     room%letters = c_null_char
     do i = 1, size(texts)
-      room%letters(:len_trim(texts(i)), i) = transfer(trim(texts(i)), room%letters, len_trim(texts(i)))
+      room%letters(:len_trim(texts(i)), i) = &
+        transfer(trim(texts(i)), room%letters, len_trim(texts(i)))
       room%starts(i) = c_loc(room%letters(1, i))
     end do
     to_c = c_loc(room%starts)
@@ -367,27 +381,30 @@ contains
   end function
 
   ! `extents` are those of x and then y.
-  logical function refuses(net, extents, stat, errmsg)
+  logical function shapes_differ(net, extents, stat, errmsg)
     class(mlptrain_net), intent(in) :: net
     integer, intent(in) :: extents(4)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(200) :: message
 
-    refuses = any(extents /= [net%inputs(), extents(2), net%outputs(), extents(2)])
-    if (.not. refuses) return
-    write (message, "(a, i0, a, i0, a)") "The arrays do not fit the net, which has ", net%inputs(), &
-      " inputs and ", net%outputs(), " outputs. Give x(inputs, rows) and y(outputs, rows)."
+    shapes_differ = any(extents /= [net%inputs(), extents(2), net%outputs(), extents(2)])
+    if (.not. shapes_differ) return
+    write (message, "(a, i0, a, i0, a)") "The arrays do not fit the net, which has ", &
+      net%inputs(), " inputs and ", net%outputs(), &
+      " outputs. Give x(inputs, rows) and y(outputs, rows)."
     call fail(mlptrain_bad_input, trim(message), stat, errmsg)
   end function
 
-  subroutine conclude(status, stat, errmsg)
+  subroutine set_status(status, stat, errmsg)
     integer, intent(in) :: status
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
     if (present(stat)) stat = status
-    if (status /= mlptrain_ok .and. status /= mlptrain_stopped) call fail(status, from_c(c_error()), stat, errmsg)
+    if (status /= mlptrain_ok .and. status /= mlptrain_stopped) then
+      call fail(status, from_c(c_error()), stat, errmsg)
+    end if
   end subroutine
 
   subroutine fail(status, message, stat, errmsg)

@@ -109,6 +109,7 @@ void bind_net(py::module_& module) {
       .def("save", &Net::save)
       .def("export", &Net::export_to)
       .def("is_classifier", &Net::is_classifier)
+      .def("category", &Net::category)
       .def("output_names", &Net::output_names)
       .def("inputs",
            [](const Net& net) {

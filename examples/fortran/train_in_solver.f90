@@ -1,7 +1,9 @@
 ! A solver that learns its own costly part as it runs. A reactor's temperature depends on a reaction
-! rate that takes an inner iteration. The first steps compute it and keep it, and later ones ask a network.
+! rate that takes an inner iteration. The first steps keep its results, and later ones ask a
+! network.
 !
-!   gfortran $(pkg-config --variable=fortran_module mlptrain) train_in_solver.f90 $(pkg-config --libs mlptrain)
+!   gfortran $(pkg-config --variable=fortran_module mlptrain) train_in_solver.f90 \
+!     $(pkg-config --libs mlptrain)
 program train_in_solver
   use, intrinsic :: iso_fortran_env, only: real64
   use mlptrain
@@ -28,7 +30,8 @@ program train_in_solver
       call net%predict(state, rate)
     end if
     if (step == learning_steps) then
-      call net%fit(reshape(states, [2, cells * learning_steps]), reshape(rates, [1, cells * learning_steps]), &
+      call net%fit(reshape(states, [2, cells * learning_steps]), &
+                   reshape(rates, [1, cells * learning_steps]), &
                    config=[character(60) :: "model = {hidden = [10, 10], activation = 'tanh'}", &
                            "optimizer.name = 'lm'", "train.steps = 40"], &
                    input_names=[character(11) :: "temperature", "feed"], target_names=["rate"])
@@ -37,7 +40,8 @@ program train_in_solver
     call advance(exact, costly_rate(exact))
   end do
 
-  print "(3a, l1)", "learnt ", net%output_name(1), ", within 1e-3: ", maxval(abs(state - exact)) < 1e-3_real64
+  print "(3a, l1)", "learnt ", net%output_name(1), ", within 1e-3: ", &
+    maxval(abs(state - exact)) < 1e-3_real64
   call net%save("rate.h5")
   call net%free()
 

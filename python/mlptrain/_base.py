@@ -13,19 +13,50 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from mlptrain import _core
-from mlptrain._settings import Settings, flatten, from_parameters, shapes_training
-from mlptrain._tables import Column, columns_of, is_frame, to_matrix
+from mlptrain._ranks import gather, together
+from mlptrain._settings import Settings, flatten, from_parameters, shapes_training, still_open
+from mlptrain._tables import Column, columns_of, from_arrow, is_frame, to_matrix
 from mlptrain._training import Outcome, Report, Training
 
 # The library takes fewer rows one by one, which rounds differently.
 _LEAST_ROWS = 8
 # Ctrl-C is answered between parts of this many rows.
 _ROWS_AT_ONCE = 2**16
+# A tenth of fewer rows is less than a row.
+_LEAST_ROWS_TO_SPLIT = 10
 _MISSING = ("data", "missing")
+
+
+def _check_weights(sample_weight: Any, *, is_whole: bool) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    weights: NDArray[np.float64] = check_array(
+        sample_weight,
+        dtype=np.float64,
+        order="C",
+        ensure_2d=False,
+        ensure_min_samples=0,
+        input_name="sample_weight",
+    )
+    if weights.ndim != 1 or (is_whole and not weights.any()):
+        raise ValueError("sample_weight must have one number for each row, and not all zero.")
+    return weights
+
+
+def _in_a_folder(path: str | os.PathLike[str]) -> str:
+    """Raises Python's own error if the folder is not there."""
+    os.stat(os.path.dirname(path) or ".")
+    return os.fspath(path)
+
+
+def _read_only(copy: NDArray[np.float32]) -> NDArray[np.float32]:
+    copy.flags.writeable = False
+    return copy
 
 
 class BaseMLP(BaseEstimator):
     _net: _core.Net
+    _was_loaded = False
 
     def __init__(
         self,
@@ -116,28 +147,30 @@ class BaseMLP(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model.h5, for `mlptrain.load` and the command line."""
         check_is_fitted(self)
-        self._net.save(os.fspath(path))
+        self._net.save(_in_a_folder(path))
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as .m, .mat, .c, .f90 or .onnx."""
         check_is_fitted(self)
-        self._net.export(os.fspath(path))
+        self._net.export(_in_a_folder(path))
 
     def report(self) -> Report:
         """The report of the last fit. As a cell's last line, it shows in a notebook."""
-        check_is_fitted(self, "summary_")
+        check_is_fitted(self)
+        if not hasattr(self, "summary_"):
+            raise ValueError("A loaded model has no report. Open report.html in its run's folder.")
         return self._report
 
     @property
     def coefs_(self) -> list[NDArray[np.float32]]:
         """The first network's weights, as `[input, output]`. It sees scaled inputs."""
         check_is_fitted(self)
-        return [weights.T for weights, _ in self._net.layers()]
+        return [_read_only(weights.T) for weights, _ in self._net.layers()]
 
     @property
     def intercepts_(self) -> list[NDArray[np.float32]]:
         check_is_fitted(self)
-        return [biases for _, biases in self._net.layers()]
+        return [_read_only(biases) for _, biases in self._net.layers()]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_net")
@@ -153,37 +186,32 @@ class BaseMLP(BaseEstimator):
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, comm: Any, settings: Settings, *, is_warm: bool
     ) -> Training:
-        inputs = columns_of(X, comm)
-        takes_gaps = is_frame(X) or _MISSING in settings
-        x = to_matrix(
-            X,
-            inputs,
-            ensure_all_finite="allow-nan" if takes_gaps else True,
-            ensure_min_samples=2 if comm is None else 0,
-            estimator=self,
-        )
-        validate_data(self, X if is_frame(X) else x, y, reset=not is_warm, skip_check_array=True)
-        values, targets = self._encode_targets(y, comm, is_warm=is_warm)
-        taken = {name for name, _ in inputs}
-        targets = [(f"{name}_target" if name in taken else name, words) for name, words in targets]
-        weights = None
-        if sample_weight is not None:
-            weights = check_array(
-                sample_weight,
-                dtype=np.float64,
-                order="C",
-                ensure_2d=False,
-                ensure_min_samples=0,
-                input_name="sample_weight",
-            )
-            if weights.ndim != 1 or (comm is None and not weights.any()):
-                raise ValueError(
-                    "sample_weight must have one number for each row, and not all zero."
-                )
-        check_consistent_length(x, values, weights)
-        has_gaps = takes_gaps and bool(np.isnan(x).any())
-        if has_gaps if comm is None else any(comm.allgather(has_gaps)):
+        if is_frame(X):
             settings.setdefault(_MISSING, "mean")
+        inputs = columns_of(X, comm)
+        with together(comm):
+            x = to_matrix(
+                X,
+                inputs,
+                ensure_all_finite="allow-nan" if _MISSING in settings else True,
+                ensure_min_samples=2 if comm is None else 0,
+                estimator=self,
+            )
+            validate_data(
+                self, X if is_frame(X) else x, y, reset=not is_warm, skip_check_array=True
+            )
+            weights = _check_weights(sample_weight, is_whole=comm is None)
+        values, targets = self._encode_targets(y, comm, is_warm=is_warm)
+        with together(comm):
+            check_consistent_length(x, values, weights)
+        self._columns = [name for name, _ in inputs]
+        targets = [
+            (f"{name}_target" if name in self._columns else name, words) for name, words in targets
+        ]
+        if is_warm and len(self._used) < len(inputs):  # What was left out stays out.
+            x, inputs = x[:, self._used], [inputs[index] for index in self._used]
+        if sum(gather(comm, len(x))) < _LEAST_ROWS_TO_SPLIT and shapes_training(settings):
+            settings.setdefault(("validation", "fraction"), 0)
         return Training(x, values, inputs, targets, weights, comm, self.verbose)
 
     def _train(
@@ -192,18 +220,35 @@ class BaseMLP(BaseEstimator):
         is_warm = self.warm_start and self.__sklearn_is_fitted__()
         if self.__sklearn_is_fitted__() and not is_warm:
             del self._net
-        settings = flatten({"train.loss": self._default_loss()})
-        settings |= from_parameters(self.get_params(deep=False)) | (search or {})
+            self._was_loaded = False
+        with together(comm):
+            X = self._find_columns(from_arrow(X)) if is_warm else from_arrow(X)
+            settings = flatten({"train.loss": self._default_loss()})
+            settings |= from_parameters(self.get_params(deep=False)) | (search or {})
         training = self._prepare(X, y, sample_weight, comm, settings, is_warm=is_warm)
-        if shapes_training(settings) or search is not None:
-            self._chosen: Settings = {}
-        elif not is_warm:
+        if is_warm and search is None:
+            self._chosen: Settings = still_open(self._chosen, settings)
+        elif shapes_training(settings) or search is not None:
+            self._chosen = {}
+        else:
             self._chosen = training.suggest(settings)
-        settings = self._chosen | settings
-        outcome = training.run(settings, self._net if is_warm else None, tunes=search is not None)
-        self._adopt(outcome.net, [name for name, _ in training.inputs])
-        self._keep_history(outcome, settings)
+        outcome = training.run(
+            self._chosen | settings, self._net if is_warm else None, tunes=search is not None
+        )
+        self._chosen |= outcome.best
+        self._adopt(outcome.net, self._columns)
+        self._keep_history(outcome, self._chosen | settings)
         return self
+
+    def _find_columns(self, X: Any) -> Any:
+        """A loaded model knows only the columns that it uses, and takes them from a wider frame."""
+        if not is_frame(X) or not self._was_loaded:
+            return X
+        if not hasattr(self, "feature_names_in_"):
+            return X.to_numpy()
+        if missing := [name for name in self.feature_names_in_ if name not in X.columns]:
+            raise ValueError(f"X lacks the model's columns {missing}.")
+        return X[self.feature_names_in_]
 
     def _adopt(self, net: _core.Net, names: list[str]) -> None:
         """`names` are those of X's columns, if it has any."""
@@ -220,6 +265,7 @@ class BaseMLP(BaseEstimator):
         self.config_ = {".".join(path): value for path, value in settings.items()}
         self.summary_ = outcome.summary
         self.loss_ = outcome.summary["train_loss"]
+        self.best_loss_ = min(outcome.losses, default=self.loss_)
         self.loss_curve_ = outcome.losses
         self.n_iter_ = math.ceil(outcome.summary["epochs"])
         for text in outcome.summary.get("warnings", []):
@@ -232,21 +278,19 @@ class BaseMLP(BaseEstimator):
     ) -> NDArray[np.float64]:
         check_is_fitted(self)
         inputs = self._net.inputs()
-        names = [name for name, _ in inputs]
         has_text = any(categories for _, categories in inputs)
-        if is_frame(X) and not hasattr(self, "summary_"):  # A loaded model finds its columns.
-            X = X[names] if set(names) <= set(X.columns) else X.to_numpy()
+        X = self._find_columns(from_arrow(X))
         if not is_frame(X):
             X = check_array(
                 X,
-                dtype=object if has_text or len(names) < self.n_features_in_ else np.float64,
+                dtype=object if has_text or len(inputs) < self.n_features_in_ else np.float64,
                 ensure_all_finite=False,
                 estimator=self,
             )
         validate_data(self, X, reset=False, skip_check_array=True)
         if self._used != list(range(self.n_features_in_)):
             X = X.iloc[:, self._used] if is_frame(X) else X[:, self._used]
-        x = to_matrix(X, inputs, ensure_all_finite="allow-nan", estimator=self)
+        x = to_matrix(X, inputs, self._net.category, ensure_all_finite="allow-nan", estimator=self)
 
         parts = []
         for first in range(0, len(x), _ROWS_AT_ONCE):
@@ -256,7 +300,7 @@ class BaseMLP(BaseEstimator):
         result = np.concatenate(parts)
         if (undefined := np.isnan(result.reshape(len(x), -1)).any(axis=1)).any():
             raise ValueError(
-                f"Row {undefined.argmax()} of X has NaN, or a value without a logarithm in a column "
-                'of data.log. To have gaps filled, train with config={"data.missing": "mean"}.'
+                f"Row {undefined.argmax()} of X has NaN, or no logarithm in a column of data.log. "
+                'To have gaps filled, train with config={"data.missing": "mean"}.'
             )
         return result

@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from mlptrain import _core
 from mlptrain._base import BaseMLP
+from mlptrain._ranks import gather, together
 from mlptrain._tables import Column, is_frame
 
 
@@ -25,7 +26,7 @@ def _name_of(y: Any) -> str | None:
 class MLPRegressor(RegressorMixin, BaseMLP):
     """A network for quantities, in place of scikit-learn's.
 
-    Unless a parameter shapes the network or its training, `fit` chooses them by short trial fits, as
+    Unless a parameter shapes the network or its training, `fit` chooses them by trial fits, as
     `mlptrain init` does. Otherwise one that is None has the default of the command line. `config`
     takes any of the keys that `mlptrain keys` lists, as in `{"ensemble.members": 5}`.
     """
@@ -54,14 +55,14 @@ class MLPRegressor(RegressorMixin, BaseMLP):
     def _encode_targets(
         self, y: Any, comm: Any, *, is_warm: bool
     ) -> tuple[NDArray[Any], list[Column]]:
-        values = check_array(
-            y, dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="y"
-        )
+        with together(comm):
+            values = check_array(
+                y, dtype=np.float64, ensure_2d=False, ensure_min_samples=0, input_name="y"
+            )
         names = list(y.columns) if is_frame(y) else [_name_of(y)]
         values = values[:, None] if values.ndim == 1 else values
-        return values, [(str(name), []) for name in names] if all(
-            isinstance(name, str) for name in names
-        ) else []
+        has_names = all(isinstance(name, str) for name in names)
+        return values, [(str(name), []) for name in names if has_names]
 
 
 class MLPClassifier(ClassifierMixin, BaseMLP):
@@ -92,17 +93,13 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         self, y: Any, comm: Any, *, is_warm: bool
     ) -> tuple[NDArray[Any], list[Column]]:
         name = _name_of(y) or "y"
-        y = column_or_1d(
-            check_array(y, dtype=None, ensure_2d=False, ensure_min_samples=0, input_name="y"),
-            warn=True,
-        )
-        if len(y) > 0:
-            check_classification_targets(y)
-        classes = np.unique(y)
-        if comm is not None:
-            classes = np.unique(
-                np.concatenate([some for some in comm.allgather(classes) if len(some)])
-            )
+        with together(comm):
+            y = check_array(y, dtype=None, ensure_2d=False, ensure_min_samples=0, input_name="y")
+            y = column_or_1d(y, warn=True)
+            if len(y) > 0:
+                check_classification_targets(y)
+        found = [some for some in gather(comm, np.unique(y)) if len(some)]
+        classes = np.unique(np.concatenate(found))
         if not is_warm:
             self.classes_ = classes
             self._labels = [str(label) for label in classes.tolist()]
@@ -123,6 +120,20 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         super()._adopt(net, names)
 
 
+def _classes_of(labels: list[str]) -> NDArray[Any]:
+    """Booleans or numbers, if all the labels are spelt as Python spells those."""
+    if set(labels) <= {"False", "True"}:
+        return np.array([label == "True" for label in labels])
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            values = [kind(label) for label in labels]
+            if all(
+                label in (str(one), f"{one:g}") for label, one in zip(labels, values, strict=True)
+            ):
+                return np.array(values)
+    return np.array(labels)
+
+
 def load(path: str | os.PathLike[str]) -> MLPRegressor | MLPClassifier:
     """A fitted estimator from a model.h5, a checkpoint, a run's folder or an .onnx file."""
     if not os.path.exists(path):
@@ -135,10 +146,8 @@ def load(path: str | os.PathLike[str]) -> MLPRegressor | MLPClassifier:
         model.feature_names_in_ = np.array(names, dtype=object)
     if isinstance(model, MLPClassifier):
         model._labels = net.output_names()
-        model.classes_ = np.array(model._labels)
-        for kind in (np.float64, np.int64):
-            with contextlib.suppress(ValueError, OverflowError):
-                model.classes_ = np.array(model._labels).astype(kind)
+        model.classes_ = _classes_of(model._labels)
     model._chosen = {}
+    model._was_loaded = True
     model._adopt(net, names)
     return model

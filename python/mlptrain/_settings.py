@@ -41,6 +41,8 @@ def to_toml(settings: Settings) -> str:
         return os.fspath(value) if isinstance(value, os.PathLike) else np.asarray(value).tolist()
 
     def text(value: Any) -> str:
+        if isinstance(value, float):  # JSON and TOML spell infinity differently.
+            return repr(float(value))
         return json.dumps(value, ensure_ascii=False, default=plain)
 
     return "".join(
@@ -58,6 +60,19 @@ def shapes_training(settings: Settings) -> bool:
         or (path[0] == "train" and path[-1] not in open_keys)
         for path in settings
     )
+
+
+def still_open(chosen: Settings, given: Settings) -> Settings:
+    """What a warm start keeps of the way that was chosen to train. The net brings the rest."""
+    if ("optimizer", "name") in given:
+        return {path: value for path, value in chosen.items() if path[0] == "ensemble"}
+    lengths = {("train", "epochs"), ("train", "steps")}
+    replaced = lengths if lengths & given.keys() else set()
+    return {
+        path: value
+        for path, value in chosen.items()
+        if path[0] not in ("data", "model") and path not in replaced
+    }
 
 
 def _translate(name: str, value: Any, choices: dict[Any, Any]) -> Any:
@@ -99,9 +114,7 @@ def from_parameters(given: Mapping[str, Any]) -> Settings:
         config["seed"] = seed
     elif seed is not None:
         config["seed"] = check_random_state(seed).randint(2**31 - 1)
-    if (
-        os.environ.get("OMP_NUM_THREADS") == "1"
-    ):  # As joblib sets it when its workers fill the cores.
+    if os.environ.get("OMP_NUM_THREADS") == "1":  # As joblib sets it in its workers.
         config["engine.threads"] = 1
 
     own = flatten(given.get("config", {}))

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlptrain import _core
+from mlptrain._ranks import gather
 from mlptrain._settings import Settings, flatten, to_toml
 from mlptrain._tables import Column
 
@@ -38,14 +39,25 @@ class Outcome:
     summary: dict[str, Any]
     report: Report
     losses: list[float]
+    best: Settings  # The winner's, after a search.
 
 
-def _read_files(folder: Path) -> tuple[Report, list[float]]:
+def _read_best(file: Path) -> Settings:
+    settings = flatten(tomllib.loads(file.read_text("utf-8"))) if file.exists() else {}
+    return {
+        path: value
+        for path, value in settings.items()
+        if path[0] in ("model", "optimizer", "train") and path[-1] != "init_from"
+    }
+
+
+def _read_files(folder: Path) -> tuple[Report, list[float], Settings]:
     page = folder / "report.html"
     with open(folder / "metrics.csv", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row.get("member", "0") == "0"]
     html = page.read_text("utf-8") if page.exists() else ""
-    return Report(html), [float(row["train_loss"]) for row in rows]
+    losses = [float(row["train_loss"]) for row in rows]
+    return Report(html), losses, _read_best(folder / "best.toml")
 
 
 @dataclass
@@ -83,16 +95,12 @@ class Training:
 
     def run(self, settings: Settings, start: _core.Net | None, *, tunes: bool) -> Outcome:
         is_single = self.x.dtype == np.float32 and np.array_equal(self.y, self.y.astype(np.float32))
-        if self.comm is not None:
-            is_single = all(self.comm.allgather(is_single))
+        dtype = np.float32 if all(gather(self.comm, is_single)) else np.float64
         # The report is made from a run's files. Only rank 0 writes any.
         with tempfile.TemporaryDirectory(prefix="mlptrain-") as folder:
-            run = _core.tune if tunes else _core.fit
-            result = self._call(
-                run, np.float32 if is_single else np.float64, settings, folder, start
-            )
-            files = _read_files(Path(folder)) if self.comm is None or self.comm.rank == 0 else None
-        report, losses = files or (Report(""), [])
-        if self.comm is not None:
-            report, losses = self.comm.bcast(files)
-        return Outcome(result.net, json.loads(result.summary), report, losses)
+            result = self._call(_core.tune if tunes else _core.fit, dtype, settings, folder, start)
+            if self.comm is None:
+                files = _read_files(Path(folder))
+            else:
+                files = self.comm.bcast(_read_files(Path(folder)) if self.comm.rank == 0 else None)
+        return Outcome(result.net, json.loads(result.summary), *files)

@@ -89,7 +89,7 @@ Request request_for(const Communicator& ranks, const FitOptions& options, const 
     }
     overrides.emplace_back("data.builtin=borehole");
     if (data.has_weights()) {
-      overrides.push_back(fmt::format("data.weights={}", HostData::weights_name));
+      overrides.push_back(fmt::format("data.weights={}", data.weights_name()));
     }
     Config config = parse_config(text, "config", overrides, {}, tunes);
     if (start) {
@@ -166,6 +166,9 @@ FitResult run(AnyArray x, AnyArray y, const FitOptions& options, bool tunes) {
   shard_by_node(ranks, data, request);
 
   Caller caller(options);
+  if (options.start && NetMaker::blend_of(*options.start).models.size() > 1) {
+    caller.warn("the net to start from is a blend, and only its first part is trained on.");
+  }
   Result result = run_study(ranks, request, caller);
   Blend model;
   std::string summary;

@@ -59,8 +59,8 @@ class HostSource final : public ArraySource {
     if (cell < 0 || cell >= static_cast<double>(column.categories.size()) ||
         cell != std::floor(cell)) {
       throw InputError(name_,
-                       fmt::format("{} is {}, and has {}", quote(column.name), cell,
-                                   count_of(column.categories.size(), "category")),
+                       fmt::format("{} is {}, and its last category is {}", quote(column.name),
+                                   cell, column.categories.size() - 1),
                        "Give each category as its index from 0, and a missing one as NaN.");
     }
     return column.categories[static_cast<size_t>(cell)];
@@ -147,9 +147,9 @@ void check_arrays(const Communicator& ranks, AnyArray x, AnyArray y, const FitOp
 
 }  // namespace
 
-Matrix::Matrix(const Communicator& ranks, const char* own_name, AnyArray array,
+Matrix::Matrix(const Communicator& ranks, std::string own_name, AnyArray array,
                std::vector<Column> described)
-    : name(own_name),
+    : name(std::move(own_name)),
       width(array.columns),
       value_bytes(array.value_bytes),
       columns(std::move(described)),
@@ -164,7 +164,13 @@ HostData::HostData(const Communicator& ranks, AnyArray x, AnyArray y, const FitO
   matrices_.emplace_back(ranks, "x", x, options.inputs);
   matrices_.emplace_back(ranks, "y", y, options.targets);
   if (has_weights) {
-    matrices_.emplace_back(ranks, weights_name, Array<double>{options.weights, x.rows, 1},
+    std::string name = "sample_weight";
+    while (std::ranges::any_of(matrices_, [&](const Matrix& one) {
+      return std::ranges::count(one.columns, name, &Column::name) > 0;
+    })) {
+      name += '_';
+    }
+    matrices_.emplace_back(ranks, name, Array<double>{options.weights, x.rows, 1},
                            std::vector<Column>());
   }
 }

@@ -23,23 +23,22 @@ struct AnyArray {
 /// The caller's arrays on all ranks, as a data set. Making and destroying it are collective.
 class HostData {
  public:
-  /// The name of the column that `FitOptions::weights` becomes.
-  static constexpr const char* weights_name = "sample_weight";
-
   /// Throws on every rank if the arrays do not fit each other, or rank 0's columns.
   HostData(const Communicator& ranks, AnyArray x, AnyArray y, const FitOptions& options);
 
   [[nodiscard]] bool has_weights() const { return matrices_.size() > 2; }
+  /// Of the column that `FitOptions::weights` becomes. No other column has it.
+  [[nodiscard]] const std::string& weights_name() const { return matrices_.back().name; }
   [[nodiscard]] bool stays_with_owners() const;
   [[nodiscard]] size_t rows() const;
   /// Only if it `seeks` may nodes read their own shards. This object must outlive what it opens.
   [[nodiscard]] Part part(bool seeks) const;
 
   struct Matrix {
-    Matrix(const Communicator& ranks, const char* own_name, AnyArray array,
+    Matrix(const Communicator& ranks, std::string own_name, AnyArray array,
            std::vector<Column> described);
 
-    const char* name;
+    std::string name;
     size_t width;
     size_t value_bytes;
     std::vector<Column> columns;  ///< Without them it is one array.

@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -65,6 +66,10 @@ Console::Console(bool quiet, Watchdog& watchdog)
 
 bool Console::should_stop() {
   watchdog_.feed();
+  // A log may get no line for a minute, and only a write would raise the signal.
+  if (pollfd error{STDERR_FILENO}; poll(&error, 1, 0) > 0 && (error.revents & POLLERR) != 0) {
+    std::raise(SIGPIPE);
+  }
   return signalled;
 }
 

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/machine.hpp"
+#include "study/run.hpp"
 
 namespace mlptrain::cli {
 namespace {
@@ -23,9 +24,9 @@ std::optional<double> ask_for_end() {
   const size_t job = std::strtoul(environment("SLURM_JOB_ID").c_str(), nullptr, 10);
   // With two ids, a job that SLURM has forgotten is no error.
   const std::string command = fmt::format(
-      "env -u SQUEUE_ACCOUNT -u SQUEUE_PARTITION -u SQUEUE_USERS SLURM_TIME_FORMAT=%s timeout 20 "
+      "env -u SQUEUE_ACCOUNT -u SQUEUE_PARTITION -u SQUEUE_USERS SLURM_TIME_FORMAT=%s timeout {1} "
       "squeue --all --noheader --states=all --jobs={0},{0} --format='%A %e' 2>/dev/null",
-      job);
+      job, Request::seconds_to_ask);
   FILE* const pipe = job > 0 ? popen(command.c_str(), "r") : nullptr;
   if (pipe == nullptr) {
     return std::nullopt;

@@ -7,6 +7,7 @@
 #include "cli/input_files.hpp"
 #include "cli/print.hpp"
 #include "formats/files.hpp"
+#include "formats/model_file.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain::cli {
@@ -62,6 +63,10 @@ void run_predict(Arguments& arguments) {
   const Blend blend = data.read_model(model_path);
   check_extras(blend, extras, model_path);
   const Applied applied = predict(blend, {data.paths(), {}, data.options()}, output, extras);
+  if (is_onnx_file(model_path) && blend.first().is_classifier() && !extras.probabilities) {
+    print_message(
+        "This graph counts as a classifier. For the values that it gives, add --probabilities.\n");
+  }
   tell_of_data(applied, blend.first().schema);
   print_message(fmt::format("Wrote {} to {}\n", count_of(applied.rows, "prediction"), output));
 }

@@ -25,6 +25,9 @@ constexpr double seconds_between_turns = 5;
 // saved.
 constexpr double limits_while_saving = 10;
 
+// The other ranks spin while rank 0 scores and saves, even if its whole host has frozen.
+constexpr double longest_wait_for_root = 3600;
+
 clockid_t own_thread_clock() {
   clockid_t clock = CLOCK_PROCESS_CPUTIME_ID;
   pthread_getcpuclockid(pthread_self(), &clock);
@@ -69,6 +72,7 @@ void Watchdog::feed(double more_seconds) {
 void Watchdog::watch(Work work) {
   feed();
   work_ = work;
+  work_began_ = now_.load();
   is_working_ = true;
 }
 
@@ -85,7 +89,10 @@ void Watchdog::check() {
   now_ = now_ + seconds_between_checks;
   const auto is_frozen = [](const Neighbour& one) { return state_of(one.process) == 'T'; };
   double deadline = deadline_;
-  if (is_working_ && limit_ > 0 && has_run() && std::ranges::none_of(neighbours_, is_frozen)) {
+  const bool has_waited_enough =
+      rank_ > 0 && work_ != Work::loading && now_ > work_began_ + longest_wait_for_root;
+  if (is_working_ && limit_ > 0 && !has_waited_enough && has_run() &&
+      std::ranges::none_of(neighbours_, is_frozen)) {
     const double patience = work_ == Work::saving ? limits_while_saving * limit_ : limit_;
     deadline_.compare_exchange_strong(deadline, now_ + patience);  // Unless it has just been fed.
   }

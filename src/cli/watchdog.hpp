@@ -39,6 +39,7 @@ class Watchdog {
   std::atomic<double> deadline_;
   std::atomic<bool> is_working_ = false;
   std::atomic<Work> work_ = Work::loading;
+  std::atomic<double> work_began_ = 0;
   clockid_t main_clock_;
   double main_seconds_ = 0;  // These two are processor time, at the last check.
   double process_seconds_ = 0;

@@ -79,7 +79,7 @@ std::vector<Key> data_keys(Config::DataSection& data) {
       {"data.last_line", whole_or_auto(data.reading.last_line, most_lines), R"("auto")", by_default,
        "The line of its last row.", OnResume::by_content},
       {"data.sheet", name(data.reading.sheet), R"("Run 2")", for_example,
-       "Of an `.xlsx` file. Without it, the first visible one that has cells.",
+       "Of an `.xlsx` file. Without it, the first visible one that holds a table.",
        OnResume::by_content},
       {"data.encoding", name(data.reading.encoding), R"("auto")", by_default,
        "That of a text file, by any name that iconv knows.", OnResume::by_content},

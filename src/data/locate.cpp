@@ -141,9 +141,12 @@ std::optional<std::vector<ColumnSlice>> by_shape(const Source& source, size_t wi
   for (const Variable& variable : variables) {
     const std::optional<ColumnSlice> pick = index.find(variable.name);
     if (!pick) {
-      throw InputError(source.name(),
-                       fmt::format("the {} {} is missing", role, quote(variable.name)),
-                       index.advice(variable.name));
+      throw InputError(
+          source.name(), fmt::format("the {} {} is missing", role, quote(variable.name)),
+          index.advice(variable.name) + (variables.size() == 1 && variable.width > 1
+                                             ? fmt::format(" Or give just its {}, in order.",
+                                                           count_of(variable.width, "column"))
+                                             : ""));
     }
     if (pick->columns.size() != variable.width) {
       throw InputError(source.name(),

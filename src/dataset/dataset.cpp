@@ -86,8 +86,8 @@ void read_groups(Dataset& dataset, const Config& config, const std::vector<Part>
   dataset.fingerprint.checksum = checksum.value();
 }
 
-// Before any row is read, from what the rows and the first layer must take at the least. The exact
-// check follows once the sizes are known.
+// Before any row is read, from what the rows, a pass and the first layer must take at the least.
+// The exact check follows once the sizes are known.
 void check_room_for_first_layer(const Config& config, const Schema& schema, const Source& source) {
   constexpr double least_copies = 6;  // The replica, and those that rank 0 keeps for checkpoints.
   if (config.searches() || config.data.pca > 0 || config.model.hidden.empty() ||
@@ -100,14 +100,18 @@ void check_room_for_first_layer(const Config& config, const Schema& schema, cons
     return count * static_cast<double>(inputs * sizeof(float));
   };
   const double table = bytes_for(static_cast<double>(rows));
-  const double layer = bytes_for(least_copies * static_cast<double>(config.model.hidden.front()));
+  constexpr double workspace_rows = 64;
+  const double layer =
+      bytes_for(workspace_rows +
+                3 * static_cast<double>(std::min({rows, config.train.batch_size, size_t{64}})) +
+                least_copies * static_cast<double>(config.model.hidden.front()));
   if (const double usable = usable_memory();
       inputs > 10'000 && table < usable && table + layer > usable) {
     throw SettingError("model.hidden",
                        fmt::format("training on {} of {} needs over {} of memory, and {} is free",
                                    count_of(rows, "row"), count_of(inputs, "input"),
                                    format_bytes(table + layer), format_bytes(usable)),
-                       "Use a narrower first layer, or fewer inputs.");
+                       "Use a narrower first layer, a smaller batch, or fewer rows or inputs.");
   }
 }
 

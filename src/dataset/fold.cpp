@@ -57,10 +57,15 @@ void Fold::distribute(const Site& site, const Topology& nodes, const std::option
 // `table` has no values if the rows are catalogued. They are then read until one has a weight.
 void Fold::require_some_weight(TableView table) {
   const size_t column = sizes_.width - sizes_.partials.size() - 1;
+  const bool weighs_classes = config_.train.loss == Loss::cross_entropy && !config_.searches();
+  const std::vector<double> of_classes =
+      weighs_classes ? config_.train.class_weights : std::vector<double>();
   bool found = false;
   const auto search = [&](TableView block, size_t) {
     for (size_t row = 0; row < block.rows; ++row) {
-      found = found || block.row(row)[column] > 0;
+      const auto label = static_cast<size_t>(of_classes.empty() ? 0 : block.row(row)[column - 1]);
+      found = found ||
+              (block.row(row)[column] > 0 && (label >= of_classes.size() || of_classes[label] > 0));
     }
   };
   if (sizes_.is_catalogued) {
@@ -74,8 +79,9 @@ void Fold::require_some_weight(TableView table) {
   if (!found) {
     throw SettingError(
         "data.weights",
-        fmt::format("{} is 0 in every training row of {}, so nothing would be learnt",
-                    quote(config_.data.columns.weights), dataset_->name),
+        fmt::format("{} is 0 in every training row of {}{}, so nothing would be learnt",
+                    quote(config_.data.columns.weights), dataset_->name,
+                    of_classes.empty() ? "" : " whose class has a weight"),
         "Give some rows a weight above 0, or remove this key.");
   }
 }

@@ -66,16 +66,21 @@ void check_weights(const Network& network, const std::filesystem::path& path,
   }
 }
 
-void check_parent(const Model& parent, const Config& config) {
+void check_activation(const Network& parent, const Config& config) {
   const std::string file = shown(config.model.init_from);
-  if (const Activation activation = parent.network.spec.activation();
-      activation != config.model.activation) {
+  if (const Activation activation = parent.spec.activation();
+      parent.spec.layers().size() > 1 && activation != config.model.activation) {
     throw SettingError(
         "model.init_from",
         fmt::format("{} was trained with {}, but model.activation is {}", file,
                     activation_name(activation), activation_name(config.model.activation)),
         fmt::format("Set activation = \"{}\".", activation_name(activation)));
   }
+}
+
+void check_parent(const Model& parent, const Config& config) {
+  const std::string file = shown(config.model.init_from);
+  check_activation(parent.network, config);
   if (config.data.pca > 0 && config.data.pca != parent.projection.components()) {
     throw SettingError("data.pca",
                        fmt::format("{} brings its own {}", file,
@@ -85,29 +90,26 @@ void check_parent(const Model& parent, const Config& config) {
 }
 
 // Nothing unless `model.init_from` is an ONNX file or stands for a model in memory.
-std::optional<Model> self_describing_parent(const Config& config) {
+std::optional<ModelFile> self_describing_parent(const Config& config) {
   try {
-    return config.model.in_memory ? std::optional(*config.model.in_memory)
+    return config.model.in_memory ? std::optional(ModelFile{.blend = *config.model.in_memory})
            : is_onnx_file(config.model.init_from)
-               ? std::optional(read_model_file(config.model.init_from).blend.first())
+               ? std::optional(read_model_file(config.model.init_from))
                : std::nullopt;
   } catch (const InputError& error) {
     throw SettingError("model.init_from", error);
   }
 }
 
-bool scales_nothing(const Model& model) {
-  const auto is_identity = [](const Scaling& scaling) {
-    return std::ranges::count(scaling.offsets, 0.0) + std::ranges::count(scaling.scales, 1.0) ==
-           2 * std::ssize(scaling.scales);
-  };
-  return is_identity(model.input_scaling) && is_identity(model.target_scaling);
+bool is_identity(const Scaling& scaling) {
+  return std::ranges::count(scaling.offsets, 0.0) + std::ranges::count(scaling.scales, 1.0) ==
+         2 * std::ssize(scaling.scales);
 }
 
-// It is one from another tool, and has no names.
-bool is_foreign_graph(const Model& model, const Config& config) {
-  return !config.model.in_memory && is_onnx_file(config.model.init_from) &&
-         !model.schema.has_header && model.input_statistics.least.empty();
+// It is from another tool, which has left any scaling to the data.
+bool is_bare_graph(const ModelFile& file) {
+  const Model& model = file.blend.first();
+  return !file.has_names && is_identity(model.input_scaling) && is_identity(model.target_scaling);
 }
 
 // Gives the parent's columns the data's names, if they are as many and have other ones.
@@ -127,22 +129,43 @@ void match_by_position(Variables& inherited, const Variables& own) {
   }
 }
 
+// Gives a model what it lacks of the data's columns.
+Model fitted_to(const Schema& schema, const ModelFile& file, const Config& config) {
+  Model model = file.blend.first();
+  const bool classifies = config.train.loss == Loss::cross_entropy;
+  if (classifies && !file.has_names && !model.is_classifier() &&
+      is_identity(model.target_scaling)) {
+    model.loss = Loss::cross_entropy;  // PyTorch's classifiers end in logits.
+    model.target_scaling = {{0}, {1}};
+  }
+  if (classifies && model.is_classifier()) {
+    model.schema.targets = schema.targets;
+    model.schema.classes.resize(file.has_labels ? model.schema.classes.size() : 0);
+  }
+  if (!file.has_names || config.model.in_memory) {
+    match_by_position(model.schema.inputs, schema.inputs);
+    match_by_position(model.schema.targets, schema.targets);
+  }
+  return model;
+}
+
 std::vector<std::string> shape_of_parent(const Config& config) {
-  const std::optional<Model> parent = self_describing_parent(config);
-  if (!parent) {
+  const std::optional<ModelFile> file = self_describing_parent(config);
+  if (!file) {
     return {};
   }
-  const std::vector<size_t>& widths = parent->network.spec.widths();
+  const Model& parent = file->blend.first();
+  const std::vector<size_t>& widths = parent.network.spec.widths();
   std::map<std::string, std::string> settings{
       {"model.hidden", fmt::format("{}", std::vector(widths.begin() + 1, widths.end() - 1))},
-      {"model.activation", activation_name(parent->network.spec.activation())}};
-  if (parent->is_classifier()) {
+      {"model.activation", activation_name(parent.network.spec.activation())}};
+  if (parent.is_classifier()) {
     settings["train.loss"] = "cross_entropy";
   }
-  if (parent->member_count() > 1) {
-    settings["ensemble.members"] = std::to_string(parent->member_count());
+  if (parent.member_count() > 1) {
+    settings["ensemble.members"] = std::to_string(parent.member_count());
   }
-  if (is_foreign_graph(*parent, config) && scales_nothing(*parent)) {
+  if (is_bare_graph(*file)) {
     settings["data.scale"] = "none";
   }
   std::vector<std::string> overrides;
@@ -179,24 +202,20 @@ void adopt_parent(Dataset& dataset, const Config& config) {
     return;
   }
   bool is_model = true;
-  std::optional<Model> parent = self_describing_parent(config);
-  parent = parent ? parent : read_intact_model(path, is_model);
+  Schema& schema = dataset.schema;
+  const std::optional<ModelFile> file = self_describing_parent(config);
+  std::optional<Model> parent =
+      file ? fitted_to(schema, *file, config) : read_intact_model(path, is_model);
   if (parent) {
     dataset.first_weights = parent->network;
   }
-
-  // Weights mean something only under the scaling and the categories that they were trained with.
-  Schema& schema = dataset.schema;
-  const bool is_foreign = parent && is_foreign_graph(*parent, config);
-  if (is_foreign && scales_nothing(*parent)) {
+  if (file && parent && is_bare_graph(*file)) {
+    schema.classes =
+        config.train.loss == Loss::cross_entropy ? parent->schema.classes : schema.classes;
     return;
   }
-  if (is_foreign || (parent && config.model.in_memory)) {
-    match_by_position(parent->schema.inputs, schema.inputs);
-    match_by_position(parent->schema.targets, schema.targets);
-  } else if (parent && parent->is_classifier() && is_onnx_file(path)) {
-    parent->schema.targets = schema.targets;  // The graph names the classes, and not their column.
-  }
+
+  // Weights mean something only under the scaling and the categories that they were trained with.
   if (parent && have_same_columns(parent->schema.inputs, schema.inputs) &&
       have_same_columns(parent->schema.targets, schema.targets) &&
       parent->is_classifier() == (config.train.loss == Loss::cross_entropy)) {
@@ -225,6 +244,8 @@ const std::vector<float>& inherited_parameters(Dataset& dataset, const Config& c
                                                const NetworkSpec& spec, size_t member) {
   if (dataset.parent) {
     check_parent(*dataset.parent, config);
+  } else if (dataset.first_weights && is_onnx_file(config.model.init_from)) {
+    check_activation(*dataset.first_weights, config);
   }
   try {
     if (!dataset.first_weights) {

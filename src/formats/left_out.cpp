@@ -46,7 +46,7 @@ std::unique_ptr<Source> open_workbook(const std::string& file, std::string_view,
 #endif
 
 #ifdef MLPTRAIN_WITHOUT_ONNX
-Blend read_onnx(const std::filesystem::path& path) {
+ModelFile read_onnx(const std::filesystem::path& path) {
   throw InputError(shown(path), "this mlptrain was built without ONNX",
                    "Install ONNX and Protobuf, and build again.");
 }

@@ -478,7 +478,7 @@ ModelFile read_model_file(const std::filesystem::path& path) {
     return read_model_file(path / "model.h5");
   }
   if (is_onnx_file(path)) {
-    return {0, read_onnx(path)};
+    return read_onnx(path);
   }
   if (!has_hdf5_signature(path)) {
     throw InputError(shown(path), "this is not an HDF5 file, so it is no model",

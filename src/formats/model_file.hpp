@@ -29,6 +29,9 @@ struct ModelFile {
   std::int64_t version = format_version;  ///< 0 for ONNX.
   Blend blend;
   std::optional<size_t> step;  ///< If the file is a checkpoint.
+  /// A graph from another tool has none for its columns, and perhaps none for its classes.
+  bool has_names = true;
+  bool has_labels = true;
 };
 
 std::string encode_model(const Blend& blend);

@@ -10,11 +10,14 @@
 #include "formats/mat/mat.hpp"
 #include "formats/mat4.hpp"
 #include "formats/numpy/npy.hpp"
+#include "formats/parquet/helper.hpp"
 #include "formats/readers.hpp"
 #include "mlptrain/error.hpp"
 
 namespace mlptrain {
 namespace {
+
+using IdleHelper = std::shared_ptr<parquet_helper::IdleHelper>;
 
 struct UnsupportedFormat {
   std::string_view signature;
@@ -62,14 +65,14 @@ bool is_workbook(std::string_view archive) {
 
 // These formats are read by libraries that move about in the file.
 std::unique_ptr<Source> open_by_library(const std::filesystem::path& path, const ByteStream& stream,
-                                        const ReadOptions& options) {
+                                        const ReadOptions& options, const IdleHelper& idle) {
   if (stream.is_gzipped() || !std::filesystem::is_regular_file(path)) {
     throw InputError(stream.name(),
                      "MAT, HDF5, NetCDF and Parquet cannot be read through gzip or a pipe",
                      "Unpack it into a file with gunzip.");
   }
   if (is_parquet(stream.head())) {
-    return open_parquet(path, options);
+    return open_parquet(path, options, idle);
   }
   if (is_mat(stream.head())) {
     return open_mat(path, options);
@@ -87,27 +90,8 @@ bool is_netcdf(const std::filesystem::path& path) {
          (is_classic_netcdf(stream.head()) || (is_hdf5(stream.head()) && is_netcdf4(path)));
 }
 
-// NetCDF's own reader joins its files, so that a variable can be repeated along another's
-// dimension.
-std::unique_ptr<Source> open_joined(std::span<const std::filesystem::path> paths,
-                                    ReadOptions options) {
-  if (paths.size() == 1) {
-    return open_data(paths[0], options);
-  }
-  if (std::ranges::all_of(paths, is_netcdf)) {
-    return open_netcdf(paths, options);
-  }
-  options.keeps_blank_rows = true;
-  std::vector<std::unique_ptr<Source>> sources;
-  for (const std::filesystem::path& path : paths) {
-    sources.push_back(open_data(path, options));
-  }
-  return join_columns(std::move(sources));
-}
-
-}  // namespace
-
-std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadOptions& options) {
+std::unique_ptr<Source> open_one(const std::filesystem::path& path, const ReadOptions& options,
+                                 const IdleHelper& idle) {
   ByteStream stream(path);
   const std::string_view head = stream.head();
   for (const UnsupportedFormat& format : unsupported_formats) {
@@ -118,7 +102,7 @@ std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadO
     }
   }
   if (is_mat(head) || is_hdf5(head) || is_classic_netcdf(head) || is_parquet(head)) {
-    return open_by_library(path, stream, options);
+    return open_by_library(path, stream, options, idle);
   }
   if (head.starts_with(npy_signature)) {
     return open_npy(std::move(stream), options);
@@ -139,14 +123,41 @@ std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadO
                                                    : open_delimited(std::move(stream), options);
 }
 
+// NetCDF's own reader joins its files, so that a variable can be repeated along another's
+// dimension.
+std::unique_ptr<Source> open_joined(std::span<const std::filesystem::path> paths,
+                                    ReadOptions options, const IdleHelper& idle) {
+  if (paths.size() == 1) {
+    return open_one(paths[0], options, idle);
+  }
+  if (std::ranges::all_of(paths, is_netcdf)) {
+    return open_netcdf(paths, options);
+  }
+  options.keeps_blank_rows = true;
+  std::vector<std::unique_ptr<Source>> sources;
+  for (const std::filesystem::path& path : paths) {
+    sources.push_back(open_one(path, options, idle));
+  }
+  return join_columns(std::move(sources));
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_data(const std::filesystem::path& path, const ReadOptions& options) {
+  return open_one(path, options, nullptr);
+}
+
 std::vector<Part> parts_of(const std::vector<std::filesystem::path>& files,
                            const std::vector<std::filesystem::path>& targets_files,
                            const ReadOptions& options) {
   const bool joins = options.combine == Combine::columns;
+  const auto idle = std::make_shared<parquet_helper::IdleHelper>();
   const auto opener = [&](const std::vector<std::filesystem::path>& all, size_t i) -> OpenSource {
     ReadOptions own = options;
     own.keeps_blank_rows = options.keeps_blank_rows || !targets_files.empty();
-    return [paths = joins ? all : std::vector{all[i]}, own] { return open_joined(paths, own); };
+    return [paths = joins ? all : std::vector{all[i]}, own, idle] {
+      return open_joined(paths, own, idle);
+    };
   };
   std::vector<Part> parts;
   for (size_t i = 0; i < std::min(files.size(), joins ? 1 : SIZE_MAX); ++i) {

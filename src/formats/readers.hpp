@@ -5,6 +5,10 @@
 #include "data/source.hpp"
 #include "formats/byte_stream.hpp"
 
+namespace mlptrain::parquet_helper {
+struct IdleHelper;
+}
+
 /// Readers that `open_data` chooses among. Each `is_` function looks at the head of a file.
 namespace mlptrain {
 
@@ -16,8 +20,9 @@ std::unique_ptr<Source> open_delimited(ByteStream stream, const ReadOptions& opt
 std::unique_ptr<Source> open_workbook(const std::string& file, std::string_view bytes,
                                       ReadOptions options);
 
-/// Only the columns and pages that are asked for are read.
-std::unique_ptr<Source> open_parquet(const std::filesystem::path& path, const ReadOptions& options);
+/// Only the columns and pages that are asked for are read. `idle` may be null.
+std::unique_ptr<Source> open_parquet(const std::filesystem::path& path, const ReadOptions& options,
+                                     std::shared_ptr<parquet_helper::IdleHelper> idle);
 
 /// Lines like "+1 3:0.5 7:-1", as the sparse array "x" and the labels "y". Indices count from 1,
 /// unless one of them is 0.

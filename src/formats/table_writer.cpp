@@ -2,7 +2,9 @@
 
 #include <charconv>
 
+#include <fmt/format.h>
 #include <cmath>
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "data/classes.hpp"
 #include "formats/files.hpp"
@@ -139,6 +141,21 @@ class MatWriter final : public NumericWriter {
       : NumericWriter(table), path_(std::move(path)) {}
 
   void append(Block block) override {
+    constexpr double copies = 4;  // This one, the transposed one, matio's and the file's.
+    if (const size_t count = values_.size() + block.rows * block.width;
+        count > values_.capacity()) {
+      if (const double bytes = copies * static_cast<double>(count * sizeof(double));
+          bytes > usable_memory()) {
+        throw InputError(
+            shown(path_),
+            fmt::format(
+                "a MAT file is built in memory, which takes {} for its first {}, and {} is free",
+                format_bytes(bytes), count_of(rows() + block.rows, "row"),
+                format_bytes(usable_memory())),
+            "Use an .h5 file, and h5read.");
+      }
+      values_.reserve(count + count / 4);
+    }
     values_.insert(values_.end(), block.values, block.row(block.rows));
   }
 
@@ -147,6 +164,7 @@ class MatWriter final : public NumericWriter {
     for (size_t i = 0; i < values_.size(); ++i) {
       matrix.values[i] = values_[i % rows() * width() + i / rows()];
     }
+    values_ = std::vector<double>();
     MatlabVariables variables;
     variables.emplace_back("predictions", std::move(matrix));
     for (const auto& [name, texts] : lists()) {

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstdlib>
+#include <fstream>
 
 #include "base/machine.hpp"
 #include "mlptrain/error.hpp"
@@ -11,6 +13,17 @@
 
 namespace mlptrain {
 namespace {
+
+// As in `timeout 60 mlptrain ...`, which every task runs.
+bool wraps_this_program(long process) {
+  std::ifstream words("/proc/" + std::to_string(process) + "/cmdline");
+  for (std::string word; std::getline(words, word, '\0');) {
+    if (word.substr(word.rfind('/') + 1) == program_invocation_short_name) {
+      return true;
+    }
+  }
+  return false;
+}
 
 // The shell of `srun --pty` is task 0 of its step, and hands that step's variables to every
 // program, though each is alone. A step that is started from it has no terminal.
@@ -21,7 +34,7 @@ bool is_in_interactive_shell() {
   }
   const long task = std::strtol(environment("SLURM_TASK_PID").c_str(), nullptr, 10);
   const std::optional<ProcessState> shell = process_state(task);
-  return task != getpid() && (!shell || shell->has_terminal);
+  return !shell || (shell->has_terminal && !wraps_this_program(task));
 }
 
 // Shared windows are our only one-sided communication, and of Open MPI's components only "sm" has

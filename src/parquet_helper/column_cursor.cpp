@@ -27,6 +27,9 @@ Kind kind_of(const parquet::ColumnDescriptor& column) {
       type == parquet::Type::INT96) {
     return Kind::time;
   }
+  if (type == parquet::Type::BOOLEAN) {
+    return Kind::boolean;
+  }
   if (type == parquet::Type::FLOAT || meaning.is_float16()) {
     return Kind::float32;
   }

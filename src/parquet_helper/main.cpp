@@ -1,29 +1,19 @@
-// mlptrain-parquet read|write FILE. Its standard input is a socket to mlptrain.
+// mlptrain-parquet read|write. Its standard input is a socket to mlptrain.
 
 #include <parquet/exception.h>
 
 #include <array>
 #include <cstdio>
-#include <fstream>
 
 #include "tasks.hpp"
 
 namespace mlptrain::parquet_helper {
 namespace {
 
-bool has_encrypted_footer(const std::string& path) {
-  std::string start;
-  std::ifstream(path).read(start.assign(4, '\0').data(), 4);
-  return start == "PARE";
-}
-
-Reply run(std::string_view task, const std::string& path, const Channel& channel) {
+Reply run(std::string_view task, const Channel& channel) {
   try {
     channel.send_bytes(std::array{std::byte{0}});  // It shows that all libraries have loaded.
-    if (task == "read" && has_encrypted_footer(path)) {
-      return {Fault::encrypted};
-    }
-    task == "read" ? serve_file(path, channel) : write_file(path, channel);
+    task == "read" ? serve_files(channel) : write_file(channel);
     return {};
   } catch (const Encrypted&) {
     return {Fault::encrypted};
@@ -42,13 +32,13 @@ Reply run(std::string_view task, const std::string& path, const Channel& channel
 
 int main(int argc, char** argv) {
   using namespace mlptrain::parquet_helper;
-  if (argc != 3) {
+  if (argc != 2) {
     std::fputs("mlptrain starts this program to read and write Parquet files.\n", stderr);
     return 2;
   }
   const Channel channel{STDIN_FILENO};
   try {
-    if (const Reply reply = run(argv[1], argv[2], channel); reply.fault != Fault::none) {
+    if (const Reply reply = run(argv[1], channel); reply.fault != Fault::none) {
       channel.send(reply);
     }
   } catch (const std::exception&) {

@@ -2,6 +2,7 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -22,6 +23,9 @@ nlohmann::json pandas_indices(const parquet::FileMetaData& file) {
 class OpenFile {
  public:
   explicit OpenFile(const std::string& path) {
+    if (std::string start(4, '\0'); std::ifstream(path).read(start.data(), 4) && start == "PARE") {
+      throw Encrypted();
+    }
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();  // Otherwise a row group's column is read whole.
     properties.set_page_checksum_verification(true);
@@ -59,21 +63,19 @@ class OpenFile {
     while (!cells.empty()) {
       const auto group =
           static_cast<int>(std::ranges::upper_bound(starts_, row) - starts_.begin() - 1);
-      Place& place = places_[column];
-      if (!place.cursor || place.group != group ||
-          place.cursor->position() > row - starts_[group]) {
-        place = {group,
-                 std::make_unique<ColumnCursor>(*file_->RowGroup(group), leaves_.at(column))};
+      CursorSlot& slot = slots_[column];
+      if (!slot.cursor || slot.group != group || slot.cursor->position() > row - starts_[group]) {
+        slot = {group, std::make_unique<ColumnCursor>(*file_->RowGroup(group), leaves_.at(column))};
       }
       const std::int64_t count = std::min(std::ssize(cells), starts_.at(group + 1) - row);
-      place.cursor->read(row - starts_[group], cells.first(count), words);
+      slot.cursor->read(row - starts_[group], cells.first(count), words);
       cells = cells.subspan(count);
       row += count;
     }
   }
 
  private:
-  struct Place {
+  struct CursorSlot {
     int group = 0;
     std::unique_ptr<ColumnCursor> cursor;
   };
@@ -81,23 +83,27 @@ class OpenFile {
   std::unique_ptr<parquet::ParquetFileReader> file_;
   std::vector<std::int64_t> starts_{0};  // Each row group's first row, and then the end.
   std::vector<int> leaves_;              // Parquet's number for each column
-  std::map<size_t, Place> places_;
+  std::map<size_t, CursorSlot> slots_;
 };
 
 }  // namespace
 
-void serve_file(const std::string& path, const Channel& channel) {
-  OpenFile file(path);
-  const Contents contents = file.describe();
-  channel.send(Reply());
-  channel.send(contents);
+void serve_files(const Channel& channel) {
+  std::unique_ptr<OpenFile> file;
   for (std::vector<double> cells;;) {
     const auto request = channel.receive<Request>();
+    if (!request.path.empty()) {
+      file = std::make_unique<OpenFile>(request.path);
+      const Contents contents = file->describe();
+      channel.send(Reply());
+      channel.send(contents);
+      continue;
+    }
     cells.resize(request.rows * request.columns.size());
     Words words;
     for (size_t i = 0; i < request.columns.size(); ++i) {
-      file.read(request.columns[i], static_cast<std::int64_t>(request.first_row),
-                std::span(cells).subspan(i * request.rows, request.rows), words);
+      file->read(request.columns[i], static_cast<std::int64_t>(request.first_row),
+                 std::span(cells).subspan(i * request.rows, request.rows), words);
     }
     channel.send(Reply());
     channel.send(words.all());

@@ -6,8 +6,8 @@
 namespace mlptrain::parquet_helper {
 
 /// Answers requests until the other end has gone.
-void serve_file(const std::string& path, const Channel& channel);
-void write_file(const std::string& path, const Channel& channel);
+void serve_files(const Channel& channel);
+void write_file(const Channel& channel);
 
 struct Encrypted : std::exception {};
 

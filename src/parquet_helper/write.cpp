@@ -55,9 +55,9 @@ void write_group(parquet::RowGroupWriter& group, const Layout& layout,
 
 }  // namespace
 
-void write_file(const std::string& path, const Channel& channel) {
+void write_file(const Channel& channel) {
   const auto layout = channel.receive<Layout>();
-  PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::FileOutputStream::Open(path));
+  PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::FileOutputStream::Open(layout.path));
   const auto file = parquet::ParquetFileWriter::Open(stream, schema_of(layout),
                                                      parquet::WriterProperties::Builder()
                                                          .compression(parquet::Compression::SNAPPY)

@@ -1,10 +1,9 @@
 #include "store/ownership.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <regex>
 
 #include "formats/model_file.hpp"
 
@@ -13,27 +12,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file of a run, and words that it has near its start. The record and the config bracket the
-// rest, so that a folder whose clearing was cut short is never resumed, and is still recognised.
 struct KnownFile {
-  const char* pattern;
-  std::string_view mark;
+  const char* name;
+  std::array<std::string_view, 2> marks;  // It has one of them near its start.
+  bool is_in_every_run = false;           // So in a run's folder it is ours even if it is damaged.
 };
-constexpr std::string_view hdf5_mark = "HDF";
-constexpr std::array<KnownFile, 11> known_files{{{"run.json", "format_version"},
-                                                 {"checkpoints/step-[0-9]*.h5*", ""},
-                                                 {"model.h5", hdf5_mark},
-                                                 {"best.h5", hdf5_mark},
-                                                 {"best.toml", "# The search's best settings."},
-                                                 {"ranking.csv", "rank,member,"},
-                                                 {"metrics.csv", "step,epoch,seconds,"},
-                                                 {"summary.json", "\"status\""},
-                                                 {"diagnostics.json", "\"widths\""},
-                                                 {"report.html", "mlptrain"},
-                                                 {"config.toml", "# Every setting of this run."}}};
 
-bool has_mark(const fs::path& path, std::string_view mark) {
-  if (path.extension() == ".h5" && !mark.empty()) {
+// The record and the config bracket the rest, so that a folder whose clearing was cut short is
+// never resumed, and is still recognised.
+constexpr KnownFile known_record{"run.json", {"\"format_version\""}, true};
+constexpr KnownFile known_config{"config.toml", {"# Every setting of this run."}};
+constexpr std::array known_files{
+    KnownFile{"model.h5", {}, true},
+    KnownFile{"metrics.csv", {"step,epoch,seconds,"}, true},
+    KnownFile{"summary.json", {"\"seconds_per_step\""}, true},
+    KnownFile{"best.h5"},
+    KnownFile{"best.toml", {"# The search's best settings.", "# The settings of the sweep's best"}},
+    KnownFile{"ranking.csv", {"rank,member,"}},
+    KnownFile{"diagnostics.json", {"\"dead_units\""}},
+    KnownFile{"report.html", {"· mlptrain</title>"}},
+    known_config};
+
+bool has_mark(const fs::path& folder, const KnownFile& known) {
+  const fs::path path = folder / known.name;
+  if (path.extension() == ".h5") {
     try {
       return is_model_file(path);
     } catch (const InputError&) {
@@ -42,35 +44,42 @@ bool has_mark(const fs::path& path, std::string_view mark) {
   }
   std::string head(size_t{1} << 20, '\0');
   std::ifstream(path).read(head.data(), std::ssize(head));
-  return head.find(mark) != std::string::npos;
+  return std::ranges::any_of(known.marks, [&](std::string_view mark) {
+    return !mark.empty() && head.find(mark) != std::string::npos;
+  });
+}
+
+// A link to another file system stands for all that lies behind it.
+std::vector<fs::path> find_checkpoints(const fs::path& folder) {
+  static const std::regex ours(R"(step-\d+\.h5(\.damaged|\.mlptrain-partial)?)");
+  const fs::path inner = "checkpoints";
+  std::vector<fs::path> found;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / inner, absent)) {
+    if (std::regex_match(entry.path().filename().string(), ours)) {
+      found.push_back(inner / entry.path().filename());
+    }
+  }
+  return !found.empty() && fs::is_symlink(folder / inner, absent) ? std::vector{inner} : found;
 }
 
 }  // namespace
 
 RunFiles find_run_files(const fs::path& folder) {
-  std::vector<fs::path> names;
-  for (const fs::path inner : {"", "checkpoints"}) {
-    std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder / inner, absent)) {
-      names.push_back(inner / entry.path().filename());
-    }
-  }
-  // In what is plainly a run's folder, a file without its mark is one of ours that is damaged. Only
-  // a config is likely to have been put there by the user.
-  const auto is_marked = [&](const KnownFile& known) {
-    return has_mark(folder / known.pattern, known.mark);
-  };
-  const bool is_run = is_marked(known_files.front()) || is_marked(known_files.back());
+  const std::vector<fs::path> checkpoints = find_checkpoints(folder);
+  const bool has_config = has_mark(folder, known_config);
+  const bool is_run = has_mark(folder, known_record) || (has_config && !checkpoints.empty());
   RunFiles found;
-  for (const KnownFile& known : known_files) {
-    for (const fs::path& name : names) {
-      if (fnmatch(known.pattern, name.c_str(), 0) == 0) {
-        const bool is_ours =
-            (is_run && name.extension() != ".toml") || has_mark(folder / name, known.mark);
-        (is_ours ? found.ours : found.others).push_back(name);
-      }
+  const auto judge = [&](const KnownFile& known) {
+    if (std::error_code absent; fs::exists(folder / known.name, absent)) {
+      const bool is_ours =
+          (is_run && known.is_in_every_run) || ((is_run || has_config) && has_mark(folder, known));
+      (is_ours ? found.ours : found.others).emplace_back(known.name);
     }
-  }
+  };
+  judge(known_record);
+  std::ranges::copy(checkpoints, std::back_inserter(is_run ? found.ours : found.others));
+  std::ranges::for_each(known_files, judge);
   return found;
 }
 

@@ -50,24 +50,52 @@ std::optional<Record> Store::find_earlier_run() {
   return record;
 }
 
-void Store::check_output_is_free() const {
+// What this command reads counts as the user's. A config.toml that is ours is only written anew.
+RunFiles Store::files_in(const fs::path& folder) const {
   const std::lock_guard lock(hdf5_);
-  RunFiles files = find_run_files(output_);
-  // A data file may have any name.
-  for (const Paths* inputs : {&config_.data.files, &config_.data.targets_files,
-                              &config_.validation.files, &config_.validation.targets_files}) {
-    for (const fs::path& input : *inputs) {
-      std::ranges::copy_if(files.ours, std::back_inserter(files.others), [&](const fs::path& file) {
-        std::error_code absent;
-        return fs::equivalent(input, output_ / file, absent);
-      });
-    }
+  RunFiles files = find_run_files(folder);
+  Paths inputs{config_.model.init_from};
+  inputs.insert(inputs.end(),
+                fs::path(config_.file).filename() != folder_.config().filename() ? 1 : 0,
+                config_.file);
+  for (const Paths* some : {&config_.data.files, &config_.data.targets_files,
+                            &config_.validation.files, &config_.validation.targets_files}) {
+    inputs.insert(inputs.end(), some->begin(), some->end());
   }
+  const auto is_input = [&](const fs::path& file) {
+    return std::ranges::any_of(inputs, [&](const fs::path& input) {
+      std::error_code absent;
+      return input.filename() == file.filename() && fs::equivalent(input, folder / file, absent);
+    });
+  };
+  std::ranges::copy_if(files.ours, std::back_inserter(files.others), is_input);
+  std::erase_if(files.ours, is_input);
+  std::erase_if(files.others, [&](const fs::path& file) {  // This run would not write them.
+    return file == "best.h5"
+               ? !config_.tunes()
+               : (file == "best.toml" || file == "ranking.csv") && !config_.searches();
+  });
+  return files;
+}
+
+void Store::write_unless_users(const char* name, std::string_view bytes) const {
+  if (std::ranges::count(users_files_, name) > 0) {
+    logger_.warn(
+        fmt::format("{} is not this run's, so it is left as it is.", shown(folder_.path() / name)));
+  } else {
+    write_atomically(folder_.path() / name, bytes);
+  }
+}
+
+void Store::check_output_is_free() const {
+  const RunFiles files = files_in(output_);
   if (!files.others.empty()) {
-    throw InputError(shown(output_),
-                     fmt::format("a run would write over its {}, which is not an earlier run's",
-                                 files.others.front().string()),
-                     "Choose another folder, or rename that file.");
+    throw InputError(
+        shown(output_),
+        fmt::format(
+            "a run would write over its {}, which it reads, or which is not an earlier run's",
+            files.others.front().string()),
+        "Choose another folder, or rename that file.");
   }
   if (!files.ours.empty() && !fresh_) {
     throw InputError(
@@ -98,10 +126,8 @@ std::optional<Checkpoint> Store::resume() {
 
 void Store::begin(const Record& record, const Config& resolved,
                   std::span<const TrialState> trials) {
-  std::unique_lock lock(hdf5_);
-  const RunFiles files =
-      output_.empty() && !checkpoints_ ? RunFiles() : find_run_files(folder_.path());
-  lock.unlock();
+  const RunFiles files = is_numbered() && !checkpoints_ ? RunFiles() : files_in(folder_.path());
+  users_files_ = files.others;
   if (!checkpoints_) {
     if (is_numbered()) {
       folder_ = RunFolder::next_in(series());
@@ -112,13 +138,11 @@ void Store::begin(const Record& record, const Config& resolved,
   }
   // The record comes first: with it, whatever else a crash leaves is a run that can be resumed.
   write_atomically(folder_.record(), encode_record(record));
-  if (std::ranges::count(files.others, folder_.config().filename()) == 0) {
-    write_atomically(folder_.config(),
+  write_unless_users("config.toml",
                      fmt::format("# Every setting of this run. {}\n{}",
                                  config_.data.in_memory.data ? "Its data were arrays in memory."
                                                              : "Training it repeats the run.",
                                  write_config(resolved)));
-  }
   std::error_code error;
   fs::create_directory(folder_.checkpoints(), error);
   check_written(folder_.checkpoints(), error);
@@ -155,15 +179,15 @@ void Store::finish(const Summary& summary, const Products& products) {
   checkpoints_->finish();
   folder_.confirm_claim();
   if (!summary.ranking.empty()) {
-    write_atomically(folder_.path() / "ranking.csv", as_csv(ranking_table(summary)));
+    write_unless_users("ranking.csv", as_csv(ranking_table(summary)));
   }
   if (!summary.ranking.empty() && products.model) {
-    write_atomically(folder_.path() / "best.toml",
-                     "# The search's best settings.\n" + write_config(products.best));
+    write_unless_users("best.toml",
+                       "# The search's best settings.\n" + write_config(products.best));
   }
   const std::lock_guard lock(hdf5_);
   if (products.best_network) {
-    write_atomically(folder_.path() / "best.h5", encode_model(*products.best_network));
+    write_unless_users("best.h5", encode_model(*products.best_network));
   }
   if (products.model) {
     write_atomically(folder_.model(), encode_model(*products.model));

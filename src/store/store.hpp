@@ -2,6 +2,7 @@
 
 #include "store/checkpoints.hpp"
 #include "store/metrics_log.hpp"
+#include "store/ownership.hpp"
 #include "store/record.hpp"
 #include "store/summary.hpp"
 
@@ -50,7 +51,9 @@ class Store {
   }
 
  private:
+  [[nodiscard]] RunFiles files_in(const std::filesystem::path& folder) const;
   void check_output_is_free() const;
+  void write_unless_users(const char* name, std::string_view bytes) const;
   void claim();
   [[nodiscard]] std::filesystem::path series() const;
 
@@ -60,6 +63,7 @@ class Store {
   Logger& logger_;
   std::mutex& hdf5_;
   RunFolder folder_;
+  Paths users_files_;  // They have taken the place of a resumed run's.
   std::unique_ptr<MetricsLog> metrics_;
   std::unique_ptr<Checkpoints> checkpoints_;  // Its thread uses all of the above.
 };

@@ -43,7 +43,10 @@ class Start {
 
     Result result;
     observer_.expect_work(Work::saving);
-    on_root(world_, [&] { result = finish(ending); });
+    on_root(world_, [&] {
+      result = finish(ending);
+      observer_.expect_silence(0);  // From here on it only waits for the others.
+    });
     world_.broadcast(result.summary.status);
     return result;
   }
@@ -139,11 +142,11 @@ class Start {
     bool has_ended = false;
     while (ending == Ending::paused && !has_ended) {
       ending = scheduler.train_until_checkpoint(seconds_left());
+      has_ended = checkpoint(scheduler, ending != Ending::paused);
       if (ending == Ending::out_of_time) {  // The job may have been extended.
         ending = seconds_left() > 0 ? Ending::paused : ending;
         world_.broadcast(ending);
       }
-      has_ended = checkpoint(scheduler, ending != Ending::paused);
     }
     waiting_ = group.waiting();
     on_root(world_, [&] {
@@ -230,6 +233,7 @@ class Start {
 
   [[nodiscard]] double seconds_left() const {
     const double limit = config_.train.time_limit > 0 ? config_.train.time_limit : HUGE_VAL;
+    observer_.expect_silence(Request::seconds_to_ask);
     const double allotted = world_.is_root() ? request_.allotted_seconds() : HUGE_VAL;
     return std::min(limit - since_start_.seconds(), allotted);
   }
@@ -248,6 +252,7 @@ class Start {
         store_->save(results_->checkpoint());
       }
       has_ended = results_->count(Status::stopped) == 0;
+      observer_.expect_silence(0);
     });
     scheduler.rethrow_errors();
     world_.broadcast(has_ended);

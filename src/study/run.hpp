@@ -10,7 +10,9 @@ struct Request {
   Config config;
   std::filesystem::path output;  ///< Empty for a numbered run under `runs/`.
   bool fresh = false;
-  /// What a batch system has left of the job. Only rank 0 asks, and again once that has run out.
+  static constexpr double seconds_to_ask = 20;
+  /// What a batch system has left of the job. Only rank 0 asks, and again once that has run out. It
+  /// answers within `seconds_to_ask`.
   std::function<double()> allotted_seconds = [] { return HUGE_VAL; };
   bool keeps_files = true;  ///< Otherwise it leaves nothing but its result.
   bool reviews = true;      ///< Otherwise the model gets no intervals, and no warnings.

@@ -4,8 +4,8 @@ program module_test
   use mlptrain
   implicit none
 
-  character(40), parameter :: linear(3) = [character(40) :: "model.hidden = []", "optimizer.name = 'lm'", &
-                                           "validation.fraction = 0"]
+  character(40), parameter :: linear(3) = [character(40) :: "model.hidden = []", &
+                                           "optimizer.name = 'lm'", "validation.fraction = 0"]
   real(real64) :: x(3, 40), y(2, 40), weights(40), found(2, 40), one(2), slopes(2, 3)
   real(real32) :: single(2, 40)
   type(mlptrain_net) :: net, other
@@ -37,6 +37,7 @@ program module_test
   if (status /= mlptrain_bad_input .or. index(message, "3 inputs") == 0) error stop "a wrong shape"
   call net%fit(x, y, ["train.stepz = 1"], stat=status, errmsg=message)
   if (status /= mlptrain_bad_input .or. index(message, "train.steps") == 0) error stop "a wrong key"
+  call net%load("none.h5", status)
   if (net%inputs() /= 3) error stop "a failure has cost the net"
   call net%fit(x, y, comm=0, stat=status, errmsg=message)
   if (index(message, "MPI is not running") == 0) error stop "a communicator without MPI"

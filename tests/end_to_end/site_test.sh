@@ -59,6 +59,10 @@ for mpi in none pmix; do
   rm -r alone both
 done
 
+timeout 60 script --quiet --command "srun --ntasks=2 --pty timeout 30 mlptrain c.toml --output wrapped" \
+  pty.log </dev/null >/dev/null
+grep -q '"ranks": 2' wrapped/summary.json
+
 # An end that SLURM has since put off stops nothing, whether it has passed or not.
 for offset in -100 2; do
   srun --mpi=none --time=60 env "SLURM_JOB_END_TIME=$((EPOCHSECONDS + offset))" \

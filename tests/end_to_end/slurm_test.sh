@@ -23,7 +23,7 @@ for pair in train:net5 sweep:sweep; do
   config=${pair#*:}
   whole=$(submit debug "$config" --set train.steps=20000)
   wait_until is_in "$whole" COMPLETED
-  cut=$(submit "$script" "$config" --set train.steps=20000)
+  cut=$(submit "$script" "$config" --set train.steps=20000 --fresh)
   signal_and_requeue "$cut" 1
   wait_until is_in "$cut" COMPLETED
   grep -q '^Stopped' "mlptrain-$cut.log"

@@ -30,7 +30,7 @@ TEST_F(UsersFiles, FreshMovesOnlyTheRun) {
 
 TEST_F(UsersFiles, OnesThatHaveARunsNamesAreRefused) {
   for (const std::string name : {"config.toml", "report.html", "metrics.csv", "summary.json",
-                                 "model.h5", "ranking.csv", "best.toml", "run.json"}) {
+                                 "model.h5", "checkpoints/step-9.h5", "run.json"}) {
     write_file("work/" + name, "mine");
     EXPECT_THAT(refusal(fresh_), HasSubstr("write over its " + name));
     refusal(training("work/c.toml", "work"));
@@ -38,6 +38,33 @@ TEST_F(UsersFiles, OnesThatHaveARunsNamesAreRefused) {
     fs::remove("work/" + name);
   }
   EXPECT_FALSE(fs::exists("work.old-1"));
+}
+
+TEST_F(UsersFiles, WhatTheCommandReadsAndWhatNoRunWroteStay) {
+  const Words sweep = training("work/c.toml", "work", {"sweep.seed=[1,2]"});
+  succeed(sweep);
+  write_file("work/best.h5", "mine");
+  write_file("work/checkpoints/step-1.h5.keep", "mine");
+  EXPECT_THAT(refusal(fresh_ + Words{"--set", "model.init_from=work/model.h5"}),
+              HasSubstr("which it reads"));
+  succeed(training("work/best.toml", "work") + Words{"--fresh"});
+  for (const char* name : {"best.h5", "best.toml", "checkpoints/step-1.h5.keep"}) {
+    EXPECT_TRUE(fs::exists(fs::path("work") / name)) << name;
+  }
+
+  // As version 1.0.0 began that file.
+  write_file("work/best.toml", "# The settings of the sweep's best member.\n");
+  succeed(sweep + Words{"--fresh"});
+  EXPECT_TRUE(fs::exists("work.old-2/best.toml"));
+}
+
+TEST_F(UsersFiles, FreshMovesALinkToTheCheckpointsAndNotWhatIsBehindIt) {
+  fs::create_directory("scratch");
+  fs::create_directory_symlink(fs::absolute("scratch"), "work/checkpoints");
+  succeed(training("work/c.toml", "work"));
+  succeed(fresh_);
+  EXPECT_TRUE(fs::is_symlink("work.old-1/checkpoints"));
+  EXPECT_THAT(names_in("scratch"), ElementsAre("step-5.h5"));
 }
 
 TEST_F(UsersFiles, AConfigThatReplacedTheRunsOwnSurvivesAResume) {
@@ -58,6 +85,8 @@ TEST_F(UsersFiles, WeightsThatAreAllZeroAreRefused) {
        {Words{"data.weights=w"},
         Words{"data.weights=w", "data.file=d.h5", "data.shards=2", "data.targets=y"},
         Words{"train.output_weights=[0]"},
+        Words{"data.weights=y", "data.targets=y", "train.loss=cross_entropy",
+              "train.class_weights=[1,0]"},
         Words{"train.class_weights=[0,0]", "train.loss=cross_entropy"},
         Words{"model.init_from=zeros.h5"}}) {
     const std::string key = settings[0].substr(0, settings[0].find('='));

@@ -5,7 +5,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from mlptrain import MLPClassifier, MLPRegressor
 
-# A row of weight 2 lies in one batch and on one side of the validation split, and two rows need not.
+# A row of weight 2 lies in one batch and on one side of the validation split. Two rows need not.
 EXPECTED = ["check_sample_weight_equivalence_on_dense_data"]
 # Without arguments, each of the hundreds of fits makes trial fits first.
 ARGUMENTS = (

@@ -89,3 +89,23 @@ def test_damaged_encrypted_and_oversized_workbooks(train, frame):
         book.active.append(["x" * 32000])
     book.save(file)
     assert "unpacks to over" in train(file, code=2)
+
+
+def test_summaries_a_cover_and_a_name_like_a_comment(train, frame):
+    frame = frame.rename(columns={"speed": "# of turns"}).drop(columns="soil")
+    frame.to_csv("d.csv", index=False, quoting=2)
+    summaries = {"G3": "Largest", "H3": 1.5, "G4": "Least", "H4": 0.5, "A304": "Mean"}
+    write_sheet(frame, cells=summaries | dict.fromkeys(["B304", "C304", "D304"], 0.25))
+    book = openpyxl.load_workbook("d.xlsx")
+    book.create_sheet("Cover", 0).append(["Report of", 2020])
+    book.save("d.xlsx")
+    assert train("d.xlsx") == train("d.csv")
+
+
+def test_decimal_commas_in_text_cells(train, frame):
+    frame.loc[7, "speed"] = 1.25
+    write_sheet(frame)
+    model = train("d.xlsx")
+    write_sheet(frame, cells={"B11": "1,250"})
+    assert "data.decimal" in train("d.xlsx", code=2)
+    assert train("d.xlsx", "data.decimal=,") == model

@@ -34,15 +34,21 @@ def test_scikit_learns_regressors(activation, outputs):
     assert np.abs(mlptrain.load("net.onnx").predict(X) - source.predict(X)).max() < 1e-5
 
 
-@pytest.mark.parametrize("labels", [[3, 7], ["a", "b", "c"]])
-def test_scikit_learns_classifiers(labels):
+@pytest.mark.parametrize("labels", [[3, 7], ["a", "b", "c"], ["10", "8", "9"]])
+def test_scikit_learns_classifiers(cli, labels):
     source = neural_network.MLPClassifier((5,), max_iter=5, random_state=0).fit(
         X, np.resize(labels, 60)
     )
     save_sklearn(source)
     model = mlptrain.load("net.onnx")
-    assert np.abs(model.predict_proba(X) - source.predict_proba(X)).max() < 1e-5
-    assert np.array_equal(model.predict(X), source.predict(X))
+    order = np.argsort(model.classes_.astype(source.classes_.dtype))
+    assert np.abs(model.predict_proba(X)[:, order] - source.predict_proba(X)).max() < 1e-5
+
+    pd.DataFrame(X).add_prefix("c").assign(kind=np.resize(labels, 60)).to_csv("d.csv", index=False)
+    Path("c.toml").write_text("data.file = 'd.csv'\nmodel.init_from = 'net.onnx'\ntrain.steps = 0")
+    cli("c.toml", "-o", "run")
+    assert list(mlptrain.load("run").predict(X).astype(str)) == list(source.predict(X).astype(str))
+    assert "trained with relu" in cli("c.toml", "--set", "model.activation=tanh", code=2)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("*.onnx")))
@@ -98,6 +104,27 @@ def test_our_own_files_come_back(cli, train, frame, settings):
         cli("predict", model, "d.csv", "-o", output)
     pd.testing.assert_frame_equal(pd.read_csv("a.csv"), pd.read_csv("b.csv"), rtol=0, atol=1e-5)
     cli("export", "net.onnx", "-o", "net.c")
+
+    # As version 1.0.0 wrote it, the graph alone gives back a single network.
+    file = onnx.load("net.onnx")
+    file.ClearField("training_info")
+    onnx.save(file, "net.onnx")
+    is_single = "ensemble.members=2" not in settings
+    cli("predict", "net.onnx", "d.csv", "-o", "c.csv", code=0 if is_single else 2)
+    if is_single:
+        expected = pd.read_csv("a.csv").iloc[:, 0]
+        pd.testing.assert_series_equal(
+            pd.read_csv("c.csv").iloc[:, 0], expected, check_names=False, atol=1e-5
+        )
+
+
+def test_a_graph_that_scales_and_ends_in_logits_takes_the_datas_classes(cli):
+    source = FIXTURES / "keras-relu.onnx"
+    pd.DataFrame(X).add_prefix("c").assign(kind=["cat", "dog"] * 30).to_csv("d.csv", index=False)
+    Path("c.toml").write_text(f"data.file = 'd.csv'\nmodel.init_from = '{source}'\ntrain.steps = 0")
+    cli("c.toml", "-o", "run", "--set", "train.loss=cross_entropy")
+    odds = mlptrain.load("run").predict_log_proba(X) @ [1, -1]
+    assert np.allclose(odds, mlptrain.load(source).predict(X) @ [1, -1], atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -101,3 +101,12 @@ def test_damaged_encrypted_and_oversized_files(train, frame):
 
 def test_doctor_lists_it(cli):
     assert {"Parquet", "Excel", "ONNX"} <= set(json.loads(cli("doctor", "--json"))["formats"])
+
+
+def test_booleans_and_numbers_in_strings_are_read_as_from_the_csv(train, frame):
+    frame = frame.assign(speed=frame.speed.astype(str), wear=frame.wear > 0.5)
+    frame.to_csv("d.csv", index=False)
+    for part in range(3):
+        frame[100 * part : 100 * (part + 1)].to_parquet(f"d-{part}.parquet")
+    loss = "train.loss=cross_entropy"
+    assert train("d-*.parquet", loss) == train("d.csv", loss)

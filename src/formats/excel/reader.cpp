@@ -9,6 +9,7 @@
 
 #include "base/setting_error.hpp"
 #include "base/text.hpp"
+#include "data/field_index.hpp"
 #include "formats/excel/workbook.hpp"
 #include "formats/readers.hpp"
 
@@ -22,31 +23,44 @@ struct ChosenSheet {
   std::vector<SheetRow> rows;
 };
 
-// Without a name, the first visible one that has cells.
+bool has_numbers(const SheetRow& row) {
+  return std::ranges::any_of(row.cells, &excel::Cell::is_number);
+}
+
+// Without a name, the first visible one that is more than a cover, or else that has any cells.
 ChosenSheet choose_sheet(excel::Package& package, const std::string& wanted) {
+  constexpr std::ptrdiff_t fewest_rows = 5;
   excel::Workbook book(package);
   std::vector<std::string> names;
+  ChosenSheet first;
   for (const excel::Workbook::Sheet& sheet : book.sheets()) {
     names.push_back(sheet.name);
-    if (wanted.empty() ? !sheet.is_hidden
-                       : lower_case(trim(sheet.name)) == lower_case(trim(wanted))) {
-      const std::string suffix = book.sheets().size() > 1 ? ", sheet " + quote(sheet.name) : "";
-      if (ChosenSheet chosen{package.name() + suffix, book.rows_of(sheet)};
-          !chosen.rows.empty() || !wanted.empty()) {
-        return chosen;
-      }
+    if (wanted.empty() ? sheet.is_hidden : !same_name(sheet.name, wanted)) {
+      continue;
+    }
+    const std::string suffix = book.sheets().size() > 1 ? ", sheet " + quote(sheet.name) : "";
+    ChosenSheet chosen{package.name() + suffix, book.rows_of(sheet)};
+    if (!wanted.empty() || std::ranges::count_if(chosen.rows, has_numbers) >= fewest_rows) {
+      return chosen;
+    }
+    if (first.rows.empty()) {
+      first = std::move(chosen);
     }
   }
-  if (wanted.empty()) {
+  if (!wanted.empty()) {
+    throw SettingError("data.sheet",
+                       fmt::format("{} has no sheet {}", package.name(), quote(wanted)),
+                       fmt::format("{}It has {}.", suggestion(wanted, names), quote_list(names)));
+  }
+  if (first.rows.empty()) {
     throw InputError(package.name(), "no visible sheet has any cells",
                      "Name a hidden one in data.sheet.");
   }
-  throw SettingError("data.sheet", fmt::format("{} has no sheet {}", package.name(), quote(wanted)),
-                     fmt::format("{}It has {}.", suggestion(wanted, names), quote_list(names)));
+  return first;
 }
 
 // The given lines, or else all from the first that is as full as most are.
-std::span<const SheetRow> likely_table(std::span<const SheetRow> rows, const ReadOptions& options) {
+std::span<SheetRow> likely_table(std::span<SheetRow> rows, const ReadOptions& options) {
   if (options.last_line > 0) {
     rows = {rows.begin(), std::ranges::upper_bound(rows, options.last_line, {}, &SheetRow::number)};
   }
@@ -65,29 +79,60 @@ std::span<const SheetRow> likely_table(std::span<const SheetRow> rows, const Rea
       rows.end()};
 }
 
-// Those of its first row, and others that a tenth of its rows fill. That leaves out the margins,
-// and remarks beside the table.
+// Those of its first row, and others that a tenth of its rows fill. Columns that are set apart by
+// an empty one must have one among them that is half full. That leaves out the margins, and remarks
+// and summaries beside the table.
 std::set<size_t> columns_of(std::span<const SheetRow> table) {
   std::map<size_t, size_t> fills;
-  std::set<size_t> columns;
+  std::set<size_t> candidates;
   for (const SheetRow& row : table) {
     for (const excel::Cell& cell : row.cells) {
       const size_t count = ++fills[cell.column];
       if (&row == table.data() || (count > 1 && 10 * count >= table.size())) {
-        columns.insert(cell.column);
+        candidates.insert(cell.column);
       }
     }
   }
-  return columns;
+  std::set<size_t> columns;
+  std::vector<size_t> run;
+  for (const size_t column : candidates) {
+    run.push_back(column);
+    if (!candidates.contains(column + 1)) {
+      if (std::ranges::any_of(run, [&](size_t one) { return 2 * fills[one] >= table.size(); })) {
+        columns.insert(run.begin(), run.end());
+      }
+      run.clear();
+    }
+  }
+  return columns.empty() ? candidates : columns;
 }
 
-void append_cell(std::string& line, const std::string& text) {
-  const bool needs_quotes = text.find_first_of("\"\t") != std::string::npos;
+// Quotes also keep a first cell such as "# of rooms" from making its row a comment.
+void append_cell(std::string& line, const excel::Cell& cell, char decimal) {
+  const bool needs_quotes =
+      cell.text.find_first_of("\"\t") != std::string::npos || cell.text.find_first_of("#%!/") == 0;
   line.append(needs_quotes ? 1 : 0, '"');
-  for (const char letter : text) {
-    line.append(letter == '"' ? 2 : 1, letter == '\n' || letter == '\r' ? ' ' : letter);
+  for (const char letter : cell.text) {
+    const bool ends_line = letter == '\n' || letter == '\r';
+    line.append(letter == '"' ? 2 : 1, ends_line                                         ? ' '
+                                       : cell.is_number && letter == '.' && decimal != 0 ? decimal
+                                                                                         : letter);
   }
   line.append(needs_quotes ? 1 : 0, '"');
+}
+
+// The table's last rows may have a label such as "Mean" in the margin. In the first column, it
+// shows the reader of text that they are no samples.
+void move_closing_labels(std::span<SheetRow> table, size_t first_column) {
+  for (size_t i = table.size(); i-- > 1 && table[i].cells[0].column < first_column;) {
+    std::vector<excel::Cell>& cells = table[i].cells;
+    if (cells[0].is_number) {
+      return;
+    }
+    excel::Cell label{first_column, cells[0].text};
+    std::erase_if(cells, [&](const excel::Cell& cell) { return cell.column <= first_column; });
+    cells.insert(cells.begin(), std::move(label));
+  }
 }
 
 struct SheetText {
@@ -95,9 +140,10 @@ struct SheetText {
   std::string first_stray;  // The name of a cell beside the table.
 };
 
-SheetText as_text(const ChosenSheet& sheet, const ReadOptions& options, excel::Package& package) {
+SheetText as_text(ChosenSheet& sheet, const ReadOptions& options, excel::Package& package) {
   const std::span table = likely_table(sheet.rows, options);
   const std::set<size_t> columns = columns_of(table);
+  move_closing_labels(table, columns.empty() ? 0 : *columns.begin());
   SheetText result;
   size_t line = 1;
   for (const SheetRow& row : sheet.rows) {
@@ -120,7 +166,7 @@ SheetText as_text(const ChosenSheet& sheet, const ReadOptions& options, excel::P
       const auto cell = std::ranges::lower_bound(row.cells, column, {}, &excel::Cell::column);
       result.text.append(column != *columns.begin() ? 1 : 0, '\t');
       if (cell != row.cells.end() && cell->column == column) {
-        append_cell(result.text, cell->text);
+        append_cell(result.text, *cell, options.decimal);
       }
     }
   }
@@ -133,10 +179,9 @@ SheetText as_text(const ChosenSheet& sheet, const ReadOptions& options, excel::P
 std::unique_ptr<Source> open_workbook(const std::string& file, std::string_view bytes,
                                       ReadOptions options) {
   excel::Package package(file, bytes);
-  const ChosenSheet sheet = choose_sheet(package, options.sheet);
+  ChosenSheet sheet = choose_sheet(package, options.sheet);
   SheetText found = as_text(sheet, options, package);
   options.delimiter = '\t';
-  options.decimal = '.';
   options.encoding = "auto";
   std::unique_ptr<Source> source =
       open_delimited(ByteStream(sheet.name, std::move(found.text)), options, "Excel workbook");

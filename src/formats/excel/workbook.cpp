@@ -177,6 +177,7 @@ std::vector<SheetRow> Workbook::rows_of(const Sheet& sheet) {
       lacks_value = lacks_value && value.empty() && type != "str";  // A formula may give "".
     } else if (name == "c") {
       Cell cell{column - 1, value.empty() ? "" : text_of(type, style, value)};
+      cell.is_number = (type.empty() || type == "n") && cell.text == value;
       if (cell.text.empty() && !lacks_value) {
         return;
       }

@@ -10,6 +10,7 @@ namespace mlptrain::excel {
 struct Cell {
   size_t column;     ///< From 0.
   std::string text;  ///< As a CSV file would have it. Empty only for a formula without a value.
+  bool is_number = false;
 };
 
 struct SheetRow {

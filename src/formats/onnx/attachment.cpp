@@ -1,5 +1,6 @@
 #include "formats/onnx/attachment.hpp"
 
+#include <climits>
 #include "base/checksum.hpp"
 #include "formats/model_file.hpp"
 
@@ -15,12 +16,7 @@ std::string attachment_name(const onnx::GraphProto& graph) {
 }  // namespace
 
 void attach_model(onnx::ModelProto& file, const Blend& blend) {
-  const Model& first = blend.first();
-  const bool has_arrays = first.schema.inputs.size() < total_width(first.schema.inputs) ||
-                          first.schema.targets.size() < total_width(first.schema.targets);
-  if (blend.network_count() == 1 && !first.is_classifier() && !first.bends_inputs() &&
-      !first.schema.has_transforms() && !first.schema.has_text() && first.projection.empty() &&
-      first.missing == Missing::error && first.schema.has_header && !has_arrays) {
+  if (3 * file.ByteSizeLong() > INT_MAX) {  // The most that an ONNX file can hold.
     return;
   }
   onnx::GraphProto& holder = *file.add_training_info()->mutable_initialization();

@@ -53,11 +53,11 @@ void Chain::begin_step() {
   if (is_closed_) {
     throw Unsupported{"works on probabilities, or on rows that have been flattened"};
   }
-  settle_curve();
+  resolve_activation();
   base_ = std::make_shared<char>();
 }
 
-bool Chain::follows(const std::function<double(double)>& function) const {
+bool Chain::matches_curve(const std::function<double(double)>& function) const {
   const auto agrees = [&](double probe, double value) {  // Constants such as 0.01 are float32.
     return std::abs(function(probe) - value) <= 1e-6 * (1 + std::abs(value));
   };
@@ -94,13 +94,13 @@ void Chain::fold_diagonal() {
 }
 
 // The curve is `height * activation(stretch * x) + level`, or else a line.
-void Chain::settle_curve() {
+void Chain::resolve_activation() {
   if (!curve_) {
     return;
   }
   const double level = (*curve_)[0];
   const double rise = (*curve_)[1] - level;
-  if (follows([&](double x) { return level + rise * x / probes[1]; })) {
+  if (matches_curve([&](double x) { return level + rise * x / probes[1]; })) {
     curve_.reset();
     append_scaling(std::array{rise / probes[1]}, std::array{level});
     return;
@@ -109,7 +109,7 @@ void Chain::settle_curve() {
     const auto activation = static_cast<Activation>(index);
     for (const double stretch : {1.0, 0.5}) {
       const double height = rise / activate(activation, stretch * probes[1]).value;
-      if (!follows(
+      if (!matches_curve(
               [&](double x) { return level + height * activate(activation, stretch * x).value; })) {
         continue;
       }
@@ -199,8 +199,8 @@ void Chain::softmax() {
 
 // The sigmoid of z is the second part of the softmax of 0 and z.
 void Chain::join_complement(const Chain& complement) {
-  if (width_ != 1 || base_ != complement.base_ || !follows(logistic) ||
-      !complement.follows([](double x) { return logistic(-x); })) {
+  if (width_ != 1 || base_ != complement.base_ || !matches_curve(logistic) ||
+      !complement.matches_curve([](double x) { return logistic(-x); })) {
     throw Unsupported{"joins two branches"};
   }
   curve_.reset();
@@ -210,13 +210,13 @@ void Chain::join_complement(const Chain& complement) {
 }
 
 Model Chain::finish() && {
-  if (width_ == 1 && follows(logistic)) {
+  if (width_ == 1 && matches_curve(logistic)) {
     Chain complement = *this;
     complement.is_closed_ = false;
     complement.map([](double p) { return 1 - p; }, "");
     join_complement(complement);
   }
-  settle_curve();
+  resolve_activation();
   Model model{.loss = is_classifier_ ? Loss::cross_entropy : Loss::mse};
   const size_t targets = is_classifier_ ? 1 : width_;
   model.target_scaling = {std::vector(targets, 0.0), std::vector(targets, 1.0)};

@@ -39,8 +39,8 @@ class Chain {
   void softmax();
   /// Of the two columns 1 - p and p, where this is the second.
   void join_complement(const Chain& complement);
-  /// From now on the rows are no longer apart, so no more can be done to them.
-  void flatten() { is_closed_ = true; }
+  /// From now on the rows are one list, so no more can be done to those of several columns.
+  void flatten() { is_closed_ = is_closed_ || width_ != 1; }
 
   /// Without a schema.
   [[nodiscard]] Model finish() &&;
@@ -67,8 +67,8 @@ class Chain {
 
   void require_width(size_t width);
   void begin_step();
-  [[nodiscard]] bool follows(const std::function<double(double)>& function) const;
-  void settle_curve();
+  [[nodiscard]] bool matches_curve(const std::function<double(double)>& function) const;
+  void resolve_activation();
   void fold_diagonal();
   void append_scaling(std::span<const double> scales, std::span<const double> shifts);
 

@@ -132,6 +132,10 @@ GraphWalk::Value GraphWalk::visit() {
       return *refusal;
     }
   }
+  if (kind == "Shape" || (input<Chain>(0) == nullptr && input<Chain>(1) == nullptr &&
+                          (input<Shape>(0) != nullptr || input<Shape>(1) != nullptr))) {
+    return Shape();
+  }
   if (input<Label>(0) != nullptr || input<Label>(1) != nullptr) {
     if ((kind == "ArrayFeatureExtractor" || kind == "Gather") && input<Constant>(0) != nullptr) {
       note_labels(*input<Constant>(0));
@@ -159,7 +163,9 @@ GraphWalk::Value GraphWalk::visit_constant(const Constant& first) {
   if (kind == "Sqrt" && first.values.size() == 1) {
     return Constant{first.shape, {std::sqrt(first.values[0])}};
   }
-  if (kind == "Identity" || kind == "Cast" || kind == "CastLike") {
+  if (kind == "Identity" || kind == "Cast" || kind == "CastLike" ||
+      (first.values.size() == 1 &&
+       (kind == "Unsqueeze" || kind == "Squeeze" || kind == "Reshape"))) {
     return first;
   }
   throw Unsupported{"is not part of a dense network"};
@@ -283,8 +289,10 @@ GraphWalk::Value GraphWalk::visit_layer(Chain chain) {
   } else if (kind == "BatchNormalization" && number("training_mode", 0) == 0) {
     return normalised(std::move(chain));
   } else if (kind == "Reshape") {
-    return reshaped(std::move(chain));
-  } else if (kind == "Squeeze") {
+    return input<Shape>(1) != nullptr ? chain
+                                      : reshaped(std::move(chain));  // The next layer checks it.
+  } else if (kind == "Squeeze" ||
+             (kind == "Gather" && chain.width() == 1 && number("axis", 0) != 0)) {
     chain.flatten();
   } else if (kind == "ArgMax") {
     return Label();

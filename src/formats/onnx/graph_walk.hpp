@@ -15,11 +15,13 @@ class GraphWalk {
   struct Label {};
   /// A value's comparison with itself, by which our own graphs find missing inputs.
   struct IsNumber {};
+  /// What is computed from a value's shape, as for `x.view(x.size(0), -1)`.
+  struct Shape {};
   struct Refusal {
     std::string node;
     std::string cause;
   };
-  using Value = std::variant<Refusal, Constant, Chain, Label, IsNumber>;
+  using Value = std::variant<Refusal, Constant, Chain, Label, IsNumber, Shape>;
 
   /// `folder` has any files of weights.
   GraphWalk(const onnx::GraphProto& graph, std::filesystem::path folder);

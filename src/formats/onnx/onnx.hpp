@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "model/blend.hpp"
+#include "formats/model_file.hpp"
 
 namespace mlptrain {
 
 /// A dense network that any tool has saved. Unless it is ours, its inputs are the array "x" and its
 /// targets "y". Throws an `InputError` that names any node which a model cannot represent.
-Blend read_onnx(const std::filesystem::path& path);
+ModelFile read_onnx(const std::filesystem::path& path);
 
 }  // namespace mlptrain

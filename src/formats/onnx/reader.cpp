@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "data/classes.hpp"
 #include "formats/byte_stream.hpp"
 #include "formats/onnx/attachment.hpp"
 #include "formats/onnx/graph_walk.hpp"
@@ -63,9 +64,28 @@ Variables variables_of(const std::vector<std::string>& names, const Variable& ot
   return names.empty() ? Variables{otherwise} : variables;
 }
 
+// A model has its outputs in our order of the labels, in which "9" comes before "10".
+void name_classes(Model& model, const std::vector<std::string>& labels, const std::string& file) {
+  const Layer& last = model.network.spec.layers().back();
+  Classes classes(last.outputs);
+  for (size_t i = 0; i < last.outputs; ++i) {
+    if (classes.index_of(labels.empty() ? std::to_string(i) : labels[i]) != i) {
+      refuse_graph(file, {"the graph", "has two classes with one label"});
+    }
+  }
+  const std::vector<float> old = model.network.parameters;
+  const std::vector<size_t> moves = classes.close();
+  for (size_t i = 0; i < moves.size(); ++i) {
+    std::copy_n(&old[last.weights_at + i * last.inputs], last.inputs,
+                &model.network.parameters[last.weights_at + moves[i] * last.inputs]);
+    model.network.parameters[last.biases_at() + moves[i]] = old[last.biases_at() + i];
+  }
+  model.schema.classes = classes.labels();
+}
+
 }  // namespace
 
-Blend read_onnx(const std::filesystem::path& path) {
+ModelFile read_onnx(const std::filesystem::path& path) {
   ByteStream stream(path);
   onnx::ModelProto file;
   if (!file.ParseFromString(stream.read_all()) || file.graph().node_size() == 0 ||
@@ -73,7 +93,7 @@ Blend read_onnx(const std::filesystem::path& path) {
     throw InputError(stream.name(), "this ONNX file is cut short or damaged", "Copy it again.");
   }
   if (std::optional<Blend> blend = onnx_import::attached_model(file, stream.name())) {
-    return std::move(*blend);
+    return {0, std::move(*blend)};
   }
   const GraphWalk walk(file.graph(), path.parent_path());
   auto [model, description] = model_of(file.graph(), walk, stream.name());
@@ -87,11 +107,11 @@ Blend read_onnx(const std::filesystem::path& path) {
   schema.inputs = variables_of(inputs, {"x", spec.inputs()});
   schema.targets =
       model.is_classifier() ? Variables{{"y"}} : variables_of(outputs, {"y", spec.outputs()});
-  for (size_t i = 0; model.is_classifier() && i < spec.outputs(); ++i) {
-    schema.classes.push_back(walk.labels().size() == spec.outputs() ? walk.labels()[i]
-                                                                    : std::to_string(i));
+  const bool has_labels = walk.labels().size() == spec.outputs();
+  if (model.is_classifier()) {
+    name_classes(model, has_labels ? walk.labels() : std::vector<std::string>(), stream.name());
   }
-  return model;
+  return {.version = 0, .blend = model, .has_names = schema.has_header, .has_labels = has_labels};
 }
 
 }  // namespace mlptrain

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <csignal>
 
 #include "base/machine.hpp"
 #include "mlptrain/error.hpp"
@@ -36,8 +37,8 @@ std::filesystem::path find_program() {
   return {};
 }
 
-Helper::Helper(const char* task, const std::filesystem::path& file, const std::string& name) {
-  std::array<std::string, 3> words{find_program(), task, std::filesystem::absolute(file)};
+Helper::Helper(const char* task, const std::string& name) {
+  std::array<std::string, 2> words{find_program(), task};
   if (words[0].empty()) {
     throw InputError(name, "Parquet takes the program mlptrain-parquet, which this mlptrain lacks",
                      "Install libparquet and build again, or convert it as with "
@@ -49,14 +50,14 @@ Helper::Helper(const char* task, const std::filesystem::path& file, const std::s
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  // It ends when its socket closes, and not at a signal that only asks the run to save.
+  // It ends with this object or its socket, and not at a signal that only asks the run to save.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t all;
   sigfillset(&all);
   posix_spawnattr_setsigmask(&attributes, &all);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data()};
+  std::array<char*, 3> arguments{words[0].data(), words[1].data()};
   const int error =
       posix_spawn(&process_, arguments[0], &files, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
@@ -72,7 +73,7 @@ Helper::Helper(const char* task, const std::filesystem::path& file, const std::s
 }
 
 Helper::~Helper() {
-  shutdown(channel_.socket, SHUT_RDWR);  // A process that the host has forked may have a copy.
+  kill(process_, SIGKILL);  // It has nothing left to do, or is stuck on what nobody wants any more.
   close(channel_.socket);
   waitpid(process_, nullptr, 0);
 }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <memory>
 
 #include "formats/parquet/protocol.hpp"
 
@@ -15,7 +16,7 @@ std::filesystem::path find_program();
 class Helper {
  public:
   /// `task` is "read" or "write". Errors speak of `name`.
-  Helper(const char* task, const std::filesystem::path& file, const std::string& name);
+  Helper(const char* task, const std::string& name);
   Helper(const Helper&) = delete;
   Helper& operator=(const Helper&) = delete;
   ~Helper();
@@ -25,6 +26,12 @@ class Helper {
  private:
   pid_t process_ = 0;
   Channel channel_{-1};
+};
+
+/// Keeps a helper that has read one file for the next, since starting one takes tens of
+/// milliseconds.
+struct IdleHelper {
+  std::unique_ptr<Helper> helper;
 };
 
 }  // namespace mlptrain::parquet_helper

@@ -14,9 +14,10 @@
 /// Apache Arrow runs in a process of its own. It brings over a hundred libraries, which would slow
 /// every command's start, and its Protobuf and C++ runtime clash with ours, MATLAB's and pyarrow's.
 ///
-/// To read, the helper sends a `Reply` and a `Contents`. It then answers each `Request` with a
-/// `Reply`, the words of those rows, and their cells column by column. To write, it is sent a
-/// `Layout`, then counts of rows each with their cells row by row, then a count of 0, and replies.
+/// To read, the helper answers each `Request` with a `Reply`. If the request opens a file, its
+/// `Contents` follow, and otherwise the words of those rows, and their cells column by column. To
+/// write, it is sent a `Layout`, then counts of rows each with their cells row by row, then a count
+/// of 0, and replies.
 namespace mlptrain::parquet_helper {
 
 enum class Fault { none, damaged, encrypted, too_large };
@@ -29,7 +30,7 @@ struct Reply {
 };
 
 /// A cell of `words` is an index into the words of its rows. Any missing cell is NaN.
-enum class Kind { float32, number, words, time, nested };
+enum class Kind { float32, number, boolean, words, time, nested };
 
 struct Column {
   std::string name;
@@ -50,15 +51,17 @@ struct Request {
   size_t first_row = 0;
   size_t rows = 0;
   std::vector<size_t> columns;
+  std::string path;  ///< If it is given, this file takes the place of the last.
 
-  void serialize(auto& archive) { archive(first_row, rows, columns); }
+  void serialize(auto& archive) { archive(first_row, rows, columns, path); }
 };
 
 struct Layout {
+  std::string path;
   std::vector<std::string> names;
   std::vector<std::string> labels;  ///< If there are any, the first column's cells index them.
 
-  void serialize(auto& archive) { archive(names, labels); }
+  void serialize(auto& archive) { archive(path, names, labels); }
 };
 
 struct Disconnected : std::exception {};

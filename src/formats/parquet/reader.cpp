@@ -18,10 +18,15 @@ class ParquetSource final : public ArraySource {
   using Fault = parquet_helper::Fault;
 
  public:
-  ParquetSource(const std::filesystem::path& path, const ReadOptions& options)
-      : ArraySource(shown(path)), helper_("read", path, name_) {
+  ParquetSource(const std::filesystem::path& path, const ReadOptions& options,
+                std::shared_ptr<parquet_helper::IdleHelper> idle)
+      : ArraySource(shown(path)),
+        idle_(std::move(idle)),
+        helper_(idle_ && idle_->helper ? std::move(idle_->helper)
+                                       : std::make_unique<parquet_helper::Helper>("read", name_)) {
     set_missing_codes(MissingCodes(options.missing_values));
-    exchange([] {}, [&] { contents_ = channel_.receive<parquet_helper::Contents>(); });
+    exchange({.path = std::filesystem::absolute(path)},
+             [&] { contents_ = channel_.receive<parquet_helper::Contents>(); });
     if (contents_.columns.empty() || contents_.columns.size() > most_columns) {
       throw InputError(name_,
                        fmt::format("it has {}", count_of(contents_.columns.size(), "column")),
@@ -42,20 +47,29 @@ class ParquetSource final : public ArraySource {
     classify_words();
   }
 
+  ~ParquetSource() override {
+    if (idle_) {
+      idle_->helper = std::move(helper_);
+    }
+  }
+
   [[nodiscard]] std::string format() const override { return "Parquet"; }
   [[nodiscard]] bool has_header() const override { return true; }
   [[nodiscard]] bool can_seek() const override { return true; }
   [[nodiscard]] std::string word(size_t field, double cell) const override {
-    return contents_.columns[field].kind == Kind::words ? words_.at(cell)
-                                                        : Source::word(field, cell);
+    const Kind kind = contents_.columns[field].kind;
+    if (kind == Kind::boolean) {
+      return cell != 0 ? "True" : "False";  // As pandas writes them to a text file.
+    }
+    return kind == Kind::words ? words_.at(cell) : Source::word(field, cell);
   }
 
  private:
   // Sends a question, and takes the answer unless it is a fault.
-  void exchange(const auto& ask, const auto& take) {
+  void exchange(const parquet_helper::Request& request, const auto& take) {
     parquet_helper::Reply reply{Fault::damaged, "its reader ended"};
     try {
-      ask();
+      channel_.send(request);
       if (reply = channel_.receive<parquet_helper::Reply>(); reply.fault == Fault::none) {
         take();
         return;
@@ -63,6 +77,7 @@ class ParquetSource final : public ArraySource {
     } catch (const parquet_helper::Disconnected&) {
       reply.fault = Fault::damaged;
     }
+    idle_.reset();  // The helper ends at a fault.
     if (reply.fault == Fault::encrypted) {
       throw InputError(name_, "this Parquet file is encrypted", "Save a copy without encryption.");
     }
@@ -77,11 +92,10 @@ class ParquetSource final : public ArraySource {
 
   void fetch(const parquet_helper::Request& request) {
     cells_.resize(request.rows * request.columns.size());
-    exchange([&] { channel_.send(request); },
-             [&] {
-               block_words_ = channel_.receive<std::vector<std::string>>();
-               channel_.receive_bytes(std::as_writable_bytes(std::span(cells_)));
-             });
+    exchange(request, [&] {
+      block_words_ = channel_.receive<std::vector<std::string>>();
+      channel_.receive_bytes(std::as_writable_bytes(std::span(cells_)));
+    });
   }
 
   // By their first cells, as in a text file.
@@ -95,7 +109,13 @@ class ParquetSource final : public ArraySource {
           cells.push_back(std::isnan(cell) ? "" : block_words_[static_cast<size_t>(cell)]);
         }
         fields_[field].na_is_word = look_like_codes(cells);
-        fields_[field].is_identifier = look_like_identifiers(std::move(cells));
+        std::erase_if(cells, is_missing);
+        fields_[field].is_text =
+            cells.empty() || !std::ranges::all_of(cells, [](const std::string& cell) {
+              return label_value(cell).has_value();
+            });
+        fields_[field].is_identifier =
+            fields_[field].is_text && look_like_identifiers(std::move(cells));
       }
     }
   }
@@ -137,8 +157,9 @@ class ParquetSource final : public ArraySource {
     return value;
   }
 
-  parquet_helper::Helper helper_;
-  const parquet_helper::Channel& channel_ = helper_.channel();
+  std::shared_ptr<parquet_helper::IdleHelper> idle_;
+  std::unique_ptr<parquet_helper::Helper> helper_;
+  const parquet_helper::Channel& channel_ = helper_->channel();
   parquet_helper::Contents contents_;
   std::vector<double> cells_;  // [column][row]
   std::vector<std::string> block_words_;
@@ -147,9 +168,9 @@ class ParquetSource final : public ArraySource {
 
 }  // namespace
 
-std::unique_ptr<Source> open_parquet(const std::filesystem::path& path,
-                                     const ReadOptions& options) {
-  return std::make_unique<ParquetSource>(path, options);
+std::unique_ptr<Source> open_parquet(const std::filesystem::path& path, const ReadOptions& options,
+                                     std::shared_ptr<parquet_helper::IdleHelper> idle) {
+  return std::make_unique<ParquetSource>(path, options, std::move(idle));
 }
 
 }  // namespace mlptrain

@@ -13,24 +13,24 @@ namespace {
 class ParquetWriter final : public TableWriter {
  public:
   ParquetWriter(const std::filesystem::path& path, const OutputTable& table)
-      : name_(shown(path)), file_(path), helper_("write", file_.temporary(), name_) {
-    parquet_helper::Layout layout;
+      : name_(shown(path)), file_(path), helper_("write", name_) {
+    parquet_helper::Layout layout{std::filesystem::absolute(file_.temporary())};
     for (const OutputColumn& column : table.columns) {
       layout.names.push_back(as_utf8(column.name));
     }
     std::ranges::transform(table.labels, std::back_inserter(layout.labels), as_utf8);
-    talk([&](const auto& channel) { channel.send(layout); });
+    send_or_fail([&](const auto& channel) { channel.send(layout); });
   }
 
   void write(Block block) override {
-    talk([&](const auto& channel) {
+    send_or_fail([&](const auto& channel) {
       channel.send(block.rows);
       channel.send_bytes(std::as_bytes(std::span(block.values, block.rows * block.width)));
     });
   }
 
   void commit() override {
-    talk([&](const parquet_helper::Channel& channel) {
+    send_or_fail([&](const parquet_helper::Channel& channel) {
       channel.send(size_t{0});
       if (channel.receive<parquet_helper::Reply>().fault != parquet_helper::Fault::none) {
         throw parquet_helper::Disconnected();
@@ -40,7 +40,7 @@ class ParquetWriter final : public TableWriter {
   }
 
  private:
-  void talk(const auto& say) const {
+  void send_or_fail(const auto& say) const {
     try {
       say(helper_.channel());
     } catch (const parquet_helper::Disconnected&) {
