@@ -175,7 +175,7 @@ contains
 
     fits = .true.
     options%size = c_sizeof(options)
-    own_config = ""
+    allocate (character(0, c_char) :: own_config, own_folder)
     if (present(config)) then
       do line = 1, size(config)
         own_config = own_config // trim(config(line)) // c_new_line

@@ -83,7 +83,7 @@ TEST(Config, NamesTheLineCauseAndRemedyOfEveryFault) {
       {"[optimiser]\nname = 'adam'", "Did you mean 'optimizer.name'?"},
       {"[train]\nsteps = 'many'",
        "c.toml:4: train.steps is \"many\", but it must be a whole number"},
-      {"[train]\nsteps = 1.5", "must be a whole number of at least 1. For example: steps = 10000"},
+      {"[train]\nsteps = 1.5", "must be a whole number of at least 0. For example: steps = 10000"},
       {"[train]\nbatch_size = 0", "must be a whole number from 1 to"},
       {"[model]\nhidden = [64, -1]", "model.hidden is [64, -1]"},
       {"[model]\ninit = 'xavier'", R"(must be "he", "glorot")"},
