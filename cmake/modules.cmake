@@ -25,11 +25,12 @@ function(mlptrain_view result)
   set(${result} ${view} PARENT_SCOPE)
 endfunction()
 
-# mlptrain_module(USES modules... PRIVATE libraries...)
+# mlptrain_module([COLD] USES modules... PRIVATE libraries...)
 #
-# Makes the library mlptrain_<folder> from the sources in and below the present folder.
+# Makes the library mlptrain_<folder> from the sources in and below the present folder. A cold one has no
+# hot loop, and is optimised less so that it compiles sooner.
 function(mlptrain_module)
-  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 0 module "COLD" "" "USES;PRIVATE")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   mlptrain_view(view)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -46,4 +47,5 @@ function(mlptrain_module)
   set_target_properties(mlptrain_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   mlptrain_compile_options(mlptrain_${name})
+  target_compile_options(mlptrain_${name} PRIVATE $<$<BOOL:${module_COLD}>:-O1>)
 endfunction()

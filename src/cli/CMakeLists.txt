@@ -1,7 +1,6 @@
-mlptrain_module(USES export study PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+mlptrain_module(COLD USES export study PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # The parser is slow to compile, and nothing in it needs to be fast.
 set_source_files_properties(dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
-target_compile_options(mlptrain_cli PRIVATE -O1)
 
 add_executable(mlptrain main.cpp)
 target_link_libraries(mlptrain PRIVATE mlptrain_cli)

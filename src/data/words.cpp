@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <regex>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace mlptrain {
@@ -55,12 +55,12 @@ bool look_like_codes(std::span<const std::string> cells) {
 }
 
 bool is_date(std::string_view cell) {
-  static const std::regex date(
+  static const Regex date(
       R"([(\[]?(\d+([-/])\d+\2\d|\d+:\d\d|\d+\.\d+\.(\d\d|\d{4})(?!\d)|\d{4}\.\d\d?\.\d|)"
       R"(\d{4}-W\d|\d\d?[- /][A-Za-z]{3,9}[- /]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}))");
   cell = cell.substr(0, 30);
   return cell.find_first_of("0123456789") != std::string_view::npos &&
-         std::regex_search(cell.begin(), cell.end(), date, std::regex_constants::match_continuous);
+         !date.match_start(cell).empty();
 }
 
 bool look_like_identifiers(std::vector<std::string> cells) {

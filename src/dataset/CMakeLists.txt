@@ -1,2 +1,1 @@
-mlptrain_module(USES config formats)
-target_compile_options(mlptrain_dataset PRIVATE -O1)  # It has no hot loop, and so compiles sooner.
+mlptrain_module(COLD USES config formats)

@@ -1,9 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
-mlptrain_module(USES formats PRIVATE ${CMAKE_DL_LIBS})
+mlptrain_module(COLD USES formats PRIVATE ${CMAKE_DL_LIBS})
 mlptrain_embed(mlptrain_export templates/network.c.in templates/network.f90.in
                templates/network.m.in ${PROJECT_SOURCE_DIR}/matlab/+mlptrain/+internal/evaluate.m)
-target_compile_options(mlptrain_export PRIVATE -O1)  # It has no hot loop, and so compiles sooner.
 
 if(TARGET mlptrain::onnx)
   target_link_libraries(mlptrain_export PRIVATE mlptrain::onnx)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <regex>
 
+#include "base/regex.hpp"
 #include "formats/model_file.hpp"
 
 namespace mlptrain {
@@ -51,12 +51,12 @@ bool has_mark(const fs::path& folder, const KnownFile& known) {
 
 // A link to another file system stands for all that lies behind it.
 std::vector<fs::path> find_checkpoints(const fs::path& folder) {
-  static const std::regex ours(R"(step-\d+\.h5(\.damaged|\.mlptrain-partial)?)");
+  static const Regex ours(R"(step-\d+\.h5(\.damaged|\.mlptrain-partial)?)");
   const fs::path inner = "checkpoints";
   std::vector<fs::path> found;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder / inner, absent)) {
-    if (std::regex_match(entry.path().filename().string(), ours)) {
+    if (ours.matches_all_of(entry.path().filename().string())) {
       found.push_back(inner / entry.path().filename());
     }
   }

@@ -1,7 +1,6 @@
 #include "store/record.hpp"
 
-#include <regex>
-
+#include "base/regex.hpp"
 #include "config/like.hpp"
 #include "config/sweep.hpp"
 #include "formats/model_file.hpp"
@@ -37,15 +36,14 @@ void make_utf8(Value& value) {
 
 // Format 1 wrote each fingerprint as a phrase, with semicolons between them.
 std::set<Fingerprint> fingerprints_of_format_1(const std::string& phrases) {
-  static const std::regex phrase(
+  static const Regex phrase(
       R"((?:([\d,]+) rows? (?:of ([\d,]+) columns?|and ([\d,]+) for validation, in windows of )"
       R"((?:([\d,]+)|any length),) with CRC (\w+)(?: of each file's start)?)?)"
       R"((?:, scaled as model\.init_from says \(CRC (\w+)\))?)");
   std::set<Fingerprint> found;
-  for (std::sregex_iterator match(phrases.begin(), phrases.end(), phrase), end; match != end;
-       ++match) {
+  for (const Regex::Match& match : phrase.find_all(phrases)) {
     const auto number = [&](size_t group, int base) {
-      std::string digits = (*match)[group];
+      std::string digits = match[group];
       std::erase(digits, ',');
       return std::strtoul(digits.c_str(), nullptr, base);
     };

@@ -1,7 +1,6 @@
 #include "study/column_advice.hpp"
 
-#include <regex>
-
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "data/field_index.hpp"
 #include "dataset/dataset.hpp"
@@ -85,10 +84,10 @@ void advise_on(const Variable& variable, size_t first, Side side, const Scan& sc
 }
 
 bool is_named_like_group(const std::string& name) {
-  static const std::regex named(
+  static const Regex named(
       "(.*[^a-z])?(site|station|run|case|batch|lot|specimen|subject|patient|well|group|experiment|"
       "test|trial|flight|unit|device|simulation|sim|id)([^a-z]?(id|no|nr|number|name))?");
-  return name.size() < 100 && std::regex_match(lower_case(name), named);
+  return name.size() < 100 && named.matches_all_of(lower_case(name));
 }
 
 }  // namespace

@@ -5,10 +5,10 @@
 #include <charconv>
 #include <cmath>
 #include <map>
-#include <regex>
 #include <utility>
 
 #include "base/range.hpp"
+#include "base/regex.hpp"
 
 namespace mlptrain::excel {
 namespace {
@@ -31,8 +31,8 @@ size_t column_number(std::string_view name) {
 }
 
 bool is_date_format(const std::string& code) {
-  static const std::regex literals(R"("[^"]*"|\[[^\]]*\]|[\\_*].)");
-  const std::string bare = std::regex_replace(code.substr(0, 255), literals, "");
+  static const Regex literals(R"("[^"]*"|\[[^\]]*\]|[\\_*].)");
+  const std::string bare = literals.remove_from(code.substr(0, 255));
   return !code.starts_with("[h") && bare.find_first_of("ydhYDH") != std::string::npos;
 }
 

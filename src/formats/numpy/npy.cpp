@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <charconv>
 #include <cstring>
-#include <regex>
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "formats/readers.hpp"
 #include "formats/text/encoding.hpp"
@@ -121,22 +121,23 @@ struct RecordField {
 
 // None if records are nested, or hold Python objects.
 std::vector<RecordField> record_fields(std::string_view list) {
-  static const std::regex field(
+  static const Regex field(
       R"( ?\((['"])([^'"]{0,255})\1, '([<>|=]([a-zA-Z])(\d{1,6})(?:\[\w{1,9}\])?)')"
       R"((?:, \(([\d, ]{1,99})\))?\),?)");
   std::vector<RecordField> fields;
-  for (std::cmatch found; !list.starts_with(']'); list.remove_prefix(found.length())) {
-    if (!std::regex_search(list.data(), list.data() + list.size(), found, field,
-                           std::regex_constants::match_continuous)) {
+  while (!list.starts_with(']')) {
+    const Regex::Match found = field.match_start(list);
+    if (found.empty()) {
       return {};
     }
-    const auto shape = parse_sizes(found.str(6));
+    list.remove_prefix(found[0].size());
+    const auto shape = parse_sizes(found[6]);
     const double bytes =
         std::stod(found[5]) * (found[4] == "U" ? 4 : 1) * (shape ? product_of(*shape) : HUGE_VAL);
     if (!shape || !(bytes < 1e9)) {
       return {};
     }
-    fields.push_back({as_utf8(found.str(2)), found[3], *shape, static_cast<size_t>(bytes)});
+    fields.push_back({as_utf8(found[2]), found[3], *shape, static_cast<size_t>(bytes)});
   }
   return fields;
 }

@@ -2,8 +2,8 @@
 
 #include <charconv>
 #include <cmath>
-#include <regex>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
 #include "data/source.hpp"
 
@@ -39,10 +39,10 @@ bool could_be_thousands(std::string_view text) {
 
 // Takes the separators out of "1,234,567.8", if they stand where they should.
 void remove_grouping(std::string& text, char mark) {
-  static const std::regex grouped(R"(-?[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3}){0,100})");
+  static const Regex grouped(R"(-?[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3}){0,100})");
   const size_t length = std::min({text.find(mark), text.find('e'), text.size()});
   const auto end = text.begin() + static_cast<std::ptrdiff_t>(length);
-  if (text.find_first_of(",.' ") < length && std::regex_match(text.begin(), end, grouped)) {
+  if (text.find_first_of(",.' ") < length && grouped.matches_all_of({text.data(), length})) {
     const char separator = text[length - 4];
     text.erase(std::remove(text.begin(), end, separator), end);
   }

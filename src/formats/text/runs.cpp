@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <map>
-#include <regex>
 #include <utility>
 
+#include "base/regex.hpp"
 #include "formats/text/cells.hpp"
 
 namespace mlptrain {
@@ -228,13 +228,13 @@ LineRun find_run(Records records, size_t from, bool takes_first, const ReadOptio
   }
   // If all rows are alike uncut, "0.5-1.0" is a range, unless a header or many digits show
   // otherwise.
-  static const std::regex touching(R"(\.\d{3,30}([eEdD][-+]\d{1,3})?-\d{0,30}\.\d{3})");
+  static const Regex touching(R"(\.\d{3,30}([eEdD][-+]\d{1,3})?-\d{0,30}\.\d{3})");
   const std::string first = records[loose.records.begin].text.substr(0, 1000);
   const bool is_loose =
       loose.sample[0].numbers == loose.width &&
       (strict.records.size() < loose.records.size() || first.find('(') != std::string::npos ||
        (!is_confirmed(strict, records) &&
-        (is_confirmed(loose, records) || std::regex_search(first, touching))));
+        (is_confirmed(loose, records) || !touching.find_all(first).empty())));
   return is_loose ? loose : strict;
 }
 

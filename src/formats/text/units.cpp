@@ -1,7 +1,6 @@
 #include "formats/text/units.hpp"
 
-#include <regex>
-
+#include "base/regex.hpp"
 #include "base/text.hpp"
 
 namespace mlptrain {
@@ -13,8 +12,8 @@ bool is_unit(const std::string& cell) {
       R"(([munpkMGhcd]?(s|m|g|N|Nm|Pa|bar|K|V|A|W|Wh|J|eV|Hz|rad|mol|l|L|S|Ohm|ohm)|)"
       R"(1|C|F|h|hr|sec|min|yr|mo|dy|mn|deg[CFKT]?|in|ft|mi|nmi|lb[fm]?|kgf|psi[ag]?|ksi|atm|mmHg|)"
       R"(kts?|mph|kph|rpm|RPM|pp[mb]|dB[mA]?|%|TS|RN)(\^?-?\d)?)";
-  static const std::regex symbols(factor + "([/.* -]" + factor + ")*");
-  static const std::regex words(
+  static const Regex symbols(factor + "([/.* -]" + factor + ")*");
+  static const Regex words(
       "(milli|micro|kilo|centi)?(strain|second|minute|hour|day|met(er|re)|inche?|feet|gram|newton|"
       "pascal|"
       "kelvin|celsius|degree|radian|volt|amp|ampere|watt|joule|hertz|knot|percent|micron)s?");
@@ -22,7 +21,7 @@ bool is_unit(const std::string& cell) {
   return is_bracketed(cell) || cell == "-" || cell == "--" ||
          (cell.size() <= longest &&
           (cell.find('\xB0') != std::string::npos ||  // The degree sign.
-           std::regex_match(cell, symbols) || std::regex_match(lower_case(cell), words)));
+           symbols.matches_all_of(cell) || words.matches_all_of(lower_case(cell))));
 }
 
 }  // namespace
