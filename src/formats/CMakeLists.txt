@@ -1,6 +1,5 @@
 include(GNUInstallDirs)
 mlptrain_module(USES train PRIVATE HDF5::HDF5 ZLIB::ZLIB mlptrain::zip Iconv::Iconv ${CMAKE_DL_LIBS})
-target_compile_options(mlptrain_formats PRIVATE -O2)  # It reads as fast, and compiles sooner.
 file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 target_compile_definitions(mlptrain_formats PRIVATE MLPTRAIN_LIB_TO_BIN="${lib_to_bin}")
 

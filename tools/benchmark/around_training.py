@@ -43,7 +43,8 @@ def seconds_to_load(path: Path, peaks: list[float], build: Path = BUILD) -> floa
     run = path.with_suffix("")
     command = ["/usr/bin/time", "-f", "%M", *pinned(1), str(build / "mlptrain"), str(config)]
     command += ["--quiet", "--fresh", "--output", str(run)]
-    peaks.append(1024 * float(subprocess.run(command, check=True, capture_output=True).stderr))
+    said = subprocess.run(command, check=True, capture_output=True).stderr
+    peaks.append(1024 * float(said.splitlines()[-1]))  # Warnings come before it.
     return float(json.loads((run / "summary.json").read_text())["time"]["loading"])
 
 
