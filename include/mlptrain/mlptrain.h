@@ -49,7 +49,8 @@ typedef struct MlptrainProgress {
 /* Start from MLPTRAIN_OPTIONS, and set what you need. Later releases may add fields at the end. */
 typedef struct MlptrainOptions {
   size_t size;
-  /* A config in TOML, without data.file. It knows the two arrays as "x" and "y", unless their columns have names. */
+  /* A config in TOML, without data.file. It knows the two arrays as "x" and "y", unless their
+   * columns have names. */
   const char* config;
   /* Unless it is null, the run is kept there and resumed from there, as with --output. */
   const char* folder;
@@ -81,15 +82,17 @@ MLPTRAIN_PUBLIC int mlptrain_fit(MlptrainArray x, MlptrainArray y, const Mlptrai
 MLPTRAIN_PUBLIC int mlptrain_tune(MlptrainArray x, MlptrainArray y, const MlptrainOptions* options,
                                   MlptrainNet** net);
 /* Both of these for float32 arrays. */
-MLPTRAIN_PUBLIC int mlptrain_fit_float(MlptrainFloatArray x, MlptrainFloatArray y, const MlptrainOptions* options, MlptrainNet** net);
-MLPTRAIN_PUBLIC int mlptrain_tune_float(MlptrainFloatArray x, MlptrainFloatArray y, const MlptrainOptions* options, MlptrainNet** net);
+MLPTRAIN_PUBLIC int mlptrain_fit_float(MlptrainFloatArray x, MlptrainFloatArray y,
+                                       const MlptrainOptions* options, MlptrainNet** net);
+MLPTRAIN_PUBLIC int mlptrain_tune_float(MlptrainFloatArray x, MlptrainFloatArray y,
+                                        const MlptrainOptions* options, MlptrainNet** net);
 /* How its training ended, as summary.json with a list of any "warnings". Empty for a loaded net. */
 MLPTRAIN_PUBLIC const char* mlptrain_summary(const MlptrainNet* net);
 
 MLPTRAIN_PUBLIC int mlptrain_load(const char* path, MlptrainNet** net);
 MLPTRAIN_PUBLIC int mlptrain_save(const MlptrainNet* net, const char* path);
-/* The same, with the contents of a model.h5. mlptrain_to_bytes sets `size`, and fills `bytes` unless
- * that is null. Then `size` must first say how much room there is. */
+/* The same, with the contents of a model.h5. mlptrain_to_bytes sets `size`, and fills `bytes`
+ * unless that is null. Then `size` must first say how much room there is. */
 MLPTRAIN_PUBLIC int mlptrain_from_bytes(const void* bytes, size_t size, MlptrainNet** net);
 MLPTRAIN_PUBLIC int mlptrain_to_bytes(const MlptrainNet* net, void* bytes, size_t* size);
 MLPTRAIN_PUBLIC void mlptrain_free(MlptrainNet* net);
@@ -107,7 +110,8 @@ MLPTRAIN_PUBLIC double mlptrain_category(const MlptrainNet* net, size_t input, c
  * a missing value. */
 MLPTRAIN_PUBLIC int mlptrain_predict(const MlptrainNet* net, const double* x, size_t rows,
                                      double* y);
-MLPTRAIN_PUBLIC int mlptrain_predict_float(const MlptrainNet* net, const float* x, size_t rows, float* y);
+MLPTRAIN_PUBLIC int mlptrain_predict_float(const MlptrainNet* net, const float* x, size_t rows,
+                                           float* y);
 /* The same in double precision, with jacobian[row][output][input]. */
 MLPTRAIN_PUBLIC int mlptrain_jacobian(const MlptrainNet* net, const double* x, size_t rows,
                                       double* y, double* jacobian);

@@ -186,14 +186,12 @@ class BaseMLP(BaseEstimator):
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, comm: Any, settings: Settings, *, is_warm: bool
     ) -> Training:
-        if is_frame(X):
-            settings.setdefault(_MISSING, "mean")
         inputs = columns_of(X, comm)
         with together(comm):
             x = to_matrix(
                 X,
                 inputs,
-                ensure_all_finite="allow-nan" if _MISSING in settings else True,
+                ensure_all_finite="allow-nan" if is_frame(X) or _MISSING in settings else True,
                 ensure_min_samples=2 if comm is None else 0,
                 estimator=self,
             )
@@ -201,6 +199,9 @@ class BaseMLP(BaseEstimator):
                 self, X if is_frame(X) else x, y, reset=not is_warm, skip_check_array=True
             )
             weights = _check_weights(sample_weight, is_whole=comm is None)
+        # Filling gaps takes the whole table, so several ranks ask for it only if they have some.
+        if is_frame(X) and (comm is None or any(gather(comm, np.isnan(x).any()))):
+            settings.setdefault(_MISSING, "mean")
         values, targets = self._encode_targets(y, comm, is_warm=is_warm)
         with together(comm):
             check_consistent_length(x, values, weights)
@@ -210,8 +211,9 @@ class BaseMLP(BaseEstimator):
         ]
         if is_warm and len(self._used) < len(inputs):  # What was left out stays out.
             x, inputs = x[:, self._used], [inputs[index] for index in self._used]
-        if sum(gather(comm, len(x))) < _LEAST_ROWS_TO_SPLIT and shapes_training(settings):
-            settings.setdefault(("validation", "fraction"), 0)
+        is_tiny = sum(gather(comm, len(x))) < _LEAST_ROWS_TO_SPLIT
+        if is_tiny and shapes_training(settings) and all(p[0] != "validation" for p in settings):
+            settings["validation", "fraction"] = 0
         return Training(x, values, inputs, targets, weights, comm, self.verbose)
 
     def _train(

@@ -101,7 +101,7 @@ Json json_of(const TrialSummary& trial) {
             {"backend", trial.backend},
             {"seconds", trial.seconds},
             {"seconds_per_step", trial.seconds / static_cast<double>(trial.steps)},
-            {"train_loss", trial.train_loss},
+            {"train_loss", trial.steps > 0 ? trial.train_loss : NAN},
             {"validation", trial.validation ? json_of(*trial.validation) : Json()}};
   if (trial.best_step > 0) {
     json["best_step"] = trial.best_step;

@@ -123,6 +123,9 @@ class Examination {
 
 std::string likely_cause(const Summary& summary, const Config& config) {
   const double held_out_loss = summary.validation.value_or(Score{}).find("loss").value_or(NAN);
+  if (summary.steps == 0) {
+    return "It took no step.";
+  }
   if (!config.data.columns.derivatives.empty() && config.train.derivative_weight > 0) {
     return fmt::format("Likely the slopes contradict the values. {}", remedy_for_slopes);
   }

@@ -80,6 +80,17 @@ def test_two_rows_are_both_trained_on():
     assert model.predict([[1, 1], [0, 0]]).tolist() == [1, 0]
 
 
+def test_a_tiny_table_is_split_if_that_is_asked_for():
+    model = MLPRegressor(max_iter=2, early_stopping=True).fit(X[:8], Y[:8])
+    assert model.summary_["validation"]["rows"] == 1
+
+
+def test_no_step_gives_no_training_loss():
+    with pytest.warns(UserWarning, match="It took no step"):
+        model = MLPRegressor(config={"train.steps": 0, "data.scale": "none"}).fit(X, Y + 100)
+    assert model.loss_ is None
+
+
 def test_a_warm_fit_keeps_the_columns():
     x = X.assign(serial=[f"unit {row}" for row in range(120)])
     with pytest.warns(UserWarning, match="serial"):

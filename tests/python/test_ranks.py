@@ -29,6 +29,7 @@ def on_each_rank():
         model.fit(x, y * np.nan if comm.rank == 0 else y, comm=comm)
 
     model.fit(x, y, comm=comm)
+    assert "data.missing" not in model.config_
     both = pd.DataFrame({"a": 1, "b": 1, "site": ["north", "south"]})
     assert np.allclose(model.predict(both), [3, 8], atol=1e-3)
 

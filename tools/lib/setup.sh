@@ -161,10 +161,10 @@ python_environment() {
   export MLPTRAIN_PYTHON=$MLPTRAIN_CACHE/python/bin/python
 }
 
-# Adds that package to a configured build, and keeps what is built. Arguments go to CMake.
+# Adds that package to a configured build, and keeps what is built.
 configure_python() {
   cmake -S "$ROOT" -B "$MLPTRAIN_BUILD" --log-level=WARNING -DMLPTRAIN_PYTHON=ON \
-    "-DPython_EXECUTABLE=$MLPTRAIN_PYTHON" "$@" >&2
+    "-DPython_EXECUTABLE=$MLPTRAIN_PYTHON" ${MLPTRAIN_WERROR:+"-DMLPTRAIN_WERROR=$MLPTRAIN_WERROR"} >&2
 }
 
 show_path() {
