@@ -185,7 +185,8 @@ class BaseMLP(BaseEstimator):
 
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, comm: Any, settings: Settings, *, is_warm: bool
-    ) -> Training:
+    ) -> tuple[Training, list[str]]:
+        """Also the names of all of X's columns, if it has any."""
         inputs = columns_of(X, comm)
         with together(comm):
             x = to_matrix(
@@ -205,16 +206,14 @@ class BaseMLP(BaseEstimator):
         values, targets = self._encode_targets(y, comm, is_warm=is_warm)
         with together(comm):
             check_consistent_length(x, values, weights)
-        self._columns = [name for name, _ in inputs]
-        targets = [
-            (f"{name}_target" if name in self._columns else name, words) for name, words in targets
-        ]
+        names = [name for name, _ in inputs]
+        targets = [(f"{name}_target" if name in names else name, words) for name, words in targets]
         if is_warm and len(self._used) < len(inputs):  # What was left out stays out.
             x, inputs = x[:, self._used], [inputs[index] for index in self._used]
         is_tiny = sum(gather(comm, len(x))) < _LEAST_ROWS_TO_SPLIT
         if is_tiny and shapes_training(settings) and all(p[0] != "validation" for p in settings):
             settings["validation", "fraction"] = 0
-        return Training(x, values, inputs, targets, weights, comm, self.verbose)
+        return Training(x, values, inputs, targets, weights, comm, self.verbose), names
 
     def _train(
         self, X: Any, y: Any, sample_weight: Any, comm: Any, search: Settings | None
@@ -227,7 +226,7 @@ class BaseMLP(BaseEstimator):
             X = self._find_columns(from_arrow(X)) if is_warm else from_arrow(X)
             settings = flatten({"train.loss": self._default_loss()})
             settings |= from_parameters(self.get_params(deep=False)) | (search or {})
-        training = self._prepare(X, y, sample_weight, comm, settings, is_warm=is_warm)
+        training, names = self._prepare(X, y, sample_weight, comm, settings, is_warm=is_warm)
         if is_warm and search is None:
             self._chosen: Settings = still_open(self._chosen, settings)
         elif shapes_training(settings) or search is not None:
@@ -238,7 +237,7 @@ class BaseMLP(BaseEstimator):
             self._chosen | settings, self._net if is_warm else None, tunes=search is not None
         )
         self._chosen |= outcome.best
-        self._adopt(outcome.net, self._columns)
+        self._adopt(outcome.net, names)
         self._keep_history(outcome, self._chosen | settings)
         return self
 
